@@ -1,0 +1,133 @@
+"""What one release does when the caller says nothing."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["default", "loop", "history"]
+CallCount = int | Literal["unlimited", "unknown"]
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Immutable, hashable and serialisable."""
+
+
+class Location(Record):
+    file: str
+    line: int
+    """Counted from 1."""
+    column: int = 0
+    """Bytes into the line, to find the place in minified code."""
+
+
+class Gap(Record):
+    """Something that had to be fetched, verified or read and was not."""
+
+    version: str | None
+    file: str | None
+    reason: str
+
+
+class MaxCalls(Record):
+    """The most model calls when the model never stops asking for tools, by how the cap is set."""
+
+    default: CallCount
+    zero: CallCount
+    null: CallCount
+
+
+class Loop(Record):
+    max_calls: MaxCalls
+    exact_count: bool = False
+    """The cap is tested with `===`, so a count that is stepped over never stops the loop."""
+    tools_run_on_last_step: bool = False
+    """The cap is tested after the tools ran, so the model never sees the last results."""
+
+
+class Variant(Record):
+    """The value that another build of the same release gives."""
+
+    value: str
+    location: Location
+
+
+class Finding(Record):
+    """One fact in one release."""
+
+    kind: Kind
+    owner: str
+    option: str | None
+    value: str
+    locations: tuple[Location, ...]
+    """Where the value is decided, one for each build. Findings that share the first have one cause."""
+    aliases: tuple[str, ...] = ()
+    """The owner's other names."""
+    subpath: str = "."
+    """The first export subpath that offers the owner."""
+    public: bool = True
+    computed: bool = False
+    position: int | None = None
+    """Set for a positional parameter. Callers never type its name, so it matches across releases by position."""
+    spellings: tuple[str, ...] = ()
+    """The same value under the other public names of the function it calls."""
+    meaning: str | None = None
+    """Compared in place of `value` when set: what a computed default can give, or what a predicate depends on."""
+    needs: tuple[str, ...] = ()
+    """Options that the caller must set before this default applies."""
+    borrowed_from: str | None = None
+    """The dependency that holds part of a computed value."""
+    via: tuple[str, ...] = ()
+    """How the value was resolved: the functions the option passes through, outermost first."""
+    rule: str = ""
+    loop: Loop | None = None
+    variants: tuple[Variant, ...] = ()
+
+
+class EntryPoint(Record):
+    """A function, class or settings object that callers can reach."""
+
+    owner: str
+    aliases: tuple[str, ...] = ()
+    subpath: str = "."
+    options: str = ""
+    """The keys it reads, sorted and separated by spaces. A dotted option counts by each of its keys."""
+    handoffs: tuple[tuple[str, str], ...] = ()
+    """(option, dependency) for each option that it passes to a dependency. `*` stands for all its options."""
+
+
+class Mention(Record):
+    """What the package's own types, README or shipped docs say about an option."""
+
+    option: str
+    text: str
+    location: Location
+    owner: str | None = None
+    """The declaration or heading it stands under, when there is one."""
+    stated: str | None = None
+    """The default that the text states, as canonical JavaScript where it is a literal."""
+
+
+class Passing(Record):
+    """A place where the package itself sets a watched option in a call."""
+
+    callee: str
+    option: str
+    value: str
+    location: Location
+
+
+class ReleaseFacts(Record):
+    name: str
+    version: str
+    has_javascript: bool = True
+    findings: tuple[Finding, ...] = ()
+    entry_points: tuple[EntryPoint, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    dependencies: tuple[tuple[str, str], ...] = ()
+    """(name, range) of its dependencies and peer dependencies."""
+    reexports: tuple[tuple[str, str], ...] = ()
+    """(name, dependency) for each export that comes from a dependency. `*` stands for `export *`."""
+    passings: tuple[Passing, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+    changelog: str | None = None
+    """This release's own entry in the changelog that it ships."""
