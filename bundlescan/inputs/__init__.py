@@ -1,0 +1,1 @@
+"""What the user hands in: specs, lockfiles, git history and the config."""
