@@ -1,0 +1,1 @@
+"""Releases as npm would install them: configuration, registry, integrity and archives."""
