@@ -13,8 +13,10 @@ class Example(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Examples(Struct, frozen=True, forbid_unknown_fields=True):
-    match: tuple[Example, ...] = ()
-    no_match: tuple[Example, ...] = ()
+    """A bare string is a name in a watch rule, and the code in any other."""
+
+    match: tuple[Example | str, ...] = ()
+    no_match: tuple[Example | str, ...] = ()
 
 
 class Rule(Struct, frozen=True, kw_only=True, tag_field="kind", forbid_unknown_fields=True):
@@ -24,3 +26,7 @@ class Rule(Struct, frozen=True, kw_only=True, tag_field="kind", forbid_unknown_f
     requires: str | None = None
     """The bundlescan versions that it needs, as a PEP 440 specifier."""
     examples: Examples = Examples()
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)

@@ -1,0 +1,56 @@
+"""All the rules of one run."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from bundlescan.model.facts import Finding
+from bundlescan.rulebook.base import Rule
+from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
+from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, words_of
+
+LOOP_CAPS = "loop-caps"
+RETRIES = "retries"
+
+
+class Rulebook:
+    def __init__(self, rules: Iterable[Rule], digest: str, paths: Mapping[str, Path]) -> None:
+        self.all = tuple(rules)
+        self.digest = digest
+        """Changes whenever a rule file does."""
+        self.paths = paths
+        """Each rule's file, by its id."""
+        self.patterns = tuple(rule for rule in self.all if isinstance(rule, PatternRule))
+        self.helpers = tuple(rule for rule in self.all if isinstance(rule, HelperRule))
+        self.calls = tuple(rule for rule in self.all if isinstance(rule, CallRule))
+        self.watches = tuple(rule for rule in self.all if isinstance(rule, WatchRule))
+        self.hazards = tuple(rule for rule in self.all if isinstance(rule, HazardRule))
+        # The user's rules come last and have the last word. Among the built-in ones, noise beats a topic.
+        self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
+        self._watch_by_name: dict[str, WatchRule | None] = {}
+
+    def is_built_in(self, rule: Rule) -> bool:
+        return self.paths[rule.id].is_relative_to(BUILT_IN)
+
+    def watch_of(self, name: str) -> WatchRule | None:
+        """The watch rule that decides about a dotted option, a constant or a function name."""
+        if name not in self._watch_by_name:
+            words = words_of(name)
+            self._watch_by_name[name] = next((rule for rule in self._precedence if rule.covers(words)), None)
+        return self._watch_by_name[name]
+
+    def topic_of(self, name: str) -> str | None:
+        rule = self.watch_of(name)
+        return None if rule is None or rule.noise else rule.topic or rule.id
+
+    def is_noise(self, name: str) -> bool:
+        rule = self.watch_of(name)
+        return rule is not None and rule.noise
+
+    def topic_of_finding(self, finding: Finding) -> str | None:
+        """Loops and their history are watched whatever their cap is called."""
+        return self.topic_of(finding.option or finding.owner) if finding.kind == "default" else LOOP_CAPS
+
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the rules inside the package; a checkout has them beside it.
+BUILT_IN = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"

@@ -1,0 +1,90 @@
+"""What can be wrong with a rule that has the right shape."""
+
+import re
+from collections.abc import Iterator, Sequence
+from string import Formatter
+from typing import NamedTuple, get_args
+
+from bundlescan.rulebook.base import Rule
+from bundlescan.rulebook.code_rules import CallRule, PatternRule
+from bundlescan.rulebook.fact_rules import LISTS, Comparison, Field, HazardRule, WatchRule
+
+KeyPath = Sequence[str | int]
+
+
+class Problem(NamedTuple):
+    keys: KeyPath
+    cause: str
+    row: int = 0
+
+
+def unmet_requirement(requires: str) -> str | None:
+    from importlib.metadata import version
+
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        wanted = SpecifierSet(requires)
+    except InvalidSpecifier:
+        return f'`requires` must be a version specifier such as ">=0.1", not `{requires}`'
+    installed = version("bundlescan")
+    if wanted.contains(installed, prereleases=True):
+        return None
+    return f"the rule needs bundlescan {requires}, and this is {installed}"
+
+
+def problems(rule: Rule) -> Iterator[Problem]:
+    if not re.fullmatch(r"\w[\w./-]*", rule.id):
+        yield Problem(["id"], "an id is made of letters, digits, `-`, `_`, `.` and `/`")
+    if isinstance(rule, PatternRule):
+        yield from _query_problems(rule.query)
+    if isinstance(rule, WatchRule | CallRule):
+        for key in ("names", "unless"):
+            for index, pattern in enumerate(getattr(rule, key, ())):
+                yield from _regex_problems([key, index], pattern)
+    if isinstance(rule, HazardRule):
+        yield from _hazard_problems(rule)
+
+
+def _regex_problems(keys: KeyPath, pattern: str) -> Iterator[Problem]:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        yield Problem(keys, f"`{pattern}` is not a regular expression: {error}")
+
+
+def _query_problems(source: str) -> Iterator[Problem]:
+    import tree_sitter_javascript
+    from tree_sitter import Language, Query, QueryError
+
+    try:
+        query = Query(Language(tree_sitter_javascript.language()), source)
+    except QueryError as error:
+        row = re.search(r"row (\d+)", str(error))
+        cause = re.sub(r" at row \d+, column \d+", "", str(error))
+        yield Problem(["query"], f"the query does not compile: {cause}", int(row[1]) if row else 0)
+        return
+    if "site" not in map(query.capture_name, range(query.capture_count)):
+        yield Problem(["query"], "the query needs a `@site` capture to mark what it finds")
+
+
+def _hazard_problems(rule: HazardRule) -> Iterator[Problem]:
+    if not rule.when:
+        yield Problem(["when"], "`when` needs at least one condition")
+    for field, condition in rule.when.items():
+        if isinstance(condition, Comparison) and condition.matches:
+            yield from _regex_problems(["when", field, "matches"], condition.matches)
+    fields = (*get_args(Field), *LISTS)
+    yield from _template_problems(["message"], rule.message, (*fields, "sides") if rule.split else fields)
+    yield from _template_problems(["advice"], rule.advice, fields)
+    for field, side in rule.split.different.items() if rule.split else ():
+        yield from _template_problems(["split", "different", field], side, fields)
+
+
+def _template_problems(keys: KeyPath, template: str, fields: Sequence[str]) -> Iterator[Problem]:
+    try:
+        for _, name, spec, conversion in Formatter().parse(template):
+            if name is not None and (name not in fields or spec or conversion):
+                yield Problem(keys, f"`{{{name}}}` is not one of the plain fields {', '.join(fields)}")
+    except ValueError:
+        yield Problem(keys, "a brace is not closed; write `{{` and `}}` for the braces themselves")

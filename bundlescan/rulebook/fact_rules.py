@@ -1,0 +1,103 @@
+"""The rules that are applied to facts: watch rules sort them into topics, hazard rules warn about them."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from bundlescan.rulebook.base import Rule
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words_of(name: str) -> str:
+    """`retry.maxAttempts`, `retry_max_attempts` and `RETRY_MAX_ATTEMPTS` all give `retry max attempts`."""
+    return " ".join(_WORD.findall(name)).lower()
+
+
+class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
+    """Regular expressions that are searched for in the words of a name."""
+
+    names: tuple[str, ...]
+    unless: tuple[str, ...] = ()
+    topic: str | None = None
+    """The rule's id when left out. Set it to add names to another rule's topic."""
+    noise: bool = False
+    """A change of these never fails the gate."""
+
+    def covers(self, words: str) -> bool:
+        return _found(self.names, words) and not _found(self.unless, words)
+
+
+def _found(patterns: tuple[str, ...], words: str) -> bool:
+    return any(re.search(pattern, words) for pattern in patterns)
+
+
+Field = Literal[
+    "kind",
+    "owner",
+    "option",
+    "value",
+    "topic",
+    "computed",
+    "positional",
+    "conditional",
+    "off",
+    "default",
+    "calls_by_default",
+    "calls_at_zero",
+    "calls_at_null",
+    "exact_count",
+    "tools_run_on_last_step",
+    "docs",
+    "stated",
+]
+"""What a hazard rule can ask about a fact. docs/rules.md describes each."""
+
+LISTS = {"owners": "owner", "options": "option"}
+"""Placeholders for several facts at once. Facts whose texts differ only in these make one hazard."""
+
+
+class Comparison(Struct, frozen=True, forbid_unknown_fields=True, rename={"none_of": "not"}):
+    none_of: str | tuple[str, ...] = ()
+    above: float | None = None
+    below: float | None = None
+    matches: str | None = None
+
+
+Condition = str | tuple[str, ...] | Comparison
+"""The text that a field must have, a list of such texts, or a comparison."""
+
+Setting = Literal["omitted", "null", "zero", "one", "above-one", "other"]
+"""How a call sets the option. For a stop condition, its count. `other` is any value that is no known count."""
+
+
+class Reliance(Struct, frozen=True, forbid_unknown_fields=True):
+    """The calls in the user's source that a hazard reaches."""
+
+    option: tuple[Setting, ...]
+    tools: bool = False
+    """Only calls that give the model tools."""
+
+
+class Split(Struct, frozen=True, forbid_unknown_fields=True):
+    """Makes a hazard of a set of facts that agree in some fields and differ in others."""
+
+    same: tuple[Field, ...]
+    different: dict[Field, str]
+    """Tried in order. Each field comes with the text for one of its values; `{sides}` holds them all."""
+
+
+class HazardRule(Rule, tag="hazard", frozen=True, kw_only=True):
+    when: dict[Field, Condition]
+    message: str
+    severity: int = 50
+    advisory: bool = False
+    split: Split | None = None
+    evidence: tuple[Literal["fact", "default", "docs"], ...] = ("fact",)
+    relies: Reliance | None = None
+    """Without it, `audit` reports no call for this hazard."""
+
+    def reaches(self, setting: Setting, *, has_tools: bool) -> bool:
+        """Whether a call relies on this hazard. `has_tools` is false only where the call provably has none."""
+        return self.relies is not None and setting in self.relies.option and (has_tools or not self.relies.tools)

@@ -1,0 +1,76 @@
+"""Finds the rule files and turns them into a rulebook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from bundlescan.cache import Cache
+from bundlescan.errors import UsageError
+from bundlescan.rulebook.base import Rule
+from bundlescan.rulebook.book import BUILT_IN, Rulebook
+from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
+from bundlescan.rulebook.fact_rules import HazardRule, WatchRule
+
+AnyRule = PatternRule | HelperRule | CallRule | WatchRule | HazardRule
+MAX_FILE_BYTES = 1 << 20
+
+
+def load_rules(extra_dirs: Sequence[Path] = (), store: Cache | None = None) -> Rulebook:
+    """The built-in rules, then those under `extra_dirs`. With a store, unchanged files are not parsed again."""
+    paths = dict.fromkeys(path for folder in (BUILT_IN, *extra_dirs) for path in _rule_files(folder))
+    texts = {path: _read(path) for path in paths}
+    digest = xxhash.xxh3_128_hexdigest(b"\0".join(texts.values()))
+    rules = _parse(texts) if store is None else _parse_once(texts, digest, store)
+    return Rulebook(rules, digest, {rule.id: path for rule, path in zip(rules, texts, strict=True)})
+
+
+def _rule_files(folder: Path) -> list[Path]:
+    files = [folder.resolve()] if folder.is_file() else sorted(folder.resolve().rglob("*.y*ml"))
+    if not files:
+        problem = "holds no .yml or .yaml file" if folder.is_dir() else "does not exist"
+        raise UsageError(f"The rules folder {folder} {problem}.")
+    return files
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UsageError(f"{path}: a rule file may have at most {MAX_FILE_BYTES >> 20} MiB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"{path}: cannot read the rule file: {error.strerror}.") from error
+
+
+def _parse_once(texts: dict[Path, bytes], digest: str, store: Cache) -> Sequence[Rule]:
+    # Whether a file is valid, and what it means, also depends on the code that reads it.
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    key = digest + xxhash.xxh3_64_hexdigest(code)
+    if stored := store.get("rules", key):
+        try:
+            rules = msgspec.msgpack.decode(stored, type=list[AnyRule])
+        except msgspec.DecodeError:
+            pass
+        else:
+            if not any(rule.requires for rule in rules):  # An upgrade can leave `requires` unmet.
+                return rules
+    parsed = _parse(texts)
+    store.put("rules", key, msgspec.msgpack.encode(parsed))
+    return parsed
+
+
+def _parse(texts: dict[Path, bytes]) -> list[Rule]:
+    from bundlescan.rulebook.rule_file import RuleFile  # Importing YAML takes longer than all the rest.
+
+    rules = []
+    defined_in: dict[str, Path] = {}
+    for path, text in texts.items():
+        file = RuleFile(path, text)
+        rule = file.rule()
+        if not path.is_relative_to(BUILT_IN):  # The tests check the built-in ones.
+            file.check(rule)
+        if (first := defined_in.setdefault(rule.id, path)) != path:
+            raise file.error(["id"], f"the id `{rule.id}` is already taken by {first}")
+        rules.append(rule)
+    return rules

@@ -1,0 +1,44 @@
+kind: hazard
+id: single-call-by-default
+severity: 70
+explanation: >-
+  With its cap left out, the loop ends after one model call. If that call asks for tools, they run, the model never sees
+  their results, and the answer is empty.
+when:
+  kind: loop
+  calls_by_default: 1
+message: "{owners}: one model call by default. Tools run, the model never sees their results, and the answer is empty."
+advice: >-
+  Set {option} to allow at least 2 model calls, and check the finish reason. Where each pass replaces the history, use
+  an outer loop that keeps it instead.
+evidence: [default, fact]
+relies:
+  option: [omitted]
+  tools: true
+examples:
+  match:
+    - |
+      export async function run({ model, tools, messages, maxSteps = 1 }) {
+        let step = 0;
+        while (true) {
+          const reply = await model.doGenerate({ messages, tools });
+          if (reply.toolCalls.length === 0) return reply;
+          const results = await Promise.all(reply.toolCalls.map((call) => tools[call.name].execute(call.input)));
+          messages = [...messages, reply.message, ...results];
+          step++;
+          if (step >= maxSteps) return reply;
+        }
+      }
+  no_match:
+    - |
+      export async function run({ model, tools, messages, maxSteps = 10 }) {
+        let step = 0;
+        while (true) {
+          const reply = await model.doGenerate({ messages, tools });
+          if (reply.toolCalls.length === 0) return reply;
+          const results = await Promise.all(reply.toolCalls.map((call) => tools[call.name].execute(call.input)));
+          messages = [...messages, reply.message, ...results];
+          step++;
+          if (step >= maxSteps) return reply;
+        }
+      }

@@ -1,0 +1,9 @@
+kind: watch
+id: user-agents
+noise: true
+explanation: How the package names itself to a server. It changes in most releases, and never fails the gate.
+names:
+  - '\buser ?agent( string| suffix| prefix| header| value)?$'
+examples:
+  match: [userAgent, USER_AGENT, headers.User-Agent, userAgentSuffix]
+  no_match: [agent, httpAgent, user]
