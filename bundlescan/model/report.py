@@ -57,6 +57,8 @@ class Drift(Struct):
     changelog: str | None = None
     accepted: bool = False
     usages: list[Usage] = field(default_factory=list)
+    cleared: bool = False
+    """It would fail, but provably cannot reach the project. `reason` says why."""
 
 
 class Hazard(Struct):
@@ -110,7 +112,7 @@ class PackageReport(Struct):
 
 
 class Report(Struct):
-    command: Literal["scan", "diff", "check", "audit"]
+    command: Literal["scan", "diff", "check", "audit", "explain"]
     packages: list[PackageReport]
     added: list[str] = field(default_factory=list)
     """`name@version` of the packages that a lockfile gained; `removed` is the reverse."""
