@@ -81,6 +81,8 @@ class Finding(Record):
     rule: str = ""
     loop: Loop | None = None
     variants: tuple[Variant, ...] = ()
+    replaces_falsy: bool = False
+    """It also applies when the caller passes `0`, `false` or `""`, as with `||`."""
 
 
 class EntryPoint(Record):
