@@ -9,16 +9,20 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakSet
 
 from msgspec import Struct
-from xxhash import xxh3_64_digest, xxh3_128_digest, xxh3_128_hexdigest
+from xxhash import xxh3_64_digest, xxh3_128, xxh3_128_digest, xxh3_128_hexdigest
+
+from bundlescan.errors import UsageError
 
 T = TypeVar("T")
 Key = TypeVar("Key", str, bytes)
 
-DEFAULT_LIMIT = 2 << 30
+DEFAULT_MEGABYTES = 2048
 _BATCH = 900  # below SQLite's oldest limit on parameters
 _CHECKSUM = 8
 _LOCK_WAIT = 2.0
@@ -33,6 +37,23 @@ def default_cache_dir() -> Path:
     return user_cache_path("bundlescan", appauthor=False)
 
 
+def _default_limit() -> int:
+    megabytes = os.environ.get("BUNDLESCAN_CACHE_MB") or str(DEFAULT_MEGABYTES)
+    if not megabytes.isdecimal():
+        raise UsageError("BUNDLESCAN_CACHE_MB must be a whole number of megabytes")
+    return int(megabytes) << 20
+
+
+@cache
+def code_digest() -> str:
+    """Changes with any edit to bundlescan's source, released or not."""
+    digest = xxh3_128()
+    for path in sorted(map(str, Path(__file__).parent.rglob("*.py"))):
+        with open(path, "rb") as file:
+            digest.update(file.read())
+    return digest.hexdigest()
+
+
 class CacheInfo(Struct, frozen=True):
     directory: Path
     records: int
@@ -45,24 +66,30 @@ class CacheInfo(Struct, frozen=True):
 class Cache:
     """Safe to share between threads. It pickles as its address, so it can be handed to a worker process."""
 
-    def __init__(self, directory: Path | str | None = None, limit: int = DEFAULT_LIMIT) -> None:
+    def __init__(self, directory: Path | str | None = None, limit: int | None = None, edition: str = "") -> None:
         self.directory = Path(directory) if directory else default_cache_dir()
-        self.limit = limit
+        self.limit = _default_limit() if limit is None else limit
+        self._edition = edition
         self._database = self.directory / "records-v1.sqlite3"
         self._tarballs = self.directory / "tarballs-v1"
         self._connection: sqlite3.Connection | None = None
         self._locked_out = False
         self._lock = threading.Lock()
+        _ALL.add(self)
 
-    def __reduce__(self) -> tuple[type["Cache"], tuple[Path, int]]:
-        return Cache, (self.directory, self.limit)
+    def __reduce__(self) -> tuple[type["Cache"], tuple[Path, int, str]]:
+        return Cache, (self.directory, self.limit, self._edition)
+
+    def edition(self, name: str) -> "Cache":
+        """The same cache, seeing only the records that were stored under this name."""
+        return Cache(self.directory, self.limit, f"{self._edition}{name}/")
 
     def get(self, namespace: str, key: Key) -> bytes | None:
         return self.get_many(namespace, [key]).get(key)
 
     def get_many(self, namespace: str, keys: Iterable[Key]) -> dict[Key, bytes]:
         """The values of those keys that the cache holds."""
-        wanted = {_address(namespace, key): key for key in keys}
+        wanted = {_address(self._edition + namespace, key): key for key in keys}
         addresses = list(wanted)
 
         def select(database: sqlite3.Connection) -> dict[Key, bytes]:
@@ -84,7 +111,7 @@ class Cache:
 
     def put_many(self, namespace: str, items: Mapping[Key, bytes] | Iterable[tuple[Key, bytes]]) -> None:
         """Stores all in one transaction, which costs far less than a `put` for each."""
-        addressed = [(_address(namespace, key), value) for key, value in dict(items).items()]
+        addressed = [(_address(self._edition + namespace, key), value) for key, value in dict(items).items()]
         rows = [(address, _checksum(address, value) + value) for address, value in addressed]
 
         def insert(database: sqlite3.Connection) -> None:
@@ -123,7 +150,7 @@ class Cache:
 
     def clear(self) -> None:
         """Removes the cache's own files and nothing else in its folder. Raises OSError when it may not."""
-        self.close()
+        _close_all()
         for path in [*self._database_files(), *self._tarballs.glob("*")]:
             path.unlink(missing_ok=True)
 
@@ -140,7 +167,7 @@ class Cache:
                 excess -= size
 
     def close(self) -> None:
-        """The cache opens again when next used. An open one must not cross a fork."""
+        """The cache opens again when next used."""
         with self._lock:
             self._disconnect()
 
@@ -207,6 +234,18 @@ class Cache:
 
     def _database_size(self) -> int:
         return sum(_sizes(self._database_files()).values())
+
+
+_ALL: WeakSet[Cache] = WeakSet()
+
+
+def _close_all() -> None:
+    for each in list(_ALL):
+        each.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_all)  # SQLite's locks do not survive a fork
 
 
 def _address(namespace: str, key: str | bytes) -> bytes:

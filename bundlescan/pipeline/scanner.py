@@ -1,57 +1,164 @@
-"""The pipeline's front door."""
+"""The pipeline's front door. It imports the rest when first used, so that a run with nothing to scan starts quickly."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bundlescan.cache import Cache
-from bundlescan.model.facts import Location, ReleaseFacts
+from msgspec.structs import replace
+
+from bundlescan.errors import UnavailableError, UsageError
+from bundlescan.inputs.spec import Spec, parse_spec
+from bundlescan.model.facts import Gap, Location, ReleaseFacts
 from bundlescan.model.report import PackageReport
 from bundlescan.pipeline.settings import Bump, Pin, Settings
 
 if TYPE_CHECKING:
+    from bundlescan.cache import Cache
+    from bundlescan.model.release import Release
+    from bundlescan.npm.packument import Packument
+    from bundlescan.pipeline.library import Comparison, Library
+    from bundlescan.pipeline.sources import Source
     from bundlescan.rulebook import Rulebook
 
 
 class Scanner:
-    """Making one costs nothing, and it needs no closing."""
+    """Serves one run: it asks the registry about each package once, and remembers failures. It needs no closing."""
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
+        self._scanned: dict[tuple[str, ...], Comparison] = {}
 
     @cached_property
     def cache(self) -> Cache:
+        from bundlescan.cache import Cache
+
         return Cache(self.settings.cache_dir)
 
     @cached_property
-    def rules(self) -> "Rulebook":
+    def rules(self) -> Rulebook:
+        from bundlescan.cache import code_digest
         from bundlescan.rulebook import load_rules
 
-        return load_rules(self.settings.rule_dirs)
+        return load_rules(self.settings.rule_dirs, store=self.cache.edition(code_digest()))
 
     def scan(self, spec: str) -> PackageReport:
         """Raises UsageError for a wrong spec or one that names nothing. All that cannot be had is a gap."""
-        raise NotImplementedError
+        from bundlescan.npm.selection import select
+
+        parsed = parse_spec(spec)
+        try:
+            versions = select(parsed, self._packument(parsed), self.settings.pre)
+        except UnavailableError as error:
+            return PackageReport(parsed.name, [], gaps=[Gap(None, None, str(error))])
+        return self._compare([(self._library.resolve([Pin(parsed.name, v) for v in versions]), False)])[0]
 
     def diff(self, old: str, new: str) -> PackageReport:
         """Each side is `NAME@VERSION`, a tarball or a package folder."""
-        raise NotImplementedError
+        before, after = self._side(old), self._side(new)
+        if before.version == after.version:
+            before, after = replace(before, label=f"{before.version}+old"), replace(after, label=f"{after.version}+new")
+        return self._compare([([before, after], False)])[0]
 
     def bumps(self, bumps: Sequence[Bump]) -> list[PackageReport]:
         """One report for each bump, in order. A missing package or version is a gap."""
-        raise NotImplementedError
+        return self._compare_locked([([bump.old, bump.new], bump.transitive) for bump in bumps])
 
     def releases(self, pins: Sequence[Pin]) -> list[PackageReport]:
         """One single-version report for each pin, in order: its facts and hazards."""
-        raise NotImplementedError
+        return self._compare_locked([([pin], False) for pin in pins])
 
     def facts(self, name: str, version: str, integrity: str | None = None) -> ReleaseFacts:
-        raise NotImplementedError
+        """Cheap for a release that was scanned before. One that cannot be had holds only a gap."""
+        return self._library.facts(*self._library.resolve([Pin(name, version, integrity)]))
+
+    def release(self, name: str, version: str, integrity: str | None = None) -> Release:
+        """The verified files. Raises UnavailableError. It may be called from several threads."""
+        return self._open(*self._library.resolve([Pin(name, version, integrity)]))
 
     def locate(self, reports: Sequence[PackageReport]) -> None:
         """Sets `introduced_in` and `changelog` on each failing drift by bisecting the releases in between."""
-        raise NotImplementedError
+        if failing := [report for report in reports if any(drift.fails for drift in report.drift)]:
+            from bundlescan.pipeline.locating import locate
+
+            locate(self._library, [(self._comparison_of(report), report) for report in failing])
 
     def add_excerpts(self, report: PackageReport, places: Iterable[tuple[str, Location]] | None = None) -> None:
         """Adds the source around each (version, location); by default both sides of each drift, and hazard evidence."""
-        raise NotImplementedError
+        from bundlescan.pipeline.excerpts import excerpts_from, places_to_show
+
+        wanted: dict[str, set[Location]] = {}
+        present = {(excerpt.version, excerpt.location) for excerpt in report.excerpts}
+        for version, location in set(places_to_show(report) if places is None else places) - present:
+            wanted.setdefault(version, set()).add(location)
+        for source in self._comparison_of(report).sources if wanted else ():
+            if source.shown in wanted:
+                with suppress(UnavailableError):  # the verdict does not rest on an excerpt
+                    report.excerpts += excerpts_from(self._open(source).files, source.shown, wanted[source.shown])
+
+    @cached_property
+    def _library(self) -> Library:
+        from bundlescan.pipeline.library import Library
+
+        return Library(self.settings, self.cache, self.rules)
+
+    def _packument(self, spec: Spec) -> Packument:
+        from bundlescan.npm.registry import NoSuchPackageError
+
+        try:
+            return self._library.registry.packument(spec.name)
+        except NoSuchPackageError as error:
+            raise UsageError(str(error)) from None
+
+    def _side(self, text: str) -> Source:
+        from bundlescan.npm.selection import pick
+        from bundlescan.pipeline.sources import Source, is_local, local_source
+
+        if is_local(text):
+            return local_source(text)
+        spec = parse_spec(text)
+        if len(spec.items) > 1:
+            raise UsageError(f"each side of a diff is one version, and {text} names several: scan it instead")
+        try:
+            version = pick(spec.items[0], self._packument(spec), self.settings.pre)
+        except UnavailableError as error:
+            return Source(spec.name, spec.items[0], problem=str(error))
+        return self._library.resolve([Pin(spec.name, version)])[0]
+
+    def _open(self, source: Source) -> Release:
+        from bundlescan.pipeline.sources import fetch
+
+        return fetch(self._library.registry, source).open()
+
+    def _compare_locked(self, groups: list[tuple[list[Pin], bool]]) -> list[PackageReport]:
+        if not groups:
+            return []
+        sources = iter(self._library.resolve([pin for pins, _ in groups for pin in pins]))
+        reports = self._compare([([next(sources) for _ in pins], transitive) for pins, transitive in groups])
+        for report in reports:
+            if report.name in self._library.refused:
+                pattern = f"{report.name.partition('/')[0]}/*" if "/" in report.name else report.name
+                fix = f'; to leave it out, add skip = ["{pattern}"] to bundlescan.toml'
+                report.gaps = [gap if gap.file else replace(gap, reason=gap.reason + fix) for gap in report.gaps]
+        return reports
+
+    def _compare(self, groups: list[tuple[list[Source], bool]]) -> list[PackageReport]:
+        from bundlescan.pipeline.following import follow
+        from bundlescan.pipeline.library import Comparison
+
+        comparisons = [
+            Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), transitive)
+            for sources, transitive in groups
+        ]
+        reports = follow(self._library, comparisons, self._library.reports(comparisons))
+        self._scanned |= {(r.name, *r.versions): each for r, each in zip(reports, comparisons, strict=True)}
+        return reports
+
+    def _comparison_of(self, report: PackageReport) -> Comparison:
+        from bundlescan.pipeline.library import Comparison
+
+        return self._scanned.get((report.name, *report.versions)) or Comparison(
+            report.name, tuple(self._library.resolve([Pin(report.name, version) for version in report.versions]))
+        )

@@ -54,7 +54,7 @@ class Registry:
         self._server.server_close()
 
     def publish(self, name, version, files, **manifest):
-        """Takes what `tarball` takes. The last published is `latest`. Returns the `dist` object, which may be changed."""
+        """Takes what `tarball` takes. The last published is `latest`. Returns its `dist`, which may be changed."""
         return self.publish_tarball(name, version, tarball(name, version, files, **manifest))
 
     def publish_tarball(self, name, version, data):

@@ -1,0 +1,143 @@
+"""A tarball as npm would extract it. Only headers are walked; a body is copied out when it is asked for."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from zlib import adler32
+
+from bundlescan.errors import UnavailableError
+from bundlescan.model.release import Release
+from bundlescan.npm import limits
+from bundlescan.npm.inflate import inflate
+
+_BLOCK = 512
+_ZEROS = bytes(_BLOCK)
+_FILE, _PAX, _GLOBAL_PAX, _LONG_NAME, _LINK, _FOLDER = b"\x0007", b"xX", b"g", b"LN", b"12", b"5"
+_MAX_EXTENSION = limits.MIB  # npm ignores a larger pax header or long name
+_PAX_FIELD = re.compile(rb"^(\d{1,8}) (path|size)=(.*)$", re.MULTILINE)
+_NEEDS_CLEANING = re.compile(r"/\.{0,2}/|/\.{1,2}$|\\")
+
+
+class _Files(Mapping[str, bytes]):
+    def __init__(self, tar: bytes | bytearray) -> None:
+        self._tar = memoryview(tar)
+        self._spans = {path: span for name, span in _members(tar) if (path := _installed_path(name))}
+
+    def __getitem__(self, path: str) -> bytes:
+        start, end = self._spans[path]
+        if end - start > limits.FILE_BYTES:
+            raise limits.over_limit(path, limits.FILE_BYTES)
+        return self._tar[start:end].tobytes()
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._spans
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._spans)
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+
+def read_files(tarball: bytes) -> Mapping[str, bytes]:
+    files = _Files(inflate(tarball))
+    if not files:
+        raise UnavailableError("the tarball is no tar archive, or holds no files")
+    return files
+
+
+def as_release(files: Mapping[str, bytes], name: str | None = None, version: str | None = None) -> Release:
+    """The name and version that it was asked for under, else those in its package.json."""
+    manifest = read_manifest(files)
+    name, version = name or str(manifest.get("name") or "unnamed"), version or str(manifest.get("version") or "0.0.0")
+    return Release(name, version, manifest, files)
+
+
+def read_manifest(files: Mapping[str, bytes]) -> dict[str, Any]:
+    if "package.json" not in files:
+        raise UnavailableError("the package has no package.json")
+    try:
+        manifest = json.loads(files["package.json"].decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError) as error:
+        raise UnavailableError(f"package.json is not valid JSON ({error})") from None
+    if not isinstance(manifest, dict):
+        raise UnavailableError("package.json is not a JSON object")
+    return manifest
+
+
+def _members(tar: bytes | bytearray) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Each regular file with the span of its body. Like npm, it steps over a corrupt header or a lone zero block."""
+    position = files = 0
+    extended: dict[bytes, bytes] = {}
+    for _ in range(4 * limits.ENTRIES):  # folders, extensions and corrupt blocks take time too
+        header = tar[position : position + _BLOCK]
+        position += _BLOCK
+        if len(header) < _BLOCK or (header == _ZEROS and tar.startswith(_ZEROS, position)):
+            return
+        size = _checked_size(header)
+        if size is None:
+            continue
+        kind, name = header[156], _name(header)
+        is_extension = kind in _PAX or kind in _LONG_NAME or kind in _GLOBAL_PAX
+        if extended and not is_extension:
+            name, size = extended.get(b"path", name), int(extended.get(b"size", size))
+        if not name or (not is_extension and (kind in _LINK) != bool(header[157])):
+            continue  # npm takes a link without a target, or a file with one, for a corrupt header
+        if kind in _FOLDER or (kind in _FILE and name.endswith(b"/")):
+            kind, size = _FOLDER[0], 0
+        start, end = position, position + size
+        position = end + -size % _BLOCK
+        if end > len(tar):
+            raise UnavailableError("the tarball is cut short")
+        if not is_extension:
+            extended = {}
+            if kind in _FILE:
+                if (files := files + 1) > limits.ENTRIES:
+                    break
+                yield name.decode(errors="replace"), (start, end)
+        elif kind not in _GLOBAL_PAX and size <= _MAX_EXTENSION:
+            body = bytes(tar[start:end])
+            extended |= _pax_fields(body) if kind in _PAX else {b"path": body.partition(b"\0")[0]}
+    raise limits.over_limit("the tarball", limits.ENTRIES, "files")
+
+
+def _checked_size(header: bytes | bytearray) -> int | None:
+    """None when the header is corrupt. Adler-32's low half is the sum of the bytes, at a tenth of the cost of `sum`."""
+    stated = header[148:156]
+    try:
+        total = (adler32(header) & 0xFFFF) - 1 - sum(stated) + 8 * ord(" ")
+        if (total - int(stated.partition(b"\0")[0], 8)) % 65521:
+            return None
+        if header[124] == 0x80:  # base 256
+            return int.from_bytes(header[125:136])
+        size = int(header[124:136].partition(b"\0")[0].strip() or b"0", 8)
+    except ValueError:
+        return None
+    return size if size >= 0 else None
+
+
+def _name(header: bytes | bytearray) -> bytes | bytearray:
+    name = header[:100].partition(b"\0")[0]
+    if header[345] and header[257:265] == b"ustar\x0000":
+        return header[345:500].partition(b"\0")[0] + b"/" + name
+    return name
+
+
+def _pax_fields(body: bytes) -> dict[bytes, bytes]:
+    records = (match for match in _PAX_FIELD.finditer(body) if int(match[1]) == len(match[0]) + 1)
+    return {m[2]: m[3] for m in records if m[2] == b"path" or (m[3].isdigit() and len(m[3]) < 20)}
+
+
+def _installed_path(name: str) -> str:
+    """Without its top folder, whatever that is called. Empty for a path that npm skips."""
+    if len(name) > limits.PATH_LENGTH:
+        raise limits.over_limit("a path in the tarball", limits.PATH_LENGTH, "characters")
+    if name.count("/") > limits.PATH_DEPTH:
+        raise limits.over_limit("a path in the tarball", limits.PATH_DEPTH, "nested folders")
+    path = name.partition("/")[2]
+    if not _NEEDS_CLEANING.search(name):
+        return path
+    if ".." in re.split(r"[/\\]", path):
+        return ""
+    return "/".join(part for part in path.split("/") if part not in ("", "."))

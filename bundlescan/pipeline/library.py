@@ -1,0 +1,150 @@
+"""Facts and comparisons of releases, each worked out once."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from bundlescan.cache import Cache, code_digest
+from bundlescan.errors import UnavailableError
+from bundlescan.model.facts import Gap, ReleaseFacts
+from bundlescan.model.report import PackageReport
+from bundlescan.npm.config import NpmConfig
+from bundlescan.npm.integrity import parse_integrity
+from bundlescan.npm.registry import RefusedError, Registry
+from bundlescan.pipeline.analyst import Analyst, Failure, Outcome
+from bundlescan.pipeline.settings import Pin, Settings
+from bundlescan.pipeline.sources import Source, fetch
+from bundlescan.pipeline.threads import in_parallel
+
+if TYPE_CHECKING:
+    from bundlescan.rulebook import Rulebook
+
+_FACTS, _REPORTS = "release-facts", "package-report"
+
+
+class Comparison(Struct, frozen=True):
+    name: str
+    sources: tuple[Source, ...]
+    transitive: bool = False
+
+
+class Library:
+    def __init__(self, settings: Settings, cache: Cache, rules: "Rulebook") -> None:
+        self.settings = settings
+        self.registry = Registry(NpmConfig(settings.project_dir, settings.registry), cache, settings.offline)
+        self.refused: set[str] = set()
+        """The packages that the registry would not give."""
+        self._rules = rules
+        self._results = cache.edition(f"{code_digest()} {rules.digest} {settings.cut}")
+        self._outcomes: dict[Source, Outcome] = {}
+
+    def resolve(self, pins: Sequence[Pin]) -> list[Source]:
+        """Only a pin without an integrity needs the registry."""
+        self.fetch_packuments(pin.name for pin in pins if not pin.integrity)
+        return [self._resolve(pin) for pin in pins]
+
+    def fetch_packuments(self, names: Iterable[str]) -> None:
+        """All at once. The registry keeps each answer or error for whoever asks next."""
+
+        def ask(name: str) -> None:
+            try:
+                self.registry.packument(name)
+            except RefusedError:
+                self.refused.add(name)
+            except UnavailableError:
+                pass
+
+        in_parallel(ask, dict.fromkeys(names))
+
+    def prepare(self, sources: Iterable[Source]) -> None:
+        """Gets the facts of all these in one batch, so that `facts` has them at hand."""
+        wanted = [source for source in dict.fromkeys(map(_essence, sources)) if source not in self._outcomes]
+        cached = self._results.get_many(_FACTS, filter(None, (source.key for source in wanted)))
+        for source in wanted:
+            if source.problem:
+                self._outcomes[source] = Failure(source.problem)
+            elif source.key in cached:
+                self._outcomes[source] = cached[source.key]
+        if missing := [source for source in wanted if source not in self._outcomes]:
+            self._analyse(missing)
+
+    def facts(self, source: Source) -> ReleaseFacts:
+        if _essence(source) not in self._outcomes:
+            self.prepare([source])
+        outcome, version = self._outcomes[_essence(source)], source.shown
+        if isinstance(outcome, Failure):
+            return ReleaseFacts(source.name, version, gaps=(Gap(version, None, outcome.reason),))
+        facts = msgpack.decode(outcome, type=ReleaseFacts)
+        return replace(facts, version=version, gaps=tuple(replace(gap, version=version) for gap in facts.gaps))
+
+    def failure(self, source: Source) -> str | None:
+        """Why a prepared source has no facts."""
+        outcome = self._outcomes[_essence(source)]
+        return outcome.reason if isinstance(outcome, Failure) else None
+
+    def reports(self, comparisons: Sequence[Comparison]) -> list[PackageReport]:
+        keys = [self._report_key(comparison) for comparison in comparisons]
+        cached = self._results.get_many(_REPORTS, filter(None, keys))
+        self.prepare(s for each, key in zip(comparisons, keys, strict=True) if key not in cached for s in each.sources)
+        reports, fresh = [], {}
+        for comparison, key in zip(comparisons, keys, strict=True):
+            if key in cached:
+                reports.append(msgpack.decode(cached[key], type=PackageReport))
+                continue
+            reports.append(self.compare(comparison, [self.facts(source) for source in comparison.sources]))
+            if key and not any(map(self.failure, comparison.sources)):
+                fresh[key] = msgpack.encode(reports[-1])
+        self._results.put_many(_REPORTS, fresh)
+        return reports
+
+    def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
+        from bundlescan.compare import compare
+
+        fail_on = self.settings.fail_on
+        return compare(comparison.name, releases, self._rules, fail_on=fail_on, transitive=comparison.transitive)
+
+    @cached_property
+    def _analyst(self) -> Analyst:
+        return Analyst(self._rules, self._results, self.settings.cut)
+
+    def _analyse(self, sources: list[Source]) -> None:
+        from bundlescan.pipeline.batch import default_jobs, run_batch
+
+        jobs = self.settings.jobs or default_jobs()
+        with closing(run_batch(sources, partial(fetch, self.registry), self._analyst, jobs)) as finished:
+            for done, (index, outcome) in enumerate(finished, 1):
+                source = sources[index]
+                self._outcomes[source] = outcome
+                if isinstance(outcome, Failure):
+                    self.refused.update([source.name] if outcome.refused else [])
+                elif source.key:
+                    self._results.put(_FACTS, source.key, outcome)  # at once, so that Ctrl-C loses nothing
+                if self.settings.progress:
+                    self.settings.progress(done, len(sources), str(source))
+        self._results.trim()
+
+    def _resolve(self, pin: Pin) -> Source:
+        source = Source(pin.name, pin.version, locked=pin.dependencies)
+        try:
+            integrity = (
+                parse_integrity(pin.integrity) if pin.integrity else self.registry.integrity(pin.name, pin.version)
+            )
+        except UnavailableError as error:
+            return replace(source, problem=str(error))
+        problem = None if integrity else "the lockfile's integrity is not a hash that can be verified"
+        return replace(source, integrity=integrity, problem=problem)
+
+    def _report_key(self, comparison: Comparison) -> str | None:
+        if not all(source.key for source in comparison.sources):
+            return None
+        sources = [(source.key, source.label) for source in comparison.sources]
+        return repr((comparison.name, comparison.transitive, sorted(self.settings.fail_on), sources))
+
+
+def _essence(source: Source) -> Source:
+    """Without what has no bearing on its facts."""
+    return replace(source, label=None, locked=())

@@ -1,0 +1,55 @@
+"""Threads for waiting on the network. Unlike ThreadPoolExecutor's, a stalled one does not hold up Ctrl-C."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CONNECTIONS = 16
+
+
+class Background(Generic[R]):
+    def __init__(self, work: Callable[[], R]) -> None:
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
+        self._thread.start()
+
+    def _run(self, work: Callable[[], R]) -> None:
+        try:
+            self._result = work()
+        except Exception as error:
+            self._error = error
+
+    def result(self) -> R:
+        self._thread.join()
+        if self._error:
+            raise self._error
+        return self._result
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Like `map`. No thread is left when it returns, so the caller may fork."""
+    waiting = deque(enumerate(items))
+    if len(waiting) < 2:
+        return [work(item) for _, item in waiting]
+    results: dict[int, R] = {}
+
+    def drain() -> None:
+        while True:
+            task = None
+            with suppress(IndexError):
+                task = waiting.popleft()
+            if task is None:
+                return
+            results[task[0]] = work(task[1])
+
+    try:
+        for thread in [Background(drain) for _ in range(min(len(waiting), CONNECTIONS))]:
+            thread.result()
+    finally:
+        waiting.clear()
+    return [results[index] for index in range(len(results))]
