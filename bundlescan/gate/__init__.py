@@ -1,7 +1,7 @@
 """The verdict for one project: its lockfiles, its own source and its config."""
 
-from bundlescan.gate.acceptance import accept
+from bundlescan.gate.acceptance import accept, apply_acceptances
 from bundlescan.gate.auditing import audit
 from bundlescan.gate.checking import check
 
-__all__ = ["accept", "audit", "check"]
+__all__ = ["accept", "apply_acceptances", "audit", "check"]

@@ -1,10 +1,19 @@
 """The gate: every package whose version changed in the lockfiles."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bundlescan import pipeline
+from bundlescan.errors import UsageError
+from bundlescan.gate.acceptance import apply_acceptances, is_stale
+from bundlescan.gate.auditing import audit_calls
+from bundlescan.gate.bumps import Bump, LockfileDiff, diff_lockfiles
+from bundlescan.gate.pins import not_scanned, pin
+from bundlescan.inputs.changes import Change, LockfilePair, between_files, since_base
 from bundlescan.inputs.config import Config
-from bundlescan.model.report import Report
+from bundlescan.model.report import PackageReport, Report
 
 if TYPE_CHECKING:
     from bundlescan.pipeline import Scanner
@@ -20,4 +29,110 @@ def check(
     new: Path | None = None,
 ) -> Report:
     """Judge the lockfiles under `root` against the git ref `base`, or else the lockfile `new` against `old`."""
-    raise NotImplementedError
+    if (old is None) != (new is None) or (old and base):
+        raise UsageError("give either --base REF, or both --old FILE and --new FILE")
+    change = between_files(old, new, config) if old and new else since_base(root, base, config)
+    report = Report("check", [])
+    diffs: list[LockfileDiff] = []
+    for pair in change.pairs:
+        diff = diff_lockfiles(pair.old, pair.new)
+        # Two lockfiles in one folder usually tell the same story.
+        if not any(
+            pair.folder == p.folder and _story(d) == _story(diff) for p, d in zip(change.pairs, diffs, strict=False)
+        ):
+            _check_lockfile(report, scanner, config, change, pair, diff)
+        diffs.append(diff)
+    if failing := [package for package in report.packages if any(drift.fails for drift in package.drift)]:
+        scanner.locate(failing)
+    report.added = sorted({str(package) for diff in diffs for package in diff.added})
+    report.removed = sorted({str(package) for diff in diffs for package in diff.removed})
+    if not any(diff.bumps or diff.rehashed for diff in diffs):
+        report.notes.append(
+            f"No package was bumped since {change.base}. "
+            "`bundlescan audit` shows the calls that rely on a hazard of the locked versions."
+        )
+    report.notes += [*_loosened(change.old_config, config), *_stale(scanner, config, change)]
+    return report
+
+
+def _story(diff: LockfileDiff) -> list[str]:
+    return [f"{bump.old} {bump.new}" for bump in diff.bumps] + [
+        str(package) for package in diff.added + [new for _, new in diff.rehashed]
+    ]
+
+
+def _check_lockfile(
+    report: Report, scanner: "Scanner", config: Config, change: Change, pair: LockfilePair, diff: LockfileDiff
+) -> None:
+    touched = [bump.new for bump in diff.bumps] + [after for _, after in diff.rehashed]
+    report.skipped = sorted({*report.skipped, *(package.name for package in touched if config.skips(package.name))})
+    bumps = [bump for bump in diff.bumps if not config.skips(bump.new.name)]
+    fetched = [bump for bump in bumps if not (bump.old.origin or bump.new.origin)]
+    if fetched or diff.new_direct:
+        _scan(report, scanner, config, change, pair, fetched, diff)
+    for before, after in diff.rehashed:
+        if not config.skips(after.name):
+            was, now = before.integrity or before.checksum, after.integrity or after.checksum
+            failure = f"the integrity hash in the lockfile changed, though the version did not: {was} -> {now}"
+            report.packages.append(PackageReport(after.name, [after.version], failures=[failure]))
+    report.packages += [not_scanned(bump.old, bump.new) for bump in bumps if bump.old.origin or bump.new.origin]
+    listed = {package.name for package in report.packages}
+    report.packages += [not_scanned(new) for new in diff.added if new.origin and new.name not in listed]
+
+
+def _scan(
+    report: Report,
+    scanner: "Scanner",
+    config: Config,
+    change: Change,
+    pair: LockfilePair,
+    bumps: list[Bump],
+    diff: LockfileDiff,
+) -> None:
+    from bundlescan.gate.callers import Installed, Project
+    from bundlescan.gate.reach import BumpReach
+
+    project, installed = Project(change.tree, config, pair.folder, pair.new), Installed(scanner, config)
+    wanted = [
+        pipeline.Bump(pin(bump.old, pair.old, config), pin(bump.new, pair.new, config), transitive=not bump.workspaces)
+        for bump in bumps
+    ]
+    for bump, package in zip(bumps, scanner.bumps(wanted) if wanted else [], strict=True):
+        package.via = bump.via
+        apply_acceptances([package], config)
+        if package.fails or (package.drift and bump.workspaces):
+            BumpReach(package, bump, project, installed, scanner).apply()
+        if pair.folder != "." and len(change.pairs) > 1:
+            package.notes.append(f"Locked in {pair.folder}.")
+        report.packages.append(package)
+    audit_calls(report, scanner, config, project, diff.new_direct, fails="hazard" in scanner.settings.fail_on)
+
+
+def _loosened(before: Config | None, now: Config) -> Iterator[str]:
+    """A pull request can switch off its own gate, so a reviewer must see when it does."""
+    if before is None:
+        return
+    yield from (f"This change adds a skip: {pattern}" for pattern in now.skip if pattern not in before.skip)
+    yield from (f"This change excludes files: {pattern}" for pattern in now.exclude if pattern not in before.exclude)
+    known = {entry.key for entry in before.accept}
+    yield from (f"This change adds an acceptance: {e}: {e.reason}" for e in now.accept if e.key not in known)
+    if now.fail_on != before.fail_on:
+        yield f"This change sets fail-on to {'its default' if now.fail_on is None else ', '.join(now.fail_on) or 'none'}."
+
+
+def _stale(scanner: "Scanner", config: Config, change: Change) -> Iterator[str]:
+    names = {entry.package for entry in config.accept if not config.skips(entry.package)}
+    if not names:
+        return
+    lockfiles = [change.tree.load(path) for path in change.lockfiles]
+    locked = [
+        (package, lockfile) for lockfile in lockfiles for package in lockfile.packages.values() if package.name in names
+    ]
+    pins = list({str(p): pin(p, lockfile, config) for p, lockfile in locked if not p.origin}.values())
+    releases = defaultdict(list)
+    for package in [*(scanner.releases(pins) if pins else ()), *(not_scanned(p) for p, _ in locked if p.origin)]:
+        releases[package.name].append(package)
+    for entry in config.accept:
+        if entry.package in names and is_stale(entry, releases[entry.package]):
+            why = "no locked version matches it" if releases[entry.package] else "the package is no longer locked"
+            yield f"The acceptance of {entry} is stale: {why}. Remove it from {config.path.name}."

@@ -19,11 +19,11 @@ class Acceptance(Struct, frozen=True, omit_defaults=True):
 
     package: str
     fact: str
-    reason: str
     old: str | None = None
     """None where the fact is absent, as with `new`."""
     new: str | None = None
     hazard: str | None = None
+    reason: str = ""
 
     @property
     def key(self) -> tuple[str, str, str | None, frozenset[str | None]]:

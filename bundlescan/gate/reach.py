@@ -1,0 +1,173 @@
+"""Lifts the failures of a bump that provably cannot reach the project, and points at the lines that the rest reach."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from bundlescan.errors import UnavailableError
+from bundlescan.gate.bumps import Bump
+from bundlescan.gate.callers import Installed, Project
+from bundlescan.gate.reliance import Reach, Subject, Verdict, usages
+from bundlescan.gate.source.internals import Internals
+from bundlescan.gate.source.uses import Path, Use
+from bundlescan.gate.surface import Surface, path_of
+from bundlescan.inputs.lockfiles import Locked
+from bundlescan.inputs.lockfiles.graph import declared
+from bundlescan.model.facts import Finding
+from bundlescan.model.report import Drift, Hazard, PackageReport
+
+if TYPE_CHECKING:
+    from bundlescan.pipeline import Scanner
+
+MAX_INTERNALS_BYTES = 12 * 2**20
+
+
+class BumpReach:
+    def __init__(self, report: PackageReport, bump: Bump, project: Project, installed: Installed, scanner: "Scanner"):
+        self._report, self._bump, self._project = report, bump, project
+        self._installed, self._scanner = installed, scanner
+        self._uses = project.uses(bump.new.name, bump.workspaces)
+        self._mentioned_from = cache(lambda names: self._internals.mentioned_from(names))
+
+    def apply(self) -> None:
+        if (not self._uses and not self._bump.dependents) or not self._project.has_source:
+            why = "no source imports it" if self._project.has_source else "no source was found"
+            if self._report.fails and self._bump.workspaces:
+                self._report.notes.append(f"Every change counts, because {why} to show which parts are used.")
+            return
+        for drift in self._report.drift:
+            if drift.fails or (self._uses and any(side and side.public for side in (drift.old, drift.new))):
+                self._judge_drift(drift)
+        for hazard in self._report.hazards:
+            if hazard.fails:
+                self._judge_hazard(hazard)
+
+    def _judge_drift(self, drift: Drift) -> None:
+        subject = self._subject([side for side in (drift.old, drift.new) if side])
+        verdicts = [verdict for use in self._uses if (verdict := subject.under_drift(use))]
+        drift.usages = usages(verdicts, Reach.UNSURE)
+        if not drift.fails or any(verdict.reach for verdict in verdicts):
+            return
+        if doubt := self._doubt(subject, drift):
+            drift.reason += f"; {doubt}"
+        else:
+            drift.fails, drift.cleared = False, True
+            drift.reason = f"cannot reach the project: {_why_clear(subject, verdicts)}"
+
+    def _judge_hazard(self, hazard: Hazard) -> None:
+        rule = next(rule for rule in self._scanner.rules.hazards if rule.id == hazard.rule)
+        subjects = [self._subject([fact.runs[-1].finding]) for fact in self._report.facts if fact.id in hazard.facts]
+        verdicts: list[Verdict] = []
+        for subject in subjects:
+            general = [verdict for use in self._uses if (verdict := subject.under_drift(use))]
+            verdicts += [v for v in general if not (rule.relies and subject.target.is_used_by(v.use))]
+            verdicts += subject.under_hazard(rule, self._uses) if rule.relies else []
+        hazard.usages = usages(verdicts, Reach.UNSURE)
+        if subjects and not any(v.reach for v in verdicts) and not any(self._doubt(s, None) for s in subjects):
+            hazard.fails = False
+            self._report.notes.append(f"{hazard.rule} cannot reach the project: {_why_clear(subjects[0], verdicts)}.")
+
+    def _subject(self, sides: Sequence[Finding]) -> Subject:
+        return Subject(sides, self._findings, self._surface)
+
+    def _doubt(self, subject: Subject, drift: Drift | None) -> str | None:
+        """A way to the fact that does not start with a direct call in the project's source."""
+        try:
+            if script := self._project.script_running(self._installed.release(self._bump.new)):
+                return f"the script `{script}` runs the package"
+            everyone = list(self._uses)
+            for package, uses in self._foreign_uses:
+                everyone += uses
+                if any(subject.under_drift(use) or (use.path and subject.target.is_used_by(use)) for use in uses):
+                    return f"{package.name} also imports it"
+            if not everyone:
+                return "nothing imports the package, so it is loaded some other way"
+            return self._inner_route(subject, drift, everyone)
+        except UnavailableError as error:
+            return f"another package may call it ({error})"
+
+    def _inner_route(self, subject: Subject, drift: Drift | None, uses: Sequence[Use]) -> str | None:
+        # Where an entry point shows the same change as a fact of its own, that fact is judged in its own right.
+        twins = [other for other in self._report.drift if drift and other.fact != drift.fact and _same(drift, other)]
+        judged = [subject.target, *(self._surface.target([twin.old, twin.new]) for twin in twins)]
+        others = [use for use in uses if not any(t.is_used_by(link) for t in judged for link in use.chain)]
+        if not (others := [use for use in others if use.kind != "read"]):
+            return None
+        owner = path_of(subject.finding.owner)
+        if not owner or not self._internals.declares(owner[-1]):
+            is_gone = drift is not None and drift.new is None and owner != ()
+            return None if is_gone else "the package may call it itself"
+        wanted = {f".{owner[-1]}"}
+        if len(owner) == 1:
+            wanted |= {spelled for name in self._internals.spellings(owner[0]) for spelled in (name, f".{name}")}
+        for use in {(use.path, use.kind): use for use in others}.values():
+            start, name = self._start(use), ".".join(use.chain[-1].path) or "the default export"
+            if start is None:
+                return f"{name} may call it"
+            mentioned = self._mentioned_from(start)
+            hands_out = use.kind == "escape" and len(owner) > 1 and owner[0] in mentioned - start
+            if hands_out or not wanted.isdisjoint(mentioned):
+                return f"{name} may call it"
+        return None
+
+    def _start(self, use: Use) -> frozenset[str] | None:
+        """The names of the code that a use runs. None when that code cannot be found."""
+        entries = [entry for link in use.chain for entry in self._surface.entries(link.path)]
+        entries += self._surface.entries_behind(use.path) if use.kind == "escape" else []
+        paths: list[Path] = [use.path, *(path_of(entry.owner) for entry in entries)]
+        first = use.chain[-1].path
+        heads = [*first[:1], *(name for entry in self._surface.entries(first) for name in path_of(entry.owner)[:1])]
+        is_foreign = not self._surface.reexported.isdisjoint([*heads, "*"])
+        if not is_foreign and not any(map(self._internals.declares, heads)):
+            return None
+        return frozenset(name for path in paths for name in path)
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        return [run.finding for fact in self._report.facts for run in fact.runs]
+
+    @cached_property
+    def _surface(self) -> Surface:
+        sides = (self._bump.old, self._bump.new)
+        return Surface(self._scanner.facts(side.name, side.version, side.integrity) for side in sides)
+
+    @cached_property
+    def _internals(self) -> Internals:
+        files = self._installed.release(self._bump.new).files
+        if sum(map(len, files.values())) > MAX_INTERNALS_BYTES:
+            return Internals({})
+        return Internals(files)
+
+    @cached_property
+    def _foreign_uses(self) -> list[tuple[Locked, list[Use]]]:
+        importers = {(str(package), alias): package for package, alias in self._importers()}
+        return [(package, self._installed.uses(package, alias)) for (_, alias), package in importers.items()]
+
+    def _importers(self) -> Iterator[tuple[Locked, str]]:
+        packages = self._project.lockfile.packages
+        yield from ((packages[key], alias) for key, alias in self._bump.dependents)
+        # Yarn does not resolve peer dependencies in its lockfile, and Yarn classic does not even name them.
+        for workspace, alias in self._bump.workspaces:
+            yield from ((package, alias) for package in packages.values() if alias in (package.peers or ()))
+            for sibling in (packages[key] for key in self._project.lockfile.workspaces[workspace].values()):
+                unlisted = sibling.peers is None and sibling.origin != "link" and alias not in sibling.dependencies
+                if (
+                    unlisted
+                    and sibling is not self._bump.new
+                    and alias in declared(self._installed.release(sibling).manifest)
+                ):
+                    yield sibling, alias
+
+
+def _same(one: Drift, other: Drift) -> bool:
+    """Whether `other` is the change of `one` as seen from another entry point."""
+    finding = one.new or one.old
+    if finding and finding.kind == "default" and finding.option is None:
+        return [side and side.value for side in (one.old, one.new)] == [s and s.value for s in (other.old, other.new)]
+    return bool(one.cause) and one.cause == other.cause
+
+
+def _why_clear(subject: Subject, verdicts: Sequence[Verdict]) -> str:
+    if not verdicts:
+        return f"nothing uses {subject.finding.owner}"
+    return f"every call {' or '.join(dict.fromkeys(verdict.note for verdict in verdicts))}"
