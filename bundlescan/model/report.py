@@ -105,6 +105,8 @@ class PackageReport(Struct):
     passings: list[Passing] = field(default_factory=list)
     excerpts: list[Excerpt] = field(default_factory=list)
     """Filled only for the outputs that show source."""
+    locked_at: Location | None = None
+    """In a check or an audit, the lockfile that pins it. A failure with no known call is annotated there."""
 
     @property
     def fails(self) -> bool:
