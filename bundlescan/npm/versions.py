@@ -18,6 +18,7 @@ _OPERATORS: dict[str, Callable[[SortKey, SortKey], bool]] = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
+    "=": operator.eq,
     "": operator.eq,
 }
 
@@ -72,7 +73,7 @@ def _bounds(branch: str, pre: bool) -> list[tuple[str, SortKey]]:
     """node-semver turns `^7` into `>=7.0.0 <8.0.0`. npm puts such implied bounds below their prereleases."""
     import nodesemver
 
-    written = set(re.findall(r"[0-9]+\.[0-9]+\.[0-9]+", branch))
+    written = set(re.findall(r"[0-9]+\.[0-9]+\.[0-9]+(?![\w-])", branch))
     bounds = []
     for comparator in nodesemver.make_range(branch.strip(), loose=False).set[0]:
         if comparator.semver is not nodesemver.ANY:

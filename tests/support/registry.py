@@ -11,7 +11,7 @@ import struct
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from tests.support.tarballs import integrity, tarball
 
@@ -81,7 +81,7 @@ class Registry:
     def answer(self, handler):
         path = urlsplit(handler.path).path
         self.requests.append(Request(handler.path, {key.lower(): value for key, value in handler.headers.items()}))
-        packument = self.packuments.get(path.removeprefix(f"{self._prefix}/").replace("%2f", "/"))
+        packument = self.packuments.get(unquote(path.removeprefix(f"{self._prefix}/")))
         body = json.dumps(packument).encode() if packument else self.tarballs.get(path)
         if fault := self._take_fault(path):
             fault(handler, body)

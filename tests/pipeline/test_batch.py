@@ -1,0 +1,74 @@
+import multiprocessing
+import os
+from itertools import groupby
+
+import pytest
+
+from bundlescan.errors import UnavailableError, UsageError
+from bundlescan.pipeline import worker
+from bundlescan.pipeline.analyst import Failure
+from bundlescan.pipeline.batch import run_batch
+from bundlescan.pipeline.sources import Package, Source
+from tests.support.analyses import obey
+
+HERE = str(os.getpid()).encode()
+
+
+def fetch(source):
+    if source.name == "missing":
+        raise UnavailableError("not there")
+    return Package(source.name, source.version, b"tiny")
+
+
+def outcomes(names, jobs=2):
+    found = dict(run_batch([Source(name, "1.0.0") for name in names], fetch, obey, jobs))
+    assert multiprocessing.active_children() == []
+    return [found[index] for index in range(len(names))]
+
+
+def test_each_worker_takes_one_stretch_of_neighbours():
+    processes = outcomes(["ok"] * 40)
+    assert HERE not in processes
+    assert len(list(groupby(processes))) == 2
+
+
+def test_an_odd_number_of_workers_covers_everything():
+    assert len(set(outcomes(["ok"] * 10, jobs=3))) > 1
+
+
+@pytest.mark.parametrize(("count", "jobs"), [(1, 2), (2, 2), (40, 1)])
+def test_no_worker_for_tiny_work_or_one_job(count, jobs):
+    assert set(outcomes(["ok"] * count, jobs)) == {HERE}
+
+
+def test_no_worker_when_the_system_refuses_one(monkeypatch):
+    def refuse(self):
+        raise BlockingIOError
+
+    monkeypatch.setattr(worker.Worker, "_start", refuse)
+    assert set(outcomes(["ok"] * 9)) == {HERE}
+
+
+def test_a_killed_worker_costs_at_most_its_own_release(tmp_path):
+    *others, killed, missing = outcomes([f"die-once {tmp_path / 'died'}", "ok", "ok", "ok", "die", "missing"])
+    assert all(isinstance(outcome, bytes) for outcome in others)
+    assert "killed by signal 9" in killed.reason
+    assert missing == Failure("not there")
+
+
+def test_an_analysis_that_does_not_end_is_stopped(monkeypatch):
+    monkeypatch.setattr(worker, "SECONDS_PER_RELEASE", 0.2)
+    assert "over the limit" in outcomes(["hang", *["missing"] * 4])[0].reason
+
+
+def test_a_usage_error_in_a_worker_ends_the_run():
+    with pytest.raises(UsageError, match="a rule is wrong"):
+        outcomes(["refuse", "hang", "hang", "hang", "hang"])
+    assert multiprocessing.active_children() == []
+
+
+def test_downloads_stay_a_few_releases_ahead():
+    fetched = []
+    batch = run_batch([Source("ok", "1.0.0")] * 500, lambda source: fetched.append(source) or fetch(source), obey, 1)
+    for done, _ in enumerate(batch):
+        assert len(fetched) <= done + 8
