@@ -1,0 +1,195 @@
+"""The commands. Each hands its arguments to the API, which is loaded only then."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import bundlescan as api
+from bundlescan.cli.options import FOLDER, cache_option, lockfile_options, reporting, scanner_options
+from bundlescan.cli.output import progress_bar, say, write_stdout
+from bundlescan.cli.rules import rules
+from bundlescan.errors import UnavailableError
+from bundlescan.report.text import count, printable
+
+if TYPE_CHECKING:
+    from bundlescan.model.report import Report
+
+_EPILOG = """\b
+Examples:
+  bundlescan ai@7.0.0..7.0.116       what changed, and in which release
+  bundlescan @inngest/agent-kit      the loops and hazards of the latest
+  bundlescan check --base main       gate the bumps on this branch
+  bundlescan scan --help             the spec forms and the shared options
+
+\b
+Exit codes:
+  0  nothing fails the gate          2  wrong usage, config or rule
+  1  drift or a hazard fails it      3  something could not be read
+"""
+
+
+class _ScanByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Puts the command first, so that options may precede it, and supplies `scan` where there is none."""
+        if args and args[0] not in ("-h", "--help", "--version"):
+            options = [param for param in check.params if isinstance(param, click.Option) and not param.is_flag]
+            with_value = {name for option in options for name in option.opts}
+            index = 0
+            while index < len(args) and args[index].startswith("-") and args[index] != "--":
+                index += 2 if args[index] in with_value else 1
+            named = index < len(args) and args[index] in self.commands
+            args = [args[index], *args[:index], *args[index + 1 :]] if named else ["scan", *args]
+        return super().parse_args(ctx, args)
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return ["[OPTIONS] SPEC... | COMMAND [ARGS]..."]
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_ScanByDefault, epilog=_EPILOG, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(api.__version__, message="%(prog)s %(version)s")
+def bundlescan() -> None:
+    """Finds the defaults, agent loops and history handling in published JavaScript, and gates dependency bumps on
+    their drift. It never runs the code that it scans.
+
+    Reports come as table, json, markdown, csv, html, github or sarif: see --format and --output under each command.
+    """
+
+
+@bundlescan.command(short_help="The version-by-default matrix. The default command.")
+@click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
+@reporting
+def scan(specs: tuple[str, ...], **options: Any) -> "Report":
+    """Show the version-by-default matrix, the drift and the hazards of each SPEC.
+
+    \b
+      ai                   the latest version
+      ai@7.0.116           one version, or a dist-tag
+      ai@7.0.0..7.0.116    all between; an end may be left out or be a dist-tag
+      ai@4.3.19,5.0.0      these versions
+      'ai@^7'              any npm range
+    """
+    return api.scan(*specs, **options)
+
+
+@bundlescan.command(short_help="Compare two versions, tarballs or package folders.")
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@reporting
+def diff(old: str, new: str, **options: Any) -> "Report":
+    """Compare OLD with NEW, each a NAME@VERSION, a .tgz file or a package folder."""
+    return api.diff(old, new, **options)
+
+
+@bundlescan.command(short_help="Gate the packages that the lockfiles bump.")
+@click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
+@lockfile_options
+@reporting
+def check(root: Path, **options: Any) -> "Report":
+    """Judge every package whose version changed in the lockfiles under DIR, and find the calls that it affects."""
+    return api.check(root, **options)
+
+
+@bundlescan.command(short_help="Find your calls that rely on a hazardous default.")
+@click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
+@reporting
+def audit(root: Path, **options: Any) -> "Report":
+    """Find the calls under DIR that rely on a hazardous default of the locked version."""
+    return api.audit(root, **options)
+
+
+@bundlescan.command(short_help="One fact's history, with its source.")
+@click.argument("spec")
+@click.argument("name")
+@reporting
+def explain(spec: str, name: str, **options: Any) -> "Report":
+    """Show the history of the fact NAME in SPEC, with its source and what the package's docs say.
+
+    NAME is what a caller types (generateText.stopWhen), a part of that (stopWhen) or a fact's id.
+    """
+    return api.explain(spec, name, **options)
+
+
+@bundlescan.command(short_help="Record what fails in bundlescan.toml, so that it passes.")
+@click.argument("patterns", metavar="[PATTERN]...", nargs=-1)
+@click.option("--reason", default="accepted with bundlescan accept", help="Why. It is stored with each entry.")
+@click.option("--audit", "of_audit", is_flag=True, help="Accept what `audit` finds, in place of `check`.")
+@click.option("--dir", "root", type=FOLDER, metavar="DIR", default=".", help="The project's folder.")
+@lockfile_options
+@scanner_options
+def accept(patterns: tuple[str, ...], reason: str, of_audit: bool, root: Path, **options: Any) -> int:
+    """Record what `check` fails on in bundlescan.toml. Each PATTERN names packages or facts; the default is all."""
+    lockfiles = {key: options.pop(key) for key in ("base", "old", "new")}
+    if of_audit and any(lockfiles.values()):
+        raise click.UsageError("--audit compares nothing, so it takes no --base, --old or --new.")
+    if not reason.strip():
+        raise click.UsageError("--reason must not be empty.")
+    with progress_bar() as options["progress"]:
+        report = api.audit(root, **options) if of_audit else api.check(root, **lockfiles, **options)
+    entries = api.accept(report, reason=reason, only=patterns, root=root, config=options["config"])
+    write_stdout("".join(f"accepted {printable(str(entry))}\n" for entry in entries) or "nothing to accept\n")
+    if gaps := sum(len(package.gaps) for package in report.packages):
+        say(f"{count(gaps, 'gap')} may hide more: run `bundlescan {report.command}` to see what was not read")
+        return UnavailableError.exit_code
+    return 0
+
+
+bundlescan.add_command(rules)
+
+
+@bundlescan.group(invoke_without_command=True, short_help="Show or clear the cache.")
+@cache_option
+@click.pass_context
+def cache(context: click.Context, cache_dir: Path | None) -> None:
+    """Show or clear the cache of tarballs and results."""
+    context.default_map = {name: {"cache_dir": cache_dir} for name in cache.commands}
+    if context.invoked_subcommand is None:
+        context.invoke(show_cache, cache_dir=cache_dir)
+
+
+@cache.command("show")
+@cache_option
+def show_cache(cache_dir: Path | None) -> None:
+    """Show where the cache is and what it holds."""
+    from bundlescan.cache import Cache
+
+    info = Cache(cache_dir).info()
+    contents = f"{count(info.tarballs, 'tarball')}, {count(info.records, 'record')}"
+    size = f"{info.size / 2**20:.1f} MiB of at most {info.limit / 2**20:.0f} MiB"
+    write_stdout(f"folder  {printable(str(info.directory))}\nholds   {contents}\nsize    {size}\n")
+
+
+@cache.command("clear")
+@cache_option
+def clear_cache(cache_dir: Path | None) -> None:
+    """Remove all that bundlescan has cached. Other files in the folder stay."""
+    from bundlescan.cache import Cache
+
+    store = Cache(cache_dir)
+    size = store.info().size
+    store.clear()
+    write_stdout(f"removed {size / 2**20:.1f} MiB from {printable(str(store.directory))}\n")
+
+
+@bundlescan.command(short_help="Print the JSON Schema of --format json.")
+def schema() -> None:
+    """Print the JSON Schema that describes --format json."""
+    write_stdout((Path(api.__file__).parent / "report" / "schema.json").read_text(encoding="utf-8"))
+
+
+@bundlescan.command(short_help="Print the completion script for a shell.")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the completion script for a shell. To use it, put this in the shell's startup file:
+
+    \b
+      eval "$(bundlescan completion bash)"    # or zsh
+      bundlescan completion fish | source
+    """
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+    script = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    write_stdout(script(bundlescan, {}, "bundlescan", "_BUNDLESCAN_COMPLETE").source() + "\n")

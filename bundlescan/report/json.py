@@ -1,0 +1,160 @@
+"""The JSON document. schema.json describes it; keys are added over time, and never renamed or removed."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from bundlescan import __version__
+from bundlescan.model.facts import Finding, Location
+from bundlescan.model.report import Drift, Fact, Hazard, PackageReport, Report, Run, Usage
+from bundlescan.report import View
+from bundlescan.report.text import defuse_log_commands
+
+Object = dict[str, Any]
+
+
+def render(report: Report, view: View) -> str:
+    return dump(
+        {
+            "schema": 1,
+            "tool": {"name": "bundlescan", "version": __version__},
+            "command": report.command,
+            "exit_code": report.exit_code,
+            "packages": [
+                _package(p) | (_explanation(p) if report.command == "explain" else {}) for p in report.packages
+            ],
+            **_present(added=report.added, removed=report.removed, skipped=report.skipped, notes=report.notes),
+        }
+    )
+
+
+def dump(document: Object) -> str:
+    """ASCII only, so that no control or bidi character reaches a terminal. msgspec indents far faster than json."""
+    return defuse_log_commands(msgspec.json.format(json.dumps(document), indent=2)) + "\n"
+
+
+def _package(package: PackageReport) -> Object:
+    return {
+        "name": package.name,
+        "versions": package.versions,
+        "fails": package.fails,
+        "gaps": [msgspec.structs.asdict(gap) for gap in package.gaps],
+        "facts": [_fact(fact) for fact in package.facts],
+        "drift": [_drift(drift) for drift in package.drift],
+        "hazards": [_hazard(hazard) for hazard in package.hazards],
+        **_present(
+            not_scanned=package.not_scanned,
+            failures=package.failures,
+            via=package.via,
+            notes=package.notes,
+            locked_at=package.locked_at and _place(package.locked_at),
+        ),
+    }
+
+
+def _explanation(package: PackageReport) -> Object:
+    return _present(
+        mentions=[
+            {"owner": m.owner, "option": m.option, "text": m.text, "stated": m.stated, **_place(m.location)}
+            for m in package.mentions
+        ],
+        passings=[
+            {"callee": p.callee, "option": p.option, "value": p.value, **_place(p.location)} for p in package.passings
+        ],
+        excerpts=[
+            {"version": e.version, **_place(e.location), "first_line": e.first_line, "lines": e.lines}
+            for e in package.excerpts
+        ],
+    )
+
+
+def _fact(fact: Fact) -> Object:
+    return {
+        "id": fact.id,
+        "kind": fact.kind,
+        "public": fact.public,
+        "owner": fact.owner,
+        "aliases": fact.aliases,
+        "option": fact.option,
+        "subpath": fact.subpath,
+        "topic": fact.topic,
+        "runs": [_run(run) for run in fact.runs],
+    }
+
+
+def _run(run: Run) -> Object:
+    finding = run.finding
+    return {
+        "from": run.first,
+        "to": run.last,
+        "value": finding.value,
+        "locations": [_place(location) for location in finding.locations],
+        **_loop(finding),
+        **_present(
+            computed=finding.computed,
+            meaning=finding.meaning,
+            spellings=finding.spellings,
+            needs=finding.needs,
+            borrowed_from=finding.borrowed_from,
+            via=finding.via,
+            rule=finding.rule,
+            variants=[{"value": variant.value, **_place(variant.location)} for variant in finding.variants],
+        ),
+    }
+
+
+def _loop(finding: Finding) -> Object:
+    if (loop := finding.loop) is None:
+        return {}
+    flags = _present(exact_count=loop.exact_count, tools_run_on_last_step=loop.tools_run_on_last_step)
+    return {"max_calls": msgspec.structs.asdict(loop.max_calls), **flags}
+
+
+def _drift(drift: Drift) -> Object:
+    return {
+        "fact": drift.fact,
+        "from": drift.from_version,
+        "to": drift.to_version,
+        "old": drift.old.value if drift.old else None,
+        "new": drift.new.value if drift.new else None,
+        "fails": drift.fails,
+        "reason": drift.reason,
+        "usages": _usages(drift.usages),
+        **_present(
+            cause=drift.cause,
+            introduced_in=drift.introduced_in,
+            changelog=drift.changelog,
+            accepted=drift.accepted,
+            cleared=drift.cleared,
+        ),
+    }
+
+
+def _hazard(hazard: Hazard) -> Object:
+    return {
+        "rule": hazard.rule,
+        "facts": hazard.facts,
+        "from": hazard.first,
+        "to": hazard.last,
+        "message": hazard.message,
+        "advice": hazard.advice,
+        "severity": hazard.severity,
+        "advisory": hazard.advisory,
+        "fails": hazard.fails,
+        "evidence": [_place(location) for location in hazard.evidence],
+        "usages": _usages(hazard.usages),
+    }
+
+
+def _usages(usages: list[Usage]) -> list[Object]:
+    return [{**_place(usage), "relies": usage.relies, **_present(note=usage.note)} for usage in usages]
+
+
+def _place(location: Location | Usage) -> Object:
+    return {"file": location.file, "line": location.line}
+
+
+def _present(**fields: Any) -> Object:
+    """Optional keys are left out when empty or false."""
+    return {key: value for key, value in fields.items() if value}

@@ -1,0 +1,112 @@
+"""The version-by-default matrix: which facts get a row, and which versions share a column."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from bundlescan.model.report import Fact, PackageReport, Run
+from bundlescan.report.digest import STATUSES, Status, prominence, status_of, unread_versions
+
+_FOLD_FROM = 3
+"""So many facts with one option and one history share a row."""
+_LOOP_CAPS = "loop-caps"
+
+
+class Row(Struct):
+    facts: list[Fact]
+    """The first gives the row its name and values."""
+    changes: dict[int, Status]
+    """By the index of the version that made the change."""
+
+    @property
+    def fact(self) -> Fact:
+        return self.facts[0]
+
+    @property
+    def status(self) -> Status | None:
+        return worst(self.changes.values())
+
+
+class Column(Struct):
+    """Versions by their index, both ends included."""
+
+    first: int
+    last: int
+    unread: bool = False
+
+
+def worst(statuses: Iterable[Status]) -> Status | None:
+    return min(statuses, key=STATUSES.index, default=None)
+
+
+class Matrix:
+    def __init__(self, package: PackageReport, *, fold: bool = False) -> None:
+        """Has a row for every fact, the most telling first."""
+        self.versions = package.versions
+        self.index = {version: index for index, version in enumerate(package.versions)}
+        self._unread = {self.index[version] for version in unread_versions(package) if version in self.index}
+        changes: dict[str, dict[int, Status]] = defaultdict(dict)
+        for drift in package.drift:
+            changes[drift.fact][self.index[drift.to_version]] = status_of(drift)
+        rows = [Row([fact], changes[fact.id]) for fact in sorted(package.facts, key=prominence) if fact.runs]
+        self.rows = sorted(_folded(rows) if fold else rows, key=_rank)
+
+    def columns(self, rows: Iterable[Row], most: int | None = None) -> list[Column]:
+        """Neighbouring versions share a column unless one of `rows` changes between them.
+
+        Past `most` columns, only the borders stay at which the most rows fail, or else change.
+        """
+        borders: dict[int, list[Status]] = defaultdict(list)
+        for row in rows:
+            for index, status in row.changes.items():
+                borders[index].append(status)
+        for index in range(1, len(self.versions)):
+            if (index in self._unread) != (index - 1 in self._unread):
+                borders[index].append("changed")
+        weighty = sorted(borders, key=lambda index: (-borders[index].count("fails"), -len(borders[index]), index))
+        firsts = sorted({0, *weighty[: None if most is None else most - 1]})
+        spans = zip(firsts, [*firsts[1:], len(self.versions)], strict=True)
+        return [Column(first, end - 1, self._unread.issuperset(range(first, end))) for first, end in spans]
+
+    def cell(self, row: Row, column: Column) -> tuple[Status | None, Run | None]:
+        """The worst change within the column, and the run that holds at its end."""
+        status = worst(status for index, status in row.changes.items() if column.first <= index <= column.last)
+        end = next((i for i in range(column.last, column.first, -1) if i not in self._unread), column.first)
+        runs = (run for run in row.fact.runs if self.index[run.first] <= end <= self.index[run.last])
+        return status, next(runs, None)
+
+
+def is_of_interest(row: Row) -> bool:
+    """What shows without `--all`: the watched and the drifting, where callers can reach them."""
+    return row.status == "fails" or (row.fact.public and bool(row.changes or row.fact.topic))
+
+
+def _rank(row: Row) -> tuple[object, ...]:
+    fact = row.fact
+    moved = row.status not in (None, "added")
+    return (
+        row.status != "fails",
+        not fact.public,
+        not moved,
+        fact.topic is None,
+        row.status == "added",
+        fact.topic != _LOOP_CAPS,
+        fact.runs[-1].finding.computed,
+        -len(row.facts),
+        prominence(fact),
+        fact.topic or "",
+    )
+
+
+def _folded(rows: list[Row]) -> list[Row]:
+    alike: dict[object, list[Row]] = defaultdict(list)
+    for row in rows:
+        fact = row.fact
+        alone = fact.id if fact.option is None or fact.topic == _LOOP_CAPS else None
+        runs = tuple((run.first, run.last, run.finding.value) for run in fact.runs)
+        alike[alone, fact.public, fact.option, runs, tuple(row.changes.items())].append(row)
+    folded = []
+    for group in alike.values():
+        folded += [Row([row.fact for row in group], group[0].changes)] if len(group) >= _FOLD_FROM else group
+    return folded

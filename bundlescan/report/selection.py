@@ -1,0 +1,67 @@
+"""Finds the facts that a user means by a name."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+
+from msgspec.structs import replace
+
+from bundlescan.errors import UsageError
+from bundlescan.model.report import Fact, PackageReport
+from bundlescan.report.digest import latest_version
+from bundlescan.report.text import clip, some
+from bundlescan.report.wording import title_of, typed_name
+
+
+def narrow(package: PackageReport, name: str) -> PackageReport:
+    """The package's report with only what concerns `name`. A gap may hide the fact, so then none need match."""
+    facts = _matching(package.facts, name.strip())
+    if not facts and not package.gaps and latest_version(package):
+        raise UsageError(f"{title_of(package)} has no fact named {clip(name, 80)}: {_hint(package, name)}")
+    ids = {fact.id for fact in facts}
+    keys = {last_key(typed_name(fact)) for fact in facts}
+    return replace(
+        package,
+        facts=facts,
+        drift=[drift for drift in package.drift if drift.fact in ids],
+        hazards=[hazard for hazard in package.hazards if ids.intersection(hazard.facts)],
+        mentions=[mention for mention in package.mentions if last_key(mention.option) in keys],
+        passings=[passing for passing in package.passings if last_key(passing.option) in keys],
+    )
+
+
+def last_key(dotted: str) -> str:
+    return dotted.rpartition(".")[2]
+
+
+def _matching(facts: list[Fact], name: str) -> list[Fact]:
+    """The strictest reading that fits any fact wins, and public facts win over internal ones."""
+    readings: list[Callable[[Fact], bool]] = [
+        lambda fact: name == fact.id,
+        lambda fact: name in _names(fact) or fact.id == f"{fact.kind}:{name}",
+        lambda fact: any(f".{name}." in f".{full}." for full in _names(fact)),
+        lambda fact: any(f".{name}.".lower() in f".{full}.".lower() for full in _names(fact)),
+    ]
+    for fits in readings:
+        if found := [fact for fact in facts if fits(fact)]:
+            return _with_owner_facts(facts, [fact for fact in found if fact.public] or found, name)
+    return []
+
+
+def _with_owner_facts(facts: list[Fact], found: list[Fact], name: str) -> list[Fact]:
+    """A loop's history has no option, so `Agent.run` fits it exactly, though the user means all of `Agent.run`."""
+    if any(fact.kind == "default" or fact.id == name for fact in found):
+        return found
+    owners = {fact.owner for fact in found}
+    return [fact for fact in facts if fact.owner in owners]
+
+
+def _names(fact: Fact) -> list[str]:
+    return [f"{owner}.{fact.option}" if fact.option else owner for owner in (fact.owner, *fact.aliases)]
+
+
+def _hint(package: PackageReport, name: str) -> str:
+    public = [fact for fact in package.facts if fact.public]
+    known = {full.lower(): full for fact in public for full in (*_names(fact), fact.option or fact.owner, fact.owner)}
+    if near := get_close_matches(name.lower().rpartition(":")[2], known, n=3):
+        return f"did you mean {some([known[match] for match in near], None)}?"
+    return "scan it with --all to list its facts"

@@ -1,0 +1,137 @@
+"""Draws the matrix in a terminal, however many versions and facts there are."""
+
+from bundlescan.model.report import PackageReport
+from bundlescan.report.digest import MARKS, STATUSES, Status
+from bundlescan.report.matrix import Matrix, Row, is_of_interest
+from bundlescan.report.table.page import Cell, Page
+from bundlescan.report.text import clip, clip_start, count, pad, shared_length, width_of
+from bundlescan.report.wording import name_of, value_in_brief
+
+STYLES: dict[Status | None, str] = {**dict.fromkeys(STATUSES, "yellow"), "fails": "red", "added": "", None: ""}
+_ROWS = 20
+_ROWS_BELOW_HAZARDS = 6
+_LEGEND = {"!": "fails", "~": "changed", "+": "added", "-": "absent", "=": "as before", "?": "not read"}
+
+
+def draw_matrix(page: Page, package: PackageReport, crowded: bool) -> None:
+    """`crowded` leaves the screen to the hazards above."""
+    matrix = Matrix(package, fold=not page.show_all)
+    rows = matrix.rows if page.show_all else _chosen(matrix, _ROWS_BELOW_HAZARDS if crowded else _ROWS)
+    if len(package.versions) == 1:
+        _draw_list(page, rows)
+    elif rows:
+        _Grid(page, matrix, rows).draw()
+    shown = sum(len(row.facts) for row in rows)
+    if hidden := sum(len(row.facts) for row in matrix.rows) - shown:
+        page.text(f"{count(hidden, 'more fact' if shown else 'fact')} with --all", 2, style="dim")
+
+
+def _chosen(matrix: Matrix, most: int) -> list[Row]:
+    rows = [row for row in matrix.rows if is_of_interest(row)]
+    failing = sum(row.status == "fails" for row in rows)
+    if len(matrix.versions) == 1:  # its loops have a section of their own
+        return [row for row in rows if row.fact.kind == "default"][:most]
+    return rows[: max(most, failing + _ROWS_BELOW_HAZARDS)]
+
+
+def _label(row: Row, width: int) -> str:
+    others = f" +{len(row.facts) - 1} more" if len(row.facts) > 1 else ""
+    internal = "" if row.fact.public else " (internal)"
+    return clip_start(name_of(row.fact) + others + internal, width)
+
+
+def _draw_list(page: Page, rows: list[Row]) -> None:
+    if rows:
+        page.heading("Defaults")
+        page.columns([(_label(row, page.width * 5 // 8), value_in_brief(row.fact.runs[-1].finding)) for row in rows])
+
+
+class _Grid:
+    """A value spills over the columns in which it stays the same, so many narrow columns still show values."""
+
+    def __init__(self, page: Page, matrix: Matrix, rows: list[Row]) -> None:
+        self.page, self.matrix, self.rows = page, matrix, rows
+        self.labels = [_label(row, page.width * 9 // 20) for row in rows]
+        self.label_width = max(map(width_of, self.labels))
+        self.room = page.width - self.label_width - 3
+        self.columns = matrix.columns(rows)
+        self.prefix = ""
+        if sum(self._least_widths()) > self.room:
+            lowest = min(matrix.versions)
+            shared = lowest[: shared_length(lowest, max(matrix.versions))]
+            self.prefix = shared[: shared.rfind(".") + 1]
+        self.merged = sum(self._least_widths()) > self.room
+        if self.merged:
+            widest = max(width_of(self._version(index)) for index in range(len(matrix.versions)))
+            self.columns = matrix.columns(rows, max(self.room // (widest + 1), 2))
+        self.cells = [self._cells(row) for row in rows]
+        self.widths = self._widths()
+
+    def draw(self) -> None:
+        page = self.page
+        page.gap()
+        corner = f"{self.prefix}x " if self.prefix else ""
+        self._draw_header(f"{corner}from", [self._version(column.first) for column in self.columns])
+        if any(column.first != column.last for column in self.columns):
+            self._draw_header("to", [self._version(column.last) for column in self.columns])
+        used: set[str] = set()
+        for row, label, cells in zip(self.rows, self.labels, self.cells, strict=True):
+            drawn = self._fill(cells)
+            used.update(text[0] if text[0] != " " else text.strip() for text, _ in drawn)
+            mark: Cell = ("! ", "red") if row.status == "fails" else "  "
+            page.line(mark, pad(label, self.label_width + 1), *drawn)
+        legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]
+        page.text("   ".join(legend + ["a column can hold several changes"] * self.merged), 2, style="dim")
+
+    def _draw_header(self, corner: str, versions: list[str]) -> None:
+        cells = "".join(pad(f" {version}", width) for version, width in zip(versions, self.widths, strict=True))
+        self.page.line((corner.rjust(self.label_width + 2) + " " + cells.rstrip(), "bold"))
+
+    def _version(self, index: int) -> str:
+        return clip_start(self.matrix.versions[index].removeprefix(self.prefix), self.room // 2 - 2)
+
+    def _least_widths(self) -> list[int]:
+        return [max(width_of(self._version(c.first)), width_of(self._version(c.last))) + 1 for c in self.columns]
+
+    def _cells(self, row: Row) -> dict[int, tuple[Status | None, str]]:
+        """What the row says, by the number of each column where it says something new."""
+        cells: dict[int, tuple[Status | None, str]] = {}
+        for number, column in enumerate(self.columns):
+            status, run = self.matrix.cell(row, column)
+            if column.unread:
+                cells[number] = None, "?"
+            elif status or not number or self.columns[number - 1].unread:
+                cells[number] = status, clip(value_in_brief(run.finding), self.room) if run else "-"
+        return cells
+
+    def _spans(self, cells: dict[int, tuple[Status | None, str]]) -> list[tuple[int, int]]:
+        starts = list(cells)
+        return list(zip(starts, [*starts[1:], len(self.columns)], strict=True))
+
+    def _widths(self) -> list[int]:
+        """Hands out the spare room cell by cell, always to the most cramped value."""
+        widths = self._least_widths()
+        needs = {
+            (width_of(cells[start][1]) + 2, start, end) for cells in self.cells for start, end in self._spans(cells)
+        }
+        needs.update((width + 1, number, number + 1) for number, width in enumerate(widths))
+        while sum(widths) < self.room:
+            cramped = [(sum(widths[start:end]), end) for need, start, end in needs if sum(widths[start:end]) < need]
+            if not cramped:
+                break
+            widths[min(cramped)[1] - 1] += 1
+        return widths
+
+    def _fill(self, cells: dict[int, tuple[Status | None, str]]) -> list[tuple[str, str]]:
+        drawn = []
+        for start, end in self._spans(cells):
+            status, value = cells[start]
+            mark = MARKS[status] if status and status != "removed" else " "
+            room = sum(self.widths[start:end]) - 1 - (end < len(self.columns))
+            text = mark + clip(value, room)
+            covered = start + 1
+            while covered < end and sum(self.widths[start:covered]) <= width_of(text):
+                covered += 1
+            drawn.append((pad(text, sum(self.widths[start:covered])), STYLES[status]))
+            drawn += [(pad(" -" if value == "-" else " =", width), "dim") for width in self.widths[covered:end]]
+        return drawn
