@@ -25,14 +25,16 @@ def _in_one_call(data: bytes) -> bytearray | None:
     """libdeflate is the fastest, but it reads only the first member and takes the size from the last four bytes."""
     trailer = data[-8:]
     size = int.from_bytes(trailer[4:], "little")
-    if not 0 < size <= limits.INFLATED_BYTES or data.find(trailer) != len(data) - 8:
+    if not 0 < size <= limits.INFLATED_BYTES:
         return None
     try:
         inflated: bytearray = deflate.gzip_decompress(data, size)
     except deflate.DeflateError:
         return None
-    whole = len(inflated) == size and deflate.crc32(inflated) == int.from_bytes(trailer[:4], "little")
-    return inflated if whole else None
+    if data.find(_MAGIC + b"\x08", 1) < 0:  # nothing looks like a second member
+        return inflated
+    own_trailer = deflate.crc32(inflated).to_bytes(4, "little") + len(inflated).to_bytes(4, "little")
+    return inflated if data.find(own_trailer) == len(data) - 8 else None
 
 
 def _in_steps(data: bytes) -> bytearray:

@@ -1,12 +1,13 @@
 """A process that analyses one package at a time. It never sees the network or a token."""
 
 import multiprocessing
+import pickle
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
 from bundlescan.errors import UsageError
@@ -14,6 +15,7 @@ from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package
 
 SECONDS_PER_RELEASE = 300
+_BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class Worker:
@@ -32,55 +34,70 @@ class Worker:
             except TimeoutError:
                 self._replace()
                 return Failure(f"the analysis is over the limit of {SECONDS_PER_RELEASE} seconds")
-            except (EOFError, OSError):
+            except _BROKEN:
                 ending = self._replace()
         return Failure(f"the worker process {ending}, twice; if memory ran out, try --jobs 1")
 
     def stop(self) -> None:
         with self._lock:
             self._stopped = True
-            self._process.kill()
-            self._process.join()
+            self._end()
 
     def _ask(self, package: Package) -> Outcome:
-        self._pipe.send(package)
-        if not self._pipe.poll(SECONDS_PER_RELEASE):
-            raise TimeoutError
-        answer: Outcome | UsageError = self._pipe.recv()
+        _send(self._pipe, package)
+        answer: Outcome | UsageError = _receive(self._pipe)
         if isinstance(answer, UsageError):
             raise answer
         return answer
 
     def _replace(self) -> str:
         with self._lock:
-            self._process.kill()
-            self._process.join()
+            self._end()
             code = self._process.exitcode or 0
             if not self._stopped:
-                self._start()
+                with suppress(OSError):  # the closed pipe then fails the next package, and this is tried again
+                    self._start()
         return f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
+
+    def _end(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
 
     def _start(self) -> None:
         # A fork saves importing everything again, but is safe only on Linux and while no other thread runs.
         fork = sys.platform == "linux" and threading.active_count() == 1
         context: Any = multiprocessing.get_context("fork" if fork else "spawn")
-        self._pipe, theirs = context.Pipe()
-        arguments = self._analyse, theirs, self._pipe if fork else None
-        self._process = context.Process(target=_serve, args=arguments, daemon=True)
+        ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
+        ours.settimeout(SECONDS_PER_RELEASE)
+        process = context.Process(target=_serve, args=(self._analyse, theirs, ours if fork else None), daemon=True)
         with theirs, _interrupts_held():
-            self._process.start()
+            process.start()
+            self._pipe, self._process = ours, process
 
 
-def _serve(analyse: Analyse, pipe: Connection, inherited: Connection | None) -> None:
+def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
     if inherited:
         inherited.close()  # or the pipe would outlive a killed main process, and this one with it
-    with suppress(EOFError, OSError):
+    with suppress(*_BROKEN):
         while True:
             try:
-                pipe.send(analyse(pipe.recv()))
+                _send(pipe, analyse(_receive(pipe)))
             except UsageError as error:
-                pipe.send(error)
+                _send(pipe, error)
+
+
+def _send(pipe: socket.socket, message: object) -> None:
+    """Pickle streams a tarball without copying it, where multiprocessing's own pipe copies it four times."""
+    with pipe.makefile("wb") as stream:
+        pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+
+
+def _receive(pipe: socket.socket) -> Any:
+    with pipe.makefile("rb") as stream:  # only one message is ever under way, so the buffer loses nothing
+        return pickle.load(stream)
 
 
 @contextmanager
