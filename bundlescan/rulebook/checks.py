@@ -39,7 +39,7 @@ def problems(rule: Rule) -> Iterator[Problem]:
     if isinstance(rule, PatternRule):
         yield from _query_problems(rule.query)
     if isinstance(rule, WatchRule | CallRule):
-        for key in ("names", "unless"):
+        for key in ("names", "unless", "values"):
             for index, pattern in enumerate(getattr(rule, key, ())):
                 yield from _regex_problems([key, index], pattern)
     if isinstance(rule, HazardRule):
@@ -64,7 +64,7 @@ def _query_problems(source: str) -> Iterator[Problem]:
         cause = re.sub(r" at row \d+, column \d+", "", str(error))
         yield Problem(["query"], f"the query does not compile: {cause}", int(row[1]) if row else 0)
         return
-    if "site" not in map(query.capture_name, range(query.capture_count)):
+    if "site" not in map(query.capture_name, range(query.capture_count)):  # type: ignore[call-overload]
         yield Problem(["query"], "the query needs a `@site` capture to mark what it finds")
 
 

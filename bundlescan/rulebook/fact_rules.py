@@ -1,6 +1,7 @@
 """The rules that are applied to facts: watch rules sort them into topics, hazard rules warn about them."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -24,13 +25,18 @@ class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
     """The rule's id when left out. Set it to add names to another rule's topic."""
     noise: bool = False
     """A change of these never fails the gate."""
+    values: tuple[str, ...] = ()
+    """With `noise`: only where each value, as canonical JavaScript, matches one of these."""
+
+    def silences(self, values: Iterable[str]) -> bool:
+        return self.noise and (not self.values or all(_found(self.values, value) for value in values))
 
     def covers(self, words: str) -> bool:
         return _found(self.names, words) and not _found(self.unless, words)
 
 
-def _found(patterns: tuple[str, ...], words: str) -> bool:
-    return any(re.search(pattern, words) for pattern in patterns)
+def _found(patterns: tuple[str, ...], text: str) -> bool:
+    return any(re.search(pattern, text) for pattern in patterns)
 
 
 Field = Literal[

@@ -68,7 +68,7 @@ class RuleFile:
 
     def _read(self, text: bytes) -> Any:
         loader = _Loader(text)
-        documents = []
+        documents: list[Any] = []
         while not loader.check_event(yaml.StreamEndEvent):
             if isinstance(start := loader.get_event(), yaml.DocumentStartEvent):
                 if documents:

@@ -9,8 +9,7 @@ when:
   calls_by_default: 1
 message: "{owners}: one model call by default. Tools run, the model never sees their results, and the answer is empty."
 advice: >-
-  Set {option} to allow at least 2 model calls, and check the finish reason. Where each pass replaces the history, use
-  an outer loop that keeps it instead.
+  Set {option} to allow more calls and check the finish reason. Where history is replaced, loop outside instead.
 evidence: [default, fact]
 relies:
   option: [omitted]

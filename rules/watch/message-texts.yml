@@ -6,6 +6,8 @@ names:
   - '\b(message|msg|description|hint|warning|(error|help|status|warning) text)$'
 unless:
   - '\b(system|user|assistant|developer|per|max) (message|msg)$'
+values:
+  - '^(?!true$|false$|-?\d)'
 examples:
   match: [message, errorMessage, DEFAULT_ERROR_MESSAGE, error_msg, description, statusText]
   no_match: [lastMessages, systemMessage, maxMessageSize, maxTokensPerMessage]

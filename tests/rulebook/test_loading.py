@@ -1,0 +1,85 @@
+import pickle
+import re
+
+import pytest
+
+from bundlescan.cache import Cache
+from bundlescan.errors import UsageError
+from bundlescan.rulebook import load_rules
+
+WATCH = "kind: watch\nid: mine\nexplanation: Mine.\n"
+HAZARD = "kind: hazard\nid: mine\nexplanation: Mine.\n"
+PATTERN = "kind: pattern\nid: mine\nexplanation: Mine.\nfinds: default\n"
+GOOD = WATCH + "names: ['\\bfuel$']\ntopic: loop-caps\n"
+
+
+def load(folder, text, **options):
+    (folder / "mine.yml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_rules([folder], **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("", 1, "holds one rule"),
+        ("- a\n", 1, "holds one rule"),
+        (WATCH + "names: [a\nunless: b\n", 5, "not valid YAML"),
+        (WATCH.encode() + b"names: [\xff]\n", 4, "not valid YAML"),
+        (GOOD + "---\n" + GOOD, 6, "second document"),
+        (GOOD + "id: again\n", 6, "`id` is given twice"),
+        (WATCH + "names: &a [x]\nunless: *a\n", 5, "no aliases"),
+        (WATCH + "names: " + "[" * 50, 4, "nested deeper"),
+        ("id: mine\nkind: wach\n", 2, "must be one of pattern"),
+        (WATCH, 1, "`names` is missing"),
+        (WATCH + "nmes: [a]\n", 4, "unknown key `nmes`; the nearest is `names`"),
+        (GOOD + "examples:\n  match:\n    - code: x\n      find: {}\n", 9, "the nearest is `finds`"),
+        (WATCH + "names: a\n", 4, "`names`: expected `array`"),
+        (WATCH + "names:\n  - a\n  - (b\n", 6, "not a regular expression"),
+        (GOOD.replace("mine", "my rule"), 2, "an id is made of"),
+        (GOOD.replace("mine", "retries"), 2, "already taken by .*retries.yml"),
+        (GOOD + "later_key: 1\nrequires: '>=99'\n", 7, "needs bundlescan >=99"),
+        (GOOD + "requires: soon\n", 6, "version specifier"),
+        (PATTERN + "query: |\n  (identifier) @site\n  (no_such_node) @site\n", 7, "does not compile.*no_such_node"),
+        (PATTERN + "query: (identifier) @name\n", 5, "@site"),
+        (HAZARD + "message: x\nwhen:\n  kind: loop\n  topik: x\n", 7, "the nearest is `topic`"),
+        (HAZARD + "message: x\nwhen:\n  value:\n    abov: 1\n", 7, "the nearest is `above`"),
+        (HAZARD + "message: x\nwhen:\n  value: {matches: (}\n", 6, "not a regular expression"),
+        (HAZARD + "when: {kind: loop}\nmessage: a {owner.upper}\n", 5, "not one of the plain fields"),
+        (HAZARD + "when: {kind: loop}\nmessage: a {owner\n", 5, "brace"),
+        (HAZARD + "when: {kind: loop}\nmessage: x\nrelies:\n  option: [omited]\n", 7, "the nearest is `omitted`"),
+    ],
+)
+def test_a_broken_rule_gets_its_file_line_and_cause(tmp_path, text, line, cause):
+    with pytest.raises(UsageError, match=rf"^{re.escape(str(tmp_path / 'mine.yml'))}:{line}: .*{cause}"):
+        load(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "text", [GOOD, "\ufeff" + GOOD.replace("\n", "\r\n"), GOOD.encode("utf-16"), f"---\n{GOOD}requires: '>=0.1'\n"]
+)
+def test_a_user_rule_adds_to_a_topic_however_it_was_saved(tmp_path, text):
+    assert load(tmp_path, text).topic_of("MAX_FUEL") == "loop-caps"
+
+
+def test_a_user_rule_beats_a_built_in_one(tmp_path):
+    assert load(tmp_path, WATCH + "names: [timeout]\nnoise: true\n").is_noise("timeout")
+
+
+def test_a_folder_without_rules_is_an_error(tmp_path):
+    with pytest.raises(UsageError, match="holds no"):
+        load_rules([tmp_path])
+    with pytest.raises(UsageError, match="does not exist"):
+        load_rules([tmp_path / "absent"])
+
+
+def test_a_folder_named_twice_counts_once(tmp_path):
+    assert load(tmp_path, GOOD).all == load_rules([tmp_path, tmp_path / "."]).all
+
+
+def test_stored_rules_equal_parsed_ones_and_follow_an_edit(tmp_path):
+    store = Cache(tmp_path / "cache")
+    parsed = load(tmp_path, GOOD, store=store)
+    assert load(tmp_path, GOOD, store=store).all == parsed.all == pickle.loads(pickle.dumps(parsed)).all
+    edited = load(tmp_path, GOOD.replace("fuel", "gas"), store=store)
+    assert (edited.topic_of("gas"), edited.topic_of("fuel")) == ("loop-caps", None)
+    assert edited.digest != parsed.digest
