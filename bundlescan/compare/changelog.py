@@ -1,0 +1,46 @@
+"""Picks the lines of a release's changelog entry that speak of one change."""
+
+import re
+from functools import lru_cache
+
+from bundlescan.model.facts import Finding
+from bundlescan.rulebook.fact_rules import words_of
+
+_MOST_ITEMS = 3
+_MOST_CHARACTERS = 600
+_ITEM = re.compile(r"^\s*[-*+] +", re.M)
+_CLUTTER = re.compile(r"^#.*|^[0-9a-f]{7,40}: | ?\(?\[`?(#\d+|[0-9a-f]{7,40})`?\]\([^)\s]*\)\)?", re.M)
+_COMMON = frozenset(
+    words_of("the and for with not this that new true false null undefined length await options").split()
+)
+
+
+def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all: bool = True) -> str | None:
+    """The items that name the option or the changed words. With `or_all`, the entry's start when none does."""
+    either = new or old
+    if not entry or either is None:
+        return None
+    name = _words(either.option or either.owner)
+    changed = _words(old.value if old else "") ^ _words(new.value if new else "")
+    owner = _words(either.owner)
+    items = _items(entry)
+    scored = [
+        (4 * (bool(name) and name <= words) + len(changed & words) + (owner <= words), text) for text, words in items
+    ]
+    best = max((score for score, _ in scored), default=0)
+    if best >= 2:
+        chosen = [text for score, text in sorted(scored, key=lambda item: -item[0]) if 2 * score > best][:_MOST_ITEMS]
+    else:
+        chosen = [text for text, _ in items] if or_all else []
+    text = "\n".join(chosen)
+    return (text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…") or None
+
+
+@lru_cache(maxsize=128)
+def _items(entry: str) -> list[tuple[str, set[str]]]:
+    texts = (" ".join(_CLUTTER.sub("", item).split()) for item in _ITEM.split(entry))
+    return [(text, _words(text)) for text in texts if text]
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(text).split() if len(word) > 1 and word not in _COMMON}

@@ -1,0 +1,56 @@
+"""What can be told from canonical JavaScript values alone."""
+
+import re
+
+from bundlescan.model.facts import Finding
+
+_OFF = re.compile(
+    r"""false|null|undefined|0|-1|-?Infinity|9007199254740991|1\.7976931348623157e\+308
+    |"(|none|off|disabled)"|\{\s*\}|\[\]|new\ (Weak)?(Map|Set)(\(\))?|Object\.create\(null\)
+    |(async\ )?\([^()]*\)\ =>\ (\{\s*\}|undefined|null)""",
+    re.VERBOSE,
+)
+_DATA = re.compile(r"""true$|false$|null$|-?Infinity$|-?\.?\d|["\[{/]""")
+_REFERENCE = re.compile(r"[A-Za-z_$][\w$]*(\??\.[\w$#]+)*")
+
+
+def is_off(value: str, topic: str | None) -> bool:
+    """Off or empty. A temperature of 0 is a setting like any other."""
+    return bool(_OFF.fullmatch(value)) and not (value == "0" and topic == "sampling")
+
+
+def is_data(value: str) -> bool:
+    """A number, string, boolean, array, object or pattern, as against a function or a call."""
+    return bool(_DATA.match(value))
+
+
+def is_reference(finding: Finding) -> bool:
+    """The default is only another name, which gives no value of the package's own."""
+    return finding.computed and bool(_REFERENCE.fullmatch(finding.meaning or finding.value))
+
+
+def same_value(old: Finding, new: Finding) -> bool:
+    """In any spelling."""
+    if old.meaning is not None and new.meaning is not None:
+        return old.meaning == new.meaning
+    return not _spellings(old).isdisjoint(_spellings(new))
+
+
+def same(old: Finding, new: Finding) -> bool:
+    """Whether two findings of one fact belong in one run."""
+    if (old.loop and old.loop.max_calls) != (new.loop and new.loop.max_calls):
+        return False
+    if not old.variants and not new.variants:
+        return same_value(old, new)
+    if same_value(old, new):
+        return variant_values(old) == variant_values(new)
+    return {old.value, *variant_values(old)} == {new.value, *variant_values(new)}  # The builds only changed places.
+
+
+def variant_values(finding: Finding) -> set[str]:
+    """Only plain data counts: two builds may spell a predicate or an expression differently."""
+    return {variant.value for variant in finding.variants if finding.kind == "history" or is_data(variant.value)}
+
+
+def _spellings(finding: Finding) -> set[str]:
+    return {finding.value, finding.meaning or finding.value, *finding.spellings}

@@ -1,0 +1,130 @@
+"""Whether one change can make the caller's unchanged code behave differently. docs/drift.md has the table."""
+
+import re
+from typing import NamedTuple
+
+from msgspec.structs import astuple
+
+from bundlescan.compare.surface import Surface
+from bundlescan.compare.values import is_data, is_off, is_reference, same_value
+from bundlescan.model.facts import EntryPoint, Finding
+from bundlescan.rulebook import Rulebook
+
+_TRIAL_PREFIX = re.compile(r"^(experimental|unstable|beta)_")
+_ERROR_CLASS = re.compile(r"(Error|Exception)$")
+
+
+class Verdict(NamedTuple):
+    fails: bool
+    reason: str
+
+
+class Judge:
+    """Judges the changes from one release to another."""
+
+    def __init__(self, before: Surface, after: Surface, rules: Rulebook) -> None:
+        self._before = before
+        self._after = after
+        self._rules = rules
+
+    def verdict(self, old: Finding | None, new: Finding | None) -> Verdict:
+        old = old if old and old.public else None
+        new = new if new and new.public else None
+        either = new or old
+        if either is None:
+            return Verdict(False, "no caller reaches it")
+        if either.kind == "loop":
+            return self._loop(old, new)
+        if either.kind == "history":
+            if old and new and "unknown" not in (old.value, new.value):
+                return Verdict(True, "the loop handles its history differently")
+            return Verdict(False, "the history handling is known on one side only")
+        if noise := self._noise(either, old, new):
+            return Verdict(False, noise)
+        topic = self._rules.topic_of_finding(either)
+        if old and new:
+            return _changed(old, new, topic)
+        return self._added(either, topic) if new else self._removed(either, topic)
+
+    def _loop(self, old: Finding | None, new: Finding | None) -> Verdict:
+        if old is None or new is None:
+            if new is None:
+                return Verdict(True, "the agent loop is gone")
+            entry = self._before.entry_point(new, self._after)
+            if entry is None:
+                return Verdict(False, "a new function")
+            if not _reads(entry, *new.needs):
+                return Verdict(False, "applies only under a new option")
+            return Verdict(True, "an existing entry point gained an agent loop")
+        if old.loop and new.loop:
+            counts = zip(astuple(old.loop.max_calls), astuple(new.loop.max_calls), strict=True)
+            for (was, now), cap in zip(counts, ("left out", "at 0", "at null"), strict=True):
+                if was != now and "unknown" not in (was, now):
+                    return Verdict(True, f"with the cap {cap}, the most model calls went from {was} to {now}")
+        if same_value(old, new):
+            return Verdict(False, "the number of model calls is known on one side only")
+        return Verdict(True, "the loop's predicate changed")
+
+    def _noise(self, either: Finding, old: Finding | None, new: Finding | None) -> str | None:
+        values = [finding.value for finding in (old, new) if finding]
+        rule = self._rules.watch_of(either.option or either.owner)
+        if rule and rule.silences(values):
+            return f"never fails ({rule.id})"
+        if _ERROR_CLASS.search(either.owner) and all(value[:1] in '"`' and " " in value for value in values):
+            return "the text of an error"
+        if old and new and self._before.version != self._after.version:
+            around = old.value.split(self._before.version)
+            if len(around) > 1 and around == new.value.split(self._after.version):
+                return "the package's own version"
+        return None
+
+    def _added(self, new: Finding, topic: str | None) -> Verdict:
+        entry = self._before.entry_point(new, self._after)
+        if entry is None:
+            return Verdict(False, "a new function" if new.option else "a new export")
+        if is_off(new.value, topic):
+            return Verdict(False, "a new default that is off or empty")
+        parents = (new.option or "").split(".")[new.position is not None : -1]
+        if not _reads(entry, *new.needs, *parents):
+            return Verdict(False, "applies only under a new option")
+        if is_reference(new) or self._continues_an_old_option(new, entry):
+            return Verdict(False, "takes the value of another option or name")
+        if topic is None and (new.computed or not is_data(new.value)):
+            return Verdict(False, "a new default that is code, on an option that is not watched")
+        return Verdict(True, "an existing entry point gained a default")
+
+    def _continues_an_old_option(self, new: Finding, entry: EntryPoint) -> bool:
+        """A new name whose default is what the old name gave all along."""
+        if new.option is None or _reads(entry, new.option):
+            return False
+        fed_by = {other.option for other in self._after.siblings(new) if other.locations[:1] == new.locations[:1]}
+        return any(
+            (old.option in fed_by or _TRIAL_PREFIX.sub("", old.option) == new.option) and same_value(old, new)
+            for old in self._before.siblings(new)
+            if old.option and old.kind == "default"
+        )
+
+    def _removed(self, old: Finding, topic: str | None) -> Verdict:
+        entry = self._after.entry_point(old, self._before)
+        if is_reference(old) or (old.computed and topic is None):
+            return Verdict(False, "a computed default went away, with no value of its own that is watched")
+        if entry and (old.position is not None or old.option is None or _reads(entry, old.option)):
+            return Verdict(True, "the default went away while its option stays")
+        gone = "its option" if entry else "its function" if old.option else "its export"
+        if topic:
+            return Verdict(True, f"a watched default disappeared with {gone}")
+        return Verdict(False, f"went away with {gone}")
+
+
+def _changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
+    if old.computed and new.computed:
+        if topic:
+            return Verdict(True, "a watched default is computed and can give another result")
+        return Verdict(False, "one computed expression replaced another, on an option that is not watched")
+    if new.computed:
+        return Verdict(True, "the default is now computed")
+    return Verdict(True, "the default was computed and is now fixed" if old.computed else "the default changed")
+
+
+def _reads(entry: EntryPoint, *options: str) -> bool:
+    return {key for option in options for key in option.split(".")}.issubset(entry.options.split())
