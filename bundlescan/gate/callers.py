@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from bundlescan.inputs.lockfiles import Locked, Lockfile
 from bundlescan.inputs.lockfiles.graph import declared
 from bundlescan.inputs.project import Tree, folder_of, is_inside, join
 from bundlescan.model.release import Release
+from bundlescan.pipeline.threads import in_parallel
 
 if TYPE_CHECKING:
     from bundlescan.pipeline import Scanner
@@ -99,6 +100,7 @@ class Installed:
     def __init__(self, scanner: "Scanner", config: Config) -> None:
         self._scanner, self._config = scanner, config
         self._scripts: dict[str, tuple[Release, Sources]] = {}
+        self._peers: dict[str, object] = {}
 
     def release(self, package: Locked) -> Release:
         """With its JavaScript only. Raises UnavailableError for a package that is not to be fetched, or cannot be."""
@@ -107,11 +109,20 @@ class Installed:
     def uses(self, package: Locked, alias: str) -> list[Use]:
         return self._load(package)[1].uses(alias)
 
-    def _load(self, package: Locked) -> tuple[Release, Sources]:
+    def with_peer(self, packages: Sequence[Locked], alias: str) -> list[Locked]:
+        missing = [package for package in packages if str(package) not in self._peers]
+        peers = in_parallel(lambda package: self._fetch(package).manifest.get("peerDependencies"), missing)
+        self._peers |= dict(zip(map(str, missing), peers, strict=True))
+        return [each for each in packages if isinstance(named := self._peers[str(each)], dict) and alias in named]
+
+    def _fetch(self, package: Locked) -> Release:
         if package.origin or self._config.skips(package.name):
-            raise UnavailableError(f"{package.name} is {package.origin or 'skipped'}")
+            raise UnavailableError(f"{package.name} is not scanned")
+        return self._scanner.release(package.name, package.version, package.integrity)
+
+    def _load(self, package: Locked) -> tuple[Release, Sources]:
         if str(package) not in self._scripts:
-            whole = self._scanner.release(package.name, package.version, package.integrity)
+            whole = self._fetch(package)
             shipped = [path for path in whole.files if is_source(path) and "node_modules/" not in path]
             paths = [path for path in shipped if not _SHIPPED_EXTRAS.search(path)] or shipped
             files = {path: whole.files[path] for path in paths}

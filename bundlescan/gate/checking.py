@@ -117,7 +117,8 @@ def _loosened(before: Config | None, now: Config) -> Iterator[str]:
     known = {entry.key for entry in before.accept}
     yield from (f"This change adds an acceptance: {e}: {e.reason}" for e in now.accept if e.key not in known)
     if now.fail_on != before.fail_on:
-        yield f"This change sets fail-on to {'its default' if now.fail_on is None else ', '.join(now.fail_on) or 'none'}."
+        words = "its default" if now.fail_on is None else ", ".join(now.fail_on) or "none"
+        yield f"This change sets fail-on to {words}."
 
 
 def _stale(scanner: "Scanner", config: Config, change: Change) -> Iterator[str]:

@@ -12,7 +12,6 @@ from bundlescan.gate.source.internals import Internals
 from bundlescan.gate.source.uses import Path, Use
 from bundlescan.gate.surface import Surface, path_of
 from bundlescan.inputs.lockfiles import Locked
-from bundlescan.inputs.lockfiles.graph import declared
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, Hazard, PackageReport
 
@@ -149,14 +148,11 @@ class BumpReach:
         # Yarn does not resolve peer dependencies in its lockfile, and Yarn classic does not even name them.
         for workspace, alias in self._bump.workspaces:
             yield from ((package, alias) for package in packages.values() if alias in (package.peers or ()))
-            for sibling in (packages[key] for key in self._project.lockfile.workspaces[workspace].values()):
-                unlisted = sibling.peers is None and sibling.origin != "link" and alias not in sibling.dependencies
-                if (
-                    unlisted
-                    and sibling is not self._bump.new
-                    and alias in declared(self._installed.release(sibling).manifest)
-                ):
-                    yield sibling, alias
+            siblings = (
+                packages[key] for name, key in self._project.lockfile.workspaces[workspace].items() if name != alias
+            )
+            unlisted = [each for each in siblings if each.peers is None and alias not in each.dependencies]
+            yield from ((package, alias) for package in self._installed.with_peer(unlisted, alias))
 
 
 def _same(one: Drift, other: Drift) -> bool:

@@ -166,38 +166,6 @@ def test_deep_and_cyclic_code_stays_unsure(code):
 
 
 TOKENS = re.findall(r"\w+|=>|\.+|\S", "run Agent a b (){}[] . ... ,;:= => ? new const this class export then </>")
-    "run",
-    "Agent",
-    "a",
-    "b",
-    "(",
-    ")",
-    "{",
-    "}",
-    "[",
-    "]",
-    ".",
-    ",",
-    ";",
-    ":",
-    "=",
-    "=>",
-    "...",
-    "?",
-    "??",
-    "new",
-    "const",
-    "this",
-    "class",
-    "export",
-    "default",
-    "then",
-    "<",
-    ">",
-    "/>",
-    "1",
-    "await",
-]
 
 
 @given(st.lists(st.sampled_from(TOKENS), max_size=20), st.sampled_from(["app.js", "app.tsx"]))

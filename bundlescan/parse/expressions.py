@@ -1,0 +1,265 @@
+"""Lowers operators and literals, so that every compiler's spelling of a test or fallback becomes one term."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from tree_sitter import Node
+
+from bundlescan.parse import literals
+from bundlescan.parse.patterns import kinds, parts
+from bundlescan.parse.scope import Scope
+from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, negate
+
+BUILT_IN_CONSTANTS: dict[bytes, Term] = {b"undefined": UNDEFINED, b"Infinity": float("inf"), b"NaN": float("nan")}
+IDENTIFIER = kinds("identifier")
+SPREAD_ELEMENT = kinds("spread_element")
+PAIR, SHORTHAND, METHOD = kinds("pair"), kinds("shorthand_property_identifier"), kinds("method_definition")
+PLAIN_KEY = kinds("property_identifier", "private_property_identifier")
+COMMENT = kinds("comment")
+
+
+def field(node: Node, name: str) -> Any:
+    """A child that the grammar guarantees, or None for an optional one."""
+    return node.child_by_field_name(name)
+
+
+class Expressions(Scope):
+    handlers: ClassVar[dict[int, Callable[[Any, Node], Term]]]
+    """For each kind of node, the method `on_<kind>`."""
+
+    def lower(self, node: Node) -> Term:
+        handler = self.handlers.get(node.kind_id)
+        return UNKNOWN if handler is None else handler(self, node)
+
+    def on_identifier(self, node: Node) -> Term:
+        name = self.source[node.start_byte - self.start : node.end_byte - self.start]
+        variable = self.find(name)
+        if variable is not None:
+            return variable.term
+        return BUILT_IN_CONSTANTS[name] if name in BUILT_IN_CONSTANTS else ("global", name.decode(errors="replace"))
+
+    on_shorthand_property_identifier = on_undefined = on_this = on_identifier
+
+    def on_super(self, node: Node) -> Term:
+        return ("member", self.variable(b"super").term, "prototype")
+
+    def on_true(self, node: Node) -> Term:
+        return True
+
+    def on_false(self, node: Node) -> Term:
+        return False
+
+    def on_null(self, node: Node) -> Term:
+        return None
+
+    def on_number(self, node: Node) -> Term:
+        return literals.number(self.bytes_of(node))
+
+    def on_string(self, node: Node) -> Term:
+        return literals.string(self.bytes_of(node)[1:-1])
+
+    def on_regex(self, node: Node) -> Term:
+        return ("regex", self.bytes_of(node).decode(errors="replace"))
+
+    def on_template_string(self, node: Node) -> Term:
+        term: Term = None
+        at = node.start_byte + 1 - self.start
+        for part in node.named_children:
+            if part.type == "template_substitution":
+                text = literals.string(self.source[at : part.start_byte - self.start])
+                term = ("binary", "+", _joined(term, text), self.lower(parts(part)[0]))
+                at = part.end_byte - self.start
+        return _joined(term, literals.string(self.source[at : node.end_byte - 1 - self.start]))
+
+    def on_parenthesized_expression(self, node: Node) -> Term:
+        term = UNDEFINED
+        for child in node.named_children:
+            if child.kind_id not in COMMENT:
+                term = self.lower(child)
+        return term
+
+    on_await_expression = on_yield_expression = on_computed_property_name = on_parenthesized_expression
+
+    def on_member_expression(self, node: Node) -> Term:
+        target = self.lower(field(node, "object"))
+        key = self.bytes_of(field(node, "property")).decode(errors="replace")
+        if key == "exports" and target == ("global", "module"):
+            return self.globals[b"exports"].term if b"exports" in self.globals else ("global", "exports")
+        self.function.keys.add(key)
+        return ("member", target, key)
+
+    def on_subscript_expression(self, node: Node) -> Term:
+        target, key = self.lower(field(node, "object")), self.lower(field(node, "index"))
+        if type(key) is str:
+            self.function.keys.add(key)
+        return ("member", target, key)
+
+    def items(self, node: Node) -> tuple[Term, ...]:
+        return tuple(
+            [
+                ("spread", self.lower(parts(child)[0])) if child.kind_id in SPREAD_ELEMENT else self.lower(child)
+                for child in node.named_children
+                if child.kind_id not in COMMENT
+            ]
+        )
+
+    def on_array(self, node: Node) -> Term:
+        return ("array", self.items(node))
+
+    def key(self, node: Node) -> Term:
+        return self.bytes_of(node).decode(errors="replace") if node.kind_id in PLAIN_KEY else self.lower(node)
+
+    def on_object(self, node: Node) -> Term:
+        entries = []
+        merges = False
+        for child in node.named_children:
+            kind = child.kind_id
+            if kind in PAIR:
+                key = self.key(field(child, "key"))
+                entries.append((key, self.named(field(child, "value"), key)))
+            elif kind in SHORTHAND:
+                entries.append((self.bytes_of(child).decode(errors="replace"), self.on_identifier(child)))
+            elif kind in SPREAD_ELEMENT:
+                merges = merges or bool(entries)
+                entries.append((SPREAD, self.lower(parts(child)[0])))
+            elif kind in METHOD:
+                entries += self.method(child)
+        term = ("object", tuple(entries))
+        return self.site(term, node) if merges else term
+
+    def named(self, node: Node, name: Term) -> Term:
+        """Lowers a value that is about to get a name."""
+        raise NotImplementedError
+
+    def method(self, node: Node) -> list[tuple[Term, Term]]:
+        raise NotImplementedError
+
+    def on_ternary_expression(self, node: Node) -> Term:
+        condition = field(node, "condition")
+        test = self.shared(self.lower(condition))
+        then, other = self.branch(
+            test, condition, self.lower, field(node, "consequence"), field(node, "alternative"), node
+        )
+        return self.choose(test, then, other, node)
+
+    def choose(self, test: Term, then: Term, other: Term, node: Node) -> Term:
+        check, absent, present = self.opened(test), then, other
+        if type(check) is tuple and check[0] == "not":
+            check, absent, present = self.opened(check[1]), other, then
+        if absent is UNDEFINED and type(check) is tuple and check[0] == "nullish" and self._reads(present, check[1]):
+            return present  # a lowered `a?.b`
+        return self.site(("choice", test, then, other), node)
+
+    def _reads(self, term: Term, subject: Term) -> bool:
+        while term != subject:
+            if type(term) is int:
+                term = self.slots[term]
+            elif type(term) is tuple and term[0] in ("member", "call"):
+                term = term[1]
+            else:
+                return False
+        return True
+
+    def on_binary_expression(self, node: Node) -> Term:
+        operator = field(node, "operator").type
+        left = field(node, "left")
+        if operator in ("&&", "||", "??"):
+            return self.logical(operator, self.shared(self.lower(left)), left, self.lower, field(node, "right"), node)
+        return self.operate(operator, self.lower(left), self.lower(field(node, "right")))
+
+    def logical(self, operator: str, left: Term, where: Node, lower: Callable[[Any], Term], rhs: Any, node: Node) -> Term:
+        goes_on = left if operator == "&&" else negate(left) if operator == "||" else ("nullish", left)
+        right, _ = self.branch(goes_on, where, lower, rhs, None, node)
+        if operator == "??":
+            return self.site(("choice", goes_on, right, left), node)
+        if both := self._nullish_test(operator, self.opened(left), right):
+            return both
+        return ("choice", left, right, left) if operator == "&&" else self.site(("choice", left, left, right), node)
+
+    def _nullish_test(self, operator: str, left: Term, right: Term) -> Term:
+        """`x === null || x === undefined` and its negation, as one test."""
+        if type(left) is not tuple or type(right) is not tuple:
+            return None
+        if operator == "&&":
+            test = left[0] == right[0] == "not" and self._nullish_test("||", left[1], right[1])
+            return test and ("not", test)
+        for null, undefined in (left, right), (right, left):
+            if undefined[0] == "undefined" and null == ("binary", "===", undefined[1], None):
+                return ("nullish", undefined[1])
+        return None
+
+    def operate(self, operator: str, left: Term, right: Term) -> Term:
+        """Leaves `===`, `==` and `<` as the only comparisons, with a constant on the right of an equality."""
+        match operator:
+            case "!==" | "!=":
+                return negate(self.operate("=" + operator[1:], left, right))
+            case ">=":
+                return negate(self.operate("<", left, right))
+            case "<=":
+                return negate(self.operate("<", right, left))
+            case ">":
+                return self.operate("<", right, left)
+            case "<":
+                if left == "u" and _is_typeof(right):
+                    return ("undefined", right[1])
+                if right == "u" and _is_typeof(left):
+                    return ("not", ("undefined", left[1]))
+                return ("binary", "<", self._counted(left), self._counted(right))
+            case "===" | "==":
+                if type(left) not in (tuple, int):
+                    left, right = right, left
+                if right is UNDEFINED or (right is None and operator == "=="):
+                    return ("undefined" if operator == "===" else "nullish", left)
+                if _is_typeof(left):
+                    return ("undefined", left[1]) if right == "undefined" else ("binary", "===", left, right)
+                if type(right) in (tuple, int):
+                    left, right = self._counted(left), self._counted(right)
+        return ("binary", operator, left, right)
+
+    def _counted(self, term: Term) -> Term:
+        opened = self.opened(term)
+        if type(opened) is tuple and opened[0] == "binary" and opened[1] in "+-" and type(opened[3]) is float:
+            return ("binary", opened[1], self._counted(opened[2]), opened[3])
+        if type(opened) is tuple and opened[0] == "member" and opened[2] == "length":
+            opened = self.opened(opened[1])
+        place = self.field_name(opened)
+        return term if place is None else ("field", place, term)
+
+    def field_name(self, term: Term) -> str | None:
+        """The name of the field that a term reads, be it a private one that a helper looks up."""
+        if type(term) is tuple:
+            if term[0] == "member" and type(term[2]) is str:
+                return term[2]
+            if term[0] == "call" and len(term[2]) > 1 and self.is_this(term[2][0]):
+                key = term[2][1]
+                return key[1] if type(key) is tuple and key[0] == "global" else None
+        return None
+
+    def is_this(self, term: Term) -> bool:
+        this = self.find(b"this")
+        return this is not None and type(term) is int and term == this.term
+
+    def on_unary_expression(self, node: Node) -> Term:
+        operator, value = field(node, "operator").type, self.lower(field(node, "argument"))
+        match operator:
+            case "!":
+                return not value if type(value) is float else ("not", value)
+            case "void":
+                return UNDEFINED
+            case "typeof":
+                return ("typeof", value)
+            case "-":
+                return -value if type(value) is float else ("binary", "-", 0.0, value)
+            case "+":
+                return ("call", ("global", "Number"), (value,))
+            case "~":
+                return ("binary", "^", value, -1.0)
+        return UNKNOWN
+
+
+def _is_typeof(term: Term) -> bool:
+    return type(term) is tuple and term[0] == "typeof"
+
+
+def _joined(term: Term, text: str) -> Term:
+    return text if term is None else ("binary", "+", term, text) if text else term

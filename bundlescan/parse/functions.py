@@ -1,0 +1,254 @@
+"""Lowers functions and classes, and with them whole top-level statements."""
+
+from tree_sitter import Node
+
+from bundlescan.parse.expressions import IDENTIFIER, field
+from bundlescan.parse.patterns import JAVASCRIPT, LONGEST_HELPER, Patterns, kinds, parts
+from bundlescan.parse.scope import Block, Variable
+from bundlescan.parse.statements import Statements
+from bundlescan.parse.terms import CAUGHT, RECEIVER, UNDEFINED, UNKNOWN, Body, Function, Guard, Term, new_function
+
+FUNCTION = kinds(
+    "function_expression",
+    "function_declaration",
+    "generator_function",
+    "generator_function_declaration",
+    "arrow_function",
+)
+CLASS = kinds("class", "class_declaration")
+
+
+class Pending:
+    """A function whose body is lowered after the one around it, so that it sees the final values of its variables."""
+
+    __slots__ = ("block", "fields", "function", "node")
+
+    def __init__(self, function: Function, node: Node | None, block: Block, fields: list[Node] | None) -> None:
+        self.function, self.node, self.block, self.fields = function, node, block, fields
+
+
+class Lowering(Statements):
+    def __init__(self, root: Node, patterns: Patterns) -> None:
+        super().__init__(root, patterns)
+        self.pending: list[Pending] = []
+        self.returns, self.jumps, self.mutables = [], [], []
+
+    def named(self, node: Node, name: Term) -> Term:
+        name = name if type(name) is str else ""
+        if role := self.patterns.helper_named(name):
+            if node.kind_id in FUNCTION or node.type in ("binary_expression", "parenthesized_expression"):
+                return ("helper", role, UNDEFINED)
+        if node.kind_id in FUNCTION:
+            return self.on_function_expression(node, name)
+        return self.on_class(node, name) if node.kind_id in CLASS else self.lower(node)
+
+    def on_function_expression(self, node: Node, name: str = "") -> Term:
+        if node.end_byte - node.start_byte < LONGEST_HELPER and (helper := self.patterns.helper_shaped(self.bytes_of(node))):
+            table = helper[1].groupdict().get("table")
+            found = table and self.find(table)
+            return ("helper", helper[0], found.term if found else ("global", table.decode()) if table else UNDEFINED)
+        block, own_name = self.block, field(node, "name")
+        slot = self.slot(UNKNOWN)
+        if own_name is not None and not node.type.endswith("declaration"):
+            block = Block(block)
+            block.names[self.bytes_of(own_name)] = Variable(slot, self.function)
+            name = name if name not in ("", "exports", "default") else self.bytes_of(own_name).decode(errors="replace")
+        self.slots[slot] = self._defer(name, node, node, block)
+        self.function.closures.append((slot, self.guard))
+        return slot
+
+    on_generator_function = on_arrow_function = on_function_expression
+
+    def _defer(self, name: str, where: Node, node: Node | None, block: Block, fields: list[Node] | None = None) -> Term:
+        function = new_function(name, where.start_byte - self.start, 0)
+        self.functions.append(function)
+        self.pending.append(Pending(function, node, block, fields))
+        return ("function", len(self.functions) - 1)
+
+    def method(self, node: Node, in_class: bool = False) -> list[tuple[Term, Term]]:
+        name = field(node, "name")
+        modifiers = {child.type for child in node.children if child.end_byte <= name.start_byte}
+        key = self.key(name)
+        if "set" in modifiers:
+            return []
+        slot = self.slot(self._defer(key if type(key) is str else "", node, node, self.block))
+        if not in_class:
+            self.function.closures.append((slot, self.guard))
+        return [(key, ("getter", slot) if modifiers & {"get", "static get"} else slot)]
+
+    def on_class_declaration(self, node: Node) -> Term:
+        name = self.bytes_of(field(node, "name"))
+        self.declare(name, self.on_class(node, name.decode(errors="replace")))
+
+    def on_class(self, node: Node, name: str = "") -> Term:
+        outer, own_name = self.block, field(node, "name")
+        heritage = next((child for child in node.named_children if child.type == "class_heritage"), None)
+        parent = self.shared(self.lower(parts(heritage)[0])) if heritage else UNDEFINED
+        slot = self.slot(UNKNOWN)
+        this = Variable(slot, self.function)
+        self.block = Block(outer)
+        self.block.names = {b"super": Variable(parent, self.function), b"this": this}
+        if own_name is not None and self.bytes_of(own_name).decode(errors="replace") != name:
+            self.block.names[self.bytes_of(own_name)] = this
+        if own_name is not None and name in ("", "exports", "default"):
+            name = self.bytes_of(own_name).decode(errors="replace")
+        constructor, fields, blocks = None, [], []
+        methods: list[tuple[Term, Term]] = []
+        statics: list[tuple[Term, Term]] = []
+        for member in parts(field(node, "body")):
+            is_static = member.children[0].type.startswith("static") if member.children else False
+            if member.type == "method_definition":
+                if self.bytes_of(field(member, "name")) == b"constructor":
+                    constructor = member
+                else:
+                    (statics if is_static else methods).extend(self.method(member, in_class=True))
+            elif member.type == "class_static_block":
+                blocks.append(field(member, "body"))
+            elif member.type == "field_definition" and is_static:
+                statics.append(self._field(member))
+            elif member.type == "field_definition":
+                fields.append(member)
+        function = self._defer(name, node, constructor, self.block, fields)
+        self.slots[slot] = ("class", function, parent, tuple(methods), tuple(statics))
+        for block in blocks:
+            self.lower(block)
+        self.block = outer
+        return this.term
+
+    def _field(self, node: Node) -> tuple[Term, Term]:
+        key, value = self.key(field(node, "property")), field(node, "value")
+        return key, self.named(value, key) if value else UNDEFINED
+
+    def finish(self) -> None:
+        """Lowers the functions that the current one holds."""
+        pending = self.pending
+        for variable, _, _ in self.journal:
+            if variable.term is UNDEFINED:
+                variable.term = variable.latest
+        for each in pending:
+            mark = len(self.journal)
+            self.function, self.pending, self.globals = each.function, [], {}
+            self.returns, self.jumps, self.mutables = [], [], []
+            self.guard, self.ended, self.if_rule = None, False, None
+            self.block = self.function_block = Block(each.block)
+            self._body(each)
+            if self.pending:
+                self.finish()
+            self.rewind(mark)
+
+    def _body(self, pending: Pending) -> None:
+        function, node = pending.function, pending.node
+        function.first_slot = len(self.slots)
+        arguments = self.slot(("arguments",))
+        watched: dict[int, Variable] = {}
+        if node is None or node.type != "arrow_function":
+            self.declare(b"arguments", arguments)
+            watched[RECEIVER] = self.declare(b"this", ("this",))
+        if node is not None:
+            self._parameters(field(node, "parameters") or field(node, "parameter"), arguments, watched)
+        body = field(node, "body") if node else None
+        statements = [] if body is None else body.named_children
+        if pending.fields is not None:
+            statements = self._construct(pending, statements, arguments)
+        if body is None or body.type == "statement_block":
+            self.run(statements)
+        else:
+            self.returns.append((None, self.lower(body), 0, None))
+            self.ended = True
+        self._result()
+        function.mutated = {position: variable.term for position, variable in watched.items() if variable.mutated}
+
+    def _parameters(self, node: Node, arguments: int, watched: dict[int, Variable]) -> None:
+        single = node.kind_id in IDENTIFIER
+        self.bind(node, ("member", arguments, 0.0) if single else arguments, lambda n, v: self.define(n, v, "let"))
+        for position, parameter in enumerate([node] if single else parts(node)):
+            name = field(parameter, "left") or parameter
+            is_plain = name.kind_id in IDENTIFIER
+            self.function.parameters.append(self.bytes_of(name).decode(errors="replace") if is_plain else "")
+            if is_plain:
+                watched[position] = self.block.names[self.bytes_of(name)]
+
+    def _construct(self, pending: Pending, statements: list[Node], arguments: int) -> list[Node]:
+        """Runs a constructor up to its `super()`, then the field initialisers. Gives the statements that are left."""
+        this, parent = self.variable(b"this"), self.variable(b"super").term
+        done = 0
+        if parent is not UNDEFINED and pending.node is None:
+            call = self.slot(("super", parent, (("spread", arguments),), this.term))
+            self.function.calls.append((call, None, self.function.offset, ""))
+            self.assign(this, call, (UNKNOWN,))
+        elif parent is not UNDEFINED and pending.fields:
+            done = next((n + 1 for n, each in enumerate(statements) if b"super(" in self.bytes_of(each)), 0)
+            if done and self.bytes_of(statements[done - 1]).startswith(b"super("):
+                self.run(statements[: done - 1])
+                first, *others = _sequence(statements[done - 1].named_children[0])
+                self.discard(first)
+                self._initialise(pending, this)
+                for other in others:
+                    self.discard(other)
+                return statements[done:]
+            self._initialise(pending, this)  # `super()` is buried in an expression, and keeps what `this` holds
+            return statements
+        self._initialise(pending, this)
+        return statements
+
+    def _initialise(self, pending: Pending, this: Variable) -> None:
+        inner = self.block
+        self.block = Block(pending.block)  # An initialiser does not see the constructor's parameters.
+        self.block.names[b"this"] = this
+        for member in pending.fields or ():
+            key, value = self._field(member)
+            self.write(this, (key,), value)
+        self.block = inner
+
+    def _result(self) -> None:
+        """Joins the returns into one choice. An earlier one wins, so only the tests written around it count."""
+        returns = [each for each in self.returns if not _is_caught(each[0])] or self.returns
+        result = returns.pop()[1] if returns and self.ended else UNDEFINED
+        self.function.last_return = result = self.shared(result)
+        for guard, value, offset, rule in reversed(returns):
+            test: Term = None
+            while guard is not None:
+                if guard[2]:
+                    test = self.shared(guard[0] if test is None else ("choice", guard[0], test, False))
+                guard = guard[1]
+            result = self.slot(("choice", UNKNOWN if test is None else test, value, result))
+            if rule is not None:
+                self.function.sites.append((result, None, offset, rule))
+        self.function.result = result
+
+
+def _sequence(node: Node) -> list[Node]:
+    return parts(node) if node.type == "sequence_expression" else [node]
+
+
+def _is_caught(guard: Guard) -> bool:
+    while guard is not None and guard[0] is not CAUGHT:
+        guard = guard[1]
+    return guard is not None
+
+
+Lowering.handlers = {
+    kind: handler
+    for kind in range(JAVASCRIPT.node_kind_count)
+    if JAVASCRIPT.node_kind_is_named(kind) and (handler := getattr(Lowering, f"on_{JAVASCRIPT.node_kind_for_id(kind)}", None))
+}
+
+
+def lower(node: Node, form: str, patterns: Patterns) -> Body:
+    """Lowers a top-level "statement", "declarator" or "expression", or the expression that is the "default" export."""
+    lowering = Lowering(node, patterns)
+    if form == "declarator":
+        lowering.declarator(node, "const")
+    elif form == "default":
+        lowering.declare(b"$default", lowering.named(node, "default"))
+    elif form == "expression":
+        lowering.discard(node)
+    else:
+        lowering.run([node])
+    writes = {
+        name.decode(errors="replace"): variable.term
+        for name, variable in lowering.globals.items()
+        if variable.term != variable.first
+    }
+    lowering.finish()
+    return Body(lowering.slots, lowering.functions, writes)

@@ -1,0 +1,212 @@
+"""Splits parsed code into top-level statements, and reads what each binds, imports and exports."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+from tree_sitter import Node
+from xxhash import xxh3_128_hexdigest
+
+from bundlescan.parse.expressions import field
+from bundlescan.parse.patterns import parts, text_of, unwrapped
+
+SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*"|'[^']*'))?""")
+COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
+LINKING = re.compile(
+    r"""(import|export)\s*([\w$]+\s*,?)?\s*(?:\{([^{}]*)\}|(\*)\s*(?:as\s+([\w$]+))?)?\s*"""
+    r"""(?:from\s*["']([^"']+)["']\s*(?:(?:with|assert)\s*\{[^{}]*\})?)?\s*;?"""
+)
+LOADED = re.compile(rb"""(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)""")
+FUNCTIONS = ("function_expression", "arrow_function")
+HAS_EFFECTS = ("assignment_expression", "parenthesized_expression", "sequence_expression")
+
+
+class Statement(Struct, array_like=True, gc=False):
+    key: str
+    """A hash of its form and text."""
+    form: str
+    start: int
+    end: int
+    writes: tuple[str, ...]
+    text: bytes | None = None
+    """Only for a statement that spells out what a wrapper does, and so is not in the file."""
+
+
+class Outline(Struct, array_like=True, gc=False):
+    """A piece of a file. Offsets count from the piece's start."""
+
+    statements: list[Statement] = []
+    imports: dict[str, tuple[str, str]] = {}
+    """Local name to (specifier, imported name). `*` is the namespace."""
+    exports: dict[str, tuple[str | None, str]] = {}
+    """Exported name to (specifier if it is re-exported, name there)."""
+    stars: list[str] = []
+    loads: list[str] = []
+    """Every specifier that it imports or requires."""
+    errors: list[int] = []
+    """Where code that may hold a fact does not parse."""
+
+
+Keeper = Callable[[Statement, Node | None], None]
+
+
+class Outliner:
+    def __init__(self, source: bytes, keep: Keeper) -> None:
+        """`keep` gets each statement with its node, and fills in `writes` where they are not plain to see."""
+        self.source, self.keep = source, keep
+        self.outline = Outline()
+
+    def read(self, root: Node) -> Outline:
+        if b"require(" in self.source or b"import(" in self.source:
+            self.outline.loads += [name.decode(errors="replace") for name in LOADED.findall(self.source)]
+        self._statements(root.named_children)
+        return self.outline
+
+    def _statements(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            kind = node.type
+            if kind in ("comment", "empty_statement", "hash_bang_line"):
+                continue
+            if kind == "import_statement" or (kind == "export_statement" and not _exported(node)):
+                self._link(node)
+            elif node.has_error:
+                self.outline.errors.append(node.start_byte)
+            elif kind == "export_statement":
+                self._export(node)
+            else:
+                self._statement(node)
+
+    def _add(self, node: Node, form: str, writes: tuple[str, ...] = ()) -> tuple[str, ...]:
+        key = xxh3_128_hexdigest(form.encode() + self.source[node.start_byte : node.end_byte])
+        statement = Statement(key, form, node.start_byte, node.end_byte, writes)
+        self.keep(statement, node)
+        self.outline.statements.append(statement)
+        return statement.writes
+
+    def _spell(self, text: str, at: Node) -> None:
+        statement = Statement(xxh3_128_hexdigest(text.encode()), "statement", at.start_byte, at.start_byte, (), text.encode())
+        self.keep(statement, None)
+        self.outline.statements.append(statement)
+
+    def _statement(self, node: Node) -> list[str]:
+        kind = node.type
+        if kind in ("function_declaration", "generator_function_declaration", "class_declaration"):
+            return [*self._add(node, "statement", (text_of(field(node, "name")),))]
+        if kind in ("lexical_declaration", "variable_declaration"):
+            return [name for declarator in parts(node) for name in self._declarator(declarator)]
+        if kind == "expression_statement":
+            for expression in _operands(node.named_children[0]):
+                if expression.type != "string" and not self._unwrap(expression):
+                    self._add(expression, "expression")
+        else:
+            self._add(node, "statement")
+        return []
+
+    def _declarator(self, node: Node) -> tuple[str, ...]:
+        name, value = field(node, "name"), field(node, "value")
+        if value is None:
+            return (text_of(name),)
+        if value.type == "call_expression" and (body := _lazy_module(value)):
+            self._statements(body.named_children)
+            return ()
+        plain = name.type == "identifier" and value.type not in HAS_EFFECTS
+        return self._add(node, "declarator", (text_of(name),) if plain else ())
+
+    def _export(self, node: Node) -> None:
+        declaration = field(node, "declaration")
+        names = self._statement(declaration) if declaration else self._add(field(node, "value"), "default")
+        if any(child.type == "default" for child in node.children):
+            self.outline.exports["default"] = (None, names[0] if declaration else "$default")
+        else:
+            self.outline.exports.update({name: (None, name) for name in names})
+
+    def _link(self, node: Node) -> None:
+        """Reads an import or export list from its text, since the grammar rejects keywords in such lists."""
+        text, outline = text_of(node), self.outline
+        source = field(node, "source")
+        head = text if source is None else text[: text.rindex(text_of(source))]
+        match = LINKING.fullmatch(COMMENT.sub("", head) + text[len(head) :])
+        if match is None:
+            if source is not None and head.strip() == "import":
+                outline.loads.append(text_of(source)[1:-1])
+            else:
+                outline.errors.append(node.start_byte)
+            return
+        keyword, default, listed, star, namespace, specifier = match.groups()
+        pairs = [(name.strip("\"'"), (alias or name).strip("\"'")) for name, alias in SPECIFIER.findall(listed or "")]
+        if default:
+            pairs.append(("default", default.rstrip(", \t\r\n")))
+        if namespace:
+            pairs.append(("*", namespace))
+        elif star:
+            outline.stars.append(specifier)
+        if specifier:
+            outline.loads.append(specifier)
+        table = outline.imports if keyword == "import" else outline.exports
+        table.update({alias: (specifier, name) for name, alias in pairs})
+
+    def _unwrap(self, node: Node) -> bool:
+        """Treats the body of a function that only wraps a module, as UMD and webpack's do, as top-level code."""
+        while node.type in ("unary_expression", "parenthesized_expression"):
+            node = parts(node)[0]
+        if node.type != "call_expression":
+            return False
+        wrapper, arguments = unwrapped(field(node, "function")), parts(field(node, "arguments"))
+        if wrapper.type == "member_expression" and text_of(field(wrapper, "property")) == "call":
+            wrapper = unwrapped(field(wrapper, "object"))
+        if wrapper.type not in FUNCTIONS or field(wrapper, "body").type != "statement_block":
+            return False
+        factory, header = unwrapped(arguments[-1]) if arguments else None, wrapper.text or b""
+        if factory is not None and factory.type in FUNCTIONS and b"exports" in header and len(header) < 4000:
+            self._factory(factory, header)
+        elif not _parameters(wrapper) or b"module.exports" in header:
+            self._statements(field(wrapper, "body").named_children)
+        else:
+            return False
+        return True
+
+    def _factory(self, factory: Node, header: bytes) -> None:
+        names = _parameters(factory)
+        if names and re.search(rb"\(\s*exports\s*[,)]", header) and (exports := names.pop(0)) != "exports":
+            self._spell(f"var {exports} = {{}}", factory)
+            self._spell(f"module.exports = {exports}", factory)
+        for name, specifier in zip(names, LOADED.findall(header), strict=False):
+            self._spell(f'var {name} = require("{specifier.decode(errors="replace")}")', factory)
+        body = field(factory, "body")
+        if body.type == "statement_block":
+            self._statements(body.named_children)
+        else:
+            self._add(body, "default")
+            self._spell("module.exports = $default", factory)
+
+
+def _exported(node: Node) -> Node | None:
+    return node.child_by_field_name("declaration") or node.child_by_field_name("value")
+
+
+def _parameters(function: Node) -> list[str]:
+    listed = field(function, "parameters")
+    return [text_of(name) for name in (parts(listed) if listed else [field(function, "parameter")])]
+
+
+def _operands(node: Node) -> Iterator[Node]:
+    if node.type == "sequence_expression":
+        for part in parts(node):
+            yield from _operands(part)
+    else:
+        yield node
+
+
+def _lazy_module(call: Node) -> Node | None:
+    """The body in `var init = once(() => { a = 1; ... })`, which is how bundlers delay a module."""
+    arguments = parts(field(call, "arguments"))
+    if len(arguments) != 1 or field(call, "function").type != "identifier":
+        return None
+    function = unwrapped(arguments[0])
+    if function.type == "object" and len(members := parts(function)) == 1:
+        function = members[0]
+    if function.type not in (*FUNCTIONS, "method_definition") or _parameters(function):
+        return None
+    body: Node = field(function, "body")
+    only_effects = all(each.type == "expression_statement" for each in parts(body))
+    return body if body.type == "statement_block" and only_effects else None

@@ -1,0 +1,111 @@
+"""Outlines of files and bodies of statements, each worked out once for the same content."""
+
+import marshal
+
+import msgspec
+from tree_sitter import Node, Parser
+from xxhash import xxh3_128_hexdigest
+
+from bundlescan.cache import Cache
+from bundlescan.parse.cut import cut
+from bundlescan.parse.functions import lower
+from bundlescan.parse.outline import Outline, Outliner, Statement
+from bundlescan.parse.patterns import JAVASCRIPT, Patterns, parts
+from bundlescan.parse.terms import Body, Function
+
+Pieces = list[tuple[int, Outline]]
+"""The outlines of a file, each with its offset."""
+
+TREE_BUDGET = 6_000_000
+"""Bytes of source whose trees are kept for lowering. A tree is some forty times larger; past this it is parsed again."""
+ENCLOSING = {"statement": (b"", b""), "declarator": (b"var ", b";"), "expression": (b"(", b")"), "default": (b"(", b")")}
+
+
+class Summaries:
+    def __init__(self, patterns: Patterns, store: Cache | None, version: str, cut: bool = True) -> None:
+        """`version` names the code and rules, so that the store never gives a summary that others made."""
+        self._patterns, self._store, self._version, self._cut = patterns, store, version, cut
+        self._parser = Parser(JAVASCRIPT)
+        self._outlines: dict[bytes, Outline] = {}
+        self._earlier_outlines: dict[bytes, Outline] = {}
+        self._bodies: dict[str, Body] = {}
+        self._nodes: dict[str, Node] = {}
+        self._tree_bytes = 0
+        self._unsaved: dict[str, bytes] = {}
+
+    def outline(self, source: bytes) -> Pieces:
+        key = f"{self._version}:{self._cut}:{xxh3_128_hexdigest(source)}"
+        if self._store and (stored := self._store.get("summaries", key)):
+            return msgspec.msgpack.decode(stored, type=Pieces)
+        pieces = self._outline(cut(source) if self._cut else [source])
+        if self._store:
+            self._unsaved[key] = msgspec.msgpack.encode(pieces)
+        return pieces
+
+    def _outline(self, texts: list[bytes]) -> Pieces:
+        pieces: Pieces = []
+        index = offset = 0
+        while index < len(texts):
+            count, text = 1, texts[index]
+            while (outline := self._piece(text)).errors and index + count < len(texts):
+                count *= 2
+                text = b"\n".join(texts[index : index + count])
+            pieces.append((offset, outline))
+            index += count
+            offset += len(text) + 1
+        return pieces
+
+    def _piece(self, text: bytes) -> Outline:
+        outline = self._earlier_outlines.get(text) or self._outlines.get(text)
+        if outline is None:
+            if self._tree_bytes > TREE_BUDGET:
+                self._nodes.clear()
+                self._tree_bytes = 0
+            self._tree_bytes += len(text)
+            root = self._parser.parse(text).root_node
+            outline = Outline(errors=[0]) if root.is_error else Outliner(text, self._keep).read(root)
+        self._outlines[text] = outline
+        return outline
+
+    def _keep(self, statement: Statement, node: Node | None) -> None:
+        if node is not None and statement.key not in self._bodies:
+            self._nodes[statement.key] = node
+        if not statement.writes:
+            statement.writes = tuple(self.body(statement, b"").writes)
+
+    def body(self, statement: Statement, text: bytes) -> Body:
+        body = self._bodies.get(statement.key)
+        if body is None:
+            body = self._bodies[statement.key] = self._load(statement, text)
+        return body
+
+    def _load(self, statement: Statement, text: bytes) -> Body:
+        key, node = f"{self._version}:{statement.key}", self._nodes.pop(statement.key, None)
+        if node is None and self._store and (stored := self._store.get("summaries", key)):
+            slots, functions, writes = marshal.loads(stored)
+            return Body(slots, [Function(*fields) for fields in functions], writes)
+        body = lower(node or self._parse_alone(statement, text), statement.form, self._patterns)
+        if self._store and len(text) > 200:
+            try:
+                self._unsaved[key] = marshal.dumps((body.slots, [*map(msgspec.structs.astuple, body.functions)], body.writes))
+            except ValueError:
+                return body  # nested too deeply to store
+        return body
+
+    def _parse_alone(self, statement: Statement, text: bytes) -> Node:
+        before, after = ENCLOSING[statement.form]
+        node = parts(self._parser.parse(before + (statement.text or text) + after).root_node)[0]
+        for _ in range({"statement": 0, "declarator": 1}.get(statement.form, 2)):
+            node = parts(node)[0]
+        return node
+
+    def finish_release(self, live: set[str]) -> None:
+        """Saves what is new, and forgets what the last release did not use, so that memory stays flat."""
+        if self._store and self._unsaved:
+            self._store.put_many("summaries", self._unsaved)
+        self._unsaved = {}
+        if self._outlines:
+            self._earlier_outlines, self._outlines = self._outlines, {}
+        if len(self._bodies) > 2 * len(live):
+            self._bodies = {key: body for key, body in self._bodies.items() if key in live}
+        self._nodes = {key: node for key, node in self._nodes.items() if key in live}

@@ -1,0 +1,66 @@
+import pytest
+
+from bundlescan import gate
+from bundlescan.errors import UsageError
+from bundlescan.inputs.config import load_config
+from tests.gate.repository import lock
+from tests.gate.sdks import looping
+
+
+def relied_on(report):
+    return {
+        (hazard.rule, usage.line)
+        for package in report.packages
+        for hazard in package.hazards
+        for usage in hazard.usages
+        if usage.relies
+    }
+
+
+@pytest.fixture
+def audit(repo, registry, run_gate):
+    def run(sdk, call):
+        registry.publish("sdk", "1.0.0", sdk, type="module")
+        source = f'import {{ generate }} from "sdk";\n{call}'
+        repo.write({"package-lock.json": lock({"sdk": "1.0.0", "unused": "1.0.0"}), "app.ts": source})
+        return run_gate("audit")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("options", "rule"),
+    [
+        ("tools", "single-call-by-default"),
+        ("tools, maxSteps: 3", "history-replaced"),
+        ("tools, maxSteps: limit", "history-replaced"),
+        ("tools, maxSteps: 1", None),
+        ("maxSteps: 3", None),
+        ("tools: {}", None),
+        ("tools, ...rest", None),
+    ],
+)
+def test_a_call_relies_on_a_hazard_by_its_cap_and_tools(audit, options, rule):
+    report = audit(looping(history="[response.message]"), f"generate({{ model, {options} }})")
+    assert (relied_on(report), report.exit_code) == (({(rule, 2)}, 1) if rule else (set(), 0))
+    assert [package.name for package in report.packages] == ["sdk"]
+
+
+def test_a_default_of_several_passes_relies_on_the_history(audit):
+    assert relied_on(audit(looping(cap=5, history="[response.message]"), "generate({ tools })")) == {
+        ("history-replaced", 2)
+    }
+
+
+def test_a_file_that_cannot_be_parsed_is_a_gap(audit):
+    assert audit(looping(), "generate({ model, ;").exit_code == 3
+
+
+def test_a_hazard_can_be_accepted(audit, repo, run_gate):
+    gate.accept(audit(looping(), "generate({ tools })"), load_config(start=repo.path), reason="one call is meant")
+    assert run_gate("audit").exit_code == 0
+
+
+def test_it_needs_a_lockfile(run_gate):
+    with pytest.raises(UsageError, match="no lockfile"):
+        run_gate("audit")

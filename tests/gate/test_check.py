@@ -1,0 +1,244 @@
+import json
+
+import pytest
+
+from bundlescan import gate
+from bundlescan.inputs.config import load_config
+from tests.gate.repository import lock
+from tests.gate.sdks import client, looping
+from tests.support.registry import status
+
+IMPORT = 'import { ask, askTwice, other, Client, generate } from "sdk";\n'
+RETRIES = "default:ask.maxRetries"
+
+
+@pytest.fixture
+def bump(repo, registry, run_gate):
+    """Publishes two versions of sdk, bumps it in the work tree and gives the report."""
+
+    def run(old, new, files, place="sdk", others=None, **manifest):
+        dists = [
+            registry.publish("sdk", f"{n}.0.0", code, type="module", **manifest) for n, code in ((1, old), (2, new))
+        ]
+        locks = [
+            lock({place: {"version": f"{n}.0.0", "integrity": dist["integrity"]}, **(others or {})})
+            for n, dist in enumerate(dists, 1)
+        ]
+        repo.commit(
+            {"package-lock.json": locks[0], **({"app.ts": IMPORT + files} if isinstance(files, str) else files)}
+        )
+        repo.write({"package-lock.json": locks[1]})
+        return run_gate("check")
+
+    return run
+
+
+def drift(report, fact):
+    return next(drift for package in report.packages for drift in package.drift if drift.fact == fact)
+
+
+def lines(drift):
+    return [(usage.line, usage.relies) for usage in drift.usages]
+
+
+def test_from_a_bump_to_the_calling_line_and_both_ways_out(repo, registry, cli):
+    for minor in range(9):
+        registry.publish("sdk", f"1.{minor}.0", client(retries=2 if minor < 3 else 5), type="module")
+    registry.publish("sdk", "2.0.0", client(retries=9), type="module")
+    source = IMPORT + "ask({ maxRetries: 1 });\nask({ prompt });\n"
+    repo.commit({"package-lock.json": lock({"sdk": "1.0.0"}), "src/app.ts": source, "bundlescan.toml": "# Ours.\n"})
+    repo.git("checkout", "-b", "bump")
+    repo.commit({"package-lock.json": lock({"sdk": "1.8.0"})})
+
+    failed = cli("check", "--format", "json", cwd=repo.path)
+    found = next(drift for drift in failed.json["packages"][0]["drift"] if drift["fact"] == RETRIES)
+    assert failed.code == 1
+    assert [(u["file"], u["line"], u["relies"]) for u in found["usages"]] == [
+        ("src/app.ts", 2, False),
+        ("src/app.ts", 3, True),
+    ]
+    assert found["introduced_in"] == "1.3.0"
+    assert len(set(registry.downloads)) <= 6
+
+    repo.write({"src/app.ts": source.replace("{ prompt }", "{ prompt, maxRetries: 2 }")})
+    cleared = cli("check", cwd=repo.path)
+    assert (cleared.code, "sets maxRetries" in cleared.stdout) == (0, True)
+
+    repo.write({"src/app.ts": source})
+    assert cli("accept", "--reason", "more retries are fine", cwd=repo.path).code == 0
+    assert (repo.path / "bundlescan.toml").read_text().startswith("# Ours.\n")
+    accepted = cli("check", cwd=repo.path)
+    assert (accepted.code, "adds an acceptance" in accepted.stdout) == (0, True)
+
+    repo.commit()
+    repo.write({"package-lock.json": lock({"sdk": "1.0.0"})})
+    reverted = cli("check", "--base", "HEAD", cwd=repo.path)
+    assert (reverted.code, "stale" in reverted.stdout, "adds an" in reverted.stdout) == (0, False, False)
+    repo.write({"package-lock.json": lock({"sdk": "2.0.0"})})
+    further = cli("check", "--base", "HEAD", cwd=repo.path)
+    assert (further.code, "stale" in further.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("source", "fails"),
+    [
+        ("ask({ maxRetries: 0 })", False),
+        ("const options = { maxRetries: 1 }; ask({ ...options })", False),
+        ("other(); new Client().close()", False),
+        ("ask({ maxRetries: 1, ...rest })", True),
+        ("const mine = (options) => ask(options); mine({ maxRetries: 1 })", True),
+        ("retry(ask)", True),
+        ("askTwice('calls ask itself')", True),
+        ("ask({ maxRetries: 1 }); ask({ maxRetries: 1, ;", True),
+        ({}, True),
+        ({"app.ts": "console.log('it may be a plugin')"}, True),
+    ],
+)
+def test_a_default_fails_unless_it_provably_cannot_reach(bump, source, fails):
+    report = bump(client(), client(retries=5), source)
+    assert (report.exit_code, drift(report, RETRIES).cleared) == (int(fails), not fails)
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("c.get('/', { timeout: 5 })", False),
+        ("c.get('/', { timeout: 0 })", True),
+        ("c.get('/')", True),
+        ("use(c)", True),
+    ],
+)
+def test_a_method_is_found_through_its_instance(bump, call, expected):
+    report = bump(client(), client(timeout=9), f"const c = new Client();\n{call}")
+    assert lines(drift(report, "default:Client.get.timeout")) == [(3, expected)]
+    assert report.exit_code == expected
+
+
+@pytest.mark.parametrize(
+    "changed", [looping(condition="response.finishReason === 'tool-calls'"), looping(history="[response.message]")]
+)
+@pytest.mark.parametrize(
+    ("options", "fails"),
+    [("tools, maxSteps: 5", True), ("tools, ...rest", True), ("tools, maxSteps: 1", False), ("tools", False)],
+)
+def test_loop_and_history_drift_reach_each_call_that_can_take_a_second_pass(bump, changed, options, fails):
+    assert bump(looping(), changed, f"generate({{ model, {options} }})").exit_code == fails
+
+
+@pytest.mark.parametrize(("options", "fails"), [("tools", True), ("tools, maxSteps: 3", False)])
+def test_setting_the_cap_clears_a_change_of_its_default(bump, options, fails):
+    assert bump(looping(cap=1), looping(cap=20), f"generate({{ model, {options} }})").exit_code == fails
+
+
+@pytest.mark.parametrize(("imported", "fails"), [("ask", True), ("askTwice", True), ("other", False)])
+def test_another_package_that_imports_the_entry_point_keeps_it_failing(bump, registry, imported, fails):
+    registry.publish("kit", "1.0.0", f'import {{ {imported} }} from "sdk"; export const go = () => {{ {imported}() }};')
+    kit = {"kit": {"version": "1.0.0", "peerDependencies": {"sdk": "*"}}}
+    assert bump(client(), client(retries=5), "ask({ maxRetries: 1 })", others=kit).exit_code == fails
+
+
+def test_a_script_that_runs_the_package_keeps_it_failing(bump):
+    files = {"app.ts": IMPORT + "other()", "package.json": {"scripts": {"build": "sdk-cli build"}}}
+    report = bump(client(), client(retries=5), files, bin={"sdk-cli": "index.js"})
+    assert "`build` runs the package" in drift(report, RETRIES).reason
+    assert report.exit_code == 1
+
+
+def test_only_the_workspace_that_moved_is_searched(bump):
+    files = {"a/app.ts": IMPORT + "ask({ maxRetries: 1 })", "b/app.ts": IMPORT + "ask()"}
+    report = bump(client(), client(retries=5), files, place="a:sdk", others={"b:sdk": "2.0.0"})
+    assert ([usage.file for usage in drift(report, RETRIES).usages], report.exit_code) == (["a/app.ts"], 0)
+
+
+def test_yarn_classic_sees_a_move_in_package_json_alone_and_unlisted_peers(repo, registry, run_gate):
+    registry.publish("sdk", "1.0.0", client(), type="module")
+    registry.publish("sdk", "2.0.0", client(retries=5), type="module")
+    registry.publish("kit", "1.0.0", 'export { ask } from "sdk"', peerDependencies={"sdk": "*"})
+    entries = "".join(f'{name}@^{n}:\n  version "{n}.0.0"\n' for name, n in [("sdk", 1), ("sdk", 2), ("kit", 1)])
+    repo.commit({"yarn.lock": entries, "package.json": {"dependencies": {"sdk": "^1", "kit": "^1"}}})
+    repo.write({"package.json": {"dependencies": {"sdk": "^2", "kit": "^1"}}, "app.ts": IMPORT + "other()"})
+    assert "kit also imports it" in drift(run_gate("check"), RETRIES).reason
+
+
+@pytest.mark.parametrize(("changed", "fails"), [(client(retries=5), True), (client(quiet="true"), False)])
+def test_in_a_transitive_package_only_what_is_watched_fails(bump, changed, fails):
+    report = bump(client(), changed, {}, place="kit>sdk", others={"kit": "1.0.0"})
+    assert ([(package.name, package.via) for package in report.packages], report.exit_code) == (
+        [("sdk", ["kit"])],
+        fails,
+    )
+
+
+def test_an_alias_is_fetched_by_its_real_name_and_never_from_the_lockfiles_address(repo, registry, run_gate):
+    def locked(version):
+        return lock({"mine": {"name": "sdk", "version": version, "resolved": f"{registry.url}elsewhere.tgz"}})
+
+    registry.publish("sdk", "1.0.0", client(), type="module")
+    registry.publish("sdk", "2.0.0", client(retries=5), type="module")
+    repo.commit({"package-lock.json": locked("2.0.0"), "app.js": 'require("mine").ask()'})
+    repo.write({"package-lock.json": locked("1.0.0")})
+    found = drift(run_gate("check"), RETRIES)
+    assert (found.old.value, found.new.value, lines(found)) == ("5", "2", [(1, True)])
+    assert "elsewhere.tgz" not in registry.downloads
+
+
+def test_the_lockfiles_hash_is_verified_and_a_changed_one_fails(bump, repo, run_gate):
+    assert bump(client(), client(), {}).exit_code == 0
+    wrong = "sha512-" + "A" * 86 + "=="
+    repo.write({"package-lock.json": lock({"sdk": {"version": "2.0.0", "integrity": wrong}})})
+    assert run_gate("check").exit_code == 3
+    repo.write({"package-lock.json": lock({"sdk": {"version": "1.0.0", "integrity": wrong}})})
+    report = run_gate("check")
+    assert (report.exit_code, "hash in the lockfile changed" in report.packages[0].failures[0]) == (1, True)
+
+
+def test_a_private_package_is_a_gap_until_it_is_skipped(repo, registry, run_gate):
+    registry.fail("", status(401))
+    repo.commit({"package-lock.json": lock({"@acme/kit": "1.0.0"})})
+    repo.write({"package-lock.json": lock({"@acme/kit": "2.0.0"})})
+    report = run_gate("check")
+    assert (report.exit_code, 'skip = ["@acme/*"]' in report.packages[0].gaps[0].reason) == (3, True)
+    repo.write({"bundlescan.toml": 'skip = ["@acme/*"]'})
+    registry.requests.clear()
+    report = run_gate("check")
+    assert (report.exit_code, report.skipped, registry.requests) == (0, ["@acme/kit"], [])
+    assert report.notes == ["This change adds a skip: @acme/*"]
+
+
+def test_a_git_dependency_is_listed_and_not_fetched(repo, registry, run_gate):
+    old, new = ({"fork": {"version": "1.0.0", "resolved": f"git+ssh://git.example.test/f.git#{c}"}} for c in "ab")
+    repo.commit({"package-lock.json": lock(old)})
+    repo.write({"package-lock.json": lock(new)})
+    report = run_gate("check")
+    assert (report.exit_code, report.packages[0].not_scanned, registry.requests) == (0, "it is installed from git", [])
+
+
+def test_a_new_direct_dependency_is_listed_and_audited(repo, registry, run_gate):
+    registry.publish("sdk", "1.0.0", looping(), type="module")
+    repo.commit({"package-lock.json": lock({"old": "1.0.0"})})
+    repo.write({"package-lock.json": lock({"sdk": "1.0.0"}), "app.ts": IMPORT + "generate({ model, tools })"})
+    report = run_gate("check")
+    assert (report.added, report.removed, report.exit_code) == (["sdk@1.0.0"], ["old@1.0.0"], 0)
+    assert lines(next(h for h in report.packages[0].hazards if h.rule == "single-call-by-default")) == [(2, True)]
+    assert run_gate("check", fail_on=["hazard"]).exit_code == 1
+
+
+def test_with_nothing_bumped_it_points_to_audit(repo, registry, run_gate):
+    repo.commit({"package-lock.json": lock({"sdk": "1.0.0"})})
+    report = run_gate("check")
+    assert (report.exit_code, "bundlescan audit" in report.notes[0], registry.requests) == (0, True, [])
+
+
+def test_an_accepted_loop_fails_again_when_only_its_count_moves_on(bump, repo, registry, run_gate):
+    report = bump(looping(cap=2), looping(cap=3), "generate({ model, tools })")
+    gate.accept(report, load_config(start=repo.path), reason="fine")
+    assert run_gate("check").exit_code == 0
+    registry.publish("sdk", "3.0.0", looping(cap=4), type="module")
+    repo.write({"package-lock.json": json.dumps(lock({"sdk": "3.0.0"}))})
+    assert drift(run_gate("check"), "loop:generate.maxSteps").fails
+
+
+def test_accept_takes_only_what_is_named(bump, repo):
+    report = bump(client(), client(retries=5, quiet="true"), "ask()")
+    entries = gate.accept(report, load_config(start=repo.path), reason="fine", only=["ask.max*"])
+    assert [(entry.fact, entry.old, entry.new) for entry in entries] == [(RETRIES, "2", "5")]
