@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from bundlescan.parse.expressions import IDENTIFIER, Expressions, field
+from bundlescan.parse.expressions import BINARY, IDENTIFIER, LOGICAL, Expressions, field
 from bundlescan.parse.patterns import kinds, parts, unwrapped
 from bundlescan.parse.scope import Path, Variable
 from bundlescan.parse.terms import RECEIVER, UNDEFINED, UNKNOWN, Term
@@ -49,6 +49,8 @@ class Effects(Expressions):
         def updated(term: Term, keys: Path) -> Term:
             return ("with", term, keys[0], updated(("member", term, keys[0]), keys[1:])) if keys else value
 
+        if path and not self.constructing and type(path[0]) is str and variable is self.find(b"this"):
+            self.reassigned.add(path[0])
         self.assign(variable, self.slot(updated(variable.term, path)), path)
 
     def store(self, node: Node, value: Term) -> None:
@@ -76,8 +78,9 @@ class Effects(Expressions):
                 before = ("member", before, key)
             if opened[2] == before:
                 return self.count(left, opened[3])
-        if not path and variable.head is not None and (mark := self.marks.get(node.id)):
-            self.function.refills.append((variable.head, value, self.guard, node.start_byte - self.start, mark[0]))
+        old = variable.head if variable.owner is self.function else variable.first
+        if not path and type(old) is int and (mark := self.marks.get(node.id)):
+            self.function.refills.append((old, value, self.guard, node.start_byte - self.start, mark[0]))
         self.write(variable, path, value)
         if not path and self.function is self.module and self.globals.get(b"exports") is not variable:
             self._follow_exports(left, value)
@@ -107,8 +110,8 @@ class Effects(Expressions):
             stride = self.lower(right)
             return self.count(left, stride if operator == "+" else -stride) if type(stride) is float else UNKNOWN
         before = self.shared(self.lower(left))
-        if operator in ("??", "||", "&&"):
-            value = self.shared(self.logical(operator, before, left, self.lower, right, node))
+        if operator in LOGICAL:
+            value = self.shared(self.site(self.logical(operator, before, left, self.lower, node), node))
         else:
             value = self.slot(("binary", operator, before, self.lower(right)))
         self.store(left, value)
@@ -133,8 +136,9 @@ class Effects(Expressions):
             self.function.steps.append((variable.first, None, self.guard, at))
             self.assign(variable, before)
             return before
-        if stride == 1 and (place := self.field_name(self.opened(before))) and type(self.opened(before)[1]) is not int:
+        if stride == 1 and (place := self.field_name(self.opened(before))) and self.opened(before)[0] == "call":
             self.function.steps.append((place, None, self.guard, at))  # a lowered `this.#count++`
+            return before
         variable.stride = stride
         self.assign(variable, self.slot(("binary", "+", before, stride)))
         return variable.term
@@ -205,6 +209,9 @@ class Effects(Expressions):
             self._push(field(function, "object"), callee[1], node)
         if method not in STANDARD_METHODS or self.is_this(callee[1]):
             role = self.patterns.role_of(self._label(callee, method, function))
+            if role == "schema" and arguments and type(arguments[0]) is tuple and arguments[0][0] == "object":
+                self.slots[slot] = ("shape", callee[1] if method else UNDEFINED, arguments[0])
+                return slot
             self.function.calls.append((slot, self.guard, node.end_byte - self.start, role))
             if discarded or (arguments and self.is_this(arguments[0])):
                 self._side_effects(slot, callee, method, arguments, argument_list)
@@ -265,9 +272,15 @@ class Effects(Expressions):
         """Lowers an expression for its effects alone."""
         if node.kind_id in CALL:
             self.on_call_expression(node, discarded=True)
-        elif node.kind_id in SEQUENCE:
+        elif node.kind_id in SEQUENCE or node.type in ("parenthesized_expression", "await_expression"):
             for part in parts(node):
                 self.discard(part)
+        elif node.kind_id in BINARY and (operator := field(node, "operator").type) in LOGICAL:
+            left = field(node, "left")
+            self.logical(operator, self.test(left), left, self.discard, node)
+        elif node.type == "ternary_expression":
+            condition, then, other = (field(node, name) for name in ("condition", "consequence", "alternative"))
+            self.branch(self.test(condition), condition, self.discard, then, other, node)
         else:
             self.lower(node)
         return UNDEFINED

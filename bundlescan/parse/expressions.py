@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from tree_sitter import Node
 
 from bundlescan.parse import literals
-from bundlescan.parse.patterns import kinds, parts
+from bundlescan.parse.patterns import kinds, parts, unwrapped
 from bundlescan.parse.scope import Scope
 from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, negate
 
@@ -15,7 +15,8 @@ IDENTIFIER = kinds("identifier")
 SPREAD_ELEMENT = kinds("spread_element")
 PAIR, SHORTHAND, METHOD = kinds("pair"), kinds("shorthand_property_identifier"), kinds("method_definition")
 PLAIN_KEY = kinds("property_identifier", "private_property_identifier")
-COMMENT = kinds("comment")
+COMMENT, BINARY = kinds("comment"), kinds("binary_expression")
+LOGICAL = ("&&", "||", "??")
 
 
 def field(node: Node, name: str) -> Any:
@@ -136,7 +137,7 @@ class Expressions(Scope):
 
     def on_ternary_expression(self, node: Node) -> Term:
         condition = field(node, "condition")
-        test = self.shared(self.lower(condition))
+        test = self.test(condition)
         then, other = self.branch(
             test, condition, self.lower, field(node, "consequence"), field(node, "alternative"), node
         )
@@ -163,18 +164,28 @@ class Expressions(Scope):
     def on_binary_expression(self, node: Node) -> Term:
         operator = field(node, "operator").type
         left = field(node, "left")
-        if operator in ("&&", "||", "??"):
-            return self.logical(operator, self.shared(self.lower(left)), left, self.lower, field(node, "right"), node)
+        if operator == "&&":
+            return self.logical(operator, self.test(left), left, self.lower, node)
+        if operator in LOGICAL:
+            return self.site(self.logical(operator, self.shared(self.lower(left)), left, self.lower, node), node)
         return self.operate(operator, self.lower(left), self.lower(field(node, "right")))
 
-    def logical(self, operator: str, left: Term, where: Node, lower: Callable[[Any], Term], rhs: Any, node: Node) -> Term:
+    def test(self, node: Node) -> Term:
+        """Lowers an expression of which only the truth counts, so its `||` supplies no default."""
+        node = unwrapped(node)
+        if node.kind_id in BINARY and (operator := field(node, "operator").type) in ("&&", "||"):
+            left = field(node, "left")
+            return self.shared(self.logical(operator, self.test(left), left, self.test, node))
+        return self.shared(self.lower(node))
+
+    def logical(self, operator: str, left: Term, where: Node, lower: Callable[[Node], Term], node: Node) -> Term:
         goes_on = left if operator == "&&" else negate(left) if operator == "||" else ("nullish", left)
-        right, _ = self.branch(goes_on, where, lower, rhs, None, node)
+        right, _ = self.branch(goes_on, where, lower, field(node, "right"), None, node)
         if operator == "??":
-            return self.site(("choice", goes_on, right, left), node)
-        if both := self._nullish_test(operator, self.opened(left), right):
+            return ("choice", goes_on, right, left)
+        if both := self._nullish_test(operator, self.opened(left), self.opened(right)):
             return both
-        return ("choice", left, right, left) if operator == "&&" else self.site(("choice", left, left, right), node)
+        return ("choice", left, right, left) if operator == "&&" else ("choice", left, left, right)
 
     def _nullish_test(self, operator: str, left: Term, right: Term) -> Term:
         """`x === null || x === undefined` and its negation, as one test."""
@@ -184,8 +195,9 @@ class Expressions(Scope):
             test = left[0] == right[0] == "not" and self._nullish_test("||", left[1], right[1])
             return test and ("not", test)
         for null, undefined in (left, right), (right, left):
-            if undefined[0] == "undefined" and null == ("binary", "===", undefined[1], None):
-                return ("nullish", undefined[1])
+            if type(undefined) is tuple and undefined[0] == "undefined":
+                if null == ("binary", "===", undefined[1], None):
+                    return ("nullish", undefined[1])
         return None
 
     def operate(self, operator: str, left: Term, right: Term) -> Term:
@@ -240,7 +252,8 @@ class Expressions(Scope):
         return this is not None and type(term) is int and term == this.term
 
     def on_unary_expression(self, node: Node) -> Term:
-        operator, value = field(node, "operator").type, self.lower(field(node, "argument"))
+        operator, argument = field(node, "operator").type, field(node, "argument")
+        value = self.test(argument) if operator == "!" else self.lower(argument)
         match operator:
             case "!":
                 return not value if type(value) is float else ("not", value)

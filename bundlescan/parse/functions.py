@@ -35,15 +35,17 @@ class Lowering(Statements):
 
     def named(self, node: Node, name: Term) -> Term:
         name = name if type(name) is str else ""
-        if role := self.patterns.helper_named(name):
-            if node.kind_id in FUNCTION or node.type in ("binary_expression", "parenthesized_expression"):
-                return ("helper", role, UNDEFINED)
+        role = self.patterns.helper_named(name)
+        if role and (node.kind_id in FUNCTION or b"function" in self.bytes_of(node)):
+            return ("helper", role, UNDEFINED)
         if node.kind_id in FUNCTION:
             return self.on_function_expression(node, name)
         return self.on_class(node, name) if node.kind_id in CLASS else self.lower(node)
 
     def on_function_expression(self, node: Node, name: str = "") -> Term:
-        if node.end_byte - node.start_byte < LONGEST_HELPER and (helper := self.patterns.helper_shaped(self.bytes_of(node))):
+        if node.end_byte - node.start_byte < LONGEST_HELPER and (
+            helper := self.patterns.helper_shaped(self.bytes_of(node))
+        ):
             table = helper[1].groupdict().get("table")
             found = table and self.find(table)
             return ("helper", helper[0], found.term if found else ("global", table.decode()) if table else UNDEFINED)
@@ -129,7 +131,7 @@ class Lowering(Statements):
             mark = len(self.journal)
             self.function, self.pending, self.globals = each.function, [], {}
             self.returns, self.jumps, self.mutables = [], [], []
-            self.guard, self.ended, self.if_rule = None, False, None
+            self.guard, self.ended, self.if_rule, self.constructing = None, False, None, False
             self.block = self.function_block = Block(each.block)
             self._body(each)
             if self.pending:
@@ -142,6 +144,9 @@ class Lowering(Statements):
         arguments = self.slot(("arguments",))
         watched: dict[int, Variable] = {}
         if node is None or node.type != "arrow_function":
+            source = b"this" if node is None or pending.fields else self.bytes_of(node)
+            function.uses_this = b"this" in source or b"super" in source
+            self.constructing = pending.fields is not None
             self.declare(b"arguments", arguments)
             watched[RECEIVER] = self.declare(b"this", ("this",))
         if node is not None:
@@ -230,7 +235,8 @@ def _is_caught(guard: Guard) -> bool:
 Lowering.handlers = {
     kind: handler
     for kind in range(JAVASCRIPT.node_kind_count)
-    if JAVASCRIPT.node_kind_is_named(kind) and (handler := getattr(Lowering, f"on_{JAVASCRIPT.node_kind_for_id(kind)}", None))
+    if JAVASCRIPT.node_kind_is_named(kind)
+    and (handler := getattr(Lowering, f"on_{JAVASCRIPT.node_kind_for_id(kind)}", None))
 }
 
 
@@ -251,4 +257,4 @@ def lower(node: Node, form: str, patterns: Patterns) -> Body:
         if variable.term != variable.first
     }
     lowering.finish()
-    return Body(lowering.slots, lowering.functions, writes)
+    return Body(lowering.slots, lowering.functions, writes, lowering.reassigned)

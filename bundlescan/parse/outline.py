@@ -84,14 +84,18 @@ class Outliner:
         return statement.writes
 
     def _spell(self, text: str, at: Node) -> None:
-        statement = Statement(xxh3_128_hexdigest(text.encode()), "statement", at.start_byte, at.start_byte, (), text.encode())
+        statement = Statement(
+            xxh3_128_hexdigest(text.encode()), "statement", at.start_byte, at.start_byte, (), text.encode()
+        )
         self.keep(statement, None)
         self.outline.statements.append(statement)
 
     def _statement(self, node: Node) -> list[str]:
         kind = node.type
         if kind in ("function_declaration", "generator_function_declaration", "class_declaration"):
-            return [*self._add(node, "statement", (text_of(field(node, "name")),))]
+            name = text_of(field(node, "name"))
+            self._add(node, "statement", () if self._hides_writes(node) else (name,))
+            return [name]
         if kind in ("lexical_declaration", "variable_declaration"):
             return [name for declarator in parts(node) for name in self._declarator(declarator)]
         if kind == "expression_statement":
@@ -109,8 +113,12 @@ class Outliner:
         if value.type == "call_expression" and (body := _lazy_module(value)):
             self._statements(body.named_children)
             return ()
-        plain = name.type == "identifier" and value.type not in HAS_EFFECTS
+        plain = name.type == "identifier" and value.type not in HAS_EFFECTS and not self._hides_writes(value)
         return self._add(node, "declarator", (text_of(name),) if plain else ())
+
+    def _hides_writes(self, node: Node) -> bool:
+        """Compilers set up a class's lowered private members inside a computed key or a static block."""
+        return node.type.startswith("class") and self.source.find(b"new Weak", node.start_byte, node.end_byte) > 0
 
     def _export(self, node: Node) -> None:
         declaration = field(node, "declaration")

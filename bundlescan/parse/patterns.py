@@ -44,13 +44,14 @@ def unwrapped(node: Node) -> Node:
 class Patterns:
     def __init__(self, patterns: Sequence[PatternRule], helpers: Sequence[HelperRule], calls: Sequence[CallRule]):
         self._patterns = patterns
-        self._helper_names = {_plain(name): rule.acts_as for rule in helpers for name in rule.names}
+        self._helper_names = {name: rule.acts_as for rule in helpers for name in rule.names}
+        self._helper_modules = {_plain(name): role for name, role in self._helper_names.items()}
         self._helper_bodies = [
             (body.mentions.encode(), re.compile(body.matches.encode()), rule.acts_as)
             for rule in helpers
             for body in rule.bodies
         ]
-        self._calls = [(re.compile("|".join(rule.names)), rule.role) for rule in calls]
+        self._calls = [(re.compile(name), rule.role) for rule in calls for name in rule.names]
         self._roles: dict[str, str] = {}
 
     @cached_property
@@ -72,11 +73,11 @@ class Patterns:
         return found
 
     def helper_named(self, name: str) -> str | None:
-        return self._helper_names.get(_plain(name)) if name.startswith("_") else None
+        return self._helper_names.get(BUNDLER_SUFFIX.sub("", name)) if name.startswith("_") else None
 
     def helper_in(self, name: str) -> str | None:
         """The helper that a dependency's module or export of this name holds."""
-        return self._helper_names.get(_plain(name))
+        return self._helper_modules.get(_plain(name))
 
     def helper_shaped(self, source: bytes) -> tuple[str, re.Match[bytes]] | None:
         compact = None

@@ -55,6 +55,8 @@ class Scope:
         self.globals: dict[bytes, Variable] = {}
         """The module's bindings that the function being lowered assigns."""
         self.block = self.function_block = Block(None)
+        self.reassigned: set[str] = set()
+        self.constructing = False
         self.guard: Guard = None
         self.ended = False
         """Whether the code just lowered never completes: it returns, throws, breaks or continues."""
@@ -112,8 +114,8 @@ class Scope:
             return
         variable.assignments += 1
         if variable.first is UNDEFINED:
-            variable.first = term
-        elif variable.owner is not self.function and type(self.slots[variable.first]) is not tuple:
+            variable.first = term if type(term) is int else UNDEFINED
+        elif variable.owner is not self.function and type(self.slots[variable.first]) not in (tuple, int):
             # Nobody knows when a closure runs, so the function around it must not rely on the first value.
             self.slots[variable.first] = ("varying", self.slots[variable.first], variable.first)
 

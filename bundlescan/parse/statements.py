@@ -92,7 +92,7 @@ class Statements(Effects):
 
     def on_if_statement(self, node: Node) -> Term:
         condition = field(node, "condition")
-        test = self.shared(self.lower(condition))
+        test = self.test(condition)
         outer, mark = self.if_rule, self.marks.get(node.id)
         self.if_rule = mark[0] if mark else None
         self.branch(test, condition, self._if_arm, field(node, "consequence"), field(node, "alternative"), node)
@@ -268,21 +268,26 @@ class Statements(Effects):
         self.guard, self.ended = test, False
         if increment is not None:
             self.discard(increment)
+        again: Term = True
         if not tests_first:
+            self.guard = guard
             test = self._test(condition, guard)
+            again = test and test[0]
+        elif condition is not None and node.type == "while_statement" and b"(" not in self.bytes_of(condition):
+            again = self.arm(True, condition, self.test, condition).result  # a flag, as the pass leaves it
         self.jumps.pop()
         self.guard = guard
         for variable, head, outer_head, assignments in carried:
             self._close(variable, head, assignments, start)
             variable.head = outer_head
         if mark := self.marks.get(node.id):
-            at = start if tests_first else end
-            self.function.loops.append((start, end, len(self.jumps), guard, tuple(jumps.repeats), test, at, mark[0]))
+            repeats, test = tuple(jumps.repeats), None if test is guard else test
+            self.function.loops.append((start, end, len(self.jumps), guard, repeats, test, again, mark[0]))
 
     def _test(self, condition: Node | None, guard: Guard) -> Guard:
         if condition is None:
             return guard
-        test = self.shared(self.lower(condition))
+        test = self.test(condition)
         return test, guard, True, condition.start_byte - self.start, condition.end_byte - self.start
 
     def _carry(self, source: bytes) -> list[tuple[Variable, int, int | None, int]]:
@@ -303,5 +308,5 @@ class Statements(Effects):
         if variable.stride:
             self.slots[head] = ("counter", start, variable.stride, loop)
         else:
-            self.slots[head] = ("varying", start, head, variable.term)
+            self.slots[head] = ("varying", start, head)
         variable.term = self.slot(("choice", UNKNOWN, variable.term, head))

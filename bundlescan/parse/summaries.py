@@ -18,13 +18,17 @@ Pieces = list[tuple[int, Outline]]
 
 TREE_BUDGET = 6_000_000
 """Bytes of source whose trees are kept for lowering. A tree is some forty times larger; past this it is parsed again."""
-ENCLOSING = {"statement": (b"", b""), "declarator": (b"var ", b";"), "expression": (b"(", b")"), "default": (b"(", b")")}
+ENCLOSING = {
+    "statement": (b"", b""),
+    "declarator": (b"var ", b";"),
+    "expression": (b"(", b")"),
+    "default": (b"(", b")"),
+}
 
 
 class Summaries:
-    def __init__(self, patterns: Patterns, store: Cache | None, version: str, cut: bool = True) -> None:
-        """`version` names the code and rules, so that the store never gives a summary that others made."""
-        self._patterns, self._store, self._version, self._cut = patterns, store, version, cut
+    def __init__(self, patterns: Patterns, store: Cache | None, cut: bool = True) -> None:
+        self._patterns, self._store, self._cut = patterns, store, cut
         self._parser = Parser(JAVASCRIPT)
         self._outlines: dict[bytes, Outline] = {}
         self._earlier_outlines: dict[bytes, Outline] = {}
@@ -34,7 +38,7 @@ class Summaries:
         self._unsaved: dict[str, bytes] = {}
 
     def outline(self, source: bytes) -> Pieces:
-        key = f"{self._version}:{self._cut}:{xxh3_128_hexdigest(source)}"
+        key = f"{self._cut}:{xxh3_128_hexdigest(source)}"
         if self._store and (stored := self._store.get("summaries", key)):
             return msgspec.msgpack.decode(stored, type=Pieces)
         pieces = self._outline(cut(source) if self._cut else [source])
@@ -80,14 +84,15 @@ class Summaries:
         return body
 
     def _load(self, statement: Statement, text: bytes) -> Body:
-        key, node = f"{self._version}:{statement.key}", self._nodes.pop(statement.key, None)
+        key, node = statement.key, self._nodes.pop(statement.key, None)
         if node is None and self._store and (stored := self._store.get("summaries", key)):
-            slots, functions, writes = marshal.loads(stored)
-            return Body(slots, [Function(*fields) for fields in functions], writes)
+            slots, functions, *rest = marshal.loads(stored)
+            return Body(slots, [Function(*fields) for fields in functions], *rest)
         body = lower(node or self._parse_alone(statement, text), statement.form, self._patterns)
         if self._store and len(text) > 200:
             try:
-                self._unsaved[key] = marshal.dumps((body.slots, [*map(msgspec.structs.astuple, body.functions)], body.writes))
+                functions = [*map(msgspec.structs.astuple, body.functions)]
+                self._unsaved[key] = marshal.dumps((body.slots, functions, body.writes, body.reassigned))
             except ValueError:
                 return body  # nested too deeply to store
         return body

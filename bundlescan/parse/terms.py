@@ -8,11 +8,12 @@ term is plain data, so a summary is stored with one `marshal` call:
     ("global", name)                  a module's binding once the module has run; "prior" is its value so far
     ("this",), ("arguments",)         of the function that owns the slot
     ("member", object, key)
-    ("call", callee, arguments)       also "new" and "super"; an argument may be ("spread", term)
+    ("call", callee, arguments)       also "new"; an argument may be ("spread", term)
+    ("super", parent, arguments, this)
     ("choice", test, then, otherwise) every `?:`, `??`, `||`, `&&`, default and `if` that assigns
     ("not", x), ("nullish", x), ("undefined", x), ("typeof", x), ("binary", operator, left, right)
     ("object", entries), ("array", items), ("regex", text)
-    ("function", index), ("class", constructor, parent, methods, statics), ("helper", role, term)
+    ("function", index), ("getter", function), ("class", constructor, parent, methods, statics), ("helper", role, term)
     ("with", object, key, value)      the object after `object[key] = value`
     ("without", object, keys)         the rest of a destructured object
     ("after", object, call, position) the object after a call that got it as an argument, or as RECEIVER
@@ -22,6 +23,7 @@ term is plain data, so a summary is stored with one `marshal` call:
     ("grown", start, place)           a list that is pushed to
     ("field", place, term)            a field in a comparison, which other code may be counting up
     ("schema", value)                 a schema's field with a default
+    ("shape", base, fields)           a schema for an object
 """
 
 from typing import Any
@@ -56,9 +58,9 @@ THROW, RETURN = -2, -1
 Step = tuple[Place, Term, Guard, int]
 """A count going up: (place, the list if it is a push, guard, offset)."""
 Refill = tuple[int, Term, Guard, int, str]
-"""A new list for a variable that a loop carries: (its slot at the loop's head, list, guard, offset, rule)."""
-Loop = tuple[int, int, int, Guard, tuple[Guard, ...], Guard, int, str]
-"""(start, end, depth, guard at its head, guards of the ways round, its test, offset of the test, rule)."""
+"""A new list for a variable that outlives a pass of a loop: (the slot of its old value, list, guard, offset, rule)."""
+Loop = tuple[int, int, int, Guard, tuple[Guard, ...], Guard, Term, str]
+"""(start, end, depth, guard at its head, guards of the ways round, its test, that test after a pass, rule)."""
 
 
 class Function(Struct, gc=False):
@@ -81,6 +83,7 @@ class Function(Struct, gc=False):
     steps: list[Step]
     refills: list[Refill]
     loops: list[Loop]
+    uses_this: bool = False
 
 
 def new_function(name: str, offset: int, first_slot: int) -> Function:
@@ -94,6 +97,8 @@ class Body(Struct, gc=False):
     functions: list[Function]
     writes: dict[str, Term]
     """The value it leaves in each module binding. `module.exports` is the binding `exports`."""
+    reassigned: set[str]
+    """The fields of `this` that a function other than a constructor writes."""
 
 
 def negate(test: Term) -> Term:

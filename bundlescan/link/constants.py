@@ -1,0 +1,71 @@
+"""The defaults that no function supplies: exported constants, settings, watched fields and schemas."""
+
+import re
+from collections.abc import Iterator
+
+from bundlescan.link.conclusions import Conclusion, leaves
+from bundlescan.link.modules import Namespace, Unit
+from bundlescan.link.program.frames import Frame
+from bundlescan.link.program.functions import Closure, Instance
+from bundlescan.link.program.objects import Fields, Getter, Items
+from bundlescan.link.program.schemas import Schema
+from bundlescan.link.program.settling import Silence
+from bundlescan.link.program.values import Lazy, Symbolic, Value, core, forced
+from bundlescan.link.rendering import render
+from bundlescan.link.surface import Spot
+from bundlescan.rulebook import Rulebook
+
+SETTINGS = re.compile(r"default|config|setting|options", re.IGNORECASE)
+
+
+def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Iterator[Conclusion]:
+    """Each has its key as its option."""
+    value, node = spot.value, spot.node
+    if type(value) is Schema:
+        for key, default in leaves("", value.defaults()):
+            if key and (home := _home(value.shape, key.partition(".")[0])):
+                yield _constant(key, default, home, rules)
+        return
+    for key, found in spot.constants:
+        is_watched = bool(rules.topic_of(key))
+        if type(value) is Instance:
+            wanted = is_watched and found not in (None, "") and not (found == 0 and rules.topic_of(key) != "sampling")
+        else:
+            wanted = is_watched or (not isinstance(found, Symbolic) and (is_module or node or SETTINGS.search(name)))
+        is_data = type(found) is Items or not isinstance(found, Symbolic)
+        home = wanted and is_data and _home(value.kind.instance if type(value) is Instance else value, key)
+        if home and not (made := _constant(key, found, home, rules)).rendered.computed:
+            yield made
+    function = node and not node.kind and node.frame.function
+    if node and function and not function.parameters and "default" in name.lower() and rules.topic_of(name):
+        result = Silence().apply(node.frame.evaluate(function.result))
+        if type(result) in (str, float):
+            offset = function.sites[-1][2] if function.sites else function.offset
+            yield Conclusion("default", None, render(result, {}, True), node.frame.unit, offset, {})
+
+
+def _constant(key: str, value: Value, home: Unit, rules: Rulebook) -> Conclusion:
+    last = key.rpartition(".")[2]
+    home = (home.module.writers.get(last) or [home])[0] if last.isupper() else home
+    rendered = render(Silence().apply(value), {}, bool(rules.topic_of(key)))
+    return Conclusion("default", key, rendered, home, max(home.text.find(last.encode()), 0), {})
+
+
+def _home(value: Value, key: str) -> Unit | None:
+    """The statement that gives an object's key its value."""
+    if type(value) is Namespace:
+        return value.module.home(key)
+    if not isinstance(value, Fields) or key not in value.entries:
+        parts = (
+            [value.base]
+            if isinstance(value, Fields)
+            else getattr(value, "layers", None) or getattr(value, "operands", ())[1:]
+        )
+        return next(filter(None, (_home(part, key) for part in reversed(parts))), None)
+    entry = value.entries[key]
+    maker = getattr(entry.function, "__self__", None) if type(entry) is Lazy else None
+    if type(maker) is Frame:
+        return maker.unit  # type: ignore[no-any-return]
+    if type(getter := forced(entry)) is Getter and type(function := core(getter.operands[0])) is Closure:
+        return function.outer.unit  # type: ignore[no-any-return]
+    return _home(maker, key) if isinstance(maker, Symbolic) else _home(getattr(entry, "argument", None), "value")

@@ -1,0 +1,1 @@
+"""Follows options through calls, so that a default belongs to each function that passes its option on."""

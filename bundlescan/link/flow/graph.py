@@ -1,0 +1,127 @@
+"""The call graph. A node is a function as it is evaluated for one kind of receiver, or a class."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from bundlescan.link.program.frames import Frame
+from bundlescan.link.program.functions import Closure, Kind, applied, calls_in
+from bundlescan.link.program.values import Env, Given, Value
+from bundlescan.parse.terms import Guard
+
+Path = tuple["Edge", ...]
+"""The calls that lead from a function up to one of its callers, innermost first."""
+
+
+class Node:
+    __slots__ = ("cycles", "defaults", "edges", "frame", "keys", "kind", "notes", "roles")
+
+    def __init__(self, frame: Frame, kind: Kind | None = None) -> None:
+        self.frame = frame
+        self.kind = kind
+        """Set for a class: it stands for its constructor and for what its methods do with that one's options."""
+        self.edges: list[Edge] = []
+        self.roles: set[str] = set()
+        """Those of the calls that it makes, itself or through others."""
+        self.defaults: dict[tuple[Given, Any], Path] = {}
+        self.cycles: dict[Any, Path] = {}
+        self.keys: frozenset[str] | None = None
+        self.notes: dict[str, Any] = {}
+        """What was concluded about it, for the releases in which it stays the same."""
+
+
+class Edge:
+    __slots__ = ("callee", "caller", "envs", "guard", "kind", "offset", "options", "slot")
+
+    def __init__(
+        self,
+        kind: Literal["call", "closure", "method"],
+        caller: Node,
+        callee: Node,
+        envs: tuple[Env, ...] = (),
+        guard: Guard = None,
+        offset: int = 0,
+        slot: int = -1,
+    ) -> None:
+        self.kind, self.caller, self.callee, self.envs = kind, caller, callee, envs
+        self.guard, self.offset, self.slot = guard, offset, slot
+        self.options: dict[Given, tuple[Given, ...]] = {}
+        """For options of the callee, those of the caller that reach them."""
+
+
+def lifted(value: Value, path: Path) -> Value:
+    for edge in path:
+        value = applied(value, edge.envs)
+    return value
+
+
+class Explorer:
+    """Makes nodes, and collects those that are new."""
+
+    def __init__(self) -> None:
+        self.new: list[Node] = []
+        self._explored = 0
+
+    def function(self, frame: Frame) -> Node:
+        if frame.node is None:
+            frame.node = Node(frame)
+            self.new.append(frame.node)
+        return frame.node  # type: ignore[no-any-return]
+
+    def class_(self, kind: Kind) -> Node:
+        if kind.node is None:
+            kind.node = Node(kind.frame, kind)
+            self.new.append(kind.node)
+        return kind.node  # type: ignore[no-any-return]
+
+    def explore(self) -> list[Node]:
+        """Finds the edges of the new nodes and of all that they lead to, and hands those nodes over."""
+        for node in self.new:
+            node.edges = [*self._members(node, node.kind)] if node.kind else [*self._calls(node)]
+        found, self.new = self.new, []
+        return found
+
+    def _members(self, node: Node, kind: Kind) -> Iterable[Edge]:
+        yield Edge("call", node, self.function(kind.frame))
+        for key, method in kind.methods:
+            # What an instance does when it is iterated, the caller thinks of as what the instance does.
+            is_iteration = getattr(key, "name", "").endswith("terator")
+            yield Edge("closure" if is_iteration else "method", node, self.function(method.frame(kind)), method.envs)
+
+    def _calls(self, node: Node) -> Iterable[Edge]:
+        frame = node.frame
+        if frame.outer is None:
+            return
+        for slot, guard, end, role in frame.function.calls:
+            if role:
+                node.roles.add(role)
+            for call in calls_in(frame.evaluate(slot)):
+                if call.load_depth:
+                    continue
+                target, envs, kind = call.target()
+                takes_options = call.mode == "new" and kind and call.operands[2].items
+                callee = self.class_(kind) if takes_options and kind else self.function(target)
+                yield Edge("call", node, callee, envs, guard, end, slot)
+        for slot, guard in frame.function.closures:
+            closure = frame.evaluate(slot)
+            if type(closure) is Closure:
+                callee = self.function(closure.frame(None))
+                yield Edge("closure", node, callee, (), guard, closure.function.offset, slot)
+
+
+def callers_among(nodes: list[Node]) -> dict[Node, list[Edge]]:
+    callers: dict[Node, list[Edge]] = {}
+    for node in nodes:
+        for edge in node.edges:
+            callers.setdefault(edge.callee, []).append(edge)
+    return callers
+
+
+def spread_roles(callers: dict[Node, list[Edge]]) -> None:
+    """A "step" stays where it is: too many functions make a call that may be anything."""
+    for role in ("model", "tool"):
+        waiting = [node for node in callers if role in node.roles]
+        for node in waiting:
+            for edge in callers.get(node, ()):
+                if edge.kind != "method" and role not in edge.caller.roles:
+                    edge.caller.roles.add(role)
+                    waiting.append(edge.caller)

@@ -1,0 +1,33 @@
+"""What must hold for a place to be reached."""
+
+from collections.abc import Iterator
+
+from bundlescan.link.flow.graph import Path, lifted
+from bundlescan.link.program.frames import Frame
+from bundlescan.link.program.operators import Choice, presence
+from bundlescan.link.program.values import Given, Symbolic, Value, carried, truth
+from bundlescan.parse.terms import Guard
+
+
+def needed(frame: Frame, guard: Guard, path: Path, written_only: bool = False) -> list[Given] | None:
+    """The options that the outermost caller must give. None if a call on the way leaves one of them out."""
+    needs = []
+    for index in range(len(path) + 1):
+        while guard is not None:
+            for option in _required(frame.evaluate(guard[0])) if guard[2] or not written_only else ():
+                value = lifted(option, path[index:])
+                if not isinstance(value, Symbolic) and not truth(value):
+                    return None
+                needs += carried(value) if type(value) is Given else ()
+            guard = guard[1]
+        if index < len(path):
+            frame, guard = path[index].caller.frame, path[index].guard
+    return needs
+
+
+def _required(test: Value) -> Iterator[Given]:
+    if type(test) is Choice and test.operands[2] is test.operands[0]:
+        yield from _required(test.operands[0])
+        yield from _required(test.operands[1])
+    elif option := presence(test):
+        yield option

@@ -1,0 +1,61 @@
+"""Carries each default up the call graph for as long as its option is passed on unchanged."""
+
+from collections import defaultdict
+
+from bundlescan.link.flow.graph import Edge, Node, Path
+from bundlescan.link.flow.sites import FIXED, Site, sites_of
+from bundlescan.link.program.functions import applied
+from bundlescan.link.program.operators import outcomes
+from bundlescan.link.program.settling import Silence
+from bundlescan.link.program.values import ENVIRONMENT, Given, carried
+from bundlescan.parse.terms import UNDEFINED
+from bundlescan.rulebook import Rulebook
+
+LONGEST_PATH = 14
+LONGEST_FIXED_PATH = 2
+LONGEST_HANDOFF = 4
+
+
+def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
+    """Fills in the new nodes. Short paths go first, so the result does not depend on which nodes were known."""
+    levels: defaultdict[int, dict[tuple[Node, Given, Site], Path]] = defaultdict(dict)
+
+    def offer(edge: Edge, option: Given, site: Site, path: Path) -> None:
+        reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
+        if len(path) >= reach:
+            return
+        options = edge.options.get(option)
+        if options is None:
+            options = edge.options[option] = _passed(edge, option)
+        for passed in options:
+            if (passed, site) not in edge.caller.defaults:
+                level, key = levels[len(path) + 1], (edge.caller, passed, site)
+                if key not in level or edge.offset < level[key][-1].offset:
+                    level[key] = (*path, edge)
+
+    for callee, edges in callers.items():
+        for (option, site), path in callee.defaults.items():
+            for edge in edges:
+                offer(edge, option, site, path)
+    for node in nodes:
+        for site in sites_of(node, rules):
+            levels[0][node, site.option, site] = ()
+    for length in range(LONGEST_PATH + 1):
+        for (node, option, site), path in levels.pop(length, {}).items():
+            if (option, site) not in node.defaults:
+                node.defaults[option, site] = path
+                for edge in callers.get(node, ()):
+                    offer(edge, option, site, path)
+
+
+def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
+    """The caller's options that become the callee's, unless the caller has a default of its own for them."""
+    if option.root is ENVIRONMENT or option.root is FIXED:
+        return () if edge.kind == "method" else (option,)
+    value = applied(option, edge.envs)
+    roots = edge.caller.frame.roots
+    options = tuple([each for each in carried(value) if each.root in roots or each.root is ENVIRONMENT])
+    if not options or type(value) is Given:
+        return options
+    may_be_absent = any(each is UNDEFINED or type(each) is Given for each in outcomes(Silence().apply(value)))
+    return options if may_be_absent else ()

@@ -1,0 +1,155 @@
+"""The defaults that one function supplies itself."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bundlescan.link.flow.graph import Node
+from bundlescan.link.program.builtins import External
+from bundlescan.link.program.frames import Frame
+from bundlescan.link.program.objects import Fields, Items, Merged, Without
+from bundlescan.link.program.operators import Choice, outcomes
+from bundlescan.link.program.settling import Silence
+from bundlescan.link.program.values import (
+    Given,
+    Opaque,
+    Symbolic,
+    Value,
+    carried,
+    keys,
+    member,
+    opened,
+    truth,
+    walk,
+)
+from bundlescan.parse.terms import UNDEFINED, Guard
+from bundlescan.rulebook import Rulebook
+
+FIXED = Given()
+"""The root of the options that the package sets for a dependency, which no caller can change."""
+LARGEST_MERGE = 200
+
+
+class Site:
+    """A place that supplies a value for an absent option, or hands the option to a dependency."""
+
+    __slots__ = ("choice", "dependency", "frame", "guard", "offset", "option", "rule", "value")
+
+    def __init__(self, frame: Frame, guard: Guard, offset: int, rule: str, option: Given, value: Value) -> None:
+        self.frame, self.guard, self.offset, self.rule, self.option, self.value = (
+            frame,
+            guard,
+            offset,
+            rule,
+            option,
+            value,
+        )
+        self.choice: Choice | None = None
+        self.dependency: str | None = None
+
+    def replaces_falsy(self) -> bool:
+        if self.choice is None:
+            return False
+        test, then, _ = self.choice.operands
+        return truth(Silence({self.option: 0.0}).test(test)) is (then is self.value)
+
+
+class Place(NamedTuple):
+    frame: Frame
+    guard: Guard
+    offset: int
+    rule: str
+
+
+def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
+    frame = node.frame
+    if node.kind:
+        return
+    for term, guard, offset, rule in frame.function.sites:
+        value = frame.evaluate(term)
+        if type(value) is Choice:
+            yield from _fallbacks(value, Place(frame, guard, offset, rule))
+        elif isinstance(value, Fields | Merged):
+            yield from _merged(value, Place(frame, guard, offset, rule))
+    merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}
+    for slot, guard, end, _ in frame.function.calls:
+        value, term = frame.evaluate(slot), frame.body.slots[slot]
+        place = Place(frame, guard, end - 1, "merged-defaults")
+        if slot in merging or type(value) is Merged:
+            for outcome in outcomes(value):
+                yield from _merged(outcome, place)
+        elif type(value) is Fields and type(data := value.entries.get("data")) is Merged:
+            yield from _merged(data, place)
+        elif isinstance(value, Opaque) and isinstance(value.operands[0], External):
+            yield from _handed_over(value.operands[0], value.operands[2], place, rules)
+        elif term[0] == "super" and isinstance(parent := frame.evaluate(term[1]), External):
+            yield from _handed_over(parent, frame.items(term[2]), place, rules)
+
+
+def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
+    """A choice is a default where one arm is an option, and the option's absence selects the other arm."""
+    test, then, otherwise = choice.operands
+    if not isinstance(test, Symbolic) or not test.roots:
+        return
+    tested = None
+    for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
+        for option in carried(arm) if fallback is not UNDEFINED else ():
+            if tested is None:
+                tested = [part for part in walk(test, 1) if type(part) is Given and part.path]
+            if (
+                any([option.is_under(part) for part in tested])
+                and truth(Silence({option: UNDEFINED}).test(test)) is selects_fallback
+                and not _is_made_from(fallback, option)
+            ):
+                site = Site(*place, option, fallback)
+                site.choice = choice
+                yield site
+
+
+def _is_made_from(value: Value, option: Given) -> bool:
+    """Then the choice converts the option, as `Array.isArray(x) ? x : [x]` does."""
+    return any(type(part) is Given and part.is_under(option) for part in walk(value, 2))
+
+
+def _layers(value: Value) -> list[Value]:
+    merged = value.base if isinstance(value, Fields) else value
+    return merged.layers if type(merged) is Merged else []
+
+
+def _merged(value: Value, place: Place) -> Iterator[Site]:
+    layers = _layers(value)
+    open_ended = [n for n, layer in enumerate(layers) if not isinstance(layer, Fields) or layer.base is not UNDEFINED]
+    earlier = layers[: open_ended[-1]] if open_ended else []
+    for key in [*dict.fromkeys(key for layer in earlier for key in keys(layer))][:LARGEST_MERGE]:
+        if type(key) is str and type(found := member(value, key)) is Choice:
+            yield from _fallbacks(found, place)
+
+
+def _merges(node: Node, depth: int) -> bool:
+    """Whether a function merges its arguments, so that a caller can hand it an object of defaults."""
+    frame = node.frame
+    if node.kind or len(frame.function.calls) > 12:
+        return False
+    if "merges" not in node.notes:
+        values = [frame.evaluate(each[0]) for each in (*frame.function.sites, *frame.function.calls)]
+        node.notes["merges"] = any(
+            len([layer for layer in _layers(value) if carried(layer) or type(layer) is Without]) > 1
+            or any(option.path[-1] == "[]" for layer in _layers(value) for option in carried(layer) if option.path)
+            for value in values
+        )
+    return node.notes["merges"] or (depth > 0 and any(_merges(edge.callee, depth - 1) for edge in node.edges))
+
+
+def _handed_over(callee: External, arguments: Value, place: Place, rules: Rulebook) -> Iterator[Site]:
+    if callee.package.startswith("node:") or type(arguments) is not Items:
+        return
+    for argument in arguments.parts():
+        argument = opened(argument)
+        entries = [(key, opened(member(argument, key))) for key in keys(argument) if type(key) is str][:LARGEST_MERGE]
+        for value in (argument, *_layers(argument), *(value for _, value in entries)):
+            for option in carried(value.base if type(value) is Without else value):
+                site = Site(*place, option, UNDEFINED)
+                site.dependency = callee.package
+                yield site
+        for key, value in entries:
+            if type(value) in (float, str) and rules.topic_of(key):
+                yield Site(*place._replace(rule="handed-to-dependency"), FIXED.member(key), value)

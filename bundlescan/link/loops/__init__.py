@@ -1,0 +1,1 @@
+"""Finds the loops that call a model, and works out what they do."""

@@ -1,0 +1,213 @@
+"""Tells agent loops from other loops, and picks out the tests that may end one."""
+
+from collections.abc import Iterable, Iterator
+
+from bundlescan.link.flow.graph import Edge, Node, Path, lifted
+from bundlescan.link.loops.passes import Event, Position, Test, Tracer, calls_itself, tests_of
+from bundlescan.link.program.operators import COMPARISONS, Binary, Changing
+from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, walk
+from bundlescan.parse.terms import THROW, Guard, Loop
+from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook.book import LOOP_CAPS, RETRIES
+
+LONGEST_DELEGATION = 12
+
+
+class Cycle:
+    """A loop or a recursion that calls a model."""
+
+    def __init__(self, node: Node, events: list[Event], loop: Loop | None, rules: Rulebook) -> None:
+        self.node, self.loop, self.events, self._rules = node, loop, events, rules
+        self.model_calls = self._of("model") or self._of("step")
+        self.tool_calls = self._of("tool")
+        self.guard: Guard = None
+        self.head: tuple[Test, ...] = ()
+        """What must hold for a pass to begin; `tail`, for the next one to."""
+        self.tail: tuple[Test, ...] = ()
+        self.repeats = [event.tests for event in self._of("repeat")]
+        self.exits = self._of("exit")
+        self.steps: dict[object, Position] = {}
+        for event in self._of("count"):
+            self.steps.setdefault(event.detail[0], event.position)
+        self.rounds = Env({})
+        """Turns each parameter that a recursion counts up into a counter."""
+        self.caps: list[Given] = []
+        self.values: dict[Test, Value] = {}
+        """Only of the tests that involve a counter or a cap."""
+        self.is_counted = self.walks_a_list = False
+        if loop:
+            self._read(loop)
+
+    def _of(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.kind == kind and not event.is_caught]
+
+    def _read(self, loop: Loop) -> None:
+        start, end, depth, self.guard, repeats, test, again, _ = loop
+        frame = self.node.frame
+        ways_round = [Event("repeat", (), tests_of(frame, guard, after=start), frame, ()) for guard in repeats]
+        self.repeats = [way.tests for way in ways_round if not way.is_caught]
+        if test is not None:
+            if test[4] < self.events[0].position[0] or again is True:
+                self.head = (Test(frame, test[0], (), (test[4],), test[3], test[4]),)
+            if again is not True:
+                self.tail = (Test(frame, again, (), (end,), test[3], test[4]),)
+        for guard, offset, leaves in frame.function.exits:
+            event = Event("exit", (offset,), tests_of(frame, guard, after=start), frame, ())
+            if start <= offset < end and THROW <= leaves <= depth and not event.is_caught:
+                self.exits.append(event)
+
+    @property
+    def offset(self) -> int:
+        return self.node.frame.function.offset if self.loop is None else self.loop[0]
+
+    def is_counter(self, value: Value) -> bool:
+        if type(value) is not Changing:
+            return False
+        kind, _, place, _ = value.operands
+        if kind == "counter":
+            return bool(place == (self.node.frame.unit, self.offset))
+        # A recursion's list of steps is often filled by the stream that it writes to.
+        is_list = self.loop is None and type(place) is tuple and place[0].frame.body.slots[place[1]][0] == "grown"
+        return is_list or place in self.steps
+
+    def is_cap(self, option: Given) -> bool:
+        return self.is_cap_name(name_of(option))
+
+    def is_cap_name(self, name: str) -> bool:
+        return self._rules.topic_of(name) == LOOP_CAPS
+
+    def bound(self, value: Value) -> Value:
+        """What a comparison holds a counter of this loop against, or None."""
+        if type(value) is not Binary or value.operands[0] not in COMPARISONS:
+            return None
+        for side, other in value.operands[1:], value.operands[:0:-1]:
+            counters = [part for part in _sum(side) if self.is_counter(part)]
+            if counters and counters[0].operands[3] < 0:
+                return counters[0].operands[1]
+            # A list that is compared with 0 or 1 is a queue being asked whether it is empty.
+            if counters and (
+                counters[0].operands[0] == "counter" or isinstance(other, Symbolic) or other not in (0, 1)
+            ):
+                return other if isinstance(other, Symbolic) or type(other) is float else None
+        return None
+
+    def find_caps(self) -> None:
+        events = (*self.model_calls, *self.exits)
+        tests = [
+            *self.head,
+            *self.tail,
+            *(t for way in self.repeats for t in way),
+            *(t for e in events for t in e.tests),
+        ]
+        values = {test: test.value() for test in tests}
+        parts = {test: [*walk(value, 1)] for test, value in values.items()}
+        if self.loop is None:
+            self._count_rounds(part for each in parts.values() for part in each)
+            values = {test: self.rounds.apply(value) for test, value in values.items()}
+            parts = {test: [*walk(value, 1)] for test, value in values.items()}
+        caps: dict[Given, None] = {}
+        counting = set()
+        for test, each in parts.items():
+            for part in each:
+                if type(part) is Given and self.is_cap(part):
+                    caps[part] = None
+                elif (bound := self.bound(part)) is not None:
+                    options = [option for term in _sum(bound) for option in carried(term)]
+                    if _is_length(bound):
+                        self.walks_a_list |= test in self.head
+                    elif options or not isinstance(bound, Symbolic) or test in self.head + self.tail:
+                        caps.update(dict.fromkeys(options))
+                        counting.add(test)
+        self.caps, self.is_counted = [*caps], bool(counting)
+        self.values = {t: values[t] for t, each in parts.items() if t in counting or not caps.keys().isdisjoint(each)}
+
+    def _count_rounds(self, parts: Iterable[Symbolic]) -> None:
+        counters = {}
+        for option in {part for part in parts if type(part) is Given}:
+            for event in self._of("repeat"):
+                later = lifted(option, (event.detail, *event.path))
+                if type(later) is Binary and later.operands[0] in "+-" and type(stride := later.operands[2]) is float:
+                    if option in carried(later.operands[1]):
+                        stride = stride if later.operands[0] == "+" else -stride
+                        place = (self.node.frame.unit, self.offset)
+                        counters[option] = Changing("counter", later.operands[1], place, stride)
+        self.rounds = Env(counters)
+
+    def is_agent_loop(self) -> bool:
+        if not self.model_calls or not self.repeats:
+            return False
+        self.find_caps()
+        topics = {self._rules.topic_of(name_of(cap)) for cap in self.caps}
+        if LOOP_CAPS in topics or self.walks_a_list or RETRIES in topics:
+            return LOOP_CAPS in topics
+        first = self.model_calls[0]
+        return first.kind == "model" and any(tool.position > first.position for tool in self.tool_calls)
+
+
+def name_of(option: Given) -> str:
+    """The last key, or the parameter's name."""
+    key = option.path[-1] if option.path else ""
+    if type(key) is float and len(option.path) == 1 and key < len(option.root.parameters):
+        return option.root.parameters[int(key)]
+    return key if type(key) is str else ""
+
+
+def _sum(value: Value, depth: int = 0) -> Iterator[Value]:
+    """The terms of a sum, and what each may be."""
+    yield value
+    kind = type(value).__name__
+    if depth < 6 and ((kind == "Binary" and value.operands[0] in "+-") or kind == "Choice"):
+        for operand in value.operands[1:]:
+            yield from _sum(operand, depth + 1)
+    elif kind == "Changing" and value.operands[0] == "field":
+        yield from _sum(value.operands[1], depth + 1)
+
+
+def _is_length(value: Value) -> bool:
+    for part in _sum(value):
+        if type(part).__name__ == "Member" and part.operands[1] in ("length", "size"):
+            return True
+        if type(part) is Given and name_of(part) in ("length", "size"):
+            return True
+    return False
+
+
+def cycles_in(node: Node, rules: Rulebook) -> Iterator[Cycle]:
+    def is_cap(name: str) -> bool:
+        return rules.topic_of(name) == LOOP_CAPS
+
+    if node.kind:
+        return
+    may_call = bool(node.roles - {"tool"}) or any("step" in edge.callee.roles for edge in node.edges)
+    for loop in node.frame.function.loops if may_call else ():
+        events = Tracer(node, range(loop[0], loop[1] + 1), is_cap, recursive=False).events
+        if events and (cycle := Cycle(node, events, loop, rules)).is_agent_loop():
+            yield cycle
+    if "model" in node.roles and node.frame.function.name and calls_itself(node):
+        events = Tracer(node, range(len(node.frame.unit.text) + 1), is_cap, recursive=True).events
+        if (cycle := Cycle(node, events, None, rules)).is_agent_loop():
+            yield cycle
+
+
+def lift_cycles(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
+    """Gives each loop to the functions that delegate to it, by the shortest way."""
+    levels: list[list[tuple[Node, Cycle, Path]]] = [[] for _ in range(LONGEST_DELEGATION + 2)]
+
+    def offer(node: Node, cycle: Cycle, path: Path) -> None:
+        for edge in callers.get(node, ()):
+            # A call from inside a recursion starts a later round, whose count is not at its start.
+            is_inside = cycle.loop is None and any(
+                edge is step for event in cycle.events if event.kind == "repeat" for step in (event.detail, *event.path)
+            )
+            if edge.kind != "method" and not is_inside:
+                levels[len(path) + 1].append((edge.caller, cycle, (*path, edge)))
+
+    for callee in callers:
+        for cycle, path in callee.cycles.items():
+            offer(callee, cycle, path)
+    levels[0] = [(node, cycle, ()) for node in nodes for cycle in cycles_in(node, rules)]
+    for level in levels[:-1]:
+        for node, cycle, path in sorted(level, key=lambda each: [edge.offset for edge in each[2]]):
+            if cycle not in node.cycles:
+                node.cycles[cycle] = path
+                offer(node, cycle, path)

@@ -1,0 +1,283 @@
+"""Functions, classes and calls.
+
+A function is evaluated once for each class of receiver, on arguments that stand for whatever is given. A call is then
+a substitution in that result.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from bundlescan.link.program.objects import Fields, Getter, Thing, roots_after
+from bundlescan.link.program.operators import Changing, outcomes
+from bundlescan.link.program.values import (
+    MISSING,
+    UNKNOWN,
+    Env,
+    Given,
+    Operation,
+    Symbolic,
+    Value,
+    call,
+    carried,
+    core,
+    keys,
+    member,
+    opened,
+    roots_of,
+    send,
+    truth,
+)
+from bundlescan.parse.terms import RECEIVER, UNDEFINED, Function
+
+if TYPE_CHECKING:
+    from bundlescan.link.program.frames import Frame
+
+LONGEST_TRAIL = 10
+DEEPEST_LOAD = 5
+Mode = Literal["call", "new", "super"]
+
+
+class Closure(Thing):
+    __slots__ = ("_frame", "_generic", "_prototype", "envs", "function", "is_class", "outer", "parent")
+    type = "function"
+
+    def __init__(self, function: Function, outer: "Frame") -> None:
+        super().__init__(outer.roots)
+        self.function, self.outer = function, outer
+        self.envs: tuple[Env, ...] = ()
+        """The substitutions in what it captured."""
+        self.is_class = False
+        self.parent: Value = UNDEFINED
+        self._generic = self
+        self._frame: Frame | None = None
+        self._prototype: Value = None
+
+    @property
+    def generic(self) -> "Closure":
+        return self._generic
+
+    def raw(self, key: Any) -> Value:
+        if key == "prototype":
+            if self._generic._prototype is None:
+                self._generic._prototype = Fields({})
+            return self._generic._prototype
+        return self.parent.raw(key) if isinstance(self.parent, Thing) else UNDEFINED
+
+    def frame(self, kind: "Kind | None", constructing: bool = False) -> "Frame":
+        """Its one evaluation for receivers of a kind."""
+        generic = self._generic
+        if kind is None or not self.function.uses_this:
+            if generic._frame is None:
+                generic._frame = self.outer.enter(self.function, None, UNKNOWN)
+            return generic._frame
+        if generic not in kind.frames:
+            kind.frames[generic] = self.outer.enter(self.function, None, kind.blank if constructing else kind.this)
+        return kind.frames[generic]
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        return Call(self, this if self.function.uses_this else UNDEFINED, arguments)
+
+    def substituted(self, env: Env) -> Value:
+        copy = Closure(self.function, self.outer)
+        copy.roots, copy.envs, copy._generic = roots_after(self.roots, env), (*self.envs, env), self._generic
+        copy.is_class, copy.parent = self.is_class, self.parent
+        return copy
+
+
+class Kind:
+    """The receivers that methods are evaluated for: the instances of a class, or one plain object."""
+
+    def __init__(self, prototype: Thing, constructor: Closure | None) -> None:
+        self.prototype, self.constructor = prototype, constructor
+        self.frames: dict[Closure, Frame] = {}
+        self.node: Any = None
+        self.this: Value = prototype
+        self.blank: Value = prototype
+        self.instance: Value = prototype
+        if constructor is not None:
+            self.root = Given(parameters=constructor.function.parameters)
+            self.blank, self.this = Instance(self, self.root, False), Instance(self, self.root, True)
+            self.frame = self.frames[constructor] = constructor.outer.enter(constructor.function, self.root, self.blank)
+            self.instance = self.blank
+
+    def construct(self) -> None:
+        """A constructor compiled for ES5 returns its instance."""
+        returned = self.frame.evaluate(self.frame.function.last_return)
+        is_own = isinstance(returned, Fields) and getattr(returned.core(), "kind", None) is self
+        self.instance = returned if is_own else opened(self.frame.mutated(RECEIVER))
+
+    @cached_property
+    def methods(self) -> list[tuple[Any, Closure]]:
+        found = []
+        for key in self.prototype.keys():
+            method = self.prototype.raw(key)
+            method = core(method.operands[0] if type(method) is Getter else method)
+            if type(method) is Closure and key != "constructor":
+                found.append((key, method))
+        return found
+
+
+def class_kind(function: Value) -> Kind | None:
+    constructor, prototype = core(function), opened(member(function, "prototype"))
+    if type(constructor) is not Closure or not isinstance(prototype, Thing):
+        return None
+    prototype = prototype.generic
+    if prototype.as_prototype is None:
+        prototype.as_prototype = {}
+    kinds: dict[Closure, Kind] = prototype.as_prototype
+    if constructor.generic not in kinds:
+        kinds[constructor.generic] = Kind(prototype, constructor.generic)
+        kinds[constructor.generic].construct()
+    return kinds[constructor.generic]
+
+
+def receiver(this: Value) -> tuple[Kind | None, Value]:
+    """The kind of a receiver, and the arguments that it was constructed with."""
+    for outcome in outcomes(this):
+        inner = core(outcome)
+        if type(inner) is Instance:
+            return inner.kind, inner.arguments
+        if isinstance(outcome, Thing) and type(inner) is not Given:
+            plain = outcome.generic
+            plain.as_receiver = plain.as_receiver or Kind(plain, None)
+            return plain.as_receiver, None
+    return None, None
+
+
+class Instance(Thing):
+    """`this`: in a constructor with no fields yet, in a method with those that the constructor leaves."""
+
+    __slots__ = ("arguments", "complete", "kind")
+
+    def __init__(self, kind: Kind, arguments: Value, complete: bool) -> None:
+        super().__init__(roots_of(arguments) | {kind})
+        self.kind, self.arguments, self.complete = kind, arguments, complete
+
+    def raw(self, key: Any) -> Value:
+        kind = self.kind
+        if not self.complete:
+            found = kind.prototype.raw(key)
+            return kind.constructor if key == "constructor" and found is UNDEFINED else found
+        found = kind.instance.raw(key)
+        if not isinstance(found, Symbolic) and key in kind.frame.body.reassigned:
+            return Changing("field", found, key)
+        return found
+
+    def keys(self) -> Iterable[Any]:
+        return keys(self.kind.instance) if self.complete else ()
+
+    def substituted(self, env: Env) -> Value:
+        kind = self.kind
+        if kind in env.bindings:
+            return env.bindings[kind]
+        arguments = env.apply(self.arguments)
+        if arguments is self.arguments:
+            return self
+        return env.apply(kind.instance) if self.complete else Instance(kind, arguments, False)
+
+
+class Call(Operation):
+    """(function, this, arguments): a call of the package's own code, unfolded only when its result matters."""
+
+    __slots__ = ("_result", "_target", "load_depth", "mode", "trail")
+
+    def __init__(self, function: Value, this: Value, arguments: Value, mode: Mode = "call") -> None:
+        super().__init__(function, this, arguments)
+        self.mode = mode
+        self.trail: tuple[object, ...] = ()
+        self.load_depth = 0
+        """Above 0 for a call made while a module loads. That runs on its real arguments, as it may build classes."""
+        self._result = MISSING
+        self._target: tuple[Frame, tuple[Env, ...], Kind | None] | None = None
+
+    @property
+    def closure(self) -> Closure:
+        return core(self.operands[0])  # type: ignore[no-any-return]
+
+    def target(self) -> tuple["Frame", tuple[Env, ...], Kind | None]:
+        """The frame that it runs, the substitutions that make its values the caller's, and the receiver's kind."""
+        if self._target is None:
+            function, this, arguments = self.operands
+            closure = self.closure
+            if self.mode == "call" and 0 < self.load_depth <= DEEPEST_LOAD and not closure.roots:
+                self._target = closure.outer.enter(closure.function, arguments, this, self.load_depth), (), None
+                return self._target
+            kind, constructed = (class_kind(function), None) if self.mode == "new" else receiver(this)
+            frame = closure.frame(kind, self.mode != "call")
+            bindings = {frame.arguments: arguments}
+            if kind and constructed is not None and constructed is not kind.root:
+                bindings[kind.root] = constructed
+            self._target = frame, (*closure.envs, Env(bindings, (*self.trail, closure.generic))), kind
+        return self._target
+
+    def opened(self) -> Value:
+        if self._result is MISSING:
+            self._result = UNKNOWN
+            if self.mode == "super":
+                self._result = opened(self.mutated(RECEIVER, self.operands[1]))
+            elif len(self.trail) < LONGEST_TRAIL and self.closure.generic not in self.trail:
+                frame, envs, kind = self.target()
+                result = kind.instance if self.mode == "new" and kind else frame.evaluate(frame.function.result)
+                self._result = opened(applied(result, envs))
+        return self._result
+
+    def mutated(self, position: int, before: Value) -> Value:
+        """An argument, or the receiver, as the call leaves it."""
+        if position not in self.closure.function.mutated or len(self.trail) >= LONGEST_TRAIL:
+            return before
+        frame, envs, kind = self.target()
+        if position == RECEIVER and envs:
+            if kind is None or kind.constructor is None:
+                return before
+            envs = (*envs[:-1], Env({**envs[-1].bindings, kind: before}, envs[-1].trail))
+        after = applied(frame.mutated(position), envs)
+        return before if after is UNKNOWN else after
+
+    def truth(self) -> bool | None:
+        return truth(self.opened())
+
+    def member(self, key: Any) -> Value:
+        return member(self.opened(), key)
+
+    def keys(self) -> Iterable[Any]:
+        return keys(self.opened())
+
+    def core(self) -> Value:
+        return core(self.opened())
+
+    def parts(self) -> Sequence[Value]:
+        return self.operands[2:]
+
+    def carried(self) -> tuple[Given, ...]:
+        return carried(self.opened()) if self.mode == "call" else ()
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        return call(self.opened(), this, arguments)
+
+    def send(self, name: str, arguments: Value) -> Value:
+        return self if name in ("catch", "finally") else send(self.opened(), name, arguments)
+
+    def substituted(self, env: Env) -> Value:
+        function, this, arguments = self.operands
+        function = env.apply(function)
+        if type(core(function)) is not Closure:
+            return UNKNOWN
+        copy = Call(function, env.apply(this), env.apply(arguments), self.mode)
+        copy.trail = env.trail + self.trail
+        return copy
+
+
+def applied(value: Value, envs: Iterable[Env]) -> Value:
+    for env in envs:
+        value = env.apply(value)
+    return value
+
+
+def calls_in(value: Value) -> Iterator[Call]:
+    """The calls that evaluating a call expression gave: several, where the callee was a choice."""
+    if type(value) is Call:
+        yield value
+    elif getattr(value, "width", 99) <= 6:
+        for arm in value.operands[1:]:
+            yield from calls_in(arm)

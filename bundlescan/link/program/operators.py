@@ -1,0 +1,297 @@
+"""JavaScript's operators: folded on constants, and kept as expressions otherwise."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from bundlescan.link.program.values import (
+    MISSING,
+    UNKNOWN,
+    Env,
+    Given,
+    Operation,
+    Symbolic,
+    Value,
+    call,
+    carried,
+    core,
+    is_nullish,
+    keys,
+    member,
+    opened,
+    send,
+    truth,
+)
+from bundlescan.parse.terms import UNDEFINED
+
+DEEPEST = 150
+WIDEST = 6
+"""A call is made on each outcome of a choice only up to this many."""
+LONGEST_TEXT = 100_000
+COMPARISONS = ("===", "==", "<", "in", "instanceof")
+
+
+class Choice(Operation):
+    """(test, then, otherwise)"""
+
+    __slots__ = ("_carried", "_core", "_members", "_truth", "width")
+
+    def __init__(self, test: Value, then: Value, otherwise: Value) -> None:
+        super().__init__(test, then, otherwise)
+        self.width: int = (then.width if type(then) is Choice else 1) + (
+            otherwise.width if type(otherwise) is Choice else 1
+        )
+        self._members: dict[Any, Value] = {}
+        self._carried: tuple[Given, ...] | None = None
+        self._truth = self._core = MISSING
+
+    def truth(self) -> bool | None:
+        if self._truth is MISSING:
+            test, then, otherwise = self.operands
+            one = True if then is test is not UNKNOWN else truth(then)
+            other = False if otherwise is test is not UNKNOWN else truth(otherwise)
+            self._truth = one if one is other else None
+        return self._truth  # type: ignore[no-any-return]
+
+    def member(self, key: Any) -> Value:
+        found = self._members.get(key, MISSING)
+        if found is MISSING:
+            test, then, otherwise = self.operands
+            self._members[key] = UNKNOWN
+            found = self._members[key] = choice(test, member(then, key), member(otherwise, key))
+        return found
+
+    def keys(self) -> Iterable[Any]:
+        return dict.fromkeys(key for outcome in outcomes(self) for key in keys(outcome))
+
+    def core(self) -> Value:
+        if self._core is MISSING:
+            self._core = self
+            if (one := core(self.operands[1])) is core(self.operands[2]):
+                self._core = one
+        return self._core
+
+    def carried(self) -> tuple[Given, ...]:
+        if self._carried is None:
+            self._carried = ()
+            self._carried = tuple(dict.fromkeys(carried(self.operands[1]) + carried(self.operands[2])))
+        return self._carried
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        test, then, otherwise = self.operands
+        if self.core() is not self:
+            return call(self.core(), this, arguments)
+        if self.width > WIDEST:
+            return super().call(this, arguments)
+        return choice(test, call(then, this, arguments), call(otherwise, this, arguments))
+
+    def send(self, name: str, arguments: Value) -> Value:
+        test, then, otherwise = self.operands
+        if self.core() is not self and type(self.core()) is not Given:
+            return call(self.member(name), self, arguments)
+        if self.width > WIDEST:
+            return super().send(name, arguments)
+        return choice(test, send(then, name, arguments), send(otherwise, name, arguments))
+
+    def substituted(self, env: Env) -> Value:
+        return chosen(env.apply(self.operands[0]), env.apply, *self.operands)
+
+
+def chosen(test: Value, evaluate: Callable[[Any], Value], source: Any, then: Any, otherwise: Any) -> Value:
+    """Evaluates only the arms that `test`, the value of `source`, leaves open."""
+    decided = truth(test)
+    if decided is not None:
+        return evaluate(then if decided else otherwise)
+    if test is UNKNOWN and source is not UNKNOWN:
+        test = Symbolic()  # An unknown of its own, so that `unknown && false` is still false.
+        if type(otherwise) is type(source) and otherwise == source:
+            return choice(test, evaluate(then), test)
+        if type(then) is type(source) and then == source:
+            return choice(test, test, evaluate(otherwise))
+    return choice(test, evaluate(then), evaluate(otherwise))
+
+
+def choice(test: Value, then: Value, otherwise: Value) -> Value:
+    decided = truth(test)
+    if decided is not None:
+        return then if decided else otherwise
+    if then is otherwise or (type(then) in (float, str) and type(then) is type(otherwise) and then == otherwise):
+        return then
+    if then is UNDEFINED or otherwise is UNDEFINED or otherwise is test:
+        # `options ? options.size : undefined` is `options?.size`.
+        present, read = presence(test, then is not UNDEFINED), otherwise if then is UNDEFINED else then
+        if present and type(read) is Given and read is not present and read.is_under(present):
+            return read
+    if getattr(then, "copied_into", None) is otherwise is not None:
+        return then  # A merge that skips some keys is still a merge.
+    if getattr(otherwise, "copied_into", None) is then is not None:
+        return otherwise
+    made = Choice(test, then, otherwise)
+    return made if made.depth < DEEPEST else UNKNOWN
+
+
+def presence(test: Value, holds: bool = True) -> Given | None:
+    """The option that must be given for a simple test to come out as `holds`."""
+    if type(test) is Unary:
+        kind, operand = test.operands
+        if kind == "not":
+            return presence(operand, not holds)
+        return operand if kind != "typeof" and not holds and type(operand) is Given else None
+    return test if holds and type(test) is Given else None
+
+
+def outcomes(value: Value) -> Iterator[Value]:
+    """Each value that a value may turn out to be."""
+    seen: set[Symbolic] = set()
+    stack = [value]
+    while stack:
+        value = opened(stack.pop())
+        if type(value) is not Choice:
+            yield value
+        elif value not in seen:
+            seen.add(value)
+            stack += value.operands[:0:-1]
+
+
+class Unary(Operation):
+    """("not", "nullish", "undefined" or "typeof", operand)"""
+
+    __slots__ = ()
+
+    def substituted(self, env: Env) -> Value:
+        return unary(self.operands[0], env.apply(self.operands[1]))
+
+
+TYPES = {str: "string", float: "number", bool: "boolean", type(None): "object", type(UNDEFINED): "undefined"}
+
+
+def unary(kind: str, operand: Value) -> Value:
+    operand = opened(operand)
+    if operand is UNKNOWN:
+        return UNKNOWN
+    if kind == "not":
+        decided = truth(operand)
+        return Unary(kind, operand) if decided is None else not decided
+    if not isinstance(operand, Symbolic):
+        if kind == "typeof":
+            return TYPES[type(operand)]
+        return operand is UNDEFINED or (kind == "nullish" and operand is None)
+    if kind == "typeof":
+        return getattr(operand.core(), "type", None) or Unary(kind, operand)
+    return False if operand.is_object or type(operand) in (Unary, Binary) else Unary(kind, operand)
+
+
+class Binary(Operation):
+    """(operator, left, right)"""
+
+    __slots__ = ()
+
+    def substituted(self, env: Env) -> Value:
+        return binary(self.operands[0], env.apply(self.operands[1]), env.apply(self.operands[2]))
+
+
+def binary(sign: str, left: Value, right: Value) -> Value:
+    left, right = opened(left), opened(right)
+    left_waits, right_waits = isinstance(left, Symbolic), isinstance(right, Symbolic)
+    if not left_waits and not right_waits:
+        return _folded(sign, left, right)
+    if sign == "===" and left_waits != right_waits and (left if left_waits else right).is_object:
+        return False
+    if sign == "instanceof" and not left_waits:
+        return False
+    if sign == "in" and not left_waits and right.is_object:
+        return unary("not", unary("undefined", member(right, left)))
+    if sign == "<" and type(right) is Given and right.path == ("length",):
+        return True  # Lowered parameter defaults count the arguments, and then test the argument itself.
+    if (left is UNKNOWN and not (right_waits and right.roots)) or (
+        right is UNKNOWN and not (left_waits and left.roots)
+    ):
+        return UNKNOWN
+    made = Binary(sign, left, right)
+    return made if made.depth < DEEPEST else UNKNOWN
+
+
+def _bitwise(function: Callable[[int, int], int]) -> Callable[[float, float], float]:
+    return lambda left, right: (function(int(left), int(right)) + 2**31) % 2**32 - 2**31
+
+
+ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda left, right: left / right if right else left * math.inf,
+    "%": math.fmod,
+    "**": math.pow,
+    "|": _bitwise(operator.or_),
+    "&": _bitwise(operator.and_),
+    "^": _bitwise(operator.xor),
+    "<<": _bitwise(lambda left, right: left << (right & 31)),
+    ">>": _bitwise(lambda left, right: left >> (right & 31)),
+    ">>>": lambda left, right: int(left) % 2**32 >> (int(right) & 31),
+}
+
+
+def _folded(sign: str, left: Value, right: Value) -> Value:
+    same_type = type(left) is type(right)
+    if sign == "===" or (sign == "==" and same_type):
+        return same_type and left == right
+    if sign == "==":
+        if is_nullish(left) or is_nullish(right):
+            return is_nullish(left) and is_nullish(right)
+        return as_number(left) == as_number(right)
+    if sign == "<":
+        return left < right if same_type and type(left) is str else as_number(left) < as_number(right)
+    if sign == "+" and (type(left) is str or type(right) is str):
+        text = as_text(left) + as_text(right)
+        return text if len(text) < LONGEST_TEXT else UNKNOWN
+    try:
+        return float(ARITHMETIC[sign](as_number(left), as_number(right))) if sign in ARITHMETIC else False
+    except (ValueError, OverflowError):
+        return UNKNOWN
+
+
+def as_number(constant: Value) -> float:
+    try:
+        return math.nan if constant is UNDEFINED else float(constant or 0)
+    except ValueError:
+        return math.nan
+
+
+def as_text(constant: Value) -> str:
+    if type(constant) is str:
+        return constant
+    if type(constant) is not float:
+        return {True: "true", False: "false", None: "null", UNDEFINED: "undefined"}[constant]
+    if not math.isfinite(constant):
+        return repr(constant).replace("inf", "Infinity").replace("nan", "NaN")
+    if constant.is_integer() and abs(constant) < 1e21:
+        return str(int(constant))
+    return f"{constant:.15f}".rstrip("0") if 1e-6 <= abs(constant) < 1e-4 else repr(constant).replace("e-0", "e-")
+
+
+COUNTING = frozenset(("counting",))
+"""A root that all changing values share, so that a substitution can put a number in their place."""
+
+
+class Changing(Operation):
+    """(kind, first value, place, stride): a "counter" of a loop, a "varying" variable, or a "field"."""
+
+    __slots__ = ()
+
+    def __init__(self, kind: str, first: Value, place: object, stride: float = 1.0) -> None:
+        super().__init__(kind, first, place, stride)
+        self.roots |= COUNTING
+
+    def member(self, key: Any) -> Value:
+        kind, first, place, _ = self.operands
+        if kind == "field":
+            return member(first, key)
+        return Changing(kind, member(first, key), place if key == "length" else None)
+
+    def carried(self) -> tuple[Given, ...]:
+        return () if self.operands[0] == "counter" else carried(self.operands[1])
+
+    def substituted(self, env: Env) -> Value:
+        kind, first, place, stride = self.operands
+        return Changing(kind, env.apply(first), place, stride)

@@ -1,0 +1,91 @@
+"""What a value comes to when the caller says nothing."""
+
+from bundlescan.link.program.builtins import Builtin
+from bundlescan.link.program.functions import Call, Closure, Instance
+from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, binary, chosen, unary
+from bundlescan.link.program.values import (
+    ENVIRONMENT,
+    MISSING,
+    UNKNOWN,
+    Env,
+    Given,
+    Member,
+    Opaque,
+    Symbolic,
+    Value,
+    core,
+    member,
+)
+from bundlescan.parse.terms import UNDEFINED
+
+TYPE_TESTS = ("Array.isArray", "Number.isFinite", "Number.isInteger", "Number.isSafeInteger", "Boolean")
+
+
+class Silence(Env):
+    """Decides each test of whether an option is given as if it were not.
+
+    An option that is used without such a test is one that the caller must give, so it stays as it is.
+    """
+
+    __slots__ = ("keeps_fields",)
+
+    def __init__(self, bindings: dict[Given, Value] | None = None, keeps_fields: bool = False) -> None:
+        super().__init__({ENVIRONMENT: UNDEFINED, **(bindings or {})})
+        self.keeps_fields = keeps_fields
+
+    def apply(self, value: Value) -> Value:
+        if not isinstance(value, Symbolic) or not (value.roots or value.depth):
+            return value
+        result = self.memo.get(value, MISSING)
+        if result is MISSING:
+            self.memo[value] = UNKNOWN
+            result = self.memo[value] = self._settled(value)
+        return result
+
+    def test(self, value: Value) -> Value:
+        value = self.apply(value)
+        return False if type(value) is Given else value
+
+    def _settled(self, value: Symbolic) -> Value:
+        if type(value) is Choice:
+            return chosen(self.test(value.operands[0]), self.apply, *value.operands)
+        if type(value) is Unary:
+            kind, operand = value.operands
+            operand = self.apply(operand)
+            is_left_out = type(operand) is Given if kind == "not" else is_absent(operand)
+            return unary(kind, UNDEFINED if is_left_out else operand)
+        if type(value) is Binary:
+            return self._compared(*value.operands)
+        if type(value) is Call:
+            return self._called(value)
+        if type(value) is Changing and value.operands[0] == "field" and not self.keeps_fields:
+            return self.apply(value.operands[1])
+        if type(value) is Instance:
+            return value
+        result = value.substituted(self)
+        if type(result) is Opaque and type(callee := result.operands[0]) is Builtin and callee.name in TYPE_TESTS:
+            return False if type(member(result.operands[2], 0.0)) is Given else result
+        return result
+
+    def _compared(self, sign: str, left: Value, right: Value) -> Value:
+        left, right = self.apply(left), self.apply(right)
+        if sign == "in" and type(right) is Given and type(left) is str:
+            return False
+        if type(left) is Given and (sign == "instanceof" or (sign == "===" and (right is None or type(right) is bool))):
+            return False
+        return binary(sign, left, right)
+
+    def _called(self, value: Call) -> Value:
+        """A call that makes a function or an instance says more than its result does."""
+        result = UNKNOWN if value.mode == "new" else self.apply(value.opened())
+        if result is not UNKNOWN and type(core(result)) not in (Closure, Instance):
+            return result
+        only_passes_on = type(result) is Call and (value.carried() or not value.closure.function.name)
+        return result if only_passes_on else value.substituted(self)
+
+
+def is_absent(value: Value) -> bool:
+    """Whether it is an option, or a result that only an option can give."""
+    while type(value) in (Opaque, Member):
+        value = value.operands[0]
+    return type(value) is Given or value is UNDEFINED

@@ -1,0 +1,214 @@
+"""Writes a value as canonical JavaScript."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from bundlescan.link.program.builtins import Builtin, External, New
+from bundlescan.link.program.functions import Call, Closure, Instance
+from bundlescan.link.program.objects import Fields, Items, Merged, Token
+from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, as_text, outcomes
+from bundlescan.link.program.values import (
+    ENVIRONMENT,
+    Given,
+    Member,
+    Opaque,
+    Symbolic,
+    Value,
+    core,
+    member,
+    opened,
+    walk,
+)
+from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.terms import UNDEFINED
+
+LONGEST = 400
+BUDGET = 300
+IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
+HOLE = "…"
+Names = Mapping[Closure, Sequence[str]]
+"""The public names of functions and classes, best first."""
+
+
+class Rendered(NamedTuple):
+    value: str
+    computed: bool = False
+    meaning: str | None = None
+    spellings: tuple[str, ...] = ()
+    borrowed_from: str | None = None
+    names_functions: bool = False
+
+
+def render(value: Value, names: Names, is_watched: bool) -> Rendered:
+    if not isinstance(value, Symbolic):
+        return Rendered(literal(value))
+    writer = Writer(names)
+    text = writer.write(value)
+    others = []
+    if type(value) is Call and not writer.computed:
+        others = [name + text[text.index("(") :] for name in names.get(value.closure.generic, ())[1:]]
+    meaning = None
+    if writer.computed:
+        meaning = _results(value, names) if is_watched else text if type(value) is Given else "computed"
+    elif writer.has_private_names:
+        meaning = _shortened(Writer(names, anonymous=True).write(value))
+    borrowed = next((part.package for part in walk(value, 1) if isinstance(part, External)), None)
+    return Rendered(_shortened(text), writer.computed, meaning, tuple(others), borrowed, writer.names_functions)
+
+
+def literal(constant: Value) -> str:
+    return _shortened(json.dumps(constant, ensure_ascii=False)) if type(constant) is str else as_text(constant)
+
+
+def _shortened(text: str) -> str:
+    """A long text keeps a hash, so that a change beyond the cut still shows."""
+    if len(text) <= LONGEST:
+        return text
+    return f"{text[: LONGEST - 20]}{HOLE}#{xxh3_64_hexdigest(text.encode(errors='replace'))[:8]}"
+
+
+def _results(value: Value, names: Names) -> str:
+    """The constants that a computed value can give, each with the constants that are tested to select it."""
+    found: set[str] = set()
+    choices = [part for part in walk(value) if type(part) is Choice and part in _spine(value)]
+    for each in choices:
+        test, *arms = each.operands
+        tested = sorted({literal(x) for part in walk(test, 1) for x in _constants(part) if x != ""})
+        found.update(f"{literal(arm)} by {' '.join(tested)}".removesuffix(" by ") for arm in arms if _is_constant(arm))
+    for outcome in outcomes(value):
+        if isinstance(outcome, Symbolic):
+            found.update(literal(x) for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
+            if type(outcome) is Member and isinstance(table := outcome.operands[0], Fields):
+                found.add(Writer(names, anonymous=True).write(table))
+    return _shortened(" | ".join(sorted(found))) or "computed"
+
+
+def _spine(value: Value) -> set[Value]:
+    found, waiting = set(), [value]
+    for each in waiting:
+        if type(each) is Choice and each not in found:
+            found.add(each)
+            waiting += each.operands[1:]
+    return found
+
+
+def _is_constant(value: Value) -> bool:
+    return not isinstance(value, Symbolic) and value is not UNDEFINED
+
+
+def _constants(value: Symbolic) -> list[Value]:
+    """Those among its operands, without the names of operators, methods and keys."""
+    operands = value.parts()[1:] if type(value) is Binary else value.parts() if value.is_object else ()
+    return [each for each in operands if type(each) in (str, float)]
+
+
+class Writer:
+    def __init__(self, names: Names, anonymous: bool = False) -> None:
+        self._names, self._anonymous = names, anonymous
+        self._budget = BUDGET
+        self.computed = self.has_private_names = self.names_functions = False
+
+    def write(self, value: Value, nested: bool = False) -> str:
+        if not isinstance(value, Symbolic):
+            return literal(value)
+        self._budget -= 1
+        text = self._data(value) if self._budget > 0 else None
+        if text is not None:
+            return text
+        self.computed = True
+        text = self._expression(value) if self._budget > 0 else HOLE
+        return f"({text})" if nested and type(value) in (Choice, Binary) else text
+
+    def _data(self, value: Symbolic) -> str | None:
+        """What can be written with nothing left open."""
+        if type(value) is Items:
+            parts = [self.write(part) for part in value.parts()]
+            return f"[{', '.join(parts if value.rest is None else [*parts[:-1], '...' + parts[-1]])}]"
+        if isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance):
+            entries = [f"{_key(key)}: {self.write(member(value, key))}" for key in value.keys() if type(key) is str]
+            return f"{{ {', '.join(entries)} }}" if entries else "{}"
+        if type(value) is Builtin and value.name.startswith("/"):
+            return value.name
+        if type(value) is Call and value.mode == "call" and type(core(value)) is Closure:
+            arguments = value.operands[2]
+            return f"{self._function(value.closure)}({self._listed(arguments)})" if self._listed(arguments) else None
+        if type(value) is Opaque and isinstance(callee := value.operands[0], External):
+            arguments = value.operands[2]
+            is_count = type(arguments) is Items and [type(part) for part in arguments.parts()] == [float]
+            return f"{callee.name or callee.package}({self._listed(arguments)})" if is_count else None
+        return None
+
+    def _listed(self, arguments: Value) -> str:
+        return self.write(arguments)[1:-1] if type(arguments) is Items else HOLE
+
+    def _function(self, closure: Closure) -> str:
+        self.names_functions = True
+        if public := self._names.get(closure.generic):
+            return public[0]
+        self.has_private_names = True
+        name = BUNDLER_SUFFIX.sub("", closure.function.name)
+        return "function" if self._anonymous or not name else name
+
+    def _expression(self, value: Symbolic) -> str:
+        inner, operands = core(value), getattr(value, "operands", ())
+        if type(value) is Given:
+            return ("process.env." if value.root is ENVIRONMENT else "") + option_name(value)
+        if type(value) is Call:
+            return f"{'new ' * (value.mode == 'new')}{self._function(value.closure)}({self._listed(operands[2])})"
+        if type(inner) is Closure:
+            return self._function(inner) if inner.function.name else f"({HOLE}) => {HOLE}"
+        if type(inner) is Instance:
+            return "this"
+        if type(value) is Choice:
+            test, then, otherwise = operands
+            if then is test or otherwise is test:
+                sign, other = ("||", otherwise) if then is test else ("&&", then)
+                return f"{self.write(test, True)} {sign} {self.write(other, True)}"
+            if (
+                type(test) is Unary
+                and test.operands[0] in ("nullish", "undefined")
+                and test.operands[1] is opened(otherwise)
+            ):
+                return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
+            return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
+        if type(value) is Unary:
+            forms = {"not": "!{}", "typeof": "typeof {}", "nullish": "{} == null", "undefined": "{} === undefined"}
+            return forms[operands[0]].format(self.write(operands[1], True))
+        if type(value) is Binary:
+            return f"{self.write(operands[1], True)} {operands[0]} {self.write(operands[2], True)}"
+        if type(value) is Member:
+            target, key = self.write(operands[0], True), operands[1]
+            return (
+                f"{target}.{key}" if type(key) is str and IDENTIFIER.fullmatch(key) else f"{target}[{self.write(key)}]"
+            )
+        if isinstance(value, Opaque):
+            callee = self.write(operands[0], True) + (f".{operands[1]}" if operands[1] else "")
+            return f"{'new ' * (type(value) is New)}{callee}({self._listed(operands[2])})"
+        if type(value) is Changing and value.operands[0] == "field":
+            return self.write(operands[1])
+        if isinstance(value, External):
+            return value.name or value.package
+        return value.name if isinstance(value, Builtin | Token) else HOLE
+
+
+def _key(key: str) -> str:
+    return key if IDENTIFIER.fullmatch(key) else literal(key)
+
+
+def option_name(option: Given) -> str:
+    """As the caller types it: the keys inside an argument, or a parameter's name where a minifier left one."""
+    keys = (
+        option.path if option.root.parent is None and option.path and type(option.path[0]) is str else option.path[1:]
+    )
+    if keys or not option.path:
+        return (
+            ".".join(key if type(key) is str else getattr(key, "name", None) or as_text(key) for key in keys)
+            or "arguments"
+        )
+    position, parameters = int(option.path[0]), option.root.parameters
+    name = BUNDLER_SUFFIX.sub("", parameters[position]) if 0 <= position < len(parameters) else ""
+    return name if len(name) > 2 and not name.startswith("_") else f"arg{position + 1}"

@@ -1,0 +1,50 @@
+kind: call
+id: model-calls
+role: model
+explanation: Calls that ask a model for an answer.
+names:
+  - (^|\.)_?(doGenerate|doStream|infer|getResponse|getStreamedResponse|generateContent(Stream|Internal)?|generateText|streamText)$
+  - (^|\.)_?(createChatCompletion|chatCompletion|callModel|callLLM|callLlm|converse(Stream)?)$
+  - ^(completions|messages|responses)\.(create|stream|parse)$
+  - (^|\.)(chat|streamChat|chatStream)$
+  - ^_?(model|llm|\w+(Model|LLM|Llm))\.(invoke|generate|call|complete|stream|predict)\w*$
+  - ^(model|llm)$
+examples:
+  match:
+    - code: |
+        export async function run({ model, client, tools, messages }) {
+          let step = 0;
+          while (true) {
+            const reply = await model.doGenerate({ messages });
+            const results = await Promise.all(reply.toolCalls.map((each) => tools[each.name].execute(each.input)));
+            messages = [...messages, reply.message, ...results];
+            step++;
+          }
+        }
+      finds:
+        loop:run: default=unlimited
+    - code: |
+        export async function run({ model, client, tools, messages }) {
+          let step = 0;
+          while (true) {
+            const reply = await client.chat.completions.create({ messages });
+            const results = await Promise.all(reply.toolCalls.map((each) => tools[each.name].execute(each.input)));
+            messages = [...messages, reply.message, ...results];
+            step++;
+          }
+        }
+      finds:
+        loop:run: default=unlimited
+  no_match:
+    - code: |
+        export async function run({ model, client, tools, messages }) {
+          let step = 0;
+          while (true) {
+            const reply = await client.files.create({ messages });
+            const results = await Promise.all(reply.toolCalls.map((each) => tools[each.name].execute(each.input)));
+            messages = [...messages, reply.message, ...results];
+            step++;
+          }
+        }
+      finds:
+        loop:run: absent

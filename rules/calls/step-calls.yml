@@ -1,0 +1,35 @@
+kind: call
+id: step-calls
+role: step
+explanation: Calls that may ask a model. They count as model calls only in a loop whose cap is a watched loop cap.
+names:
+  - (^|\.)_?(run|plan|invoke|generate|stream|complete|step|tick|predict|forward|respond|think)$
+  - (^|\.)_?(run|take|execute|next)\w*(Step|Turn)$
+  - (^|\.)(send|create)(Message|Response)(Stream)?$
+examples:
+  match:
+    - code: |
+        export async function run({ model, tools, messages, maxSteps = 3 }) {
+          let step = 0;
+          while (step < maxSteps) {
+            const reply = await model.plan(messages);
+            const results = await Promise.all(reply.toolCalls.map((each) => tools[each.name].execute(each.input)));
+            messages = [...messages, reply.message, ...results];
+            step++;
+          }
+        }
+      finds:
+        loop:run.maxSteps: default=3
+  no_match:
+    - code: |
+        export async function run({ model, client, tools, messages }) {
+          let step = 0;
+          while (true) {
+            const reply = await client.run(messages);
+            const results = await Promise.all(reply.toolCalls.map((each) => tools[each.name].execute(each.input)));
+            messages = [...messages, reply.message, ...results];
+            step++;
+          }
+        }
+      finds:
+        loop:run: absent

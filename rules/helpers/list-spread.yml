@@ -1,0 +1,6 @@
+kind: helper
+id: list-spread
+acts_as: concat
+explanation: Spreads one list after another.
+names:
+  - __spreadArray
