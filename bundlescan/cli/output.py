@@ -153,11 +153,15 @@ def progress_bar() -> Iterator["Progress | None"]:
         yield None
         return
 
-    def show(done: int, total: int, label: str) -> None:
-        bar = "#" * (20 * done // max(total, done, 1))
-        _write_stderr("\r" + clip(f"[{bar:<20}] {done}/{total} {label}", _columns(sys.stderr) - 1) + "\x1b[K")
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-    try:
+    columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
+    task = bar.add_task("", visible=False)
+
+    def show(done: int, total: int, label: str) -> None:
+        bar.update(task, completed=done, total=total, description=clip(label, 48), visible=True, refresh=True)
+
+    with bar:
         yield show
-    finally:
-        _write_stderr("\r\x1b[K")

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from bundlescan.model.facts import Location
 from bundlescan.model.report import Hazard, PackageReport, Report, Usage
-from bundlescan.report.digest import Change, changes_of, hazards_of
+from bundlescan.report.digest import Change, changes_of, hazards_of, is_of_project
 from bundlescan.report.text import contrast, some
 from bundlescan.report.wording import gap_in_words, title_of
 
@@ -46,7 +46,7 @@ def alerts_of(report: Report, show_all: bool) -> list[Alert]:
 class _Alerts:
     def __init__(self, report: Report, package: PackageReport) -> None:
         self.report, self.package = report, package
-        self.in_project = report.command in ("check", "audit")
+        self.in_project = is_of_project(report)
         self.home = package.locked_at or Location("package.json", 1)
 
     def all(self, show_all: bool) -> Iterator[Alert]:

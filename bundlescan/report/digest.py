@@ -16,6 +16,11 @@ STATUSES: tuple[Status, ...] = ("fails", "accepted", "cleared", "changed", "remo
 MARKS: dict[Status, str] = dict(zip(STATUSES, "!~~~-+", strict=True))
 
 
+def is_of_project(report: Report) -> bool:
+    """It concerns the user's own lockfiles and source."""
+    return report.command in ("check", "audit")
+
+
 def status_of(drift: Drift) -> Status:
     if drift.fails:
         return "fails"
@@ -54,6 +59,11 @@ class Change(Struct):
     @property
     def release(self) -> str:
         return self.drift.introduced_in or self.drift.to_version
+
+    @property
+    def quote(self) -> str:
+        """The changelog's item that fits best."""
+        return (self.drift.changelog or "").partition("\n")[0]
 
     @property
     def location(self) -> Location | None:
@@ -101,6 +111,8 @@ def changes_of(package: PackageReport, show_all: bool = False) -> list[Change]:
         key=lambda change: (
             STATUSES.index(change.status),
             not any(usage.relies for usage in change.drift.usages),
+            not change.drift.usages,
+            change.facts[0].subpath != ".",
             change.facts[0].topic is None,
             order[change.drift.to_version],
         ),
@@ -115,11 +127,9 @@ def prominence(fact: Fact) -> tuple[bool, bool, int]:
 def hazards_of(report: Report, package: PackageReport, show_all: bool = False) -> list[HazardGroup]:
     """A scan shows the hazards of its last version; a check or an audit shows those that concern the project."""
     groups: dict[str, list[Hazard]] = defaultdict(list)
+    latest = latest_version(package)
     for hazard in sorted(package.hazards, key=lambda hazard: (not hazard.fails, hazard.advisory, -hazard.severity)):
-        if report.command in ("check", "audit"):
-            wanted = any(usage.relies for usage in hazard.usages)
-        else:
-            wanted = hazard.last == latest_version(package)
+        wanted = any(usage.relies for usage in hazard.usages) if is_of_project(report) else hazard.last == latest
         if wanted or show_all or hazard.fails:
             groups[hazard.rule].append(hazard)
     return [HazardGroup(hazards) for hazards in groups.values()]
@@ -148,7 +158,7 @@ def distinct_usages(holders: Iterable[Drift | Hazard]) -> list[Usage]:
 
 def noteworthy(report: Report, show_all: bool = False) -> list[PackageReport]:
     """The packages that get a section. A routine update bumps a hundred, and most have nothing to say."""
-    if report.command not in ("check", "audit"):
+    if not is_of_project(report):
         return report.packages
 
     def has_news(package: PackageReport) -> bool:

@@ -81,13 +81,18 @@ def _findings(report: Report, package: PackageReport, view: View) -> list[str]:
     lines = ["", f"### {code(title_of(package))}{through}", ""]
     lines += [f"- Not scanned: {prose(package.not_scanned)}"] if package.not_scanned else []
     lines += [f"- **Fails:** {prose(failure)}" for failure in package.failures]
-    lines += [line for change in changes_of(package, view.show_all) if change.is_judged for line in _change(change)]
+    lines += [line for change in changes_of(package, view.show_all) if _is_open(change) for line in _change(change)]
     lines += [line for group in hazards_of(report, package, view.show_all) for line in _hazards(group)]
     return lines + [f"- {prose(note)}" for note in package.notes]
 
 
+def _is_open(change: Change) -> bool:
+    """A reviewer must see these without unfolding anything."""
+    return change.status in ("fails", "accepted")
+
+
 def _change(change: Change) -> Iterator[str]:
-    old, new = map(code, contrast(*change.sides, 120))
+    old, new = map(code, contrast(*change.sides, 200))
     name, *others = change.names
     where = f" ({code(place(change.location))})" if change.location else ""
     yield f"- **{change.status.capitalize()}:** {code(name)} {old} → {new} in {code(change.release)}{where}"
@@ -97,8 +102,8 @@ def _change(change: Change) -> Iterator[str]:
         yield from _usages(change.usages)
     if others:
         yield f"  - Also {', '.join(map(code, others[:10]))}" + f" and {len(others) - 10} more" * (len(others) > 10)
-    if change.drift.changelog:
-        yield f"  - Changelog: “{prose(change.drift.changelog, 300)}”"
+    if change.quote:
+        yield f"  - Changelog: “{prose(change.quote, 300)}”"
 
 
 def _hazards(group: HazardGroup) -> Iterator[str]:
@@ -121,9 +126,11 @@ def _usages(usages: list[Usage], most: int = 10) -> Iterator[str]:
 
 
 def _details(package: PackageReport, view: View) -> Iterator[str]:
-    if harmless := [change for change in changes_of(package, view.show_all) if not change.is_judged]:
-        summary = f"{count(len(harmless), 'change that does', 'changes that do')} not fail"
-        yield _fold(summary, [line for change in harmless for line in _change(change)])
+    folded = [change for change in changes_of(package, view.show_all) if not _is_open(change)]
+    for cleared, outcome in ((True, "cannot reach the project"), (False, "cannot fail the gate")):
+        if changes := [change for change in folded if change.is_judged == cleared]:
+            summary = f"{count(len(changes), 'change')} that {outcome}"
+            yield _fold(summary, [line for change in changes for line in _change(change)])
     matrix = Matrix(package, fold=not view.show_all)
     if rows := [row for row in matrix.rows if view.show_all or is_of_interest(row)]:
         columns = matrix.columns(rows, _MOST_COLUMNS)

@@ -9,7 +9,7 @@ from bundlescan.model.report import Fact, PackageReport, Run
 from bundlescan.report.digest import STATUSES, Status, prominence, status_of, unread_versions
 
 _FOLD_FROM = 3
-"""So many facts with one option and one history share a row."""
+"""So many facts with one option and one history share a row. A method that is inherited always does."""
 _LOOP_CAPS = "loop-caps"
 
 
@@ -82,18 +82,22 @@ def is_of_interest(row: Row) -> bool:
     return row.status == "fails" or (row.fact.public and bool(row.changes or row.fact.topic))
 
 
+def _is_about_loop(fact: Fact) -> bool:
+    return fact.kind != "default" or fact.topic == _LOOP_CAPS
+
+
 def _rank(row: Row) -> tuple[object, ...]:
-    fact = row.fact
-    moved = row.status not in (None, "added")
+    fact, finding = row.fact, row.fact.runs[-1].finding
     return (
         row.status != "fails",
         not fact.public,
-        not moved,
+        not _is_about_loop(fact),
+        fact.subpath != ".",
+        row.status in (None, "added") or (finding.computed and not fact.topic),
         fact.topic is None,
-        row.status == "added",
-        fact.topic != _LOOP_CAPS,
-        fact.runs[-1].finding.computed,
-        -len(row.facts),
+        finding.computed,
+        fact.kind == "history",
+        -len(row.facts) * (not _is_about_loop(fact)),
         prominence(fact),
         fact.topic or "",
     )
@@ -102,11 +106,17 @@ def _rank(row: Row) -> tuple[object, ...]:
 def _folded(rows: list[Row]) -> list[Row]:
     alike: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
-        fact = row.fact
-        alone = fact.id if fact.option is None or fact.topic == _LOOP_CAPS else None
-        runs = tuple((run.first, run.last, run.finding.value) for run in fact.runs)
-        alike[alone, fact.public, fact.option, runs, tuple(row.changes.items())].append(row)
+        runs = tuple((run.first, run.last, run.finding.value, run.finding.loop) for run in row.fact.runs)
+        alike[_kin(row.fact), row.fact.kind, row.fact.public, runs, tuple(row.changes.items())].append(row)
     folded = []
     for group in alike.values():
-        folded += [Row([row.fact for row in group], group[0].changes)] if len(group) >= _FOLD_FROM else group
+        enough = len(group) >= _FOLD_FROM or _is_about_loop(group[0].fact)
+        folded += [Row([row.fact for row in group], group[0].changes)] if enough else group
     return folded
+
+
+def _kin(fact: Fact) -> object:
+    """What the facts of one row must share. Each function's loop and cap keep a row of their own."""
+    if not _is_about_loop(fact):
+        return fact.option or fact.id
+    return (fact.option, fact.runs[-1].finding.locations[:1]) if "." in fact.owner else fact.id

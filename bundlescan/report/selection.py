@@ -9,7 +9,7 @@ from bundlescan.errors import UsageError
 from bundlescan.model.report import Fact, PackageReport
 from bundlescan.report.digest import latest_version
 from bundlescan.report.text import clip, some
-from bundlescan.report.wording import title_of, typed_name
+from bundlescan.report.wording import names_of, title_of, typed_name
 
 
 def narrow(package: PackageReport, name: str) -> PackageReport:
@@ -37,31 +37,30 @@ def _matching(facts: list[Fact], name: str) -> list[Fact]:
     """The strictest reading that fits any fact wins, and public facts win over internal ones."""
     readings: list[Callable[[Fact], bool]] = [
         lambda fact: name == fact.id,
-        lambda fact: name in _names(fact) or fact.id == f"{fact.kind}:{name}",
-        lambda fact: any(f".{name}." in f".{full}." for full in _names(fact)),
-        lambda fact: any(f".{name}.".lower() in f".{full}.".lower() for full in _names(fact)),
+        lambda fact: name in names_of(fact) or fact.id == f"{fact.kind}:{name}",
+        lambda fact: any(f".{name}." in f".{full}." for full in names_of(fact)),
+        lambda fact: any(f".{name}.".lower() in f".{full}.".lower() for full in names_of(fact)),
     ]
     for fits in readings:
         if found := [fact for fact in facts if fits(fact)]:
-            return _with_owner_facts(facts, [fact for fact in found if fact.public] or found, name)
+            return _with_related(facts, [fact for fact in found if fact.public] or found, name)
     return []
 
 
-def _with_owner_facts(facts: list[Fact], found: list[Fact], name: str) -> list[Fact]:
-    """A loop's history has no option, so `Agent.run` fits it exactly, though the user means all of `Agent.run`."""
-    if any(fact.kind == "default" or fact.id == name for fact in found):
+def _with_related(facts: list[Fact], found: list[Fact], name: str) -> list[Fact]:
+    """A loop brings its history along. `Agent.run` is that history's exact name, but means all of `Agent.run`."""
+    ids = {fact.id for fact in found}
+    if name in ids:
         return found
-    owners = {fact.owner for fact in found}
-    return [fact for fact in facts if fact.owner in owners]
-
-
-def _names(fact: Fact) -> list[str]:
-    return [f"{owner}.{fact.option}" if fact.option else owner for owner in (fact.owner, *fact.aliases)]
+    looping = {fact.owner for fact in found if fact.kind != "default"}
+    whole = all(fact.option is None for fact in found)
+    related = [fact for fact in facts if fact.owner in looping and (whole or fact.kind == "history")]
+    return found + [fact for fact in related if fact.id not in ids]
 
 
 def _hint(package: PackageReport, name: str) -> str:
     public = [fact for fact in package.facts if fact.public]
-    known = {full.lower(): full for fact in public for full in (*_names(fact), fact.option or fact.owner, fact.owner)}
+    known = {full.lower(): full for fact in public for full in (*names_of(fact), fact.option or fact.owner, fact.owner)}
     if near := get_close_matches(name.lower().rpartition(":")[2], known, n=3):
         return f"did you mean {some([known[match] for match in near], None)}?"
     return "scan it with --all to list its facts"

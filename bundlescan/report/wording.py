@@ -12,6 +12,11 @@ def typed_name(fact: Fact) -> str:
     return f"{fact.owner}.{fact.option}" if fact.option else fact.owner
 
 
+def names_of(fact: Fact) -> list[str]:
+    """The typed name, and the same under each of the owner's aliases."""
+    return [f"{owner}.{fact.option}" if fact.option else owner for owner in (fact.owner, *fact.aliases)]
+
+
 def name_of(fact: Fact) -> str:
     """Unique in a package, as the id is."""
     name = fact.id.removeprefix(f"{fact.kind}:")
@@ -20,24 +25,29 @@ def name_of(fact: Fact) -> str:
 
 def calls_in_words(calls: CallCount) -> str:
     if isinstance(calls, str):
-        return "no limit" if calls == "unlimited" else calls
+        return "no limit" if calls == "unlimited" else "an unknown number of calls"
     return {0: "no model call", 1: "exactly one model call"}.get(calls, f"up to {calls} model calls")
 
 
 def calls_in_brief(calls: CallCount) -> str:
     if isinstance(calls, str):
-        return calls_in_words(calls)
+        return "no limit" if calls == "unlimited" else calls
     return {0: "no call", 1: "one call"}.get(calls, f"{calls} calls")
 
 
 def loop_in_words(finding: Finding) -> str:
     """`exactly one model call by default; with 0: no limit`, or nothing for a fact that is no loop."""
+    return "; ".join(_clauses(finding).values())
+
+
+def _clauses(finding: Finding) -> dict[str, str]:
+    """What is known of a loop, by how its cap is set."""
     if finding.loop is None:
-        return ""
+        return {}
     calls = finding.loop.max_calls
-    settings = (("0", calls.zero), ("null", calls.null)) if finding.option else ()
-    known = [f"with {setting}: {calls_in_words(most)}" for setting, most in settings if most != "unknown"]
-    return "; ".join([f"{calls_in_words(calls.default)} by default", *known])
+    settings = {"0": calls.zero, "null": calls.null} if finding.option else {}
+    known = {cap: f"with {cap}: {calls_in_words(most)}" for cap, most in settings.items() if most != "unknown"}
+    return {"left out": f"{calls_in_words(calls.default)} by default", **known}
 
 
 def value_in_brief(finding: Finding) -> str:
@@ -48,12 +58,20 @@ def both_sides(old: Finding | None, new: Finding | None) -> tuple[str, str]:
     """The two sides of a change, in whichever terms show the difference best."""
     if old is None or new is None:
         return (loop_in_words(old) or old.value if old else ABSENT, loop_in_words(new) or new.value if new else ABSENT)
+    was, now = _clauses(old), _clauses(new)
+    differing = [cap for cap in was if cap in now and was[cap] != now[cap]]
     candidates = [
-        (loop_in_words(old), loop_in_words(new)),
+        ("; ".join(was[cap] for cap in differing), "; ".join(now[cap] for cap in differing)),
         (old.value, new.value),
-        (old.meaning or old.value, new.meaning or new.value),
+        (loop_in_words(old), loop_in_words(new)),
+        (outcomes(old) or old.value, outcomes(new) or new.value),
     ]
     return next((sides for sides in candidates if sides[0] != sides[1]), (old.value, new.value))
+
+
+def outcomes(finding: Finding) -> str | None:
+    """What a computed default can give. A predicate's `meaning` is a fingerprint, and not for reading."""
+    return finding.meaning if finding.kind == "default" else None
 
 
 def place(location: Location | Usage) -> str:

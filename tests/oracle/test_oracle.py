@@ -26,7 +26,14 @@ def measure(tmp_path_factory):
     """`measure(arm, **options)` gives what the caller saw, the requests, and their count as `max_calls` has it."""
     npm = shutil.which("npm") or pytest.skip("needs Node.js and npm")
     folder = shutil.copytree(SDKS, tmp_path_factory.mktemp("oracle") / "sdks")
-    flags = ["--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund", "--no-package-lock", "--prefer-offline"]
+    flags = [
+        "--ignore-scripts",
+        "--legacy-peer-deps",
+        "--no-audit",
+        "--no-fund",
+        "--no-package-lock",
+        "--prefer-offline",
+    ]
     installed = subprocess.run([npm, "install", *flags], cwd=folder, capture_output=True, text=True, timeout=300)
     assert installed.returncode == 0, installed.stderr
 

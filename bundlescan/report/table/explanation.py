@@ -1,5 +1,7 @@
 """One fact's history, with its source and what the package says about it."""
 
+from collections import defaultdict
+
 from bundlescan.model.facts import Finding, Mention
 from bundlescan.model.report import Drift, Fact, PackageReport, Report
 from bundlescan.report.digest import MARKS, excerpt_index, hazards_of, latest_version, status_of
@@ -7,8 +9,8 @@ from bundlescan.report.selection import last_key
 from bundlescan.report.table.grid import STYLES
 from bundlescan.report.table.page import Page
 from bundlescan.report.table.sections import draw_hazards
-from bundlescan.report.text import count, dedent, some
-from bundlescan.report.wording import loop_in_words, name_of, place, span, typed_name
+from bundlescan.report.text import dedent, some
+from bundlescan.report.wording import loop_in_words, name_of, names_of, outcomes, place, span, typed_name
 
 _LABEL = 14
 
@@ -25,9 +27,12 @@ def draw_explanation(page: Page, report: Report, package: PackageReport) -> None
         _draw_mentions(page, package)
     if package.passings:
         page.heading("Where the package passes the option itself")
-        passings = package.passings[: page.limit(10)]
-        page.columns([(f"{p.callee}({{ {p.option}: {p.value} }})", place(p.location)) for p in passings])
-        _draw_rest(page, len(package.passings) - len(passings), "place")
+        places: dict[str, list[str]] = defaultdict(list)
+        for passing in package.passings:
+            places[f"{passing.callee}({{ {passing.option}: {passing.value} }})"].append(place(passing.location))
+        calls = [(call, some(sorted(where), page.limit(2))) for call, where in places.items()][: page.limit(10)]
+        page.columns(calls)
+        page.more(len(places) - len(calls), "call")
     if hazards := hazards_of(report, package, page.show_all):
         page.heading("Hazards, worst first")
         draw_hazards(page, package, hazards)
@@ -42,7 +47,7 @@ class _History:
         page = self.page
         page.heading(name_of(fact))
         self._detail("watched as", fact.topic if fact.kind == "default" else None)
-        self._detail("also named", ", ".join(f"{alias}.{fact.option or ''}".rstrip(".") for alias in fact.aliases))
+        self._detail("also named", some(sorted(names_of(fact)[1:], key=len), page.limit(2)))
         self._detail("subpath", None if fact.subpath == "." else fact.subpath)
         self._detail("internal", None if fact.public else "no caller can reach it")
         drifts = {drift.to_version: drift for drift in self.package.drift if drift.fact == fact.id}
@@ -51,7 +56,8 @@ class _History:
             if drift := drifts.get(version):
                 self._draw_drift(drift)
             if run := runs.get(version):
-                page.text(f"{span(run.first, run.last)}: {run.finding.value}", 2, style="cyan", most=8)
+                lead = f"  {span(run.first, run.last)}:"
+                page.text(run.finding.value, min(len(lead) + 1, page.width // 2), lead=lead, style="cyan", most=8)
                 self._draw_finding(run.finding)
                 if drift and drift.new and run.first != run.last:
                     self._draw_source(run.first, drift.new)
@@ -65,12 +71,12 @@ class _History:
         self.page.text(
             f"{what} in {drift.to_version}, {verdict}: {drift.reason}", 2, lead=(MARKS[status], STYLES[status])
         )
-        self._detail("changelog", " ".join((drift.changelog or "").split()), most=6)
+        self._detail("changelog", drift.changelog, most=6)
 
     def _draw_finding(self, finding: Finding) -> None:
         self._detail("makes", loop_in_words(finding))
         self._detail("computed", "its value is known only at run time" if finding.computed else None)
-        self._detail("can give" if finding.kind == "default" else "depends on", finding.meaning, most=3)
+        self._detail("can give", outcomes(finding), most=3)
         self._detail("same as", ", ".join(finding.spellings))
         self._detail("applies if", f"the caller sets {', '.join(finding.needs)}" if finding.needs else None)
         self._detail("resolved", f"through {' > '.join(finding.via)}" if finding.via else None)
@@ -111,12 +117,7 @@ def _draw_mentions(page: Page, package: PackageReport) -> None:
         stated = f", states {mention.stated}" if mention.stated else ""
         page.text(f"{subject}{place(mention.location)}{stated}", 2, style="dim")
         page.text(" ".join(mention.text.split()), 4, most=3)
-    _draw_rest(page, len(mentions) - len(shown), "mention")
+    page.more(len(mentions) - len(shown), "mention")
     if not mentions:
         options = list(dict.fromkeys(last_key(typed_name(fact)) for fact in package.facts))
         page.text(f"Nothing was found about {some(options, 3)}. The package's website is not read.", 2)
-
-
-def _draw_rest(page: Page, number: int, noun: str) -> None:
-    if number:
-        page.text(f"{count(number, f'more {noun}')} with --all", 2, style="dim")

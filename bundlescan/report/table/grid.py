@@ -1,29 +1,31 @@
 """Draws the matrix in a terminal, however many versions and facts there are."""
 
-from bundlescan.model.report import PackageReport
+from bundlescan.model.report import Run
 from bundlescan.report.digest import MARKS, STATUSES, Status
 from bundlescan.report.matrix import Matrix, Row, is_of_interest
 from bundlescan.report.table.page import Cell, Page
-from bundlescan.report.text import clip, clip_start, count, pad, shared_length, width_of
+from bundlescan.report.text import clip, clip_start, pad, shared_length, width_of
 from bundlescan.report.wording import name_of, value_in_brief
 
 STYLES: dict[Status | None, str] = {**dict.fromkeys(STATUSES, "yellow"), "fails": "red", "added": "", None: ""}
 _ROWS = 20
 _ROWS_BELOW_HAZARDS = 6
+_USUAL_COLUMN = 16
 _LEGEND = {"!": "fails", "~": "changed", "+": "added", "-": "absent", "=": "as before", "?": "not read"}
 
 
-def draw_matrix(page: Page, package: PackageReport, crowded: bool) -> None:
+def draw_matrix(page: Page, matrix: Matrix, crowded: bool) -> None:
     """`crowded` leaves the screen to the hazards above."""
-    matrix = Matrix(package, fold=not page.show_all)
     rows = matrix.rows if page.show_all else _chosen(matrix, _ROWS_BELOW_HAZARDS if crowded else _ROWS)
-    if len(package.versions) == 1:
+    if len(matrix.versions) == 1:
         _draw_list(page, rows)
     elif rows:
         _Grid(page, matrix, rows).draw()
-    shown = sum(len(row.facts) for row in rows)
-    if hidden := sum(len(row.facts) for row in matrix.rows) - shown:
-        page.text(f"{count(hidden, 'more fact' if shown else 'fact')} with --all", 2, style="dim")
+    if not matrix.rows:
+        page.text("No default or agent loop was found.", 2)
+    listed = [row for row in matrix.rows if len(matrix.versions) > 1 or row.fact.kind == "default"]
+    if hidden := sum(len(row.facts) for row in listed) - sum(len(row.facts) for row in rows):
+        page.more(hidden, "fact", "" if rows else "Nothing that is watched or has changed. ")
 
 
 def _chosen(matrix: Matrix, most: int) -> list[Row]:
@@ -34,10 +36,23 @@ def _chosen(matrix: Matrix, most: int) -> list[Row]:
     return rows[: max(most, failing + _ROWS_BELOW_HAZARDS)]
 
 
+def label_of(row: Row, name: str) -> str:
+    return name + f" +{len(row.facts) - 1} more" * (len(row.facts) > 1) + " (internal)" * (not row.fact.public)
+
+
 def _label(row: Row, width: int) -> str:
-    others = f" +{len(row.facts) - 1} more" if len(row.facts) > 1 else ""
-    internal = "" if row.fact.public else " (internal)"
-    return clip_start(name_of(row.fact) + others + internal, width)
+    return clip_start(label_of(row, name_of(row.fact)), width)
+
+
+def _value(row: Row, run: Run, starts_here: bool) -> str:
+    """A loop shows its most calls, so where those stay the same the cell must say what did change."""
+    value = value_in_brief(run.finding)
+    if run.finding.loop and starts_here and (number := row.fact.runs.index(run)):
+        before = row.fact.runs[number - 1].finding
+        if value_in_brief(before) == value:
+            same_calls = before.loop and before.loop.max_calls == run.finding.loop.max_calls
+            return "new condition" if same_calls else "0 or null differs"
+    return value
 
 
 def _draw_list(page: Page, rows: list[Row]) -> None:
@@ -51,10 +66,11 @@ class _Grid:
 
     def __init__(self, page: Page, matrix: Matrix, rows: list[Row]) -> None:
         self.page, self.matrix, self.rows = page, matrix, rows
-        self.labels = [_label(row, page.width * 9 // 20) for row in rows]
+        self.columns = matrix.columns(rows)
+        for_labels = max(page.width * 9 // 20, page.width - 3 - _USUAL_COLUMN * len(self.columns))
+        self.labels = [_label(row, for_labels) for row in rows]
         self.label_width = max(map(width_of, self.labels))
         self.room = page.width - self.label_width - 3
-        self.columns = matrix.columns(rows)
         self.prefix = ""
         if sum(self._least_widths()) > self.room:
             lowest = min(matrix.versions)
@@ -71,8 +87,9 @@ class _Grid:
         page = self.page
         page.gap()
         corner = f"{self.prefix}x " if self.prefix else ""
-        self._draw_header(f"{corner}from", [self._version(column.first) for column in self.columns])
-        if any(column.first != column.last for column in self.columns):
+        spans = any(column.first != column.last for column in self.columns)
+        self._draw_header(corner + "from" * spans, [self._version(column.first) for column in self.columns])
+        if spans:
             self._draw_header("to", [self._version(column.last) for column in self.columns])
         used: set[str] = set()
         for row, label, cells in zip(self.rows, self.labels, self.cells, strict=True):
@@ -101,7 +118,7 @@ class _Grid:
             if column.unread:
                 cells[number] = None, "?"
             elif status or not number or self.columns[number - 1].unread:
-                cells[number] = status, clip(value_in_brief(run.finding), self.room) if run else "-"
+                cells[number] = status, clip(_value(row, run, status not in (None, "added")), self.room) if run else "-"
         return cells
 
     def _spans(self, cells: dict[int, tuple[Status | None, str]]) -> list[tuple[int, int]]:
@@ -115,11 +132,13 @@ class _Grid:
             (width_of(cells[start][1]) + 2, start, end) for cells in self.cells for start, end in self._spans(cells)
         }
         needs.update((width + 1, number, number + 1) for number, width in enumerate(widths))
-        while sum(widths) < self.room:
-            cramped = [(sum(widths[start:end]), end) for need, start, end in needs if sum(widths[start:end]) < need]
-            if not cramped:
-                break
-            widths[min(cramped)[1] - 1] += 1
+        # With room to spare, no value has to spill.
+        for wishes in (needs, {(need, start, start + 1) for need, start, _ in needs if need <= _USUAL_COLUMN + 2}):
+            while sum(widths) < self.room:
+                cramped = [(sum(widths[a:b]), b) for need, a, b in wishes if sum(widths[a:b]) < need]
+                if not cramped:
+                    break
+                widths[min(cramped)[1] - 1] += 1
         return widths
 
     def _fill(self, cells: dict[int, tuple[Status | None, str]]) -> list[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bundlescan.report import View
-from bundlescan.report.text import clip, head, pad, printable, width_of
+from bundlescan.report.text import clip, count, head, pad, printable, width_of
 
 _STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "33", "cyan": "36"}
 Cell = str | tuple[str, str]
@@ -23,6 +23,11 @@ class Page:
     def limit(self, most: int) -> int | None:
         """How many items of a long list to show."""
         return None if self.show_all else most
+
+    def more(self, number: int, noun: str, before: str = "", indent: int = 2) -> None:
+        """Counts what was left out."""
+        if number > 0:
+            self.text(f"{before}{count(number, f'more {noun}')} with --all", indent, style="dim")
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:
