@@ -1,6 +1,5 @@
 """From a release to its facts."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +17,7 @@ from bundlescan.link.modules import Program, Unit
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.values import core
 from bundlescan.link.rendering import Names
+from bundlescan.link.stack import on_deep_stack
 from bundlescan.link.surface import Identity, Spot, Surface
 from bundlescan.model.facts import EntryPoint, Gap, Passing, ReleaseFacts
 from bundlescan.model.release import Release
@@ -26,15 +26,11 @@ from bundlescan.parse.patterns import BUNDLER_SUFFIX, Patterns
 from bundlescan.parse.summaries import Summaries
 from bundlescan.rulebook import Rulebook
 
-DEEPEST_STACK = 60_000
-"""Evaluation recurses along a chain of writes, and a module can make thousands."""
-
 
 class Analyzer:
     """Give it the releases of one package in order: each then costs about what changed in it."""
 
     def __init__(self, rules: Rulebook, store: Cache | None = None, cut: bool = True) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), DEEPEST_STACK))
         patterns = Patterns(rules.patterns, rules.helpers, rules.calls)
         self._rules = rules
         self._summaries = Summaries(patterns, store and store.edition(rules.digest), cut)
@@ -45,6 +41,9 @@ class Analyzer:
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
         """`dependencies` are followed as if they were installed."""
+        return on_deep_stack(lambda: self._analyze(release, dependencies))
+
+    def _analyze(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
         manifest = release.manifest
         if not any(map(is_javascript, release.files)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)

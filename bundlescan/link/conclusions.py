@@ -14,7 +14,7 @@ from bundlescan.link.modules import Unit
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
-from bundlescan.link.program.settling import Silence
+from bundlescan.link.program.settling import Silence, is_absent
 from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, core, keys, member
 from bundlescan.link.rendering import Names, Rendered, option_name, render
 from bundlescan.model.facts import Kind, Loop, MaxCalls
@@ -123,7 +123,7 @@ def _says_something(value: Value) -> bool:
         return False
     if type(value) is float and value != value:
         return False
-    return any(each is not UNDEFINED and type(each) not in (Given, Symbolic) for each in outcomes(value))
+    return any(type(each) is not Symbolic and not is_absent(each) for each in outcomes(value))
 
 
 def _via(path: Path) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from typing import Any
 from bundlescan.link.entries import package_of, resolve
 from bundlescan.link.program.builtins import External, builtin, helper
 from bundlescan.link.program.frames import Frame
-from bundlescan.link.program.objects import Fields, Thing
+from bundlescan.link.program.objects import Fields, Thing, listed
+from bundlescan.link.program.operators import choice, unary
 from bundlescan.link.program.values import MISSING, UNKNOWN, Symbolic, Value, keys, member, opened
 from bundlescan.parse import is_javascript
 from bundlescan.parse.outline import Statement
@@ -17,6 +18,7 @@ from bundlescan.parse.terms import UNDEFINED
 
 WHOLE = "*"
 """The name that a reader of a whole module depends on."""
+AS_LIST = ("asArray", "castArray", "ensureArray", "arrify")
 LARGEST_JSON = 100_000
 
 
@@ -218,6 +220,18 @@ class Require(Thing):
         return self.unit.module.imported(specifier, WHOLE, self.unit, ()) if type(specifier) is str else UNKNOWN
 
 
+class AsList(Thing):
+    """A dependency's function that its name shows to put a lone value in a list."""
+
+    __slots__ = ()
+    type = "function"
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        value = member(arguments, 0.0)
+        is_list = builtin("Array.isArray").call(UNDEFINED, arguments)
+        return choice(unary("undefined", value), listed([]), choice(is_list, value, listed([value])))
+
+
 class HelperLibrary(External):
     """A dependency, which may be one that compilers import their helpers from."""
 
@@ -231,6 +245,8 @@ class HelperLibrary(External):
         role = self.patterns.helper_named(key) if type(key) is str else None
         if key == "inherits" and self.package in ("util", "node:util"):
             role = "inherit"
+        if key in AS_LIST:
+            return AsList()
         return helper(role, UNDEFINED) if role else super().member(key)
 
 

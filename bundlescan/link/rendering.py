@@ -28,6 +28,7 @@ from bundlescan.parse.terms import UNDEFINED
 
 LONGEST = 400
 BUDGET = 300
+DEEPEST = 3
 IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
 HOLE = "…"
 Names = Mapping[Closure, Sequence[str]]
@@ -109,7 +110,7 @@ def _constants(value: Symbolic) -> list[Value]:
 class Writer:
     def __init__(self, names: Names, anonymous: bool = False) -> None:
         self._names, self._anonymous = names, anonymous
-        self._budget = BUDGET
+        self._budget, self._depth = BUDGET, 0
         self.computed = self.has_private_names = self.names_functions = False
 
     def write(self, value: Value, nested: bool = False) -> str:
@@ -120,8 +121,10 @@ class Writer:
         if text is not None:
             return text
         self.computed = True
-        text = self._expression(value) if self._budget > 0 else HOLE
-        return f"({text})" if nested and type(value) in (Choice, Binary) else text
+        self._depth += type(value) is not Choice
+        text = self._expression(value) if self._budget > 0 and self._depth <= DEEPEST else HOLE
+        self._depth -= type(value) is not Choice
+        return f"({text})" if nested and type(value) in (Choice, Binary) and text != HOLE else text
 
     def _data(self, value: Symbolic) -> str | None:
         """What can be written with nothing left open."""
@@ -135,7 +138,8 @@ class Writer:
             return value.name
         if type(value) is Call and value.mode == "call" and type(core(value)) is Closure:
             arguments = value.operands[2]
-            return f"{self._function(value.closure)}({self._listed(arguments)})" if self._listed(arguments) else None
+            if type(arguments) is Items and arguments.items and not any(isinstance(x, Symbolic) for x in arguments.parts()):
+                return f"{self._function(value.closure)}({self._listed(arguments)})"
         if type(value) is Opaque and isinstance(callee := value.operands[0], External):
             arguments = value.operands[2]
             is_count = type(arguments) is Items and [type(part) for part in arguments.parts()] == [float]
@@ -143,7 +147,10 @@ class Writer:
         return None
 
     def _listed(self, arguments: Value) -> str:
-        return self.write(arguments)[1:-1] if type(arguments) is Items else HOLE
+        if type(arguments) is not Items:
+            return HOLE
+        text = self.write(arguments)[1:-1]
+        return text if len(text) <= 60 or not self.computed else HOLE
 
     def _function(self, closure: Closure) -> str:
         self.names_functions = True
@@ -177,6 +184,8 @@ class Writer:
             return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
         if type(value) is Unary:
             forms = {"not": "!{}", "typeof": "typeof {}", "nullish": "{} == null", "undefined": "{} === undefined"}
+            if operands[0] == "not" and type(operands[1]) is Unary:
+                return f"!({self.write(operands[1])})"
             return forms[operands[0]].format(self.write(operands[1], True))
         if type(value) is Binary:
             return f"{self.write(operands[1], True)} {operands[0]} {self.write(operands[2], True)}"

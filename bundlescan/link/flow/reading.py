@@ -34,11 +34,13 @@ def _passes_whole(edge: Edge) -> bool:
 
 
 def _holds_whole(value: Value, depth: int) -> bool:
-    for outcome in outcomes(value):
-        if type(outcome) is Given and len(outcome.path) <= 1:
-            return True
-        if type(outcome) in (Merged, Without) and any(_holds_whole(part, depth) for part in outcome.parts()):
-            return True
-        if depth and isinstance(outcome, Fields) and any(_holds_whole(part, depth - 1) for part in outcome.parts()):
-            return True
+    seen, waiting = set(), [(value, depth)]
+    for value, depth in waiting:
+        for outcome in outcomes(value):
+            if type(outcome) is Given and len(outcome.path) <= 1:
+                return True
+            is_spread = type(outcome) in (Merged, Without)
+            if (is_spread or (depth and isinstance(outcome, Fields))) and outcome not in seen:
+                seen.add(outcome)
+                waiting += [(part, depth - (not is_spread)) for part in outcome.parts()]
     return False

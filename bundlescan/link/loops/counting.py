@@ -41,6 +41,8 @@ def behaviour(cycle: Cycle, path: Path, options: list[Given]) -> Loop:
         for setting in (UNDEFINED, _count_of(0.0, values, options), None, _count_of(3.0, values, options))
     ]
     default, zero, null, three = (trial.model_calls() for trial in trials)
+    if options and type(three) is not int:  # The cap was not understood, so neither is its absence.
+        default, zero, null = ("unknown" if count == "unlimited" else count for count in (default, zero, null))
     fraction = Trial(cycle, values, [], options, _count_of(2.5, values, options)).model_calls() if options else None
     stop = trials[3].stopped_at or trials[0].stopped_at
     first = cycle.model_calls[0].position
@@ -101,6 +103,8 @@ class Trial:
         self.stopped_at: Position | None = None
 
     def _formula(self, value: Value) -> Formula:
+        if type(value) is Call and value.closure.envs:
+            return self._comparison(value)  # a stop condition, which holds its count
         value = opened(value)
         if not isinstance(value, Symbolic):
             return truth(value)
@@ -122,10 +126,10 @@ class Trial:
             test, then, otherwise = flag.operands
             sign, _, text = value.operands
             return self._formula(choice(test, binary(sign, then, text), binary(sign, otherwise, text)))
-        parts = [*walk(value, 1)]
-        hides_count = any(type(part) is Call and type(core(part)) is Closure for part in parts)
-        if self._cycle.bound(value) is None and self._caps.isdisjoint(parts) and not hides_count:
-            return None
+        is_relevant = self._cycle.bound(value) is not None or not self._caps.isdisjoint(walk(value, 1))
+        return self._comparison(value) if is_relevant else None
+
+    def _comparison(self, value: Value) -> Formula:
         settled = self._silence.test(value)
         for part in walk(settled):
             self._numbers.update(each for each in part.parts() if type(each) is float and math.isfinite(each))

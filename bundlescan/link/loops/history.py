@@ -105,7 +105,7 @@ def _terms(body: Body, terms: Iterable[Term], seen: set[int], opaque: set[int]) 
             match term[0]:
                 case "choice":
                     waiting += term[2:]
-                case "function":
+                case "function" if type(term[1]) is int and term[1] < len(body.functions):
                     waiting.append(body.functions[term[1]].result)
                 case "after" | "counter" | "varying" | "grown":
                     waiting.append(term[1])

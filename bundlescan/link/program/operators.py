@@ -33,9 +33,9 @@ COMPARISONS = ("===", "==", "<", "in", "instanceof")
 
 
 class Choice(Operation):
-    """(test, then, otherwise)"""
+    """(test, then, otherwise). An arm may be a call that gives the choice itself, so each answer starts as none."""
 
-    __slots__ = ("_carried", "_core", "_members", "_truth", "width")
+    __slots__ = ("_carried", "_core", "_keys", "_members", "_truth", "width")
 
     def __init__(self, test: Value, then: Value, otherwise: Value) -> None:
         super().__init__(test, then, otherwise)
@@ -44,10 +44,12 @@ class Choice(Operation):
         )
         self._members: dict[Any, Value] = {}
         self._carried: tuple[Given, ...] | None = None
+        self._keys: dict[Any, None] | None = None
         self._truth = self._core = MISSING
 
     def truth(self) -> bool | None:
         if self._truth is MISSING:
+            self._truth = None
             test, then, otherwise = self.operands
             one = True if then is test is not UNKNOWN else truth(then)
             other = False if otherwise is test is not UNKNOWN else truth(otherwise)
@@ -63,7 +65,10 @@ class Choice(Operation):
         return found
 
     def keys(self) -> Iterable[Any]:
-        return dict.fromkeys(key for outcome in outcomes(self) for key in keys(outcome))
+        if self._keys is None:
+            self._keys = {}
+            self._keys = dict.fromkeys([*keys(self.operands[1]), *keys(self.operands[2])])
+        return self._keys
 
     def core(self) -> Value:
         if self._core is MISSING:

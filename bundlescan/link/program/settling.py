@@ -2,6 +2,7 @@
 
 from bundlescan.link.program.builtins import Builtin
 from bundlescan.link.program.functions import Call, Closure, Instance
+from bundlescan.link.program.objects import Fields
 from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, binary, chosen, unary
 from bundlescan.link.program.values import (
     ENVIRONMENT,
@@ -63,6 +64,8 @@ class Silence(Env):
         if type(value) is Instance:
             return value
         result = value.substituted(self)
+        if type(result) is Call and type(value) is Opaque:
+            return self._called(result)
         if type(result) is Opaque and type(callee := result.operands[0]) is Builtin and callee.name in TYPE_TESTS:
             return False if type(member(result.operands[2], 0.0)) is Given else result
         return result
@@ -78,10 +81,17 @@ class Silence(Env):
     def _called(self, value: Call) -> Value:
         """A call that makes a function or an instance says more than its result does."""
         result = UNKNOWN if value.mode == "new" else self.apply(value.opened())
-        if result is not UNKNOWN and type(core(result)) not in (Closure, Instance):
+        if result is not UNKNOWN and not is_code(result):
             return result
         only_passes_on = type(result) is Call and (value.carried() or not value.closure.function.name)
         return result if only_passes_on else value.substituted(self)
+
+
+def is_code(value: Value) -> bool:
+    """A function, an instance, or an object with methods."""
+    if type(core(value)) in (Closure, Instance):
+        return True
+    return isinstance(value, Fields) and any(type(core(value.raw(key))) is Closure for key in value.entries)
 
 
 def is_absent(value: Value) -> bool:
