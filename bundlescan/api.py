@@ -32,7 +32,7 @@ class Options(TypedDict, total=False):
     jobs: int | None
     pre: bool
     fail_on: str | Iterable[str] | None
-    rules: Iterable[StrPath]
+    rules: StrPath | Iterable[StrPath]
     config: StrPath | None
     progress: Progress | None
     excerpts: bool
@@ -113,15 +113,19 @@ def _prepare(options: Options, root: Path = Path()) -> tuple[Scanner, Config]:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder")
+    if (jobs := options.get("jobs")) is not None and jobs < 1:
+        raise UsageError("jobs must be at least 1")
     config = load_config(_path(options.get("config")), root)
+    rules = options.get("rules", ())
+    folders = [rules] if isinstance(rules, str | PathLike) else rules
     settings = Settings(
         registry=options.get("registry"),
         cache_dir=_path(options.get("cache_dir")),
         offline=options.get("offline", False),
-        jobs=options.get("jobs"),
+        jobs=jobs,
         pre=options.get("pre", False),
         fail_on=_fail_on(options.get("fail_on"), config),
-        rule_dirs=tuple(dict.fromkeys((*config.rules, *map(Path, options.get("rules", ()))))),
+        rule_dirs=tuple(dict.fromkeys((*config.rules, *map(Path, folders)))),
         project_dir=root,
         progress=options.get("progress"),
     )

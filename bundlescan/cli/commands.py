@@ -1,5 +1,6 @@
 """The commands. Each hands its arguments to the API, which is loaded only then."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,8 +40,15 @@ class _ScanByDefault(click.Group):
             while index < len(args) and args[index].startswith("-") and args[index] != "--":
                 index += 2 if args[index] in with_value else 1
             named = index < len(args) and args[index] in self.commands
+            if not named and index < len(args):
+                self._warn_of_typo(args[index])
             args = [args[index], *args[:index], *args[index + 1 :]] if named else ["scan", *args]
         return super().parse_args(ctx, args)
+
+    def _warn_of_typo(self, word: str) -> None:
+        """Nearly every misspelt command is some package's name, and scanning that would pass."""
+        for near in get_close_matches(word, self.commands, n=1, cutoff=0.8):
+            say(f"taking {word} for a package: did you mean `bundlescan {near}`?")
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return ["[OPTIONS] SPEC... | COMMAND [ARGS]..."]

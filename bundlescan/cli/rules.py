@@ -1,5 +1,6 @@
 """The `rules` commands."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +101,5 @@ def _summary(book: "Rulebook", rule: "Rule") -> dict[str, Any]:
 def _known(book: "Rulebook", rule_id: str) -> str:
     if rule_id in book.paths:
         return rule_id
-    from difflib import get_close_matches
-
     near = get_close_matches(rule_id, book.paths, n=1)
     raise UsageError(f"there is no rule {rule_id}: " + (f"did you mean {near[0]}?" if near else "see `rules list`"))

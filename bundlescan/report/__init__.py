@@ -26,5 +26,6 @@ def render(
     """The report as text. `width` and `color` apply to the table."""
     if format not in FORMATS:
         raise UsageError(f"{format!r} is not a format: use one of {', '.join(FORMATS)}")
+    show_all = show_all or (report.command == "explain" and format != "table")  # it holds only what was asked for
     text: str = import_module(f"{__name__}.{format}").render(report, View(show_all, width, color))
     return text

@@ -90,6 +90,11 @@ class HazardGroup(Struct):
         return any(hazard.fails for hazard in self.hazards)
 
     @property
+    def is_minor(self) -> bool:
+        """Advisory, and no call of the project is known to meet it."""
+        return self.first.advisory and not any(hazard.fails or hazard.usages for hazard in self.hazards)
+
+    @property
     def usages(self) -> list[Usage]:
         return distinct_usages(self.hazards)
 

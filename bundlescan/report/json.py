@@ -31,7 +31,11 @@ def render(report: Report, view: View) -> str:
 
 def dump(document: Object) -> str:
     """ASCII only, so that no control or bidi character reaches a terminal. msgspec indents far faster than json."""
-    return defuse_log_commands(msgspec.json.format(json.dumps(document), indent=2)) + "\n"
+    try:
+        text = msgspec.json.format(json.dumps(document), indent=2)
+    except msgspec.DecodeError:  # a lone surrogate, as in a file name that is not UTF-8
+        text = json.dumps(document, indent=2)
+    return defuse_log_commands(text) + "\n"
 
 
 def _package(package: PackageReport) -> Object:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from bundlescan.model.report import PackageReport, Report, Usage
 from bundlescan.report import View
 from bundlescan.report.digest import MARKS, Change, HazardGroup, changes_of, hazards_of, noteworthy, tallies, verdict
-from bundlescan.report.matrix import Column, Matrix, Row, is_of_interest
+from bundlescan.report.matrix import Cell, Matrix, Row, is_of_interest
 from bundlescan.report.text import clip, contrast, count
 from bundlescan.report.wording import (
     gap_in_words,
@@ -41,7 +41,7 @@ def render(report: Report, view: View) -> str:
         kept.append(_within(section, room) if room > 1000 else [])
         room -= _size(kept[-1])
     left_out = kept.count([])
-    folds = [[*_details(package, view)] for package in packages]
+    folds = [[*_details(report, package, view)] for package in packages]
     folds.append(
         [_fold(heading, [f"- {code(item)}" for item in items]) for heading, items in tallies(report, view.show_all)]
     )
@@ -59,9 +59,9 @@ def render(report: Report, view: View) -> str:
 
 
 def code(text: str, width: int = 200) -> str:
-    """Inside code, GitHub makes no links, mentions or emoji. What could end the span or the cell gets entities."""
+    """Inside code, GitHub makes no links, mentions or emoji. What could pass for markup gets entities."""
     text = clip(text, width)
-    if text.strip() and not re.search(r"[`|<]|\]\(|\\$", text):
+    if text.strip() and not re.search(r"`|<[^ =]|\]\(|\\(\||$)", text):
         return f"`{text}`"
     return "<code>" + re.sub(r"[^\w ]|_", lambda match: f"&#{ord(match[0])};", text) + "</code>"
 
@@ -82,7 +82,8 @@ def _findings(report: Report, package: PackageReport, view: View) -> list[str]:
     lines += [f"- Not scanned: {prose(package.not_scanned)}"] if package.not_scanned else []
     lines += [f"- **Fails:** {prose(failure)}" for failure in package.failures]
     lines += [line for change in changes_of(package, view.show_all) if _is_open(change) for line in _change(change)]
-    lines += [line for group in hazards_of(report, package, view.show_all) for line in _hazards(group)]
+    groups = hazards_of(report, package, view.show_all)
+    lines += [line for group in groups if not group.is_minor for line in _hazards(group)]
     return lines + [f"- {prose(note)}" for note in package.notes]
 
 
@@ -95,7 +96,11 @@ def _change(change: Change) -> Iterator[str]:
     old, new = map(code, contrast(*change.sides, 200))
     name, *others = change.names
     where = f" ({code(place(change.location))})" if change.location else ""
-    yield f"- **{change.status.capitalize()}:** {code(name)} {old} → {new} in {code(change.release)}{where}"
+    title, when = f"- **{change.status.capitalize()}:** {code(name)}", f"in {code(change.release)}{where}"
+    if len(old + new) <= 80:
+        yield f"{title} {old} → {new} {when}"
+    else:
+        yield from (f"{title} {when}", f"  - Was {old}", f"  - Now {new}")
     if change.drift.reason:
         yield f"  - {prose(change.drift.reason)}"
     if change.drift.fails:
@@ -125,17 +130,20 @@ def _usages(usages: list[Usage], most: int = 10) -> Iterator[str]:
         yield f"  - and {count(len(usages) - most, 'more call')}"
 
 
-def _details(package: PackageReport, view: View) -> Iterator[str]:
+def _details(report: Report, package: PackageReport, view: View) -> Iterator[str]:
     folded = [change for change in changes_of(package, view.show_all) if not _is_open(change)]
     for cleared, outcome in ((True, "cannot reach the project"), (False, "cannot fail the gate")):
         if changes := [change for change in folded if change.is_judged == cleared]:
             summary = f"{count(len(changes), 'change')} that {outcome}"
             yield _fold(summary, [line for change in changes for line in _change(change)])
+    if minor := [group for group in hazards_of(report, package, view.show_all) if group.is_minor]:
+        yield _fold(count(len(minor), "advisory hazard"), [line for group in minor for line in _hazards(group)])
     matrix = Matrix(package, fold=not view.show_all)
     if rows := [row for row in matrix.rows if view.show_all or is_of_interest(row)]:
         columns = matrix.columns(rows, _MOST_COLUMNS)
         header = [code(span(matrix.versions[column.first], matrix.versions[column.last])) for column in columns]
-        body = [_table_row([_label(row), *(_cell(matrix, row, column) for column in columns)]) for row in rows]
+        lines = zip(rows, matrix.cells(rows, columns), strict=True)
+        body = [_table_row([_label(row), *(text for cell in cells for text in _texts(cell))]) for row, cells in lines]
         ruler = _table_row(["---"] * (len(columns) + 1))
         yield _fold(f"The matrix: {count(len(rows), 'row')}", [_table_row(["Fact", *header]), ruler, *body])
 
@@ -144,14 +152,16 @@ def _label(row: Row) -> str:
     return code(name_of(row.fact)) + f" and {len(row.facts) - 1} more" * (len(row.facts) > 1)
 
 
-def _cell(matrix: Matrix, row: Row, column: Column) -> str:
-    status, run = matrix.cell(row, column)
-    value = (loop_in_words(run.finding) or code(run.finding.value, 60)) if run else "absent"
-    return "not read" if column.unread else f"**\\{MARKS[status]}** {value}" if status else value
+def _texts(cell: Cell) -> list[str]:
+    """One for each column that it covers."""
+    finding = cell.finding
+    value = (loop_in_words(finding) or code(finding.value, 60)) if finding else "not read" if cell.unread else "absent"
+    first = f"**\\{MARKS[cell.status]}** {cell.change or value}" if cell.status else value
+    return [first, *["=" if finding else value] * (cell.end - cell.start - 1)]
 
 
 def _table_row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def _fold(summary: str, lines: Sequence[str]) -> str:

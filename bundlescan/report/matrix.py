@@ -1,11 +1,14 @@
 """The version-by-default matrix: which facts get a row, and which versions share a column."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from msgspec import Struct
 
-from bundlescan.model.report import Fact, PackageReport, Run
+from bundlescan.model.facts import Finding
+from bundlescan.model.report import Fact, PackageReport
 from bundlescan.report.digest import STATUSES, Status, prominence, status_of, unread_versions
 
 _FOLD_FROM = 3
@@ -34,6 +37,19 @@ class Column(Struct):
     first: int
     last: int
     unread: bool = False
+
+
+class Cell(Struct):
+    """What a row holds from one column up to the next in which it says something new."""
+
+    start: int
+    end: int
+    """Numbers of columns. The end is not included."""
+    status: Status | None = None
+    finding: Finding | None = None
+    unread: bool = False
+    change: str = ""
+    """A loop shows its most calls, so where those stay the same this says what did change."""
 
 
 def worst(statuses: Iterable[Status]) -> Status | None:
@@ -69,12 +85,31 @@ class Matrix:
         spans = zip(firsts, [*firsts[1:], len(self.versions)], strict=True)
         return [Column(first, end - 1, self._unread.issuperset(range(first, end))) for first, end in spans]
 
-    def cell(self, row: Row, column: Column) -> tuple[Status | None, Run | None]:
-        """The worst change within the column, and the run that holds at its end."""
-        status = worst(status for index, status in row.changes.items() if column.first <= index <= column.last)
+    def cells(self, rows: Iterable[Row], columns: list[Column]) -> list[list[Cell]]:
+        """The cells of each row. One holds the worst change in its first column, and the value at that column's end."""
+        firsts = [column.first for column in columns]
+        fixed = {0, *(n for n in range(1, len(columns)) if columns[n].unread != columns[n - 1].unread)}
+        lines = []
+        for row in rows:
+            changes: dict[int, list[Status]] = defaultdict(list)
+            for index, status in row.changes.items():
+                changes[bisect_right(firsts, index) - 1].append(status)
+            spans = pairwise([*sorted({*fixed, *changes}), len(columns)])
+            lines.append([self._filled(Cell(a, b, worst(changes[a])), row.fact, columns[a]) for a, b in spans])
+        return lines
+
+    def _filled(self, cell: Cell, fact: Fact, column: Column) -> Cell:
+        cell.unread = column.unread
         end = next((i for i in range(column.last, column.first, -1) if i not in self._unread), column.first)
-        runs = (run for run in row.fact.runs if self.index[run.first] <= end <= self.index[run.last])
-        return status, next(runs, None)
+        number = bisect_right(fact.runs, end, key=lambda run: self.index[run.first]) - 1
+        if number < 0 or self.index[fact.runs[number].last] < end or column.unread:
+            return cell
+        cell.finding = fact.runs[number].finding
+        if number and cell.start and cell.status not in (None, "added"):
+            was, now = fact.runs[number - 1].finding.loop, cell.finding.loop
+            if was and now and was.max_calls.default == now.max_calls.default:
+                cell.change = "new condition" if was.max_calls == now.max_calls else "0 or null differs"
+        return cell
 
 
 def is_of_interest(row: Row) -> bool:

@@ -1,18 +1,17 @@
 """One self-contained page: the matrix as a timeline, with a filter and the source on both sides of each change."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from bundlescan import __version__
-from bundlescan.model.report import Report, Run
+from bundlescan.model.report import Report
 from bundlescan.report import View, digest, text, wording
-from bundlescan.report.matrix import Column, Matrix, Row, is_of_interest
+from bundlescan.report.matrix import Matrix, is_of_interest
 
 _HELPERS = (
     Matrix,
@@ -20,6 +19,7 @@ _HELPERS = (
     digest.changes_of,
     digest.excerpt_index,
     digest.hazards_of,
+    digest.is_of_project,
     digest.noteworthy,
     digest.tallies,
     digest.verdict,
@@ -37,45 +37,25 @@ _HELPERS = (
 )
 
 
-class Bar(NamedTuple):
-    """A stretch of a row's timeline."""
-
-    columns: int
-    status: digest.Status | None
-    run: Run | None
-    start: Column
-
-
 def render(report: Report, view: View) -> str:
+    return _template().render(report=report, show_all=view.show_all)
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         autoescape=True, finalize=_printable, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     script, style = _asset("page.js"), _asset("page.css")
-    return environment.from_string(_asset("page.html.jinja")).render(
-        report=report,
-        show_all=view.show_all,
+    environment.globals.update(
+        {helper.__name__: helper for helper in _HELPERS},
         version=__version__,
         marks=digest.MARKS,
-        bars=_bars,
         script=Markup(script),
         style=Markup(style),
         policy=f"default-src 'none'; base-uri 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'",
-        **{helper.__name__: helper for helper in _HELPERS},
     )
-
-
-def _bars(matrix: Matrix, row: Row, columns: list[Column]) -> Iterator[Bar]:
-    bar = None
-    for column in columns:
-        status, run = matrix.cell(row, column)
-        if bar and not (status or column.unread or bar.start.unread):
-            bar = bar._replace(columns=bar.columns + 1)
-            continue
-        if bar:
-            yield bar
-        bar = Bar(1, status, run, column)
-    if bar:
-        yield bar
+    return environment.from_string(_asset("page.html.jinja"))
 
 
 def _printable(value: object) -> object:

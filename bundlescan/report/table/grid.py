@@ -1,9 +1,8 @@
 """Draws the matrix in a terminal, however many versions and facts there are."""
 
-from bundlescan.model.report import Run
 from bundlescan.report.digest import MARKS, STATUSES, Status
-from bundlescan.report.matrix import Matrix, Row, is_of_interest
-from bundlescan.report.table.page import Cell, Page
+from bundlescan.report.matrix import Cell, Matrix, Row, is_of_interest
+from bundlescan.report.table.page import Page
 from bundlescan.report.text import clip, clip_start, pad, shared_length, width_of
 from bundlescan.report.wording import name_of, value_in_brief
 
@@ -44,15 +43,8 @@ def _label(row: Row, width: int) -> str:
     return clip_start(label_of(row, name_of(row.fact)), width)
 
 
-def _value(row: Row, run: Run, starts_here: bool) -> str:
-    """A loop shows its most calls, so where those stay the same the cell must say what did change."""
-    value = value_in_brief(run.finding)
-    if run.finding.loop and starts_here and (number := row.fact.runs.index(run)):
-        before = row.fact.runs[number - 1].finding
-        if value_in_brief(before) == value:
-            same_calls = before.loop and before.loop.max_calls == run.finding.loop.max_calls
-            return "new condition" if same_calls else "0 or null differs"
-    return value
+def _value(cell: Cell) -> str:
+    return "?" if cell.unread else cell.change or (value_in_brief(cell.finding) if cell.finding else "-")
 
 
 def _draw_list(page: Page, rows: list[Row]) -> None:
@@ -80,7 +72,7 @@ class _Grid:
         if self.merged:
             widest = max(width_of(self._version(index)) for index in range(len(matrix.versions)))
             self.columns = matrix.columns(rows, max(self.room // (widest + 1), 2))
-        self.cells = [self._cells(row) for row in rows]
+        self.cells = matrix.cells(rows, self.columns)
         self.widths = self._widths()
 
     def draw(self) -> None:
@@ -95,8 +87,7 @@ class _Grid:
         for row, label, cells in zip(self.rows, self.labels, self.cells, strict=True):
             drawn = self._fill(cells)
             used.update(text[0] if text[0] != " " else text.strip() for text, _ in drawn)
-            mark: Cell = ("! ", "red") if row.status == "fails" else "  "
-            page.line(mark, pad(label, self.label_width + 1), *drawn)
+            page.line(("! " if row.status == "fails" else "  ", "red"), pad(label, self.label_width + 1), *drawn)
         legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]
         page.text("   ".join(legend + ["a column can hold several changes"] * self.merged), 2, style="dim")
 
@@ -110,27 +101,10 @@ class _Grid:
     def _least_widths(self) -> list[int]:
         return [max(width_of(self._version(c.first)), width_of(self._version(c.last))) + 1 for c in self.columns]
 
-    def _cells(self, row: Row) -> dict[int, tuple[Status | None, str]]:
-        """What the row says, by the number of each column where it says something new."""
-        cells: dict[int, tuple[Status | None, str]] = {}
-        for number, column in enumerate(self.columns):
-            status, run = self.matrix.cell(row, column)
-            if column.unread:
-                cells[number] = None, "?"
-            elif status or not number or self.columns[number - 1].unread:
-                cells[number] = status, clip(_value(row, run, status not in (None, "added")), self.room) if run else "-"
-        return cells
-
-    def _spans(self, cells: dict[int, tuple[Status | None, str]]) -> list[tuple[int, int]]:
-        starts = list(cells)
-        return list(zip(starts, [*starts[1:], len(self.columns)], strict=True))
-
     def _widths(self) -> list[int]:
         """Hands out the spare room cell by cell, always to the most cramped value."""
         widths = self._least_widths()
-        needs = {
-            (width_of(cells[start][1]) + 2, start, end) for cells in self.cells for start, end in self._spans(cells)
-        }
+        needs = {(width_of(clip(_value(c), self.room)) + 2, c.start, c.end) for cells in self.cells for c in cells}
         needs.update((width + 1, number, number + 1) for number, width in enumerate(widths))
         # With room to spare, no value has to spill.
         for wishes in (needs, {(need, start, start + 1) for need, start, _ in needs if need <= _USUAL_COLUMN + 2}):
@@ -141,10 +115,10 @@ class _Grid:
                 widths[min(cramped)[1] - 1] += 1
         return widths
 
-    def _fill(self, cells: dict[int, tuple[Status | None, str]]) -> list[tuple[str, str]]:
+    def _fill(self, cells: list[Cell]) -> list[tuple[str, str]]:
         drawn = []
-        for start, end in self._spans(cells):
-            status, value = cells[start]
+        for cell in cells:
+            start, end, status, value = cell.start, cell.end, cell.status, _value(cell)
             mark = MARKS[status] if status and status != "removed" else " "
             room = sum(self.widths[start:end]) - 1 - (end < len(self.columns))
             text = mark + clip(value, room)

@@ -64,7 +64,7 @@ def draw_hazards(page: Page, package: PackageReport, groups: list[HazardGroup], 
     """Advisory hazards get their message only, which leaves the screen to the ones that bite."""
     for group in groups:
         first = group.first
-        brief = first.advisory and not (page.show_all or group.usages or group.fails)
+        brief = group.is_minor and not page.show_all
         mark = ("!", "red") if group.fails else ("-", "dim") if first.advisory else ("*", "yellow")
         shown = group.hazards[: None if group.usages else page.limit(1 if brief else 2)]
         more = f" (+{len(group.hazards) - len(shown)} more)" * (len(shown) < len(group.hazards))
