@@ -16,7 +16,7 @@ _COMMON = frozenset(
 
 
 def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all: bool = True) -> str | None:
-    """The items that name the option or the changed words. With `or_all`, the entry's start when none does."""
+    """The items that name the option or the changed words. With `or_all`, all of a short entry when none does."""
     either = new or old
     if not entry or either is None:
         return None
@@ -31,7 +31,7 @@ def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all
     if best >= 2:
         chosen = [text for score, text in sorted(scored, key=lambda item: -item[0]) if 2 * score > best][:_MOST_ITEMS]
     else:
-        chosen = [text for text, _ in items] if or_all else []
+        chosen = [text for text, _ in items] if or_all and len(items) <= _MOST_ITEMS else []
     text = "\n".join(chosen)
     return (text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…") or None
 

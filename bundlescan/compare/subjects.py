@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bundlescan.compare.documented import Docs
 from bundlescan.compare.surface import names_of
 from bundlescan.compare.values import is_off
-from bundlescan.model.facts import Finding, Location, Mention
+from bundlescan.model.facts import CallCount, Finding, Location, Mention
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.fact_rules import Comparison, Condition, Field
 
@@ -63,6 +63,7 @@ class Context:
         evidence = {"fact": finding.locations, "default": (default or finding).locations}
         if len(behaviours := {other.loop for other in loops}) == 1 and (loop := behaviours.pop()):
             fields["calls_by_default"] = str(loop.max_calls.default)
+            fields["limit_by_default"] = _in_words(loop.max_calls.default)
             fields["calls_at_zero"] = str(loop.max_calls.zero)
             fields["calls_at_null"] = str(loop.max_calls.null)
             fields["exact_count"] = _text(loop.exact_count)
@@ -110,6 +111,10 @@ def _compares(text: str, test: Comparison) -> bool:
     except ValueError:
         return False
     return (test.above is None or number > test.above) and (test.below is None or number < test.below)
+
+
+def _in_words(calls: CallCount) -> str:
+    return {1: "one model call", "unlimited": "no limit", UNKNOWN: UNKNOWN}.get(calls, f"{calls} model calls")
 
 
 def _text(flag: bool) -> str:

@@ -44,15 +44,16 @@ def run_batch(
             return Failure(str(error), isinstance(error, RefusedError))
 
     ready: dict[int, Package | Failure] = {}
-    jobs = min(jobs, len(sources))
     if jobs > 1 and len(sources) <= _FEW:
         ready = dict(enumerate(in_parallel(download, range(len(sources)))))
         if sum(map(_size, ready.values())) < _TINY_BYTES:
             jobs = 1
-    queue = _Queue(len(sources), jobs, download)
+    # Even a lone release gets a worker: only there can its time and memory be bounded.
+    wanted = min(jobs, len(sources)) if jobs > 1 else 0
+    queue = _Queue(len(sources), max(wanted, 1), download)
     with ExitStack() as cleanup:
         cleanup.callback(queue.cancel)
-        workers = _start_workers(analyse, jobs, cleanup) if jobs > 1 else []
+        workers = _start_workers(analyse, wanted, cleanup) if wanted else []
         if not workers:
             yield from queue.work_through(0, analyse)
             return

@@ -39,10 +39,9 @@ class Scanner:
 
     @cached_property
     def rules(self) -> Rulebook:
-        from bundlescan.cache import code_digest
         from bundlescan.rulebook import load_rules
 
-        return load_rules(self.settings.rule_dirs, store=self.cache.edition(code_digest()))
+        return load_rules(self.settings.rule_dirs, store=self.cache)
 
     def scan(self, spec: str) -> PackageReport:
         """Raises UsageError for a wrong spec or one that names nothing. All that cannot be had is a gap."""

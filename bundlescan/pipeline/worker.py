@@ -8,13 +8,15 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from bundlescan.errors import UsageError
 from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package
 
-SECONDS_PER_RELEASE = 300
+SECONDS_PER_RELEASE = 120
+MEMORY_BYTES = 3 << 30
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -81,12 +83,25 @@ def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | Non
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
     if inherited:
         inherited.close()  # or the pipe would outlive a killed main process, and this one with it
+    with suppress(OSError):
+        _bound_memory()
     with suppress(*_BROKEN):
         while True:
             try:
                 _send(pipe, analyse(_receive(pipe)))
             except UsageError as error:
                 _send(pipe, error)
+
+
+def _bound_memory() -> None:
+    """Past the bound, one release becomes a gap. Without it the system would pick a process to kill."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        inherited = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        if soft == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (inherited + MEMORY_BYTES, hard))
 
 
 def _send(pipe: socket.socket, message: object) -> None:

@@ -6,7 +6,7 @@ from string import Formatter
 from typing import NamedTuple, get_args
 
 from bundlescan.rulebook.base import Rule
-from bundlescan.rulebook.code_rules import CallRule, PatternRule
+from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 from bundlescan.rulebook.fact_rules import LISTS, Comparison, Field, HazardRule, WatchRule
 
 KeyPath = Sequence[str | int]
@@ -42,13 +42,15 @@ def problems(rule: Rule) -> Iterator[Problem]:
         for key in ("names", "unless", "values"):
             for index, pattern in enumerate(getattr(rule, key, ())):
                 yield from _regex_problems([key, index], pattern)
+    if isinstance(rule, HelperRule):
+        yield from _helper_problems(rule)
     if isinstance(rule, HazardRule):
         yield from _hazard_problems(rule)
 
 
-def _regex_problems(keys: KeyPath, pattern: str) -> Iterator[Problem]:
+def _regex_problems(keys: KeyPath, pattern: str, *, as_bytes: bool = False) -> Iterator[Problem]:
     try:
-        re.compile(pattern)
+        re.compile(pattern.encode() if as_bytes else pattern)
     except (re.error, OverflowError, RecursionError) as error:
         yield Problem(keys, f"`{pattern}` is not a regular expression: {error}")
 
@@ -64,8 +66,19 @@ def _query_problems(source: str) -> Iterator[Problem]:
         cause = re.sub(r" at row \d+, column \d+", "", str(error))
         yield Problem(["query"], f"the query does not compile: {cause}", int(row[1]) if row else 0)
         return
-    if "site" not in map(query.capture_name, range(query.capture_count)):  # type: ignore[call-overload]
+    captures = set(map(query.capture_name, range(query.capture_count)))  # type: ignore[call-overload]
+    if "site" not in captures:
         yield Problem(["query"], "the query needs a `@site` capture to mark what it finds")
+    for capture, needed in (("option", "value"), ("object", "key"), ("key", "object"), ("key", "value")):
+        if capture in captures and needed not in captures:
+            yield Problem(["query"], f"a query that captures `@{capture}` must also capture `@{needed}`")
+
+
+def _helper_problems(rule: HelperRule) -> Iterator[Problem]:
+    if not rule.names and not rule.bodies:
+        yield Problem([], "a helper rule needs `names` or `bodies`")
+    for index, body in enumerate(rule.bodies):
+        yield from _regex_problems(["bodies", index, "matches"], body.matches, as_bytes=True)
 
 
 def _hazard_problems(rule: HazardRule) -> Iterator[Problem]:

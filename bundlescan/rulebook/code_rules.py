@@ -4,14 +4,24 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bundlescan.model.facts import Kind
 from bundlescan.rulebook.base import Rule
 
 
 class PatternRule(Rule, tag="pattern", frozen=True, kw_only=True):
     """A tree-sitter query whose `@site` capture marks a place of interest."""
 
-    finds: Literal["default", "loop", "history"]
+    finds: Kind
     query: str
+
+
+HelperRole = Literal[
+    "assign", "async", "call-super", "commonjs", "concat", "create-binding", "create-class", "default-getter",
+    "define-field", "define-private", "export", "export-object", "export-star", "generator", "identity", "inherit",
+    "interop", "iterate", "private-get", "private-method", "re-export", "regenerator", "require", "rest",
+    "to-commonjs", "typeof",
+]  # fmt: skip
+"""What the linker can take a helper for."""
 
 
 class HelperBody(Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,14 +34,17 @@ class HelperBody(Struct, frozen=True, forbid_unknown_fields=True):
 class HelperRule(Rule, tag="helper", frozen=True, kw_only=True):
     """A compiler helper, known by its body or by the name it is imported under."""
 
-    acts_as: str
+    acts_as: HelperRole
     names: tuple[str, ...] = ()
     bodies: tuple[HelperBody, ...] = ()
+
+
+CallRole = Literal["model", "step", "tool", "schema"]
 
 
 class CallRule(Rule, tag="call", frozen=True, kw_only=True):
     """Regular expressions over the dotted name of a call that tell what the call does."""
 
-    role: Literal["model", "step", "tool", "schema"]
+    role: CallRole
     """A `step` may be a model call, and counts as one in a loop that has a cap on model calls."""
     names: tuple[str, ...]

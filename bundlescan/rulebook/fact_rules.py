@@ -51,6 +51,7 @@ Field = Literal[
     "off",
     "default",
     "calls_by_default",
+    "limit_by_default",
     "calls_at_zero",
     "calls_at_null",
     "exact_count",
@@ -94,13 +95,16 @@ class Split(Struct, frozen=True, forbid_unknown_fields=True):
     """Tried in order. Each field comes with the text for one of its values; `{sides}` holds them all."""
 
 
+Evidence = Literal["fact", "default", "docs"]
+
+
 class HazardRule(Rule, tag="hazard", frozen=True, kw_only=True):
     when: dict[Field, Condition]
     message: str
     severity: int = 50
     advisory: bool = False
     split: Split | None = None
-    evidence: tuple[Literal["fact", "default", "docs"], ...] = ("fact",)
+    evidence: tuple[Evidence, ...] = ("fact",)
     relies: Reliance | None = None
     """Without it, `audit` reports no call for this hazard."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import xxhash
 
-from bundlescan.cache import Cache
+from bundlescan.cache import Cache, code_digest
 from bundlescan.errors import UsageError
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.book import BUILT_IN, Rulebook
@@ -44,17 +44,11 @@ def _read(path: Path) -> bytes:
 
 
 def _parse_once(texts: dict[Path, bytes], digest: str, store: Cache) -> Sequence[Rule]:
-    # Whether a file is valid, and what it means, also depends on the code that reads it.
-    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    key = digest + xxhash.xxh3_64_hexdigest(code)
+    key = digest + code_digest()  # what a file means also depends on the code that reads it
     if stored := store.get("rules", key):
-        try:
-            rules = msgspec.msgpack.decode(stored, type=list[AnyRule])
-        except msgspec.DecodeError:
-            pass
-        else:
-            if not any(rule.requires for rule in rules):  # An upgrade can leave `requires` unmet.
-                return rules
+        rules = msgspec.msgpack.decode(stored, type=list[AnyRule])
+        if not any(rule.requires for rule in rules):  # An upgrade can leave `requires` unmet.
+            return rules
     parsed = _parse(texts)
     store.put("rules", key, msgspec.msgpack.encode(parsed))
     return parsed

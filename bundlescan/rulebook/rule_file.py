@@ -9,15 +9,27 @@ import msgspec
 import yaml
 
 from bundlescan.errors import UsageError
+from bundlescan.model.facts import Kind
 from bundlescan.rulebook.base import Example, Examples, Rule
 from bundlescan.rulebook.checks import KeyPath, problems, unmet_requirement
-from bundlescan.rulebook.fact_rules import Comparison, Field, Reliance, Setting, Split
+from bundlescan.rulebook.code_rules import CallRole, HelperBody, HelperRole
+from bundlescan.rulebook.fact_rules import Comparison, Evidence, Field, Reliance, Setting, Split
 from bundlescan.rulebook.loading import AnyRule
 
 # Every scalar is read as text, so that `0`, `null` and `true` mean what they mean in JavaScript.
 _Loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _KINDS: dict[str, type[Rule]] = {kind.__struct_config__.tag: kind for kind in get_args(AnyRule)}
-_PARTS = (Example, Examples, Comparison, Reliance, Split)
+_PARTS = (Example, Examples, HelperBody, Comparison, Reliance, Split)
+_CHOICES = {
+    key: get_args(choices)
+    for key, choices in {
+        "finds": Kind,
+        "acts_as": HelperRole,
+        "role": CallRole,
+        "evidence": Evidence,
+        "relies": Setting,
+    }.items()
+}
 _MAX_DEPTH = 16
 
 
@@ -114,7 +126,8 @@ class RuleFile:
         if missing := re.fullmatch(r"Object missing required field `(.*)`", cause):
             return self.error(keys, f"the key `{missing[1]}` is missing")
         if invalid := re.fullmatch(r"Invalid enum value '(.*)'", cause):
-            hint = _hint(invalid[1], get_args(Field) + get_args(Setting))
+            allowed = _CHOICES.get(str(keys[0]), get_args(Field))
+            hint = _hint(invalid[1], allowed) or f"; choose from {', '.join(allowed)}"
             return self.error(self._path_to(keys, invalid[1]), f"`{invalid[1]}` is not allowed in `{keys[0]}`{hint}")
         return self.error(keys, f"`{'.'.join(map(str, keys))}`: {cause[0].lower()}{cause[1:]}")
 
@@ -132,4 +145,4 @@ def _refusal(problem: str, event: Any) -> yaml.MarkedYAMLError:
 def _hint(word: str, known: Sequence[str]) -> str:
     import difflib
 
-    return "".join(f"; the nearest is `{near}`" for near in difflib.get_close_matches(word, known, 1))
+    return "".join(f"; the nearest is `{near}`" for near in difflib.get_close_matches(word, set(known) - {word}, 1))

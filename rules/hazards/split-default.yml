@@ -16,7 +16,7 @@ when:
 split:
   same: [option]
   different:
-    calls_by_default: "{calls_by_default} model call(s) in {owners}"
+    limit_by_default: "{limit_by_default} in {owners}"
     default: "{default} in {owners}"
 message: "{option} left out gives {sides}."
 advice: Set {option} in every call, so that it does not matter which entry point you use.

@@ -46,8 +46,8 @@ def test_one_default_with_two_meanings_is_split():
         ]
     )
     message = fired(package)["split-default"].message
-    assert "1 model call(s) in Agent.run" in message
-    assert "unlimited model call(s) in Net" in message
+    assert "one model call in Agent.run" in message
+    assert "no limit in Net" in message
 
 
 def test_facts_with_one_story_make_one_hazard():

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import sys
 from itertools import groupby
 
 import pytest
@@ -59,6 +60,12 @@ def test_a_killed_worker_costs_at_most_its_own_release(tmp_path):
 def test_an_analysis_that_does_not_end_is_stopped(monkeypatch):
     monkeypatch.setattr(worker, "SECONDS_PER_RELEASE", 0.2)
     assert "over the limit" in outcomes(["hang", *["missing"] * 4])[0].reason
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a working cap on memory")
+def test_a_lone_release_is_bounded_too():
+    batch = run_batch([Source("grow", "1.0.0")], lambda source: Package("grow", "1.0.0", bytes(1 << 20)), obey, 2)
+    assert list(batch) == [(0, b"refused")]
 
 
 def test_a_usage_error_in_a_worker_ends_the_run():

@@ -4,10 +4,11 @@ from bundlescan.pipeline import Bump, Pin
 from tests.support.registry import status
 
 OWN = "export function run({ maxRetries = 2 } = {}) { return maxRetries; }"
+IMPORT = 'import { retry, RETRIES } from "utils";'
 MOVED = {
-    "handed over": 'import { retry } from "utils"; export function run({ maxRetries } = {}) { return retry({ maxRetries }); }',
-    "all options handed over": 'import { retry } from "utils"; export function run(options = {}) { return retry(options); }',
-    "constant": 'import { RETRIES } from "utils"; export function run({ maxRetries = RETRIES } = {}) { return maxRetries; }',
+    "handed over": IMPORT + "export function run({ maxRetries } = {}) { return retry({ maxRetries }); }",
+    "all options handed over": IMPORT + "export function run(options = {}) { return retry(options); }",
+    "constant": IMPORT + "export function run({ maxRetries = RETRIES } = {}) { return maxRetries; }",
     "re-export": 'export { retry as run } from "utils";',
     "export *": 'export * from "utils";',
 }

@@ -10,6 +10,8 @@ from bundlescan.rulebook import load_rules
 WATCH = "kind: watch\nid: mine\nexplanation: Mine.\n"
 HAZARD = "kind: hazard\nid: mine\nexplanation: Mine.\n"
 PATTERN = "kind: pattern\nid: mine\nexplanation: Mine.\nfinds: default\n"
+HELPER = "kind: helper\nid: mine\nexplanation: Mine.\n"
+CALL = "kind: call\nid: mine\nexplanation: Mine.\n"
 GOOD = WATCH + "names: ['\\bfuel$']\ntopic: loop-caps\n"
 
 
@@ -41,6 +43,18 @@ def load(folder, text, **options):
         (GOOD + "requires: soon\n", 6, "version specifier"),
         (PATTERN + "query: |\n  (identifier) @site\n  (no_such_node) @site\n", 7, "does not compile.*no_such_node"),
         (PATTERN + "query: (identifier) @name\n", 5, "@site"),
+        (PATTERN + "query: (call_expression (_) @option) @site\n", 5, "must also capture `@value`"),
+        (PATTERN + 'query: ((identifier) @site (#match? @site "("))\n', 5, "does not compile"),
+        (PATTERN + 'query: ((identifier) @site (#eq? @sight "a"))\n', 5, "does not compile"),
+        (PATTERN.replace("default", "defaults") + "query: x\n", 4, "the nearest is `default`"),
+        (HELPER + "acts_as: asign\nnames: [_a]\n", 4, "the nearest is `assign`"),
+        (HELPER + "acts_as: assign\n", 1, "needs `names` or `bodies`"),
+        (HELPER + "acts_as: rest\nbodies:\n  - mentions: a\n    matches: (\n", 7, "not a regular expression"),
+        (HELPER + "acts_as: rest\nbodies:\n  - mentions: a\n    matches: (?u)a\n", 7, "not a regular expression"),
+        (HELPER + "acts_as: rest\nbodies:\n  - mentions: a\n    match: a\n", 7, "the nearest is `matches`"),
+        (HELPER + "acts_as: rest\nbodies:\n  - mentions: a\n", 6, "`matches` is missing"),
+        (CALL + "role: llm\nnames: [a]\n", 4, "choose from model, step, tool, schema"),
+        (CALL + "role: model\nnames:\n  - a\n  - '[a'\n", 7, "not a regular expression"),
         (HAZARD + "message: x\nwhen:\n  kind: loop\n  topik: x\n", 7, "the nearest is `topic`"),
         (HAZARD + "message: x\nwhen:\n  value:\n    abov: 1\n", 7, "the nearest is `above`"),
         (HAZARD + "message: x\nwhen:\n  value: {matches: (}\n", 6, "not a regular expression"),

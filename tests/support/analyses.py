@@ -17,6 +17,11 @@ def obey(package):
         os.kill(os.getpid(), signal.SIGKILL)
     if order == "hang":
         time.sleep(60)
+    if order == "grow":
+        try:
+            bytearray(4 << 30)
+        except MemoryError:
+            return b"refused"
     if order == "refuse":
         raise UsageError("a rule is wrong")
     return str(os.getpid()).encode()
