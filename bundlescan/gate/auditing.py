@@ -3,28 +3,25 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bundlescan.errors import UsageError
 from bundlescan.gate.acceptance import apply_acceptances
-from bundlescan.gate.bumps import Edge
-from bundlescan.gate.pins import not_scanned, pin
+from bundlescan.gate.callers import Project
+from bundlescan.gate.pins import is_scanned, not_scanned, pin
+from bundlescan.gate.reliance import Reach, Subject, usages
+from bundlescan.gate.source.uses import Use
+from bundlescan.gate.surface import Surface, passed_on
 from bundlescan.inputs.config import Config
-from bundlescan.inputs.lockfiles import LOCKFILE_NAMES, Lockfile
+from bundlescan.inputs.lockfiles import LOCKFILE_NAMES, Edge, Locked
 from bundlescan.inputs.project import Tree, folder_of, governing, join, relative
 from bundlescan.model.facts import Gap
 from bundlescan.model.report import PackageReport, Report
-
-if TYPE_CHECKING:
-    from bundlescan.gate.callers import Project
-    from bundlescan.gate.source.uses import Use
-    from bundlescan.pipeline import Scanner
+from bundlescan.pipeline import Scanner
+from bundlescan.rulebook.fact_rules import HazardRule
 
 
-def audit(scanner: "Scanner", config: Config, *, root: Path = Path()) -> Report:
+def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     """Only the direct dependencies that the source under `root` imports are fetched."""
-    from bundlescan.gate.callers import Project
-
     tree = Tree.around(root)
     folder = relative(root, tree.top)
     # A library often keeps its lockfile out of git.
@@ -33,10 +30,10 @@ def audit(scanner: "Scanner", config: Config, *, root: Path = Path()) -> Report:
     if not paths:
         raise UsageError(f"found no lockfile of npm, pnpm, Yarn or Bun for {root.resolve()}: install, then audit")
     report, has_source = Report("audit", []), False
-    for home, path in paths.items():
-        project = Project(tree, config, home, tree.load(path), within=folder)
+    for path in paths.values():
+        project = Project(tree, config, path, tree.load(path), within=folder)
         has_source |= project.has_source
-        audit_calls(report, scanner, config, project, _direct(project.lockfile), fails=bool(scanner.settings.fail_on))
+        audit_calls(report, scanner, config, project, project.direct, fails=bool(scanner.settings.fail_on))
     if not has_source:
         report.notes.append("No JavaScript or TypeScript source was found, so no call was audited.")
     return report
@@ -44,47 +41,61 @@ def audit(scanner: "Scanner", config: Config, *, root: Path = Path()) -> Report:
 
 def audit_calls(
     report: Report,
-    scanner: "Scanner",
+    scanner: Scanner,
     config: Config,
-    project: "Project",
+    project: Project,
     direct: Mapping[str, list[Edge]],
     fails: bool,
 ) -> None:
-    """Add an entry to the report for each of these packages that the source uses."""
+    """Add an entry to the report for each of these packages that the source imports."""
+    packages = {str(project.lockfile.packages[key]): project.lockfile.packages[key] for key in direct}
     edges: dict[str, list[Edge]] = defaultdict(list)
-    packages = {}
     for key, holders in direct.items():
-        package = project.lockfile.packages[key]
-        edges[str(package)] += holders
-        packages[str(package)] = package
-    called = []
+        edges[str(project.lockfile.packages[key])] += holders
+    imported = []
     for label, package in sorted(packages.items()):
-        if package.origin == "link" or not (uses := project.uses(package.name, edges[label])):
+        if package.origin == "link" or not project.may_import(edges[label]):
             continue
         if config.skips(package.name):
             report.skipped = sorted({*report.skipped, package.name})
         elif package.origin:
             report.packages.append(not_scanned(package))
         else:
-            called.append((pin(package, project.lockfile, config), uses))
-    for (locked, uses), entry in zip(called, scanner.releases([p for p, _ in called]) if called else [], strict=True):
-        _find_reliance(entry, uses, scanner, locked.integrity, fails)
+            imported.append(package)
+
+    def scan(wanted: Sequence[Locked]) -> dict[str, PackageReport]:
+        entries = scanner.releases([pin(package, project.lockfile, config) for package in wanted])
+        return dict(zip(map(str, wanted), entries, strict=True))
+
+    entries = scan(imported)
+    # A facade such as an SDK's main package offers the loops of its core package under their own names.
+    indirect: dict[str, list[Use]] = defaultdict(list)
+    for package in imported:
+        facts = scanner.facts(package.name, package.version, package.integrity)
+        for alias in sorted({origin for _, origin in facts.reexports} & package.dependencies.keys()):
+            core = project.lockfile.packages[package.dependencies[alias]]
+            uses = passed_on(facts, alias, project.uses(package.name, edges[str(package)]))
+            if any(use.kind == "call" for use in uses) and is_scanned(core, config):
+                packages[str(core)] = core
+                indirect[str(core)] += uses
+    entries |= scan([packages[label] for label in indirect if label not in entries])
+
+    for label, entry in entries.items():
+        package, rules = packages[label], {rule.id: rule for rule in scanner.rules.hazards if rule.relies}
+        entry.hazards = [hazard for hazard in entry.hazards if hazard.rule in rules]
+        # Most packages have no hazard, and then the files that import them need no parsing.
+        if entry.hazards:
+            surface = Surface([scanner.facts(package.name, package.version, package.integrity)])
+            _find_reliance(entry, project.uses(package.name, edges[label]) + indirect[label], rules, surface, fails)
+        entry.locked_at = project.locked_at(package)
         apply_acceptances([entry], config)
         report.packages.append(entry)
 
 
 def _find_reliance(
-    entry: PackageReport, uses: Sequence["Use"], scanner: "Scanner", integrity: str | None, fails: bool
+    entry: PackageReport, uses: Sequence[Use], rules: Mapping[str, HazardRule], surface: Surface, fails: bool
 ) -> None:
-    from bundlescan.gate.reliance import Reach, Subject, usages
-    from bundlescan.gate.surface import Surface
-
-    rules = {rule.id: rule for rule in scanner.rules.hazards if rule.relies}
-    entry.hazards = [hazard for hazard in entry.hazards if hazard.rule in rules]
-    if not entry.hazards:
-        return
     entry.gaps += [Gap(None, use.file, f"line {use.line}: the file {use.note}") for use in uses if use.kind == "unread"]
-    surface = Surface([scanner.facts(entry.name, entry.versions[-1], integrity)])
     findings = {fact.id: fact.runs[-1].finding for fact in entry.facts}
     for hazard in entry.hazards:
         subjects = {fact: Subject([findings[fact]], list(findings.values()), surface) for fact in hazard.facts}
@@ -95,14 +106,6 @@ def _find_reliance(
     places = (f"{u.file}:{u.line}" for h in entry.hazards for u in h.usages if u.note.startswith("cannot tell"))
     if unsure := list(dict.fromkeys(places)):
         entry.notes.append(f"The options of {len(unsure)} of its calls are not known here: {', '.join(unsure[:5])}.")
-
-
-def _direct(lockfile: Lockfile) -> dict[str, list[Edge]]:
-    direct = defaultdict(list)
-    for workspace, edges in lockfile.workspaces.items():
-        for alias, key in edges.items():
-            direct[key].append(Edge(workspace, alias))
-    return direct
 
 
 def _precedence(path: str) -> int:

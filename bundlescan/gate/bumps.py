@@ -2,22 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from bundlescan.inputs.lockfiles import Locked, Lockfile
+from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile
 
 _ALGORITHMS = ("sha512", "sha384", "sha256", "sha1")
 _Pair = tuple[str, str]
 """A key of the old lockfile with the key that took its place in the new one."""
-
-
-class Edge(NamedTuple):
-    """A workspace's folder or a package's key, and the name under which it imports a dependency."""
-
-    holder: str
-    alias: str
 
 
 class Bump(Struct):
@@ -51,7 +43,7 @@ def diff_lockfiles(old: Lockfile, new: Lockfile) -> LockfileDiff:
             bump = bumps.setdefault((str(before), str(after)), Bump(before, after))
             bump.workspaces += walk.direct.get(pair, ())
             moved[str(before), str(after)].append(pair)
-    holders = _holders(new)
+    holders = new.dependents()
     for label, bump in bumps.items():
         keys = dict.fromkeys(key for _, key in moved[label])
         # A dependent that held the new version all along sees no change.
@@ -80,7 +72,7 @@ class _Walk:
         self.new_direct: dict[str, list[Edge]] = defaultdict(list)
         self.steady: dict[str, list[_Pair]] = defaultdict(list)
         """By new key, the pairs whose version did not move."""
-        self._direct_keys = {key for edges in new.workspaces.values() for key in edges.values()}
+        self._direct_keys = set(new.direct())
         self._pair_workspaces()
         self._pair_leftovers()
 
@@ -152,14 +144,6 @@ class _Walk:
                 if (old_key, key) not in self.parents:
                     stack.append((old_key, key))
                 self.parents.setdefault((old_key, key), []).append(pair)
-
-
-def _holders(lockfile: Lockfile) -> dict[str, list[Edge]]:
-    holders = defaultdict(list)
-    for holder, package in lockfile.packages.items():
-        for alias, key in package.dependencies.items():
-            holders[key].append(Edge(holder, alias))
-    return holders
 
 
 def _by_label(lockfile: Lockfile) -> dict[str, Locked]:

@@ -4,21 +4,19 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from bundlescan.errors import UnavailableError
-from bundlescan.gate.bumps import Edge
+from bundlescan.gate.pins import is_scanned
 from bundlescan.gate.source.search import Sources, is_source
 from bundlescan.gate.source.uses import Use
 from bundlescan.inputs.config import Config
-from bundlescan.inputs.lockfiles import Locked, Lockfile
+from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile, line_of
 from bundlescan.inputs.lockfiles.graph import declared
 from bundlescan.inputs.project import Tree, folder_of, is_inside, join
+from bundlescan.model.facts import Location, ReleaseFacts
 from bundlescan.model.release import Release
+from bundlescan.pipeline import Scanner
 from bundlescan.pipeline.threads import in_parallel
-
-if TYPE_CHECKING:
-    from bundlescan.pipeline import Scanner
 
 _SHIPPED_EXTRAS = re.compile(r"(?:^|/)(?:tests?|__tests__|examples?|docs?|benchmarks?)/|\.(?:test|spec)\.|\.[cm]?tsx?$")
 
@@ -26,16 +24,23 @@ _SHIPPED_EXTRAS = re.compile(r"(?:^|/)(?:tests?|__tests__|examples?|docs?|benchm
 class Project:
     """The source that one lockfile installs packages for."""
 
-    def __init__(self, tree: Tree, config: Config, folder: str, lockfile: Lockfile, within: str = ".") -> None:
-        self.lockfile = lockfile
-        self._tree, self._config, self._folder, self._within = tree, config, folder, within
-        self._workspaces = {join(folder, path): path for path in lockfile.workspaces}
+    def __init__(self, tree: Tree, config: Config, path: str, lockfile: Lockfile, within: str = ".") -> None:
+        self.lockfile, self.direct = lockfile, lockfile.direct()
+        self._tree, self._config, self._within = tree, config, within
+        self._path, self._folder = path, folder_of(path)
+        self._workspaces = {join(self._folder, folder): folder for folder in lockfile.workspaces}
         self._uses = cache(lambda alias: self._sources.uses(alias))
         self._manifest = cache(tree.manifest)
 
     @property
     def has_source(self) -> bool:
         return bool(self._sources.files)
+
+    def locked_at(self, package: Locked) -> Location:
+        return Location(self._path, line_of(package, self._lockfile_text))
+
+    def may_import(self, edges: Iterable[Edge]) -> bool:
+        return any(map(self._sources.may_import, {alias for _, alias in edges}))
 
     def uses(self, name: str, edges: Iterable[Edge]) -> list[Use]:
         """The uses in files for which an import gives the version that these workspaces hold."""
@@ -75,6 +80,10 @@ class Project:
         return None
 
     @cached_property
+    def _lockfile_text(self) -> str:
+        return self._tree.read(self._path).decode()
+
+    @cached_property
     def _other_projects(self) -> set[str]:
         return {folder_of(path) for path in self._tree.lockfiles(Config())} - {self._folder}
 
@@ -97,10 +106,16 @@ class Project:
 class Installed:
     """The files of locked packages, fetched when first needed."""
 
-    def __init__(self, scanner: "Scanner", config: Config) -> None:
+    def __init__(self, scanner: Scanner, config: Config) -> None:
         self._scanner, self._config = scanner, config
         self._scripts: dict[str, tuple[Release, Sources]] = {}
         self._peers: dict[str, object] = {}
+
+    def facts(self, package: Locked) -> ReleaseFacts:
+        """Empty for a package that is not to be fetched."""
+        if not is_scanned(package, self._config):
+            return ReleaseFacts(package.name, package.version)
+        return self._scanner.facts(package.name, package.version, package.integrity)
 
     def release(self, package: Locked) -> Release:
         """With its JavaScript only. Raises UnavailableError for a package that is not to be fetched, or cannot be."""
@@ -116,7 +131,7 @@ class Installed:
         return [each for each in packages if isinstance(named := self._peers[str(each)], dict) and alias in named]
 
     def _fetch(self, package: Locked) -> Release:
-        if package.origin or self._config.skips(package.name):
+        if not is_scanned(package, self._config):
             raise UnavailableError(f"{package.name} is not scanned")
         return self._scanner.release(package.name, package.version, package.integrity)
 

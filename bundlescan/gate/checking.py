@@ -3,24 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from bundlescan import pipeline
 from bundlescan.errors import UsageError
 from bundlescan.gate.acceptance import apply_acceptances, is_stale
-from bundlescan.gate.auditing import audit_calls
-from bundlescan.gate.bumps import Bump, LockfileDiff, diff_lockfiles
+from bundlescan.gate.bumps import LockfileDiff, diff_lockfiles
 from bundlescan.gate.pins import not_scanned, pin
 from bundlescan.inputs.changes import Change, LockfilePair, between_files, since_base
 from bundlescan.inputs.config import Config
+from bundlescan.inputs.project import folder_of
 from bundlescan.model.report import PackageReport, Report
-
-if TYPE_CHECKING:
-    from bundlescan.pipeline import Scanner
+from bundlescan.pipeline import Bump, Scanner
 
 
 def check(
-    scanner: "Scanner",
+    scanner: Scanner,
     config: Config,
     *,
     root: Path = Path(),
@@ -33,17 +29,12 @@ def check(
         raise UsageError("give either --base REF, or both --old FILE and --new FILE")
     change = between_files(old, new, config) if old and new else since_base(root, base, config)
     report = Report("check", [])
-    diffs: list[LockfileDiff] = []
-    for pair in change.pairs:
-        diff = diff_lockfiles(pair.old, pair.new)
-        # Two lockfiles in one folder usually tell the same story.
-        if not any(
-            pair.folder == p.folder and _story(d) == _story(diff) for p, d in zip(change.pairs, diffs, strict=False)
-        ):
-            _check_lockfile(report, scanner, config, change, pair, diff)
-        diffs.append(diff)
-    if failing := [package for package in report.packages if any(drift.fails for drift in package.drift)]:
-        scanner.locate(failing)
+    diffs = [diff_lockfiles(pair.old, pair.new) for pair in change.pairs]
+    # Two lockfiles in one folder usually tell the same story.
+    stories = {(folder_of(p.path), *_story(d)): (p, d) for p, d in zip(change.pairs, diffs, strict=True) if _story(d)}
+    for pair, diff in stories.values():
+        _check_lockfile(report, scanner, config, change, pair, diff)
+    scanner.locate(report.packages)
     report.added = sorted({str(package) for diff in diffs for package in diff.added})
     report.removed = sorted({str(package) for diff in diffs for package in diff.removed})
     if not any(diff.bumps or diff.rehashed for diff in diffs):
@@ -56,56 +47,46 @@ def check(
 
 
 def _story(diff: LockfileDiff) -> list[str]:
-    return [f"{bump.old} {bump.new}" for bump in diff.bumps] + [
-        str(package) for package in diff.added + [new for _, new in diff.rehashed]
-    ]
+    packages = [*diff.added, *(new for _, new in diff.rehashed)]
+    direct = [edge.alias for edges in diff.new_direct.values() for edge in edges]
+    return sorted([*(f"{bump.old} {bump.new}" for bump in diff.bumps), *map(str, packages), *direct])
 
 
 def _check_lockfile(
-    report: Report, scanner: "Scanner", config: Config, change: Change, pair: LockfilePair, diff: LockfileDiff
+    report: Report, scanner: Scanner, config: Config, change: Change, pair: LockfilePair, diff: LockfileDiff
 ) -> None:
+    # These load the parsers, which a run with nothing bumped can do without.
+    from bundlescan.gate.auditing import audit_calls
+    from bundlescan.gate.callers import Installed, Project
+    from bundlescan.gate.reach import BumpReach
+
+    project, installed = Project(change.tree, config, pair.path, pair.new), Installed(scanner, config)
     touched = [bump.new for bump in diff.bumps] + [after for _, after in diff.rehashed]
     report.skipped = sorted({*report.skipped, *(package.name for package in touched if config.skips(package.name))})
     bumps = [bump for bump in diff.bumps if not config.skips(bump.new.name)]
     fetched = [bump for bump in bumps if not (bump.old.origin or bump.new.origin)]
-    if fetched or diff.new_direct:
-        _scan(report, scanner, config, change, pair, fetched, diff)
+    wanted = [
+        Bump(pin(bump.old, pair.old, config), pin(bump.new, pair.new, config), transitive=not bump.workspaces)
+        for bump in fetched
+    ]
+    for bump, package in zip(fetched, scanner.bumps(wanted), strict=True):
+        package.via, package.locked_at = bump.via, project.locked_at(bump.new)
+        apply_acceptances([package], config)
+        if package.fails or (package.drift and bump.workspaces):
+            BumpReach(package, bump, project, installed, scanner).apply()
+        if package.fails and len(change.pairs) > 1:
+            package.notes.append(f"Locked in {pair.path}.")
+        report.packages.append(package)
+    audit_calls(report, scanner, config, project, diff.new_direct, fails="hazard" in scanner.settings.fail_on)
     for before, after in diff.rehashed:
         if not config.skips(after.name):
             was, now = before.integrity or before.checksum, after.integrity or after.checksum
             failure = f"the integrity hash in the lockfile changed, though the version did not: {was} -> {now}"
-            report.packages.append(PackageReport(after.name, [after.version], failures=[failure]))
+            place = project.locked_at(after)
+            report.packages.append(PackageReport(after.name, [after.version], failures=[failure], locked_at=place))
     report.packages += [not_scanned(bump.old, bump.new) for bump in bumps if bump.old.origin or bump.new.origin]
     listed = {package.name for package in report.packages}
     report.packages += [not_scanned(new) for new in diff.added if new.origin and new.name not in listed]
-
-
-def _scan(
-    report: Report,
-    scanner: "Scanner",
-    config: Config,
-    change: Change,
-    pair: LockfilePair,
-    bumps: list[Bump],
-    diff: LockfileDiff,
-) -> None:
-    from bundlescan.gate.callers import Installed, Project
-    from bundlescan.gate.reach import BumpReach
-
-    project, installed = Project(change.tree, config, pair.folder, pair.new), Installed(scanner, config)
-    wanted = [
-        pipeline.Bump(pin(bump.old, pair.old, config), pin(bump.new, pair.new, config), transitive=not bump.workspaces)
-        for bump in bumps
-    ]
-    for bump, package in zip(bumps, scanner.bumps(wanted) if wanted else [], strict=True):
-        package.via = bump.via
-        apply_acceptances([package], config)
-        if package.fails or (package.drift and bump.workspaces):
-            BumpReach(package, bump, project, installed, scanner).apply()
-        if pair.folder != "." and len(change.pairs) > 1:
-            package.notes.append(f"Locked in {pair.folder}.")
-        report.packages.append(package)
-    audit_calls(report, scanner, config, project, diff.new_direct, fails="hazard" in scanner.settings.fail_on)
 
 
 def _loosened(before: Config | None, now: Config) -> Iterator[str]:
@@ -121,7 +102,7 @@ def _loosened(before: Config | None, now: Config) -> Iterator[str]:
         yield f"This change sets fail-on to {words}."
 
 
-def _stale(scanner: "Scanner", config: Config, change: Change) -> Iterator[str]:
+def _stale(scanner: Scanner, config: Config, change: Change) -> Iterator[str]:
     names = {entry.package for entry in config.accept if not config.skips(entry.package)}
     if not names:
         return
@@ -131,7 +112,7 @@ def _stale(scanner: "Scanner", config: Config, change: Change) -> Iterator[str]:
     ]
     pins = list({str(p): pin(p, lockfile, config) for p, lockfile in locked if not p.origin}.values())
     releases = defaultdict(list)
-    for package in [*(scanner.releases(pins) if pins else ()), *(not_scanned(p) for p, _ in locked if p.origin)]:
+    for package in [*scanner.releases(pins), *(not_scanned(p) for p, _ in locked if p.origin)]:
         releases[package.name].append(package)
     for entry in config.accept:
         if entry.package in names and is_stale(entry, releases[entry.package]):

@@ -15,9 +15,13 @@ _ORIGINS = {
 }
 
 
+def is_scanned(package: Locked, config: Config) -> bool:
+    return not package.origin and not config.skips(package.name)
+
+
 def pin(package: Locked, lockfile: Lockfile, config: Config) -> Pin:
     dependencies = (lockfile.packages[key] for key in package.dependencies.values())
-    fetchable = (each for each in dependencies if not each.origin and not config.skips(each.name))
+    fetchable = (each for each in dependencies if is_scanned(each, config))
     return Pin(
         package.name, package.version, package.integrity, tuple(Pin(d.name, d.version, d.integrity) for d in fetchable)
     )

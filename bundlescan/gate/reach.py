@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from bundlescan.errors import UnavailableError
 from bundlescan.gate.bumps import Bump
@@ -10,22 +9,20 @@ from bundlescan.gate.callers import Installed, Project
 from bundlescan.gate.reliance import Reach, Subject, Verdict, usages
 from bundlescan.gate.source.internals import Internals
 from bundlescan.gate.source.uses import Path, Use
-from bundlescan.gate.surface import Surface, path_of
+from bundlescan.gate.surface import Surface, passed_on, path_of
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, Hazard, PackageReport
-
-if TYPE_CHECKING:
-    from bundlescan.pipeline import Scanner
+from bundlescan.pipeline import Scanner
 
 MAX_INTERNALS_BYTES = 12 * 2**20
 
 
 class BumpReach:
-    def __init__(self, report: PackageReport, bump: Bump, project: Project, installed: Installed, scanner: "Scanner"):
+    def __init__(self, report: PackageReport, bump: Bump, project: Project, installed: Installed, scanner: Scanner):
         self._report, self._bump, self._project = report, bump, project
         self._installed, self._scanner = installed, scanner
-        self._uses = project.uses(bump.new.name, bump.workspaces)
+        self._uses = project.uses(bump.new.name, bump.workspaces) + list(self._through_facades())
         self._mentioned_from = cache(lambda names: self._internals.mentioned_from(names))
 
     def apply(self) -> None:
@@ -40,6 +37,13 @@ class BumpReach:
         for hazard in self._report.hazards:
             if hazard.fails:
                 self._judge_hazard(hazard)
+
+    def _through_facades(self) -> Iterator[Use]:
+        """The project's uses of the names that a direct dependency re-exports from this package."""
+        for key, alias in self._bump.dependents if self._report.fails else ():
+            facade, edges = self._project.lockfile.packages[key], self._project.direct.get(key, ())
+            if self._project.may_import(edges):
+                yield from passed_on(self._installed.facts(facade), alias, self._project.uses(facade.name, edges))
 
     def _judge_drift(self, drift: Drift) -> None:
         subject = self._subject([side for side in (drift.old, drift.new) if side])
@@ -99,11 +103,16 @@ class BumpReach:
         wanted = {f".{owner[-1]}"}
         if len(owner) == 1:
             wanted |= {spelled for name in self._internals.spellings(owner[0]) for spelled in (name, f".{name}")}
+        homes = self._internals.spellings(owner[0])
+        is_method = len(owner) == 2 and any(self._internals.has_method(home, owner[1]) for home in homes)
         for use in {(use.path, use.kind): use for use in others}.values():
             start, name = self._start(use), ".".join(use.chain[-1].path) or "the default export"
             if start is None:
                 return f"{name} may call it"
             mentioned = self._mentioned_from(start)
+            # An instance that the caller passes in is an escape, and was judged as one.
+            if is_method and homes.isdisjoint(name.lstrip(".") for name in mentioned | start):
+                continue
             hands_out = use.kind == "escape" and len(owner) > 1 and owner[0] in mentioned - start
             if hands_out or not wanted.isdisjoint(mentioned):
                 return f"{name} may call it"
@@ -127,8 +136,7 @@ class BumpReach:
 
     @cached_property
     def _surface(self) -> Surface:
-        sides = (self._bump.old, self._bump.new)
-        return Surface(self._scanner.facts(side.name, side.version, side.integrity) for side in sides)
+        return Surface(map(self._installed.facts, (self._bump.old, self._bump.new)))
 
     @cached_property
     def _internals(self) -> Internals:

@@ -14,6 +14,13 @@ def path_of(name: str) -> Path:
     return parts[1:] if parts[0] == "default" else parts
 
 
+def passed_on(facade: ReleaseFacts, dependency: str, uses: Iterable[Use]) -> list[Use]:
+    """Of the uses of a package, those of the names that it only re-exports from `dependency`."""
+    names = {name for name, origin in facade.reexports if origin == dependency}
+    own = {name for entry in facade.entry_points for name in (entry.owner, *entry.aliases)}
+    return [use for use in uses if use.path and (use.path[0] in names or ("*" in names and use.path[0] not in own))]
+
+
 class Target(NamedTuple):
     """Every path that leads to one owner."""
 

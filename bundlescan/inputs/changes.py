@@ -15,7 +15,8 @@ from bundlescan.inputs.project import Tree, folder_of, governing, is_inside, joi
 
 
 class LockfilePair(NamedTuple):
-    folder: str
+    path: str
+    """Of the new one, or of the old one where it was deleted."""
     old: Lockfile
     new: Lockfile
 
@@ -38,7 +39,7 @@ def between_files(old: Path, new: Path, config: Config) -> Change:
             raise UsageError(f"the lockfile {file} does not exist")
     before, tree = Tree.of_folder(old.parent), Tree.around(new.parent)
     path = join(relative(new.parent, tree.top), new.name)
-    pair = LockfilePair(folder_of(path), before.load(old.name, str(old)), tree.load(path, str(new)))
+    pair = LockfilePair(path, before.load(old.name, str(old)), tree.load(path, str(new)))
     # Two checkouts side by side each have their config.
     apart = config.path.resolve().parent == new.resolve().parent != old.resolve().parent
     known = apart and (old.parent / "package.json").exists()
@@ -59,11 +60,11 @@ def since_base(root: Path, ref: str | None, config: Config) -> Change:
     manifests = [path for path in changed if posixpath.basename(path) == "package.json"]
     pairs = []
     for old, new in _match(old_paths, new_paths):
-        home = folder_of(new or old or ".")
+        path = new or old or "."
         # In Yarn classic a workspace can move to another locked version by its package.json alone.
-        if old != new or new in changed or any(is_inside(manifest, home) for manifest in manifests):
+        if old != new or new in changed or any(is_inside(manifest, folder_of(path)) for manifest in manifests):
             was = before.load(old, f"{old} at {base.name}") if old else Lockfile()
-            pairs.append(LockfilePair(home, was, tree.load(new) if new else Lockfile()))
+            pairs.append(LockfilePair(path, was, tree.load(new) if new else Lockfile()))
     config_path = relative(config.path, tree.top)
     old_config = None if config_path.startswith("../") else _config_in(before, config_path)
     return Change(tree, new_paths, pairs, f"{base.name} ({base.commit[:7]})", old_config)

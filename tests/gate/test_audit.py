@@ -64,3 +64,11 @@ def test_a_hazard_can_be_accepted(audit, repo, run_gate):
 def test_it_needs_a_lockfile(run_gate):
     with pytest.raises(UsageError, match="no lockfile"):
         run_gate("audit")
+
+
+def test_a_loop_behind_a_facade_is_audited(repo, registry, run_gate):
+    registry.publish("core", "1.0.0", looping(), type="module")
+    registry.publish("sdk", "1.0.0", 'export * from "core";', type="module", dependencies={"core": "*"})
+    source = 'import { generate } from "sdk";\ngenerate({ model, tools })'
+    repo.write({"package-lock.json": lock({"sdk": "1.0.0", "sdk>core": "1.0.0"}), "app.ts": source})
+    assert relied_on(run_gate("audit")) == {("single-call-by-default", 2)}

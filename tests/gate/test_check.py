@@ -62,7 +62,7 @@ def test_from_a_bump_to_the_calling_line_and_both_ways_out(repo, registry, cli):
 
     repo.write({"src/app.ts": source.replace("{ prompt }", "{ prompt, maxRetries: 2 }")})
     cleared = cli("check", cwd=repo.path)
-    assert (cleared.code, "sets maxRetries" in cleared.stdout) == (0, True)
+    assert (cleared.code, "sets maxRetries" in " ".join(cleared.stdout.split())) == (0, True)
 
     repo.write({"src/app.ts": source})
     assert cli("accept", "--reason", "more retries are fine", cwd=repo.path).code == 0
@@ -104,6 +104,11 @@ def test_a_default_fails_unless_it_provably_cannot_reach(bump, source, fails):
     [
         ("c.get('/', { timeout: 5 })", False),
         ("c.get('/', { timeout: 0 })", True),
+        ("c.get('/', { timeout: 60 * 1000 })", False),
+        ("c.get('/', { timeout: Number(wait) || 5 })", False),
+        ("c.get('/', { timeout: Number(wait) })", True),
+        ("c.get('/', { timeout: wait ?? 5 })", True),
+        ("c.get('/', { timeout: end - start })", True),
         ("c.get('/')", True),
         ("use(c)", True),
     ],
@@ -242,3 +247,15 @@ def test_accept_takes_only_what_is_named(bump, repo):
     report = bump(client(), client(retries=5, quiet="true"), "ask()")
     entries = gate.accept(report, load_config(start=repo.path), reason="fine", only=["ask.max*"])
     assert [(entry.fact, entry.old, entry.new) for entry in entries] == [(RETRIES, "2", "5")]
+
+
+def test_a_call_through_a_facade_is_pointed_at(bump, registry):
+    registry.publish("kit", "1.0.0", 'export * from "sdk";', type="module", dependencies={"sdk": "*"})
+    files = {"app.ts": 'import { ask } from "kit";\nask();'}
+    report = bump(client(), client(retries=5), files, place="kit>sdk", others={"kit": "1.0.0"})
+    assert (report.exit_code, lines(drift(report, RETRIES))) == (1, [(2, True)])
+
+
+def test_a_failure_knows_its_line_in_the_lockfile(bump, repo):
+    place = bump(client(), client(retries=5), {}).packages[0].locked_at
+    assert '"integrity"' in (repo.path / place.file).read_text().splitlines()[place.line - 1]

@@ -160,9 +160,9 @@ def test_whether_a_call_sets_an_option(code, kind):
     assert call.option("limit").kind == kind
 
 
-@pytest.mark.parametrize("code", ["run(" + "{a:" * 5000 + "1" + "}" * 5000 + ")", "let a = run; a = a.b().c; a = a.d"])
-def test_deep_and_cyclic_code_stays_unsure(code):
-    assert {"unread", "escape"} & dict(seen(IMPORT + code)).keys()
+def test_deep_and_cyclic_code_stays_unsure():
+    assert uses(IMPORT + "run(" + "{..." * 5000 + "{limit: 1}" + "}" * 5000 + ")")[-1].option("limit").kind == "unknown"
+    assert "escape" in dict(seen(IMPORT + "let a = run; a = a.b().c; a = a.d"))
 
 
 TOKENS = re.findall(r"\w+|=>|\.+|\S", "run Agent a b (){}[] . ... ,;:= => ? new const this class export then </>")

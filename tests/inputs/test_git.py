@@ -6,6 +6,7 @@ from bundlescan.errors import UsageError
 from bundlescan.inputs.changes import since_base
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.git import Repository
+from bundlescan.inputs.project import folder_of
 from tests.gate.repository import Repo, lock
 
 
@@ -27,7 +28,9 @@ def base(path, ref=None, **environ):
 
 def versions(repo, folder=".", config=None):
     pairs = since_base(repo.path / folder, None, config or Config(repo.path / "bundlescan.toml")).pairs
-    return {p.folder: [[each.version for each in side.packages.values()] for side in (p.old, p.new)] for p in pairs}
+    return {
+        folder_of(p.path): [[each.version for each in side.packages.values()] for side in (p.old, p.new)] for p in pairs
+    }
 
 
 def test_the_base_is_where_the_branch_left(repo):

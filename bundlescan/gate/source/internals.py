@@ -73,6 +73,9 @@ class Internals:
     def declares(self, name: str) -> bool:
         return name in self._units
 
+    def has_method(self, class_name: str, method: str) -> bool:
+        return any(unit.name == method for unit in self._methods.get(class_name, ()))
+
     def spellings(self, name: str) -> set[str]:
         """A name, and those that it is only another name for."""
         names, stack = {name}, [name]

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from tree_sitter import Node
@@ -29,18 +29,21 @@ class Sources:
         self.files = files
         self._unreadable = unreadable or {}
 
-    def uses(self, alias: str, within: Callable[[str], bool] = lambda path: True) -> list[Use]:
+    def may_import(self, alias: str) -> bool:
+        """Answered without parsing, so a string that only looks like an import counts too."""
+        return bool(self._unreadable) or any(map(_specifier(alias).search, self.files.values()))
+
+    def uses(self, alias: str) -> list[Use]:
         """`alias` is the name that the package is imported under."""
-        name = alias.encode()
-        specifier = re.compile(re.escape(name) + rb"""(?<=["'`]%b)(/[^"'`\s]*)?(?=["'`])""" % re.escape(name))
-        uses = [Use("unread", path, 1, note=reason) for path, reason in self._unreadable.items() if within(path)]
+        specifier = _specifier(alias)
+        uses = [Use("unread", path, 1, note=reason) for path, reason in self._unreadable.items()]
         queue: deque[tuple[str, list[tuple[int, Exports]]]] = deque()
         for path, data in self.files.items():
             found: list[tuple[int, Exports]] = [
                 (match.start(), {(): Held(subpath=f".{(match[1] or b'').decode(errors='replace')}")})
                 for match in specifier.finditer(data)
             ]
-            if found and within(path):
+            if found:
                 queue.append((path, found))
         handed_on: set[tuple[str, Path]] = set()
         while queue:
@@ -73,6 +76,12 @@ class Sources:
                 specifier = match[1].decode(errors="replace")
                 index[posixpath.basename(_module(specifier))].append((file, specifier, match.start(1)))
         return index
+
+
+def _specifier(alias: str) -> re.Pattern[bytes]:
+    """The name comes first and its opening quote after, since a literal start makes the search many times faster."""
+    name = re.escape(alias.encode())
+    return re.compile(name + rb"""(?<=["'`]%b)(/[^"'`\s]*)?(?=["'`])""" % name)
 
 
 def _module(path: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -101,8 +102,12 @@ class Tracer:
                         self._export(specifier, (text(local), *rest) if local else rest, part)
                     elif local:
                         self._bind(local, rest, part)
-        elif holder.type == "ERROR" or _COMPUTED_IMPORT.search(self.source.data):
+        elif holder.type == "ERROR" or self._has_computed_import:
             self._record("escape", specifier, held, "may be imported by a computed name")
+
+    @cached_property
+    def _has_computed_import(self) -> bool:
+        return _COMPUTED_IMPORT.search(self.source.data) is not None
 
     def _is_loader(self, callee: Node | None) -> bool:
         declared = self.source.declaration(callee) if callee and callee.type == "identifier" else None

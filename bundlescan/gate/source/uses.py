@@ -13,6 +13,7 @@ class Value(Struct, frozen=True):
 
     kind: Literal["undefined", "null", "given", "unknown"]
     falsy: bool = False
+    """It may be falsy, and then `||` puts the default in its place."""
     empty: bool = False
     count: float | None = None
     """The number itself, or the one that a stop condition is called with."""

@@ -25,6 +25,7 @@ _GIVEN = Value("given")
 _MADE = Value("given", open=True)
 _EMPTY = Value("given", empty=True, fields={})
 _CONVERSIONS = ("Number", "String", "Boolean", "parseInt", "parseFloat", "Math", "AbortSignal")
+_MAX_DEPTH = 50
 _READERS = ("console", "JSON", "structuredClone")
 
 
@@ -32,10 +33,17 @@ class Values:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._variables: dict[int, Value] = {}
+        self._depth = 0
 
     def of(self, node: Node | None) -> Value:
-        if node is None:
+        if node is None or self._depth >= _MAX_DEPTH:
             return UNKNOWN
+        self._depth += 1
+        value = self._of(node)
+        self._depth -= 1
+        return value
+
+    def _of(self, node: Node) -> Value:
         part = node.child_by_field_name
         match node.type:
             case "undefined":
@@ -64,7 +72,8 @@ class Values:
             case "ternary_expression":
                 return _either(self.of(part("consequence")), self.of(part("alternative")))
             case "unary_expression":
-                return UNDEFINED if text(part("operator")) == "void" else _GIVEN
+                operator = text(part("operator"))
+                return UNDEFINED if operator == "void" else _computed(operator, self.of(part("argument")))
             case "binary_expression":
                 return self._binary(text(part("operator")), part("left"), part("right"))
             case "type_assertion":
@@ -99,16 +108,16 @@ class Values:
 
     def _binary(self, operator: str, left: Node | None, right: Node | None) -> Value:
         if operator not in ("??", "||", "&&"):
-            return _GIVEN
+            return _computed(operator, self.of(left), self.of(right))
         fallback = self.of(right)
         if operator == "&&":
             return _either(fallback, _EMPTY) if fallback.fields is not None else UNKNOWN
         first = self.of(left)
         if first.kind == "given" and not (first.falsy and operator == "||"):
             return first
-        if first.kind != "unknown":
+        if first.kind in ("undefined", "null"):
             return fallback
-        return replace(_MADE, falsy=fallback.falsy) if fallback.kind == "given" else UNKNOWN
+        return replace(_MADE, falsy=fallback.falsy or operator == "??") if fallback.kind == "given" else UNKNOWN
 
     def _result(self, callee: Node | None, arguments: list[Node]) -> Value:
         if text(callee) in ("Object.freeze", "Object.assign"):
@@ -118,7 +127,8 @@ class Values:
             return UNKNOWN
         # A package's own helper, such as a stop condition, gives a value. The user's function might not.
         counted = len(arguments) == 1 and not text(root).startswith("Math")
-        return replace(_MADE, count=self.of(arguments[0]).count if counted else None)
+        count = self.of(arguments[0]).count if counted else None
+        return replace(_MADE, count=count, falsy=text(root) in _CONVERSIONS and not count)
 
     def _is_from_package(self, name: Node) -> bool:
         declared = self._source.declaration(name)
@@ -200,6 +210,12 @@ def _root(node: Node | None) -> Node | None:
 
 def _object(fields: dict[str, Value]) -> Value:
     return Value("given", fields=fields)
+
+
+def _computed(operator: str, *operands: Value) -> Value:
+    """`60 * 1000` and `-1` are never zero, while `a - b` and `!a` may be falsy."""
+    keeps_truth = operator in ("*", "**", "+", "<<") or (operator == "-" and len(operands) == 1)
+    return Value("given", falsy=not keeps_truth or any(each.falsy or each.kind != "given" for each in operands))
 
 
 def _merged(parts: Iterable[Value]) -> Value:

@@ -6,9 +6,9 @@ from typing import Any
 
 from bundlescan.errors import UsageError
 from bundlescan.inputs.lockfiles import bun, npm, pnpm, yarn
-from bundlescan.inputs.lockfiles.graph import Edges, Locked, Lockfile, Manifests
+from bundlescan.inputs.lockfiles.graph import Edge, Locked, Lockfile, Manifests
 
-__all__ = ["LOCKFILE_NAMES", "Edges", "Locked", "Lockfile", "Manifests", "parse_lockfile"]
+__all__ = ["LOCKFILE_NAMES", "Edge", "Locked", "Lockfile", "Manifests", "line_of", "parse_lockfile"]
 
 LOCKFILE_NAMES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
 MAX_BYTES = 200 * 2**20
@@ -37,6 +37,13 @@ def parse_lockfile(data: bytes, label: str, manifests: Manifests) -> Lockfile:
         raise UsageError(f"cannot read the lockfile {label}: an entry has the wrong shape ({error})") from error
     except ValueError as error:
         raise UsageError(f"cannot read the lockfile {label}: {error}") from error
+
+
+def line_of(package: Locked, text: str) -> int:
+    """A line of the package's entry that a bump changes, so that an annotation on it shows in the diff."""
+    marks = (package.integrity, (package.checksum or "").rpartition("/")[2], f"{package.name}@", f'/{package.name}"')
+    offset = next((found for mark in marks if mark and (found := text.find(mark)) >= 0), 0)
+    return text.count("\n", 0, offset) + 1
 
 
 def _parse(text: str, manifests: Manifests) -> Lockfile:

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -19,6 +20,13 @@ _GIT = re.compile(
 
 Edges = dict[str, str]
 """The name that code imports, to a key of `Lockfile.packages`."""
+
+
+class Edge(NamedTuple):
+    """A workspace's folder or a package's key, and the name under which it imports a dependency."""
+
+    holder: str
+    alias: str
 
 
 class Locked(Struct):
@@ -53,12 +61,27 @@ class Lockfile(Struct):
     """By folder, relative to the lockfile. The root is `.`."""
     packages: dict[str, Locked] = {}
 
+    def direct(self) -> dict[str, list[Edge]]:
+        """By key, the workspaces that depend on each package."""
+        return _holders(self.workspaces)
+
+    def dependents(self) -> dict[str, list[Edge]]:
+        return _holders({key: package.dependencies for key, package in self.packages.items()})
+
     def without_loose_edges(self) -> "Lockfile":
         """Optional and peer dependencies may be named and not installed."""
         for edges in (*self.workspaces.values(), *(package.dependencies for package in self.packages.values())):
             for alias in [alias for alias, key in edges.items() if key not in self.packages]:
                 del edges[alias]
         return self
+
+
+def _holders(graph: Mapping[str, Edges]) -> dict[str, list[Edge]]:
+    holders = defaultdict(list)
+    for holder, edges in graph.items():
+        for alias, key in edges.items():
+            holders[key].append(Edge(holder, alias))
+    return holders
 
 
 class Manifests(Protocol):
