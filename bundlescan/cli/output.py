@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -12,6 +13,8 @@ from bundlescan.report import FORMATS, Format, View, render
 from bundlescan.report.text import clip, printable
 
 if TYPE_CHECKING:
+    import rich.progress
+
     from bundlescan.model.report import Report
     from bundlescan.pipeline import Progress
 
@@ -149,19 +152,29 @@ def _write_stderr(text: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator["Progress | None"]:
     """One line on a terminal, wiped at the end. It has no thread of its own, since the pipeline forks."""
-    if not _is_terminal(sys.stderr):
-        yield None
-        return
+    with ExitStack() as stack:
+        start = cache(lambda: stack.enter_context(_bar()))  # a run with nothing to fetch does not pay for rich
 
+        def show(done: int, total: int, label: str) -> None:
+            bar = start()
+            bar.update(bar.task_ids[0], completed=done, total=total, description=clip(label, 48), refresh=True)
+
+        yield show if _is_terminal(sys.stderr) else None
+
+
+def _bar() -> "rich.progress.Progress":
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-    columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
-    task = bar.add_task("", visible=False)
-
-    def show(done: int, total: int, label: str) -> None:
-        bar.update(task, completed=done, total=total, description=clip(label, 48), visible=True, refresh=True)
-
-    with bar:
-        yield show
+    bar = Progress(
+        BarColumn(20),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    bar.add_task("", total=None)
+    return bar

@@ -41,12 +41,13 @@ def list_rules(format: str, **options: Any) -> None:
         write_stdout(dump({"rules": [_summary(book, rule) for rule in ordered]}))
         return
     page = Page(terminal_view())
-    indent = max(len(rule.id) for rule in ordered) + 4
+    indent = min(max(len(rule.id) for rule in ordered) + 4, page.width - 10)
     for kind in dict.fromkeys(rule.kind for rule in ordered):
         page.heading(f"{kind.capitalize()} rules")
         for rule in (rule for rule in ordered if rule.kind == kind):
             origin = "" if book.is_built_in(rule) else "(yours) "
-            page.line(f"  {rule.id}".ljust(indent), (origin + " ".join(rule.explanation.split()), "dim"))
+            sentence = " ".join(rule.explanation.split()).split(". ")[0].removesuffix(".")
+            page.text(origin + sentence, indent, lead=f"  {rule.id}", style="dim", most=3)
     write_stdout(str(page))
 
 

@@ -124,9 +124,9 @@ def changes_of(package: PackageReport, show_all: bool = False) -> list[Change]:
     )
 
 
-def prominence(fact: Fact) -> tuple[bool, bool, int]:
+def prominence(fact: Fact) -> tuple[bool, bool, int, int]:
     """Sorts first the fact that a reader is most likely to know by name."""
-    return fact.subpath != ".", "_" in fact.owner, fact.owner.count(".")
+    return fact.subpath != ".", "_" in fact.owner, fact.owner.count("."), len(fact.owner)
 
 
 def hazards_of(report: Report, package: PackageReport, show_all: bool = False) -> list[HazardGroup]:

@@ -23,7 +23,7 @@ LIMIT = 65_000
 _FOLD_LIMIT = 12_000
 _MOST_COLUMNS = 8
 _PLAIN_WORD = re.compile(r"(?!.*(?://|www\.|:\w|GH-\d))[A-Za-z0-9,.;:'\"()/%?!=+-]*", re.IGNORECASE)
-_WORD_OR_CODE = re.compile(r"`([^`]+)`|[^ ]+")
+_WORD_OR_CODE = re.compile(r"`([^`]+)`([.,:;)]*)(?= |$)|[^ ]+")
 
 
 def render(report: Report, view: View) -> str:
@@ -70,7 +70,9 @@ def prose(text: str, width: int = 600) -> str:
     """Any word that could be markup is set as code."""
 
     def quoted(match: re.Match[str]) -> str:
-        return match[0] if not match[1] and _PLAIN_WORD.fullmatch(match[0]) else code(match[1] or match[0], width)
+        if match[1]:
+            return code(match[1], width) + match[2]
+        return match[0] if _PLAIN_WORD.fullmatch(match[0]) else code(match[0], width)
 
     words = [quoted(match) for match in _WORD_OR_CODE.finditer(clip(" ".join(text.split()), width))]
     return re.sub(r"^(?:[+=-]|\d+[.)](?= |$)|:)", lambda match: f"{match[0][:-1]}\\{match[0][-1]}", " ".join(words))
@@ -98,7 +100,7 @@ def _change(change: Change) -> Iterator[str]:
     where = f" ({code(place(change.location))})" if change.location else ""
     title, when = f"- **{change.status.capitalize()}:** {code(name)}", f"in {code(change.release)}{where}"
     if len(old + new) <= 80:
-        yield f"{title} {old} → {new} {when}"
+        yield f"{title} went from {old} to {new} {when}"
     else:
         yield from (f"{title} {when}", f"  - Was {old}", f"  - Now {new}")
     if change.drift.reason:

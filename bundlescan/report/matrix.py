@@ -133,8 +133,9 @@ def _rank(row: Row) -> tuple[object, ...]:
         finding.computed,
         fact.kind == "history",
         -len(row.facts) * (not _is_about_loop(fact)),
-        prominence(fact),
+        fact.owner.count("."),
         fact.topic or "",
+        fact.owner.lower(),
     )
 
 

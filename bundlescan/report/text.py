@@ -48,10 +48,13 @@ def clip(text: str, width: int) -> str:
     return text if head(text, width) == text else head(text, width - 1) + "…"
 
 
-def clip_start(text: str, width: int) -> str:
-    """Names and paths say most at their end."""
-    backwards = printable(text)[::-1]
-    return (backwards if head(backwards, width) == backwards else head(backwards, width - 1) + "…")[::-1]
+def clip_middle(text: str, width: int) -> str:
+    """A name says most at its end, and next most at its start."""
+    text = printable(text)
+    if head(text, width) == text:
+        return text
+    start = head(text, width // 3)
+    return start + "…" + head(text[::-1], width - width_of(start) - 1)[::-1]
 
 
 def pad(text: str, width: int) -> str:

@@ -26,8 +26,9 @@ def test_a_check_passes_once_its_drift_is_accepted(sdk, tmp_path):
     assert (document["exit_code"], document["packages"][0]["drift"][0]["accepted"]) == (0, True)
 
 
-def test_one_folder_of_rules_may_be_given_as_a_string(registry, tmp_path):
-    assert bundlescan.load_rules(rules=str(tmp_path)).paths == bundlescan.load_rules().paths
+def test_one_folder_of_rules_may_be_given_as_a_string(registry):
+    with pytest.raises(UsageError, match="folder my-rules "):
+        bundlescan.load_rules(rules="my-rules")
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,17 @@ def test_a_misspelt_command_gets_a_hint(call):
     assert "did you mean" not in call("scan", "chek").stderr
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_package_cannot_write_to_the_terminal_or_the_runner(registry, call, format):
+    for version, text in (("1.0.0", "a"), ("2.0.0", "\x1b[2J\\n::error::x ##[error]x\u202e")):
+        files = {"index.js": f'export function ask({{ mode = "{text}" }}) {{}}', "CHANGELOG.md": f"## 2.0.0\n- {text}"}
+        registry.publish("sdk", version, files, type="module")
+    result = call("explain", "sdk@*", "mode", "--format", format)
+    assert result.code == 1
+    for line in result.stdout.splitlines():
+        assert line.isprintable() and "##[" not in line and not line.lstrip().startswith("::error::")
+
+
 def test_an_unreachable_registry_is_a_gap(sdk, call):
     sdk.close()
     result = call("sdk", "--format", "json")

@@ -80,7 +80,7 @@ def test_csv_has_a_row_for_each_run_change_and_call():
 def test_markdown_puts_the_verdict_first_and_folds_what_does_not_fail():
     visible, _, folded = render(filled_with("x"), "markdown").partition("<details>")
     assert visible.startswith("## bundlescan check: FAIL\n")
-    assert "**Fails:** `x` `x` → `x + 1`" in visible
+    assert "**Fails:** `x` went from `x` to `x + 1`" in visible
     assert "`x:12` relies on it" in visible
     assert "**Cleared:**" in folded
 

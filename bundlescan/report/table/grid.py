@@ -3,7 +3,7 @@
 from bundlescan.report.digest import MARKS, STATUSES, Status
 from bundlescan.report.matrix import Cell, Matrix, Row, is_of_interest
 from bundlescan.report.table.page import Page
-from bundlescan.report.text import clip, clip_start, pad, shared_length, width_of
+from bundlescan.report.text import clip, clip_middle, pad, shared_length, width_of
 from bundlescan.report.wording import name_of, value_in_brief
 
 STYLES: dict[Status | None, str] = {**dict.fromkeys(STATUSES, "yellow"), "fails": "red", "added": "", None: ""}
@@ -40,11 +40,13 @@ def label_of(row: Row, name: str) -> str:
 
 
 def _label(row: Row, width: int) -> str:
-    return clip_start(label_of(row, name_of(row.fact)), width)
+    return clip_middle(label_of(row, name_of(row.fact)), width)
 
 
 def _value(cell: Cell) -> str:
-    return "?" if cell.unread else cell.change or (value_in_brief(cell.finding) if cell.finding else "-")
+    if cell.finding:
+        return cell.change or value_in_brief(cell.finding)
+    return "?" if cell.unread else "gone" if cell.status else "-"
 
 
 def _draw_list(page: Page, rows: list[Row]) -> None:
@@ -96,7 +98,7 @@ class _Grid:
         self.page.line((corner.rjust(self.label_width + 2) + " " + cells.rstrip(), "bold"))
 
     def _version(self, index: int) -> str:
-        return clip_start(self.matrix.versions[index].removeprefix(self.prefix), self.room // 2 - 2)
+        return clip_middle(self.matrix.versions[index].removeprefix(self.prefix), self.room // 2 - 2)
 
     def _least_widths(self) -> list[int]:
         return [max(width_of(self._version(c.first)), width_of(self._version(c.last))) + 1 for c in self.columns]
@@ -119,12 +121,14 @@ class _Grid:
         drawn = []
         for cell in cells:
             start, end, status, value = cell.start, cell.end, cell.status, _value(cell)
-            mark = MARKS[status] if status and status != "removed" else " "
+            mark = MARKS[status] if status else " "
             room = sum(self.widths[start:end]) - 1 - (end < len(self.columns))
             text = mark + clip(value, room)
             covered = start + 1
             while covered < end and sum(self.widths[start:covered]) <= width_of(text):
                 covered += 1
             drawn.append((pad(text, sum(self.widths[start:covered])), STYLES[status]))
-            drawn += [(pad(" -" if value == "-" else " =", width), "dim") for width in self.widths[covered:end]]
+            drawn += [
+                (pad(" =" if cell.finding or cell.unread else " -", width), "dim") for width in self.widths[covered:end]
+            ]
         return drawn

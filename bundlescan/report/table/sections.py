@@ -9,7 +9,7 @@ from bundlescan.report.digest import MARKS, Change, HazardGroup, hazards_of, is_
 from bundlescan.report.matrix import Matrix
 from bundlescan.report.table.grid import STYLES, label_of
 from bundlescan.report.table.page import Page
-from bundlescan.report.text import clip, contrast, count, printable, some, width_of
+from bundlescan.report.text import clip, clip_middle, contrast, count, printable, some, width_of
 from bundlescan.report.wording import calls_in_brief, gap_in_words, place, span, typed_name, usage_in_words
 
 
@@ -93,7 +93,7 @@ def draw_loops(page: Page, package: PackageReport, matrix: Matrix) -> None:
     for row in current:
         if loop := row.fact.runs[-1].finding.loop:
             default, *settings = map(calls_in_brief, astuple(loop.max_calls))
-            name = label_of(row, typed_name(row.fact))
+            name = clip_middle(label_of(row, typed_name(row.fact)), max(page.width - 42, 20))
             lines.append(
                 (name, default, *(settings if row.fact.option else "--"), history.get(row.fact.owner, "unknown"))
             )
