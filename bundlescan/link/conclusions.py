@@ -42,7 +42,6 @@ class Conclusion(NamedTuple):
 def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = False) -> list[Conclusion]:
     """Of the fallbacks for one option, the one that is most likely to control behaviour."""
     best: dict[tuple[bool, str], tuple[Any, Conclusion]] = {}
-    silence = Silence()
     for (option, site), path in node.defaults.items():
         if site.dependency or not _is_option(option, node):
             continue
@@ -54,7 +53,7 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
             continue
         needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]
         is_argument = len(option.path) == 1 and option.root is node.frame.arguments
-        for leaf, value in leaves("" if is_argument else name, silence.apply(lifted(site.value, path))):
+        for leaf, value in leaves("" if is_argument else name, Silence().apply(lifted(site.value, path))):
             if not _says_something(value) or (not leaf and _is_object(value)):
                 continue
             rendered = render(value, names, bool(rules.topic_of(leaf or name)))

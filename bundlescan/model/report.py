@@ -59,6 +59,8 @@ class Drift(Struct):
     usages: list[Usage] = field(default_factory=list)
     cleared: bool = False
     """It would fail, but provably cannot reach the project. `reason` says why."""
+    waived: bool = False
+    """It would fail, but `fail_on` leaves its kind out."""
 
 
 class Hazard(Struct):

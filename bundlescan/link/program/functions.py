@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from bundlescan.link.program.objects import Fields, Getter, Thing, roots_after
-from bundlescan.link.program.operators import Changing, outcomes
+from bundlescan.link.program.operators import Changing, Choice, outcomes
 from bundlescan.link.program.values import (
     MISSING,
     UNKNOWN,
@@ -33,7 +33,7 @@ from bundlescan.parse.terms import RECEIVER, UNDEFINED, Function
 if TYPE_CHECKING:
     from bundlescan.link.program.frames import Frame
 
-LONGEST_TRAIL = 10
+LONGEST_TRAIL = 8
 DEEPEST_LOAD = 5
 Mode = Literal["call", "new", "super"]
 
@@ -180,7 +180,7 @@ class Instance(Thing):
 class Call(Operation):
     """(function, this, arguments): a call of the package's own code, unfolded only when its result matters."""
 
-    __slots__ = ("_result", "_target", "load_depth", "mode", "trail")
+    __slots__ = ("_carried", "_result", "_target", "load_depth", "mode", "trail")
 
     def __init__(self, function: Value, this: Value, arguments: Value, mode: Mode = "call") -> None:
         super().__init__(function, this, arguments)
@@ -189,6 +189,7 @@ class Call(Operation):
         self.load_depth = 0
         """Above 0 for a call made while a module loads. That runs on its real arguments, as it may build classes."""
         self._result = MISSING
+        self._carried: tuple[Given, ...] | None = None
         self._target: tuple[Frame, tuple[Env, ...], Kind | None] | None = None
 
     @property
@@ -237,11 +238,20 @@ class Call(Operation):
     def truth(self) -> bool | None:
         return truth(self.opened())
 
-    def member(self, key: Any) -> Value:
-        return member(self.opened(), key)
+    def _branching(self) -> Value:
+        """The callee's own result, if it branches. Asking that shares the work among all callers."""
+        if self.mode != "call" or len(self.trail) >= LONGEST_TRAIL or self.closure.generic in self.trail:
+            return None
+        frame = self.target()[0]
+        result = frame.evaluate(frame.function.result)
+        return result if type(result) in (Choice, Call) else None
+
+    def read(self, key: Any) -> Value:
+        result = self._branching()
+        return member(self.opened(), key) if result is None else applied(member(result, key), self.target()[1])
 
     def keys(self) -> Iterable[Any]:
-        return keys(self.opened())
+        return keys(self.opened()) if len(self.trail) < 3 else ()
 
     def core(self) -> Value:
         return core(self.opened())
@@ -250,7 +260,14 @@ class Call(Operation):
         return self.operands[2:]
 
     def carried(self) -> tuple[Given, ...]:
-        return carried(self.opened()) if self.mode == "call" else ()
+        if self._carried is None:
+            self._carried = ()
+            if (result := self._branching()) is not None:
+                passed = [applied(option, self.target()[1]) for option in carried(result)]
+                self._carried = tuple(dict.fromkeys([option for each in passed for option in carried(each)]))
+            elif self.mode == "call":
+                self._carried = carried(self.opened())
+        return self._carried
 
     def call(self, this: Value, arguments: Value) -> Value:
         return call(self.opened(), this, arguments)

@@ -244,7 +244,7 @@ class Each(Operation):
 
     __slots__ = ()
 
-    def member(self, key: Any) -> Value:
+    def read(self, key: Any) -> Value:
         return each([member(item, key) for item in self.operands])
 
     def carried(self) -> tuple[Given, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bundlescan.link.program.values import (
+    LARGEST,
     MISSING,
     UNKNOWN,
     Env,
@@ -25,7 +26,7 @@ from bundlescan.link.program.values import (
 )
 from bundlescan.parse.terms import UNDEFINED
 
-DEEPEST = 150
+MOST_OUTCOMES = 40
 WIDEST = 6
 """A call is made on each outcome of a choice only up to this many."""
 LONGEST_TEXT = 100_000
@@ -35,14 +36,16 @@ COMPARISONS = ("===", "==", "<", "in", "instanceof")
 class Choice(Operation):
     """(test, then, otherwise). An arm may be a call that gives the choice itself, so each answer starts as none."""
 
-    __slots__ = ("_carried", "_core", "_keys", "_members", "_truth", "width")
+    __slots__ = ("_carried", "_core", "_keys", "_truth", "width")
 
     def __init__(self, test: Value, then: Value, otherwise: Value) -> None:
         super().__init__(test, then, otherwise)
         self.width: int = (then.width if type(then) is Choice else 1) + (
             otherwise.width if type(otherwise) is Choice else 1
         )
-        self._members: dict[Any, Value] = {}
+        # A fallback's test repeats one of its arms, which must not count twice.
+        tested = test.size if isinstance(test, Symbolic) else 0
+        self.size = 1 + max(tested, self.size - tested - 1)
         self._carried: tuple[Given, ...] | None = None
         self._keys: dict[Any, None] | None = None
         self._truth = self._core = MISSING
@@ -52,17 +55,13 @@ class Choice(Operation):
             self._truth = None
             test, then, otherwise = self.operands
             one = True if then is test is not UNKNOWN else truth(then)
-            other = False if otherwise is test is not UNKNOWN else truth(otherwise)
-            self._truth = one if one is other else None
+            if one is not None and one is (False if otherwise is test is not UNKNOWN else truth(otherwise)):
+                self._truth = one
         return self._truth  # type: ignore[no-any-return]
 
-    def member(self, key: Any) -> Value:
-        found = self._members.get(key, MISSING)
-        if found is MISSING:
-            test, then, otherwise = self.operands
-            self._members[key] = UNKNOWN
-            found = self._members[key] = choice(test, member(then, key), member(otherwise, key))
-        return found
+    def read(self, key: Any) -> Value:
+        test, then, otherwise = self.operands
+        return choice(test, member(then, key), member(otherwise, key))
 
     def keys(self) -> Iterable[Any]:
         if self._keys is None:
@@ -73,7 +72,8 @@ class Choice(Operation):
     def core(self) -> Value:
         if self._core is MISSING:
             self._core = self
-            if (one := core(self.operands[1])) is core(self.operands[2]):
+            one = core(self.operands[1])
+            if isinstance(one, Symbolic) and type(one) is not Choice and one is core(self.operands[2]):
                 self._core = one
         return self._core
 
@@ -133,7 +133,7 @@ def choice(test: Value, then: Value, otherwise: Value) -> Value:
     if getattr(otherwise, "copied_into", None) is then is not None:
         return otherwise
     made = Choice(test, then, otherwise)
-    return made if made.depth < DEEPEST else UNKNOWN
+    return made if made.size < LARGEST else UNKNOWN
 
 
 def presence(test: Value, holds: bool = True) -> Given | None:
@@ -154,6 +154,8 @@ def outcomes(value: Value) -> Iterator[Value]:
         value = opened(stack.pop())
         if type(value) is not Choice:
             yield value
+        elif len(seen) == MOST_OUTCOMES:
+            yield UNKNOWN
         elif value not in seen:
             seen.add(value)
             stack += value.operands[:0:-1]
@@ -214,7 +216,7 @@ def binary(sign: str, left: Value, right: Value) -> Value:
     ):
         return UNKNOWN
     made = Binary(sign, left, right)
-    return made if made.depth < DEEPEST else UNKNOWN
+    return made if made.size < LARGEST else UNKNOWN
 
 
 def _bitwise(function: Callable[[int, int], int]) -> Callable[[float, float], float]:
@@ -288,7 +290,7 @@ class Changing(Operation):
         super().__init__(kind, first, place, stride)
         self.roots |= COUNTING
 
-    def member(self, key: Any) -> Value:
+    def read(self, key: Any) -> Value:
         kind, first, place, _ = self.operands
         if kind == "field":
             return member(first, key)

@@ -19,6 +19,7 @@ from bundlescan.link.program.values import (
 )
 from bundlescan.parse.terms import UNDEFINED
 
+MOST_STEPS = 1500
 TYPE_TESTS = ("Array.isArray", "Number.isFinite", "Number.isInteger", "Number.isSafeInteger", "Boolean")
 
 
@@ -35,10 +36,12 @@ class Silence(Env):
         self.keeps_fields = keeps_fields
 
     def apply(self, value: Value) -> Value:
-        if not isinstance(value, Symbolic) or not (value.roots or value.depth):
+        if not isinstance(value, Symbolic) or not (value.roots or value.size):
             return value
         result = self.memo.get(value, MISSING)
         if result is MISSING:
+            if len(self.memo) > MOST_STEPS:
+                return UNKNOWN
             self.memo[value] = UNKNOWN
             result = self.memo[value] = self._settled(value)
         return result

@@ -14,6 +14,8 @@ MISSING: Any = object()
 EACH = "[]"
 """The key of any one item of a list."""
 DEEPEST_OPTION = 6
+LARGEST = 250
+"""A larger expression is unknown, which bounds the cost of each substitution."""
 ENVIRONMENT_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 
 
@@ -23,7 +25,7 @@ class Symbolic:
     __slots__ = ("roots",)
     roots: Roots
     """The argument lists that it may depend on. A substitution of others leaves it alone."""
-    depth = 0
+    size = 0
     is_object = False
     is_key = False
 
@@ -156,18 +158,30 @@ def forced(value: Value) -> Value:
 class Operation(Symbolic):
     """An expression that waits for what the caller gives."""
 
-    __slots__ = ("depth", "operands")
+    __slots__ = ("_members", "operands", "size")
 
     def __init__(self, *operands: Value) -> None:
         self.operands = operands
-        roots, depth = NO_ROOTS, 0
+        roots, size = NO_ROOTS, 1
         for operand in operands:
             if isinstance(operand, Symbolic):
                 if operand.roots is not roots and not operand.roots <= roots:
                     roots = roots | operand.roots if roots else operand.roots
-                if operand.depth > depth:
-                    depth = operand.depth
-        self.roots, self.depth = roots, depth + 1
+                size += operand.size
+        self.roots, self.size = roots, size
+        self._members: dict[Any, Value] | None = None
+
+    def member(self, key: Any) -> Value:
+        """Always the same value for one key, so that a choice between two reads of it falls away."""
+        members = self._members = self._members or {}
+        found = members.get(key, MISSING)
+        if found is MISSING:
+            members[key] = UNKNOWN
+            found = members[key] = self.read(key)
+        return found
+
+    def read(self, key: Any) -> Value:
+        return super().member(key) if self.size < LARGEST else UNKNOWN
 
     def parts(self) -> Sequence[Value]:
         return self.operands
