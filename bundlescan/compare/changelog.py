@@ -7,9 +7,11 @@ from bundlescan.model.facts import Finding
 from bundlescan.rulebook.fact_rules import words_of
 
 _MOST_ITEMS = 3
+_LONG_ENTRY = 12
 _MOST_CHARACTERS = 600
 _ITEM = re.compile(r"^\s*[-*+] +", re.M)
 _CLUTTER = re.compile(r"^#.*|^[0-9a-f]{7,40}: | ?\(?\[`?(#\d+|[0-9a-f]{7,40})`?\]\([^)\s]*\)\)?", re.M)
+_SAYS_NOTHING = re.compile(r"\W*(full changelog|updated dependencies|dependency updates?)\b|\S*$", re.I)
 _COMMON = frozenset(
     words_of("the and for with not this that new true false null undefined length await options").split()
 )
@@ -21,14 +23,15 @@ def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all
     if not entry or either is None:
         return None
     name = _words(either.option or either.owner)
-    changed = _words(old.value if old else "") ^ _words(new.value if new else "")
+    changed = (_words(old.value if old else "") ^ _words(new.value if new else "")) - name
     owner = _words(either.owner)
     items = _items(entry)
     scored = [
         (4 * (bool(name) and name <= words) + len(changed & words) + (owner <= words), text) for text, words in items
     ]
     best = max((score for score, _ in scored), default=0)
-    if best >= 2:
+    # Among many items, some share a word or two with anything.
+    if best >= (2 if len(items) <= _LONG_ENTRY else 4 if len(name) > 1 else 5):
         chosen = [text for score, text in sorted(scored, key=lambda item: -item[0]) if 2 * score > best][:_MOST_ITEMS]
     else:
         chosen = [text for text, _ in items] if or_all and len(items) <= _MOST_ITEMS else []
@@ -39,7 +42,7 @@ def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all
 @lru_cache(maxsize=128)
 def _items(entry: str) -> list[tuple[str, set[str]]]:
     texts = (" ".join(_CLUTTER.sub("", item).split()) for item in _ITEM.split(entry))
-    return [(text, _words(text)) for text in texts if text]
+    return [(text, _words(text)) for text in texts if not _SAYS_NOTHING.match(text)]
 
 
 def _words(text: str) -> set[str]:

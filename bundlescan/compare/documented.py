@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from bundlescan.compare.surface import names_of
@@ -47,14 +48,16 @@ class Docs:
         claims = self._claims.get(_key(finding))
         if not claims:
             return Documentation("silent")
-        owners = {_plain(name) for name in names_of(finding)}
+        # `retry.limit` is described under `RetryOptions`. What its owner's docs say of a `limit` is about another.
+        *parents, _ = (finding.option or "").split(".")
+        owners = {_plain(name + "".join(parents)) for name in names_of(finding)} | {*map(_plain, parents[-1:])}
         own = [claim for claim in claims if claim.owner and _plain(claim.owner) in owners]
         answers = [(_agrees(claim.stated or "", finding), claim) for claim in own or claims]
         if agreeing := next((claim for answer, claim in answers if answer), None):
             return Documentation("agrees", agreeing)
         # A text under another heading or type is about this default only if nothing else can be meant.
         sole = len(self._values[_key(finding)]) == 1 and len({claim.stated for claim in claims}) == 1
-        if (own or (sole and "." not in (finding.option or ""))) and all(answer is False for answer, _ in answers):
+        if (own or (sole and not parents)) and all(answer is False for answer, _ in answers):
             return Documentation("differs", answers[0][1])
         return Documentation("unclear", answers[0][1])
 
@@ -63,6 +66,7 @@ def _key(finding: Finding) -> str:
     return (finding.option or "").rpartition(".")[2]
 
 
+@lru_cache(maxsize=4096)
 def _plain(owner: str) -> str:
     """`Agent.RunOptions` and `Agent.run` give one text."""
     return re.sub(r"[^a-z\d]", "", _TYPE_SUFFIX.sub("", owner).lower())
@@ -82,6 +86,7 @@ def _agrees(stated: str, finding: Finding) -> bool | None:
     return False if both_strings or {stated, value} == {"true", "false"} else None
 
 
+@lru_cache(maxsize=4096)
 def _amounts(text: str) -> set[float]:
     """Every number that a text can stand for: `2 minutes` is 2, 120 or 120000, by the option's unit."""
     if call := _CALL.fullmatch(text):

@@ -1,6 +1,6 @@
 """Applies the hazard rules to every release of a timeline."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
 
@@ -162,14 +162,17 @@ def _fill(template: str, subjects: Iterable[Subject], *, lists: bool = True, sid
     every = [subject.fields for subject in subjects]
     fields = defaultdict(lambda: UNKNOWN, every[0], option=every[0]["option"] or "the cap", sides=sides)
     if lists:
-        fields.update({name: _listed([each[field] for each in every]) for name, field in LISTS.items()})
+        for name, field in LISTS.items():
+            fields[name] = _listed([each[field] for each in every], are_owners=field == "owner")
     return template.format_map(fields)
 
 
-def _listed(names: list[str]) -> str:
-    """A class stands for its methods."""
+def _listed(names: list[str], *, are_owners: bool) -> str:
+    """A class stands for its methods, where it is named itself or several of them are."""
     known = dict.fromkeys(filter(None, names))
-    shown = [name for name in known if name.rpartition(".")[0] not in known]
+    methods = Counter(name.rpartition(".")[0] for name in known)
+    classes = {name for name, count in methods.items() if are_owners and name and (count > 1 or name in known)}
+    shown = [*dict.fromkeys(above if (above := name.rpartition(".")[0]) in classes else name for name in known)]
     if len(shown) > _MOST_NAMES + 1:
         shown[_MOST_NAMES:] = [f"{len(shown) - _MOST_NAMES} more"]
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

@@ -28,6 +28,7 @@ def own_fields(finding: Finding, rules: Rulebook) -> Fields:
         "kind": finding.kind,
         "owner": finding.owner,
         "option": finding.option or "",
+        "subpath": finding.subpath,
         "value": finding.value,
         "topic": topic or "",
         "computed": _text(finding.computed),
@@ -90,15 +91,15 @@ def holds(conditions: Mapping[Field, Condition], fields: Fields) -> bool | None:
     answer: bool | None = True
     for field, condition in conditions.items():
         text = fields.get(field, UNKNOWN)
-        if text == UNKNOWN and not (isinstance(condition, str | tuple) and _among(UNKNOWN, condition)):
+        if text == UNKNOWN and not _among(UNKNOWN, condition):
             answer = None
-        elif not (_compares(text, condition) if isinstance(condition, Comparison) else _among(text, condition)):
+        elif not (_compares(text, condition) if type(condition) is Comparison else _among(text, condition)):
             return False
     return answer
 
 
-def _among(text: str, wanted: str | tuple[str, ...]) -> bool:
-    return text == wanted if isinstance(wanted, str) else text in wanted
+def _among(text: str, wanted: Condition) -> bool:
+    return text in wanted if type(wanted) is tuple else text == wanted
 
 
 def _compares(text: str, test: Comparison) -> bool:

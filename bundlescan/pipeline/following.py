@@ -1,30 +1,39 @@
 """A default that seems to vanish, appear or become computed may only have moved into a dependency, or out of one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.errors import BundlescanError, UnavailableError
 from bundlescan.inputs.spec import parse_spec
-from bundlescan.model.facts import Finding, Gap, ReleaseFacts
+from bundlescan.model.facts import EntryPoint, Finding, Gap, ReleaseFacts
 from bundlescan.model.report import Drift, PackageReport
 from bundlescan.npm.selection import pick
-from bundlescan.npm.versions import is_range
-from bundlescan.pipeline.library import Comparison, Library
+from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.same_fact import is_same_fact, names
 from bundlescan.pipeline.settings import Pin
 from bundlescan.pipeline.sources import Source
 
+Owned = TypeVar("Owned", Finding, EntryPoint)
 
-class _Lead(Struct):
+
+class _Doubt(Struct):
     """One release that says it leaves some of the defaults in question to dependencies."""
 
     index: int
     questions: list[tuple[Finding, list[str]]]
     """Each default, as the side that resolves it has it, with the dependencies that may hold it here."""
+    ranges: dict[str, str]
+    """Of those dependencies."""
+
+
+class _Lead(Struct):
+    doubt: _Doubt
     source: Source
-    """The release with those of them that can be had."""
+    """The release with those of the dependencies that can be had."""
     problems: dict[str, str]
     """Why each of the others cannot."""
 
@@ -32,16 +41,22 @@ class _Lead(Struct):
 def follow(
     library: Library, comparisons: Sequence[Comparison], reports: Sequence[PackageReport]
 ) -> list[PackageReport]:
-    questions = [list(dict.fromkeys(filter(None, map(_in_question, report.drift)))) for report in reports]
-    library.prepare(s for each, asked in zip(comparisons, questions, strict=True) if asked for s in each.sources)
-    leads = [
-        list(_leads(library, each, asked)) if asked else [] for each, asked in zip(comparisons, questions, strict=True)
-    ]
-    library.prepare(lead.source for found in leads for lead in found)
-    return [
-        _compare_again(library, comparison, found) if found else report
-        for comparison, report, found in zip(comparisons, reports, leads, strict=True)
-    ]
+    """Which version a range gives can change from run to run, so that alone is worked out anew."""
+    searches = {}
+    for place, (comparison, report) in enumerate(zip(comparisons, reports, strict=True)):
+        if asked := list(dict.fromkeys(filter(None, map(_in_question, report.drift)))):
+            searches[place] = Task(comparison.title, comparison.sources, partial(_doubts, library, comparison, asked))
+    repeats = {}
+    for place, doubts in zip(searches, library.work_out("doubts", list[_Doubt], [*searches.values()]), strict=True):
+        comparison = comparisons[place]
+        if leads := [_lead(library, comparison.sources[doubt.index], doubt) for doubt in doubts]:
+            repeats[place] = Task(
+                f"{comparison.title} {[lead.problems for lead in leads]}",
+                (*comparison.sources, *(lead.source for lead in leads)),
+                partial(_compare_again, library, comparison, leads),
+            )
+    followed = dict(zip(repeats, library.work_out("followed", PackageReport, [*repeats.values()]), strict=True))
+    return [followed.get(place, report) for place, report in enumerate(reports)]
 
 
 def _in_question(drift: Drift) -> Finding | None:
@@ -51,33 +66,37 @@ def _in_question(drift: Drift) -> Finding | None:
     return candidates[0] if drift.fails and len(candidates) == 1 and candidates[0].kind == "default" else None
 
 
-def _leads(library: Library, comparison: Comparison, asked: list[Finding]) -> Iterator[_Lead]:
-    for index, source in enumerate(comparison.sources):
-        facts = library.facts(source)
-        holders = _Holders(facts)
-        questions = [(finding, found) for finding in asked if (found := holders.of(finding))]
-        dependencies, problems = [], {}
-        for name in sorted({name for _, found in questions for name in found}):
-            try:
-                dependencies.append((name, _dependency(library, source, name, dict(facts.dependencies)[name])))
-            except BundlescanError as error:
-                problems[name] = str(error)
-        if questions:
-            yield _Lead(index, questions, replace(source, dependencies=tuple(dependencies)), problems)
+def _doubts(library: Library, comparison: Comparison, asked: list[Finding]) -> list[_Doubt]:
+    doubts, owners = [], {name for finding in asked for name in names(finding)}
+    for index, facts in enumerate(map(library.facts, comparison.sources)):
+        holders, ranges = _Holders(facts, owners), dict(facts.dependencies)
+        if questions := [(finding, found) for finding in asked if (found := holders.of(finding))]:
+            doubts.append(_Doubt(index, questions, {name: ranges[name] for _, found in questions for name in found}))
+    return doubts
+
+
+def _lead(library: Library, source: Source, doubt: _Doubt) -> _Lead:
+    dependencies, problems = [], {}
+    for name, range_ in sorted(doubt.ranges.items()):
+        try:
+            dependencies.append((name, _dependency(library, source, name, range_)))
+        except BundlescanError as error:
+            problems[name] = str(error)
+    return _Lead(doubt, replace(source, dependencies=tuple(dependencies)), problems)
 
 
 class _Holders:
     """Which of a release's declared dependencies may hold a default that the release itself does not resolve."""
 
-    def __init__(self, facts: ReleaseFacts) -> None:
+    def __init__(self, facts: ReleaseFacts, owners: set[str]) -> None:
         self._facts = facts
         self._declared = {name for name, _ in facts.dependencies}
         self._findings: dict[str, list[Finding]] = {}
         self._handoffs: dict[str, list[tuple[str, str]]] = {}
-        for finding in facts.findings:
+        for finding in _of(owners, facts.findings):
             for name in names(finding):
                 self._findings.setdefault(name, []).append(finding)
-        for entry_point in facts.entry_points:
+        for entry_point in _of(owners, facts.entry_points):
             for name in names(entry_point):
                 self._handoffs.setdefault(name, []).extend(entry_point.handoffs)
 
@@ -95,6 +114,10 @@ class _Holders:
         return sorted(self._declared & found)
 
 
+def _of(owners: set[str], items: Iterable[Owned]) -> Iterator[Owned]:
+    return (each for each in items if each.owner in owners or not owners.isdisjoint(each.aliases))
+
+
 def _dependency(library: Library, source: Source, name: str, range_: str) -> Source:
     """At its locked version, else at the one that npm would install."""
     real_name = name
@@ -103,7 +126,7 @@ def _dependency(library: Library, source: Source, name: str, range_: str) -> Sou
         real_name, range_ = alias.name, alias.items[0]
     pin = next((pin for pin in source.locked if pin.name == real_name), None)
     if not pin:
-        if not is_range(range_) and any(mark in range_ for mark in ":/"):
+        if any(mark in range_ for mark in ":/"):
             raise UnavailableError("it does not come from a registry")
         pin = Pin(real_name, pick(range_ or "*", library.registry.packument(real_name)))
     (dependency,) = library.resolve([pin])
@@ -117,11 +140,12 @@ def _compare_again(library: Library, comparison: Comparison, leads: list[_Lead])
     unverified: dict[str, list[tuple[Finding, Gap]]] = {}
     for lead in leads:
         linked, version = library.facts(lead.source), lead.source.shown
-        releases[lead.index] = _merge(releases[lead.index], linked, [finding for finding, _ in lead.questions])
+        index, questions = lead.doubt.index, lead.doubt.questions
+        releases[index] = _merge(releases[index], linked, [finding for finding, _ in questions])
         # What the release alone does not report is the dependencies' doing.
-        new_gaps = [gap for gap in linked.gaps if gap not in releases[lead.index].gaps]
+        new_gaps = [gap for gap in linked.gaps if gap not in releases[index].gaps]
         trouble = next((f"{gap.file}: {gap.reason}" if gap.file else gap.reason for gap in new_gaps), None)
-        for asked, holders in lead.questions:
+        for asked, holders in questions:
             holder = next((name for name in holders if name in lead.problems), holders[0])
             problem = lead.problems.get(holder) or trouble
             if problem and not any(is_same_fact(each, asked) and not each.computed for each in linked.findings):
@@ -144,8 +168,9 @@ def _compare_again(library: Library, comparison: Comparison, leads: list[_Lead])
 def _merge(alone: ReleaseFacts, linked: ReleaseFacts, asked: list[Finding]) -> ReleaseFacts:
     """Takes only the defaults in question. The rest would show as new, since the other side was analysed alone."""
     owners = {name for finding in asked for name in names(finding)}
-    taken = [f for f in linked.findings if not owners.isdisjoint(names(f)) and any(is_same_fact(f, a) for a in asked)]
-    kept = [f for f in alone.findings if owners.isdisjoint(names(f)) or not any(is_same_fact(f, t) for t in taken)]
+    taken = [f for f in _of(owners, linked.findings) if any(is_same_fact(f, a) for a in asked)]
+    replaced = {id(f) for f in _of(owners, alone.findings) if any(is_same_fact(f, t) for t in taken)}
+    kept = [f for f in alone.findings if id(f) not in replaced]
     known = {name for entry_point in alone.entry_points for name in names(entry_point)}
-    reexported = [e for e in linked.entry_points if not owners.isdisjoint(names(e)) and known.isdisjoint(names(e))]
+    reexported = [e for e in _of(owners, linked.entry_points) if known.isdisjoint(names(e))]
     return replace(alone, findings=(*kept, *taken), entry_points=(*alone.entry_points, *reexported))

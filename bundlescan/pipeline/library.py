@@ -1,9 +1,9 @@
 """Facts and comparisons of releases, each worked out once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -23,13 +23,26 @@ from bundlescan.pipeline.threads import in_parallel
 if TYPE_CHECKING:
     from bundlescan.rulebook import Rulebook
 
-_FACTS, _REPORTS = "release-facts", "package-report"
+T = TypeVar("T")
+_FACTS = "release-facts"
 
 
 class Comparison(Struct, frozen=True):
     name: str
     sources: tuple[Source, ...]
     transitive: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.transitive}"
+
+
+class Task(Struct, Generic[T], frozen=True):
+    """Work whose result depends on nothing but its title, the policy and the facts of its sources."""
+
+    title: str
+    sources: tuple[Source, ...]
+    work: Callable[[], T]
 
 
 class Library:
@@ -87,19 +100,27 @@ class Library:
         return outcome.reason if isinstance(outcome, Failure) else None
 
     def reports(self, comparisons: Sequence[Comparison]) -> list[PackageReport]:
-        keys = [self._report_key(comparison) for comparison in comparisons]
-        cached = self._results.get_many(_REPORTS, filter(None, keys))
-        self.prepare(s for each, key in zip(comparisons, keys, strict=True) if key not in cached for s in each.sources)
-        reports, fresh = [], {}
-        for comparison, key in zip(comparisons, keys, strict=True):
+        def report(comparison: Comparison) -> PackageReport:
+            return self.compare(comparison, [self.facts(source) for source in comparison.sources])
+
+        tasks = [Task(each.title, each.sources, partial(report, each)) for each in comparisons]
+        return self.work_out("report", PackageReport, tasks)
+
+    def work_out(self, namespace: str, kind: type[T], tasks: Sequence[Task[T]]) -> list[T]:
+        """Takes each result from the cache where it can. The facts that the others need are had in one batch."""
+        keys = [self._key(task) for task in tasks]
+        cached = self._results.get_many(namespace, filter(None, keys))
+        self.prepare(s for task, key in zip(tasks, keys, strict=True) if key not in cached for s in task.sources)
+        results, fresh = [], {}
+        for task, key in zip(tasks, keys, strict=True):
             if key in cached:
-                reports.append(msgpack.decode(cached[key], type=PackageReport))
+                results.append(msgpack.decode(cached[key], type=kind))
                 continue
-            reports.append(self.compare(comparison, [self.facts(source) for source in comparison.sources]))
-            if key and not any(map(self.failure, comparison.sources)):
-                fresh[key] = msgpack.encode(reports[-1])
-        self._results.put_many(_REPORTS, fresh)
-        return reports
+            results.append(task.work())
+            if key and not any(map(self.failure, task.sources)):
+                fresh[key] = msgpack.encode(results[-1])
+        self._results.put_many(namespace, fresh)
+        return results
 
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
         from bundlescan.compare import compare
@@ -138,11 +159,9 @@ class Library:
         problem = None if integrity else "the lockfile's integrity is not a hash that can be verified"
         return replace(source, integrity=integrity, problem=problem)
 
-    def _report_key(self, comparison: Comparison) -> str | None:
-        if not all(source.key for source in comparison.sources):
-            return None
-        sources = [(source.key, source.label) for source in comparison.sources]
-        return repr((comparison.name, comparison.transitive, sorted(self.settings.fail_on), sources))
+    def _key(self, task: Task[T]) -> str | None:
+        sources = [(source.key, source.label) for source in task.sources]
+        return repr((task.title, sorted(self.settings.fail_on), sources)) if all(key for key, _ in sources) else None
 
 
 def _essence(source: Source) -> Source:

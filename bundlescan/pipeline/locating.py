@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from bundlescan.compare.changelog import quote
 from bundlescan.errors import UnavailableError
 from bundlescan.model.report import Drift, PackageReport
 from bundlescan.npm.versions import between, sort_key
@@ -70,7 +71,7 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
                 if found not in changelogs:
                     source = search.newer if found.version == search.newer.version else library.resolve([found])[0]
                     changelogs[found] = library.facts(source).changelog
-                drift.changelog = changelogs[found]
+                drift.changelog = quote(changelogs[found], drift.old, drift.new)
 
 
 def _searches(library: Library, comparison: Comparison, report: PackageReport) -> Iterator[_Search]:

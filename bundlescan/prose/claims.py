@@ -7,18 +7,22 @@ _MOST_CHARACTERS = 200
 _CUE = re.compile(
     r"""@default(?:Value)?\b:?
     | \bdefault(?:s|ed|ing)?(?:\ value)?[*_]{0,2}(?:\ ?[:=][*_]{0,2}|\ (?:to|is|of)\b:?)
+    | \bby\ default,?\ (?:it's|it\ is|this\ is)(?=\ set\ to|\ [`\d])
     | \bdefaults?(?=\ [`'"\d]|\ true\b|\ false\b)""",
     re.I | re.X,
 )
 _UNIT = r"(?:ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hours?|days?|bytes|[kmg]i?b|k)\b"
 _AMOUNT = rf"(?P<number>-?\d+(?:[,_]\d{{3}})*(?:\.\d+)?(?:e\d+)?(?: ?\* ?\d+(?:_\d+)*)*)`?(?: ?(?P<unit>{_UNIT}))?"
 _VALUE = re.compile(
-    rf"""[ `*]*(?:{_AMOUNT}(?![\w-]|\.\d| ?[*/+] ?\d)|["'](?P<string>[^"']*)["']"""
+    rf"""(?: ?set to)?[ `*]*(?:{_AMOUNT}(?![\w-]|\.\d| ?[*/+] ?\d)|["'](?P<string>[^"']*)["']"""
     r"|(?P<code>(?:true|false|null|Infinity)\b|[\w$.]+\([^()]*\))|(?<=`)(?P<quoted>[^`]+)`)",
     re.I,
 )
 _BEFORE_CUE = re.compile(rf"(?<![\w.]){_AMOUNT}(?: [a-z]+)?,? (?:by default|\(default\))", re.I)
-_VAGUE = re.compile(r"\bby default\b|\bif (?:not (?:set|specified|provided|given)|omitted|unset)\b", re.I)
+_LAST_ASIDE = re.compile(rf" \(`{_AMOUNT}\)\.?$", re.I)
+_VAGUE = re.compile(
+    r"\bby default\b|\bbuilt-in\b|\b(?:if|when) (?:not (?:set|specified|provided|given)|omitted|unset)\b", re.I
+)
 _CONDITION = re.compile(r"[^.;]{0,20}?\b(?:for|if|when|unless|or|otherwise|in|on|with)\b", re.I)
 
 
@@ -46,7 +50,7 @@ def stated_in(text: str) -> str | None:
     text = " ".join(text.split())
     if cue := _CUE.search(text):
         return value_of(text[cue.end() :])
-    if amount := _BEFORE_CUE.search(text):
+    if amount := _BEFORE_CUE.search(text) or _LAST_ASIDE.search(text):
         return _amount(amount)
     return _words(text[vague.start() :]) if (vague := _VAGUE.search(text)) else None
 

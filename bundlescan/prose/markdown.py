@@ -24,6 +24,9 @@ _SENTENCE_END = re.compile(r"\n\s*\n|\n\s*[-*+|#]|\n```|[.!?]\s+(?!(?:The d|D|It
 _ROW = re.compile(r"^ *\|.*", re.M)
 _OTHER_NAME = re.compile(r"`[A-Za-z_][\w.]*`")
 _DEFAULT_OF = re.compile(r"\bdefault(?: value)?(?: (?:of|for))?(?: the)? `$", re.I)
+_OVERRIDES = re.compile(r"\b(?:this|that|it)\b.{0,20}\bcan be (?:overridden|changed|adjusted|raised|increased)", re.I)
+_FENCED = re.compile(r"```.*?```", re.S)
+_UP_TO = re.compile(r"\b(?:up to|at most|maximum|limit(?:ed)?)\b[^.\n\d]{0,30}\d+`?(?: \w+)?")
 _IS = re.compile(r"`(?: \w+)? (?:is|of) ")
 
 
@@ -64,7 +67,8 @@ def _description(text: str, start: int, end: int) -> tuple[str, str | None] | No
     if after[:1] == "`" or (is_marked and after[:1] == " "):
         before = re.split(r"[.!?]\s+", text[line_start:start])[-1]
         rest = re.sub(r"\s+", " ", _SENTENCE_END.split(after, maxsplit=1)[0])
-        return before + text[start:end] + rest, _stated_in_sentence(before, rest)
+        stated = _stated_in_sentence(before, rest) or _overridden(text, start, before)
+        return before + text[start:end] + rest, stated
     return None
 
 
@@ -74,6 +78,14 @@ def _stated_in_sentence(before: str, rest: str) -> str | None:
     # A default that follows another name is that name's.
     other = _OTHER_NAME.search(rest, 1)
     return stated_in(rest) if "default" in rest[: other.start() if other else None].lower() else None
+
+
+def _overridden(text: str, start: int, before: str) -> str | None:
+    """In `It reads 5 levels. This can be overridden with depth`, the default is told before the option is named."""
+    if not _OVERRIDES.search(before):
+        return None
+    above = _FENCED.sub("", text[max(start - 2 * _REACH, 0) : start].rpartition("\n#")[2])
+    return next((" ".join(each[0].split()) for each in reversed([*_UP_TO.finditer(above)])), None)
 
 
 def _default_cell(text: str, row_start: int, row: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from xxhash import xxh3_128_digest
 
@@ -23,6 +24,7 @@ _MOST_STATED, _MOST_OTHERS = 24, 3
 """For each option."""
 _MOST_REMEMBERED = 50_000
 
+_NOTHING: tuple[frozenset[str], list[Claim]] = frozenset(), []
 _remembered: dict[tuple[Reader, bytes], tuple[frozenset[str], list[Claim]]] = {}
 
 
@@ -47,16 +49,21 @@ def find_mentions(files: Mapping[str, bytes], options: frozenset[str]) -> tuple[
 
 def _documents(files: Mapping[str, bytes]) -> list[str]:
     """Types first. Of twins such as `index.d.ts` and `index.d.mts`, one is enough."""
-    paths = [path for path in files if path.endswith(_SUFFIXES) and not _ELSEWHERE.search(path.lower())]
-    paths = [path for path in paths if not (path.endswith(_TYPES[1:]) and f"{path[:-3]}ts" in files)]
-    return sorted(paths, key=lambda path: (not path.endswith(_TYPES), path.count("/"), path))
+    ranked = sorted(filter(None, map(_rank, files)))
+    return [path for *_, path in ranked if not (path.endswith(_TYPES[1:]) and f"{path[:-3]}ts" in files)]
+
+
+@lru_cache(maxsize=1 << 15)
+def _rank(path: str) -> tuple[bool, int, str] | None:
+    is_read = path.endswith(_SUFFIXES) and not _ELSEWHERE.search(path.lower())
+    return (not path.endswith(_TYPES), path.count("/"), path) if is_read else None
 
 
 def _once(read: Reader, data: bytes, options: frozenset[str]) -> list[Claim]:
     """The claims about at least these options."""
     key = (read, xxh3_128_digest(data))
-    searched, claims = _remembered.get(key) or (frozenset(), [])
-    if not options <= searched:
+    searched, claims = _remembered.get(key, _NOTHING)
+    if options is not searched and not options <= searched:
         if len(_remembered) >= _MOST_REMEMBERED:
             _remembered.clear()
         # Sorted, so that the result does not depend on which releases came before.
@@ -73,7 +80,7 @@ def _read_page(data: bytes, options: frozenset[str]) -> Iterable[Claim]:
 def _read_types(data: bytes, options: frozenset[str]) -> Iterator[Claim]:
     """A bundled `index.d.ts` changes in every release, but few of its declarations do."""
     lines_above = 0
-    for piece in data.replace(b"\r\n", b"\n").split(_END_OF_DECLARATION):
+    for piece in (data.replace(b"\r\n", b"\n") if b"\r" in data else data).split(_END_OF_DECLARATION):
         for claim in _once(_read_declarations, piece, options):
             if claim.option in options:
                 yield claim._replace(line=claim.line + lines_above)

@@ -17,9 +17,10 @@ class PatternRule(Rule, tag="pattern", frozen=True, kw_only=True):
 
 HelperRole = Literal[
     "assign", "async", "call-super", "commonjs", "concat", "create-binding", "create-class", "default-getter",
-    "define-field", "define-private", "export", "export-object", "export-star", "generator", "identity", "inherit",
-    "interop", "iterate", "private-get", "private-method", "re-export", "regenerator", "require", "rest",
-    "to-commonjs", "typeof",
+    "define-field", "define-private", "export", "export-object", "export-star", "get", "identity", "inherit",
+    "interop", "private-get", "private-method", "private-set", "prototype-of", "re-export", "require", "rest",
+    "to-commonjs", "typeof", "wrapper",
+    "generator", "regenerator",
 ]  # fmt: skip
 """What the linker can take a helper for."""
 
@@ -28,7 +29,7 @@ class HelperBody(Struct, frozen=True, forbid_unknown_fields=True):
     mentions: str
     """Text that the function holds as it is. It spares most functions the regular expression."""
     matches: str
-    """Matched from the function's start, with all whitespace removed and `'` read as `"`."""
+    """Matched from the parameter list on, in the compact spelling that docs/rules.md describes."""
 
 
 class HelperRule(Rule, tag="helper", frozen=True, kw_only=True):

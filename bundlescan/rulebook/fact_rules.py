@@ -43,6 +43,7 @@ Field = Literal[
     "kind",
     "owner",
     "option",
+    "subpath",
     "value",
     "topic",
     "computed",

@@ -16,6 +16,9 @@ examples:
     - code: export function run({ maxSteps = 10 }) { return maxSteps; }
       docs: "`maxSteps` defaults to 5."
   no_match:
+    - code: |
+        export function run({ timeout = 60000, pool: { timeout: idle = 5 } }) { return [timeout, idle]; }
+      docs: "## `run()`\n\n`timeout` defaults to 1 minute."
     - code: export function run({ maxSteps = 10 }) { return maxSteps; }
       docs: "`maxSteps` defaults to 10."
     - code: export function run({ timeout = 60000 }) { return timeout; }

@@ -8,7 +8,7 @@ explanation: >-
 when:
   kind: loop
   exact_count: true
-message: "{owners}: {option} is tested for equality, so a count of 0, a negative one or a fraction never stops the loop."
+message: "{owners}: {option} is tested with ===, so a count of 0, -1 or 2.5 never stops the loop."
 advice: Pass a whole number of 1 or more, or a stop condition of your own that tests with >=.
 relies:
   option: [zero]

@@ -8,7 +8,7 @@ explanation: >-
 when:
   kind: loop
   tools_run_on_last_step: true
-message: "{owners}: tools still run on the last step, and the model never sees those results."
+message: "{owners}: tools run on the last step too, and their results go unseen."
 advice: Make tools with side effects idempotent, and check the finish reason before you retry.
 examples:
   match:

@@ -1,6 +1,6 @@
 import pytest
 
-from bundlescan.pipeline import Bump, Pin
+from bundlescan.pipeline import Bump, Pin, Scanner
 from tests.support.registry import status
 
 OWN = "export function run({ maxRetries = 2 } = {}) { return maxRetries; }"
@@ -45,6 +45,22 @@ def test_a_default_that_moved_is_no_drift_either_way(registry, scanner, how):
 def test_a_default_that_changed_as_it_moved(registry, scanner):
     publish(registry, value=3)
     assert changes(scanner.scan("sdk@1..2")) == [("2", "3")]
+
+
+def test_a_later_run_follows_the_range_to_a_newer_dependency(registry, scanner):
+    publish(registry)
+    assert scanner.scan("sdk@1..2") == Scanner().scan("sdk@1..2")
+    registry.publish("utils", "1.2.0", utils(5))
+    assert changes(Scanner().scan("sdk@1..2")) == [("2", "5")]
+
+
+def test_an_unverified_move_is_not_remembered(registry, cli):
+    publish(registry)
+    registry.fail("utils-1.1.0.tgz", status(404))
+    result = cli("sdk@1..2")
+    assert result.code == 3 and "unverified move" in result.output
+    registry.heal()
+    assert cli("sdk@1..2").code == 0
 
 
 def test_the_locked_version_wins_over_the_range(registry, scanner):

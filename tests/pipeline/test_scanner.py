@@ -12,7 +12,8 @@ from tests.support.tarballs import integrity, tarball
 
 
 def code(retries, timeout=1000):
-    return f"// sdk\nexport function run({{ maxRetries = {retries}, timeout = {timeout} }} = {{}}) {{\n  return [maxRetries, timeout];\n}}\n"
+    options = f"{{ maxRetries = {retries}, timeout = {timeout} }}"
+    return f"// sdk\nexport function run({options} = {{}}) {{\n  return [maxRetries, timeout];\n}}\n"
 
 
 def publish(registry, values, name="sdk"):
@@ -162,7 +163,7 @@ def test_locate_bisects(registry, scanner, ends):
     scanner.locate(reports)
     (drift,) = reports[0].drift
     assert drift.introduced_in == "1.13.0"
-    assert "step 13" in drift.changelog
+    assert drift.changelog == "Set maxRetries in step 13"
     assert len(registry.downloads) <= 2 + 6
 
 
