@@ -12,6 +12,7 @@ import pytest
 
 from tests.oracle.capture import ANSWER, BREAKER, CaptureServer, has_tool_result
 from tests.support.command import run
+from tests.support.node import npm_install
 
 pytestmark = [pytest.mark.real, pytest.mark.node]
 
@@ -24,18 +25,8 @@ both_shapes = pytest.mark.parametrize("shape", ["openai", "anthropic"])
 @pytest.fixture(scope="module")
 def measure(tmp_path_factory):
     """`measure(arm, **options)` gives what the caller saw, the requests, and their count as `max_calls` has it."""
-    npm = shutil.which("npm") or pytest.skip("needs Node.js and npm")
     folder = shutil.copytree(SDKS, tmp_path_factory.mktemp("oracle") / "sdks")
-    flags = [
-        "--ignore-scripts",
-        "--legacy-peer-deps",
-        "--no-audit",
-        "--no-fund",
-        "--no-package-lock",
-        "--prefer-offline",
-    ]
-    installed = subprocess.run([npm, "install", *flags], cwd=folder, capture_output=True, text=True, timeout=300)
-    assert installed.returncode == 0, installed.stderr
+    npm_install(folder)
 
     def measured(arm, shape="openai", answers=False, **options):
         with CaptureServer(answers) as server:
