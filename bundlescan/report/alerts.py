@@ -54,7 +54,7 @@ class _Alerts:
         for failure in package.failures:
             yield self._general("error", "package-failure", f"{title_of(package)}: {failure}")
         for change in changes_of(package, show_all):
-            if change.drift.fails or show_all:
+            if change.needs_action or show_all:
                 yield from self._of_change(change)
         for group in hazards_of(self.report, package, show_all):
             for hazard in group.hazards:
@@ -75,7 +75,7 @@ class _Alerts:
             subject = names[fact] if usage else some(change.names, 3)
             message = f"{subject} changed from {old} to {new} in {self.package.name}@{change.release}"
             yield Alert(
-                "error" if change.drift.fails else "note",
+                "error" if change.drift.fails else "warning" if change.needs_action else "note",
                 f"{change.facts[0].kind}-drift",
                 f"{title_of(self.package)}: {names[fact]}",
                 f"{message}: {change.drift.reason}.{_reliance(usage)}",

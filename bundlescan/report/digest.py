@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -11,9 +11,9 @@ from bundlescan.model.report import Drift, Excerpt, Fact, Hazard, PackageReport,
 from bundlescan.report.text import count
 from bundlescan.report.wording import both_sides, name_of
 
-Status = Literal["fails", "accepted", "cleared", "changed", "removed", "added"]
-STATUSES: tuple[Status, ...] = ("fails", "accepted", "cleared", "changed", "removed", "added")
-MARKS: dict[Status, str] = dict(zip(STATUSES, "!~~~-+", strict=True))
+Status = Literal["fails", "waived", "accepted", "cleared", "changed", "removed", "added"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+MARKS: dict[Status, str] = {**dict.fromkeys(STATUSES, "~"), "fails": "!", "removed": "-", "added": "+"}
 
 
 def is_of_project(report: Report) -> bool:
@@ -24,9 +24,13 @@ def is_of_project(report: Report) -> bool:
 def status_of(drift: Drift) -> Status:
     if drift.fails:
         return "fails"
-    if drift.accepted or drift.cleared:
-        return "accepted" if drift.accepted else "cleared"
+    if _is_excused(drift):
+        return "accepted" if drift.accepted else "cleared" if drift.cleared else "waived"
     return "added" if drift.old is None else "removed" if drift.new is None else "changed"
+
+
+def _is_excused(drift: Drift) -> bool:
+    return drift.accepted or drift.cleared or drift.waived
 
 
 class Change(Struct):
@@ -45,8 +49,13 @@ class Change(Struct):
 
     @property
     def is_judged(self) -> bool:
-        """It fails, or would have if the project had not accepted or avoided it."""
-        return self.status in ("fails", "accepted", "cleared")
+        """It fails, or would have if the project had not accepted, avoided or waived it."""
+        return self.drift.fails or _is_excused(self.drift)
+
+    @property
+    def needs_action(self) -> bool:
+        """It can change what the project does, and nobody has accepted that."""
+        return self.status in ("fails", "waived")
 
     @property
     def names(self) -> list[str]:
@@ -167,7 +176,7 @@ def noteworthy(report: Report, show_all: bool = False) -> list[PackageReport]:
         return report.packages
 
     def has_news(package: PackageReport) -> bool:
-        judged = any(drift.accepted or drift.cleared or show_all for drift in package.drift)
+        judged = any(_is_excused(drift) or show_all for drift in package.drift)
         return package.fails or judged or bool(hazards_of(report, package, show_all))
 
     return sorted(filter(has_news, report.packages), key=lambda package: (not package.fails, bool(package.via)))

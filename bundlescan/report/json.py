@@ -131,6 +131,7 @@ def _drift(drift: Drift) -> Object:
             changelog=drift.changelog,
             accepted=drift.accepted,
             cleared=drift.cleared,
+            waived=drift.waived,
         ),
     }
 

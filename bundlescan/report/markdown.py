@@ -91,7 +91,7 @@ def _findings(report: Report, package: PackageReport, view: View) -> list[str]:
 
 def _is_open(change: Change) -> bool:
     """A reviewer must see these without unfolding anything."""
-    return change.status in ("fails", "accepted")
+    return change.needs_action or change.status == "accepted"
 
 
 def _change(change: Change) -> Iterator[str]:
@@ -105,7 +105,7 @@ def _change(change: Change) -> Iterator[str]:
         yield from (f"{title} {when}", f"  - Was {old}", f"  - Now {new}")
     if change.drift.reason:
         yield f"  - {prose(change.drift.reason)}"
-    if change.drift.fails:
+    if change.needs_action:
         yield from _usages(change.usages)
     if others:
         yield f"  - Also {', '.join(map(code, others[:10]))}" + f" and {len(others) - 10} more" * (len(others) > 10)

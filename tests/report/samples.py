@@ -27,7 +27,7 @@ def filled_with(text, command="check"):
         ],
         drift=[
             Drift(default_id, old, new, before, after, True, text, text, text, text, usages=usages),
-            Drift(loop_id, old, new, None, loop, False, text, cleared=True),
+            Drift(loop_id, old, new, None, loop, False, text, cleared=True, waived=True),
         ],
         hazards=[Hazard("a-rule", [loop_id], new, new, text, text, 1, False, True, [place], usages)],
         gaps=[Gap(lost, None, text), Gap(new, text, text)],

@@ -64,6 +64,18 @@ def test_annotations_go_on_the_lines_that_rely_on_a_change():
     assert "file=" not in render(filled_with("app.ts", "scan"), "github")
 
 
+@pytest.mark.parametrize(
+    ("format", "shown"),
+    [("table", "src/f1.ts:1 relies"), ("markdown", "**Waived:** `f1.n`"), ("github", "::warning file=src/f1.ts")],
+)
+def test_a_check_that_is_set_not_to_fail_still_reports(format, shown):
+    report = wide(2, "check")
+    report.packages[0].hazards.clear()
+    for drift in report.packages[0].drift:
+        drift.fails, drift.waived = False, True
+    assert shown in render(report, format).partition("<details>")[0]
+
+
 def test_csv_has_a_row_for_each_run_change_and_call():
     rows = list(csv.DictReader(io.StringIO(render(wide(2), "csv"))))
     columns = ("record", "from", "to", "value", "old", "new", "fails", "file")

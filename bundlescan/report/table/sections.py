@@ -17,7 +17,7 @@ def draw_change(page: Page, change: Change) -> None:
     """A change that the gate judged is told in full, a harmless one in two lines or so."""
     drift, (name, *others) = change.drift, change.names
     mark = (MARKS[change.status], STYLES[change.status])
-    lines = 3 if drift.fails else 1
+    lines = 3 if change.needs_action else 1
     old, new = contrast(*change.sides, (page.width - 8) * lines - 16 * (lines - 1))
     title = printable(name if change.is_judged or not others else f"{name} +{len(others)} more")
     if width_of(f"  {title}: {old} -> {new}") <= page.width:
@@ -35,9 +35,9 @@ def draw_change(page: Page, change: Change) -> None:
     page.text(f"in {change.release}{where}: {drift.reason}", 4, style="" if change.is_judged else "dim", most=3)
     if others and (change.is_judged or page.show_all):
         page.text(f"also {some(others, page.limit(3))}", 4)
-    if change.quote and (drift.fails or page.show_all):
+    if change.quote and (change.needs_action or page.show_all):
         page.text(f'changelog: "{change.quote}"', 4, style="dim", most=2)
-    if drift.fails or page.show_all:
+    if change.needs_action or page.show_all:
         draw_usages(page, change.usages)
 
 
