@@ -31,6 +31,8 @@ class LockfileDiff(Struct):
     """By key, the packages that a workspace did not depend on before."""
     rehashed: list[tuple[Locked, Locked]]
     """The same version under another hash."""
+    weakened: list[Locked]
+    """The same version under a weaker kind of hash, which only its tarball can confirm."""
 
 
 def diff_lockfiles(old: Lockfile, new: Lockfile) -> LockfileDiff:
@@ -53,12 +55,19 @@ def diff_lockfiles(old: Lockfile, new: Lockfile) -> LockfileDiff:
         bump.via = [] if bump.workspaces else walk.bringers(moved[label], holders)
     before_all, after_all = _by_label(old), _by_label(new)
     bumped_from, bumped_to = {label for label, _ in bumps}, {label for _, label in bumps}
+    rehashed, weakened = {}, {}
+    for copies, after in _kept(old, new):
+        if all(_hashes_differ(before, after) for before in copies):
+            rehashed[str(after)] = copies[0], after
+        elif not after.origin and all(_is_weaker(before, after) for before in copies):
+            weakened[str(after)] = after
     return LockfileDiff(
         bumps=sorted(bumps.values(), key=lambda bump: (not bump.workspaces, bump.new.name, bump.old.version)),
         added=[after_all[label] for label in sorted(after_all.keys() - before_all.keys() - bumped_to)],
         removed=[before_all[label] for label in sorted(before_all.keys() - after_all.keys() - bumped_from)],
         new_direct=walk.new_direct,
-        rehashed=list({str(after): (before, after) for before, after in _rehashed(old, new)}.values()),
+        rehashed=list(rehashed.values()),
+        weakened=list(weakened.values()),
     )
 
 
@@ -150,15 +159,22 @@ def _by_label(lockfile: Lockfile) -> dict[str, Locked]:
     return {str(package): package for package in lockfile.packages.values() if package.origin != "link"}
 
 
-def _rehashed(old: Lockfile, new: Lockfile) -> Iterator[tuple[Locked, Locked]]:
+def _kept(old: Lockfile, new: Lockfile) -> Iterator[tuple[list[Locked], Locked]]:
+    """Each package that stayed, with its old entries that had a hash."""
     copies = defaultdict(list)
     for package in old.packages.values():
         copies[str(package), package.origin].append(package)
     for after in new.packages.values():
         hashed = [before for before in copies[str(after), after.origin] if before.integrity or before.checksum]
         # A local tarball is rebuilt under one name, and packing a git checkout twice gives two hashes.
-        if hashed and after.origin not in ("file", "git") and all(_hashes_differ(b, after) for b in hashed):
-            yield hashed[0], after
+        if hashed and after.origin not in ("file", "git"):
+            yield hashed, after
+
+
+def _is_weaker(before: Locked, after: Locked) -> bool:
+    strongest = next((algorithm for algorithm in _ALGORITHMS if _digests(before, algorithm)), None)
+    as_strong = _ALGORITHMS[: _ALGORITHMS.index(strongest) + 1] if strongest else ()
+    return bool(strongest and after.integrity) and not any(_digests(after, algorithm) for algorithm in as_strong)
 
 
 def _hashes_differ(before: Locked, after: Locked) -> bool:

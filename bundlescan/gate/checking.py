@@ -1,16 +1,20 @@
 """The gate: every package whose version changed in the lockfiles."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from bundlescan.errors import UsageError
+from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.gate.acceptance import apply_acceptances, is_stale
 from bundlescan.gate.bumps import LockfileDiff, diff_lockfiles
 from bundlescan.gate.pins import not_scanned, pin
 from bundlescan.inputs.changes import Change, LockfilePair, between_files, since_base
 from bundlescan.inputs.config import Config
+from bundlescan.inputs.lockfiles import Locked
 from bundlescan.inputs.project import folder_of
+from bundlescan.model.facts import Gap
 from bundlescan.model.report import PackageReport, Report
 from bundlescan.pipeline import Bump, Scanner
 
@@ -27,7 +31,7 @@ def check(
     """Judge the lockfiles under `root` against the git ref `base`, or else the lockfile `new` against `old`."""
     if (old is None) != (new is None) or (old and base):
         raise UsageError("give either --base REF, or both --old FILE and --new FILE")
-    change = between_files(old, new, config) if old and new else since_base(root, base, config)
+    change = between_files(root, old, new, config) if old and new else since_base(root, base, config)
     report = Report("check", [])
     diffs = [diff_lockfiles(pair.old, pair.new) for pair in change.pairs]
     # Two lockfiles in one folder usually tell the same story.
@@ -47,7 +51,7 @@ def check(
 
 
 def _story(diff: LockfileDiff) -> list[str]:
-    packages = [*diff.added, *(new for _, new in diff.rehashed)]
+    packages = [*diff.added, *diff.weakened, *(new for _, new in diff.rehashed)]
     direct = [edge.alias for edges in diff.new_direct.values() for edge in edges]
     return sorted([*(f"{bump.old} {bump.new}" for bump in diff.bumps), *map(str, packages), *direct])
 
@@ -59,6 +63,7 @@ def _check_lockfile(
     from bundlescan.gate.auditing import audit_calls
     from bundlescan.gate.callers import Installed, Project
     from bundlescan.gate.reach import BumpReach
+    from bundlescan.pipeline.threads import in_parallel
 
     project, installed = Project(change.tree, config, pair.path, pair.new), Installed(scanner, config)
     touched = [bump.new for bump in diff.bumps] + [after for _, after in diff.rehashed]
@@ -84,9 +89,20 @@ def _check_lockfile(
             failure = f"the integrity hash in the lockfile changed, though the version did not: {was} -> {now}"
             place = project.locked_at(after)
             report.packages.append(PackageReport(after.name, [after.version], failures=[failure], locked_at=place))
+    weakened = [package for package in diff.weakened if not config.skips(package.name)]
+    report.packages += filter(None, in_parallel(partial(_unconfirmed, scanner), weakened))
     report.packages += [not_scanned(bump.old, bump.new) for bump in bumps if bump.old.origin or bump.new.origin]
     listed = {package.name for package in report.packages}
     report.packages += [not_scanned(new) for new in diff.added if new.origin and new.name not in listed]
+
+
+def _unconfirmed(scanner: Scanner, package: Locked) -> PackageReport | None:
+    try:
+        scanner.release(package.name, package.version, package.integrity)
+    except UnavailableError as error:
+        gap = Gap(package.version, None, f"the lockfile now has a weaker hash, which was not confirmed: {error}")
+        return PackageReport(package.name, [package.version], gaps=[gap])
+    return None
 
 
 def _loosened(before: Config | None, now: Config) -> Iterator[str]:
@@ -95,6 +111,8 @@ def _loosened(before: Config | None, now: Config) -> Iterator[str]:
         return
     yield from (f"This change adds a skip: {pattern}" for pattern in now.skip if pattern not in before.skip)
     yield from (f"This change excludes files: {pattern}" for pattern in now.exclude if pattern not in before.exclude)
+    folders = [[os.path.relpath(folder, each.path.parent) for folder in each.rules] for each in (before, now)]
+    yield from (f"This change adds the rules in {folder}." for folder in folders[1] if folder not in folders[0])
     known = {entry.key for entry in before.accept}
     yield from (f"This change adds an acceptance: {e}: {e.reason}" for e in now.accept if e.key not in known)
     if now.fail_on != before.fail_on:

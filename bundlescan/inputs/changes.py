@@ -32,18 +32,20 @@ class Change(NamedTuple):
     old_config: Config | None
 
 
-def between_files(old: Path, new: Path, config: Config) -> Change:
-    """The project is the folder of `new`."""
+def between_files(root: Path, old: Path, new: Path, config: Config) -> Change:
+    """The project is the folder of `new`. For a copy kept away from any package.json, it is `root`."""
     for file in (old, new):
         if not file.exists():
             raise UsageError(f"the lockfile {file} does not exist")
-    before, tree = Tree.of_folder(old.parent), Tree.around(new.parent)
-    path = join(relative(new.parent, tree.top), new.name)
+    home = root if _is_project(root) and not _is_project(new.parent) else new.parent
+    tree = Tree.around(home)
+    path = join(relative(home, tree.top), new.name)
+    tree.stand_ins[path] = new
+    before = Tree.of_folder(old.parent) if _is_project(old.parent) else Tree(old.parent, list)
     pair = LockfilePair(path, before.load(old.name, str(old)), tree.load(path, str(new)))
     # Two checkouts side by side each have their config.
-    apart = config.path.resolve().parent == new.resolve().parent != old.resolve().parent
-    known = apart and (old.parent / "package.json").exists()
-    return Change(tree, [path], [pair], str(old), _config_in(before, FILE_NAME) if known else None)
+    apart = config.path.resolve().parent == home.resolve() != old.resolve().parent and _is_project(old.parent)
+    return Change(tree, [path], [pair], str(old), _config_in(before, FILE_NAME) if apart else None)
 
 
 def since_base(root: Path, ref: str | None, config: Config) -> Change:
@@ -90,3 +92,7 @@ def _config_in(tree: Tree, path: str) -> Config:
         if path in tree.paths:
             return parse_config(tree.read(path), Path(path))
     return Config()
+
+
+def _is_project(folder: Path) -> bool:
+    return (folder / "package.json").is_file()

@@ -21,7 +21,9 @@ class Tree:
     def __init__(self, top: Path, list_paths: Callable[[], Iterable[str]], read: Callable[[str], bytes] | None = None):
         self.top = top
         self._list_paths = list_paths
-        self.read = read or (lambda path: (top / path).read_bytes())
+        self.stand_ins: dict[str, Path] = {}
+        """Files kept elsewhere that take the place of these paths."""
+        self.read = read or (lambda path: self.stand_ins.get(path, top / path).read_bytes())
 
     @classmethod
     def around(cls, folder: Path) -> "Tree":

@@ -16,7 +16,7 @@ def run_gate(repo):
     """`run_gate("check")` or `run_gate("audit")` on `repo`, as a fresh run."""
 
     def run(command, fail_on=("drift",)):
-        scanner = Scanner(Settings(jobs=1, fail_on=frozenset(fail_on)))
+        scanner = Scanner(Settings(jobs=1, fail_on=frozenset(fail_on), project_dir=repo.path))
         return getattr(gate, command)(scanner, load_config(start=repo.path), root=repo.path)
 
     return run

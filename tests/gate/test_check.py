@@ -1,4 +1,6 @@
+import hashlib
 import json
+from base64 import b64encode
 
 import pytest
 
@@ -197,12 +199,43 @@ def test_the_lockfiles_hash_is_verified_and_a_changed_one_fails(bump, repo, run_
     assert (report.exit_code, "hash in the lockfile changed" in report.packages[0].failures[0]) == (1, True)
 
 
-def test_a_private_package_is_a_gap_until_it_is_skipped(repo, registry, run_gate):
-    registry.fail("", status(401))
+def test_a_weaker_kind_of_hash_is_confirmed_by_the_tarball(repo, registry, run_gate):
+    dist = registry.publish("sdk", "1.0.0", client())
+    repo.commit({"package-lock.json": lock({"sdk": {"version": "1.0.0", "integrity": dist["integrity"]}})})
+    for digest, code in ((bytes.fromhex(dist["shasum"]), 0), (hashlib.sha1(b"other").digest(), 3)):
+        entry = {"version": "1.0.0", "integrity": f"sha1-{b64encode(digest).decode()}"}
+        repo.write({"package-lock.json": lock({"sdk": entry})})
+        assert run_gate("check").exit_code == code
+
+
+def test_loose_copies_of_the_lockfile_are_judged_for_the_project(bump, repo, tmp_path, cli):
+    bump(client(), client(retries=5), {"package.json": {}, "app.ts": IMPORT + "other()"})
+    for n in (1, 2):
+        (tmp_path / f"{n}.json").write_text(json.dumps(lock({"sdk": f"{n}.0.0"})))
+    (tmp_path / "stranger.ts").write_text(IMPORT + "ask()")
+    assert cli("check", "--old", tmp_path / "1.json", "--new", tmp_path / "2.json", cwd=repo.path).code == 0
+
+
+def test_all_that_a_change_does_to_its_own_gate_is_shown(repo, run_gate):
+    repo.commit({"package-lock.json": lock({}), "bundlescan.toml": 'skip = ["a"]\nrules = ["ours"]'})
+    repo.write({"bundlescan.toml": 'skip = ["a", "b"]\nrules = ["ours", "more"]\nexclude = ["src"]\nfail-on = "none"'})
+    assert [note.removeprefix("This change ") for note in run_gate("check").notes[1:]] == [
+        "adds a skip: b",
+        "excludes files: src",
+        "adds the rules in more.",
+        "sets fail-on to none.",
+    ]
+
+
+@pytest.mark.parametrize("code", [401, 403, 404])
+def test_a_private_package_is_a_gap_until_it_is_skipped(repo, registry, run_gate, code):
+    registry.fail("", status(code))
+    repo.write({".npmrc": f"{registry.url.removeprefix('http:')}:_authToken=${{ACME_TOKEN}}"})
     repo.commit({"package-lock.json": lock({"@acme/kit": "1.0.0"})})
     repo.write({"package-lock.json": lock({"@acme/kit": "2.0.0"})})
     report = run_gate("check")
     assert (report.exit_code, 'skip = ["@acme/*"]' in report.packages[0].gaps[0].reason) == (3, True)
+    assert "ACME_TOKEN" in report.packages[0].gaps[0].reason
     repo.write({"bundlescan.toml": 'skip = ["@acme/*"]'})
     registry.requests.clear()
     report = run_gate("check")

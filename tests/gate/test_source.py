@@ -161,7 +161,8 @@ def test_whether_a_call_sets_an_option(code, kind):
 
 
 def test_deep_and_cyclic_code_stays_unsure():
-    assert uses(IMPORT + "run(" + "{..." * 5000 + "{limit: 1}" + "}" * 5000 + ")")[-1].option("limit").kind == "unknown"
+    deep = uses(IMPORT + "run(" + "{..." * 5000 + "{limit: 1}" + "}" * 5000 + ")")
+    assert [use.option("limit").kind for use in deep if use.kind == "call"] == ["unknown"]
     assert "escape" in dict(seen(IMPORT + "let a = run; a = a.b().c; a = a.d"))
 
 

@@ -87,3 +87,46 @@ def test_any_value_survives_the_file(tmp_path_factory, value):
     entry = Acceptance("sdk", "default:run.text", value, reason="fine")
     add_acceptances(path, [entry])
     assert load_config(path).accept == (entry,)
+
+
+STORED = """\
+fail-on = ["default", "loop"]
+skip = ["@acme/*"]
+rules = ["tools/rules"]
+exclude = ["vendor"]
+
+[[accept]]
+package = "sdk"
+fact = "default:ask.model"
+old = "\\"small\\""
+new = "\\"large\\""
+reason = "we want the larger one"
+
+[[accept]]
+package = "sdk"
+fact = "default:ask.depth"
+new = "32"
+reason = "our forms are flat"
+
+[[accept]]
+package = "sdk"
+fact = "loop:generate.maxSteps"
+hazard = "single-call-by-default"
+reason = "one call is meant"
+"""
+
+
+def test_the_format_that_users_have_stored_is_read_and_written_as_ever(tmp_path):
+    """Users commit this file. A change that needs this test edited breaks their CI."""
+    path = tmp_path / "bundlescan.toml"
+    entries = (
+        Acceptance("sdk", "default:ask.model", '"small"', '"large"', reason="we want the larger one"),
+        Acceptance("sdk", "default:ask.depth", None, "32", reason="our forms are flat"),
+        Acceptance("sdk", "loop:generate.maxSteps", hazard="single-call-by-default", reason="one call is meant"),
+    )
+    path.write_text(STORED[: STORED.index("\n[[accept]]")])
+    add_acceptances(path, entries)
+    assert path.read_text() == STORED
+    assert load_config(path) == Config(
+        path, ("default", "loop"), ("@acme/*",), (tmp_path / "tools/rules",), ("vendor",), entries
+    )

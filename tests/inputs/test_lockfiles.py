@@ -150,3 +150,19 @@ def test_a_damaged_lockfile_is_read_or_refused_but_never_crashes(form, data):
         lockfile = load(form, lambda _: damaged)
         for edges in (*lockfile.workspaces.values(), *(p.dependencies for p in lockfile.packages.values())):
             assert set(edges.values()) <= lockfile.packages.keys()
+
+
+@pytest.mark.parametrize(
+    ("form", "old", "new", "cause"),
+    [
+        ("npm-3", '"sha512-cli3"', "[]", "no proper name, version or integrity"),
+        ("pnpm-9", "sha512-kit1", "{}", "no proper name, version or integrity"),
+        ("yarn-classic", 'version "2.0.0"', f'version "2.0.{"0" * 200_000}!"', "is no package name and version"),
+        ("npm-3", '"node_modules/sdk"', f'"{"node_modules/a/" * 50_000}node_modules/sdk"', "install path is longer"),
+    ],
+    ids=["list as hash", "mapping as hash", "endless version", "endless path"],
+)
+def test_what_fuzzing_found(form, old, new, cause):
+    with pytest.raises(UsageError, match=cause) as raised:
+        edited(form, (old, new))
+    assert len(str(raised.value)) < 400

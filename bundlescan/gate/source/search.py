@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
@@ -18,6 +18,8 @@ MAX_FILE_BYTES = 20 * 2**20
 _NOT_SOURCE = re.compile(r"\.d\.[cm]?ts$|(?:^|/)(?:\.yarn/|\.pnp\.)")
 _SCRIPT_BLOCK = re.compile(rb"<script\b[^>]*+>(.*?)(?:</script>|\Z)|\A---(.*?)^---", re.DOTALL | re.MULTILINE)
 _LOCAL_SPECIFIER = re.compile(rb"""["']((?:\.\.?|[@~#$]\w*)/[^"'\s]*)["']""")
+_Found = list[tuple[int, Exports]]
+"""Where in a file a module is named, and what that module offers."""
 
 
 def is_source(path: str) -> bool:
@@ -37,44 +39,44 @@ class Sources:
         """`alias` is the name that the package is imported under."""
         specifier = _specifier(alias)
         uses = [Use("unread", path, 1, note=reason) for path, reason in self._unreadable.items()]
-        queue: deque[tuple[str, list[tuple[int, Exports]]]] = deque()
+        waiting: dict[str, _Found] = {}
         for path, data in self.files.items():
-            found: list[tuple[int, Exports]] = [
-                (match.start(), {(): Held(subpath=f".{(match[1] or b'').decode(errors='replace')}")})
-                for match in specifier.finditer(data)
-            ]
-            if found:
-                queue.append((path, found))
+            for match in specifier.finditer(data):
+                subpath = (match[1] or b"").decode(errors="replace")
+                waiting.setdefault(path, []).append((match.start(), {(): Held(subpath=f".{subpath}")}))
         handed_on: set[tuple[str, Path]] = set()
-        while queue:
-            path, found = queue.popleft()
-            file_uses, exports = _trace(path, self.files[path], found)
-            uses += file_uses
-            # What is exported stays an escape. Following it only serves to point at the calls.
-            if exports := {
-                keys: held for keys, held in exports.items() if (path, keys) not in handed_on and len(keys) < 4
-            }:
+        while waiting:  # in rounds, so that a file that imports from many others is parsed once for them all
+            this_round, waiting = waiting, {}
+            for path, found in this_round.items():
+                file_uses, exports = _trace(path, self.files[path], found)
+                uses += file_uses
+                # What is exported stays an escape. Following it only serves to point at the calls.
+                exports = {
+                    keys: held for keys, held in exports.items() if (path, keys) not in handed_on and len(keys) < 4
+                }
                 handed_on.update((path, keys) for keys in exports)
-                queue.extend((file, [(offset, exports)]) for file, offset in self._importers(path))
+                for file, offset in self._importers(path) if exports else ():
+                    waiting.setdefault(file, []).append((offset, exports))
         return uses
 
     def _importers(self, path: str) -> Iterator[tuple[str, int]]:
         module = _module(path)
-        for file, specifier, offset in self._local_imports.get(posixpath.basename(module), ()):
-            if specifier.startswith("."):
-                found = _module(posixpath.normpath(posixpath.join(posixpath.dirname(file), specifier))) == module
-            else:  # a path alias such as `@/lib/client`
-                found = f"/{module}".endswith(_module(specifier[specifier.index("/") :]))
-            if found:
-                yield file, offset
+        parts = module.split("/")
+        for key in (module, *(f"/{'/'.join(parts[start:])}" for start in range(len(parts)))):
+            yield from self._local_imports.get(key, ())
 
     @cached_property
-    def _local_imports(self) -> dict[str, list[tuple[str, str, int]]]:
+    def _local_imports(self) -> dict[str, list[tuple[str, int]]]:
+        """By the module that is imported. Of a path alias such as `@/lib/client` only the end is known."""
         index = defaultdict(list)
         for file, data in self.files.items():
             for match in _LOCAL_SPECIFIER.finditer(data):
                 specifier = match[1].decode(errors="replace")
-                index[posixpath.basename(_module(specifier))].append((file, specifier, match.start(1)))
+                if specifier.startswith("."):
+                    target = posixpath.normpath(posixpath.join(posixpath.dirname(file), specifier))
+                else:
+                    target = specifier[specifier.index("/") :]
+                index[_module(target)].append((file, match.start(1)))
         return index
 
 
@@ -88,7 +90,7 @@ def _module(path: str) -> str:
     return (posixpath.splitext(path)[0] if path.endswith(SCRIPTS) else path).removesuffix("/index")
 
 
-def _trace(path: str, data: bytes, found: list[tuple[int, Exports]]) -> tuple[list[Use], Exports]:
+def _trace(path: str, data: bytes, found: _Found) -> tuple[list[Use], Exports]:
     if len(data) > MAX_FILE_BYTES:
         return [Use("unread", path, 1, note=f"is larger than {MAX_FILE_BYTES >> 20} MB")], {}
     is_component = path.endswith(COMPONENTS)
@@ -110,7 +112,7 @@ def _trace(path: str, data: bytes, found: list[tuple[int, Exports]]) -> tuple[li
     return tracer.uses, tracer.exports
 
 
-def _hiding_error(source: Source, uses: list[Use], found: list[tuple[int, Exports]]) -> Node | None:
+def _hiding_error(source: Source, uses: list[Use], found: _Found) -> Node | None:
     """The first broken top-level statement that could hide a use. The grammar also trips on some valid new syntax."""
     lines = {use.line for use in uses}
     names = set()

@@ -4,7 +4,16 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-from bundlescan.inputs.lockfiles.graph import Edges, Locked, Lockfile, declared, origin_of, split_name
+from bundlescan.inputs.lockfiles.graph import (
+    Edges,
+    Locked,
+    Lockfile,
+    declared,
+    install_path,
+    nearest,
+    origin_of,
+    split_name,
+)
 
 _SEGMENT = re.compile(r"(?:@[^/]+/)?[^/]+")
 
@@ -27,6 +36,6 @@ def parse(document: Mapping[str, Any]) -> Lockfile:
 
 
 def _resolve(names: Iterable[str], path: str, installed: Container[str]) -> Edges:
-    """Keys are install paths without their node_modules folders, and the nearest one wins."""
-    parents = ["", *(path[: segment.end()] + "/" for segment in _SEGMENT.finditer(path))]
-    return {name: parent + name for name in names for parent in parents if parent + name in installed}
+    """Keys are install paths without their node_modules folders."""
+    parents = ["", *(path[: segment.end()] + "/" for segment in _SEGMENT.finditer(install_path(path)))]
+    return nearest(names, parents, installed)

@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
 DEPENDENCY_FIELDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
-_VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+]?[0-9A-Za-z][0-9A-Za-z.+-]*)?")
+MAX_PATH_LENGTH = 4096
+_VERSION = re.compile(r"\d+\.\d+\.\d++(?:[-+]?[0-9A-Za-z][0-9A-Za-z.+-]*)?", re.ASCII)
 _NAME = re.compile(r"(?:@[\w.~!*'()-]+/)?(?!\.)[\w.~!*'()-]+", re.ASCII)
 _SECRETS = re.compile(r"(?<=://)[^/@]*@|\?[^#]*")
 """An address may carry a login or a token, which no report should show."""
@@ -45,10 +46,11 @@ class Locked(Struct):
     """Peer dependencies that the lockfile does not resolve. None where it does not even name them."""
 
     def __post_init__(self) -> None:
-        if not all(isinstance(text, str) for text in (self.name, self.version, self.integrity or "")):
+        hashes = [given for given in (self.integrity, self.checksum) if given is not None]
+        if not all(isinstance(text, str) for text in (self.name, self.version, *hashes)):
             raise ValueError(f"the entry of {self.name} has no proper name, version or integrity")
         if self.origin is None and not (_NAME.fullmatch(self.name) and is_version(self.version)):
-            raise ValueError(f"{self.name}@{self.version} is no package name and version")
+            raise ValueError(f"{self.name:.100}@{self.version:.100} is no package name and version")
         if self.origin:
             self.version = _SECRETS.sub("", self.version)
 
@@ -113,6 +115,17 @@ def unclaimed(packages: Mapping[str, Locked], alias_of: Callable[[str], str]) ->
     """The best guess at the root's dependencies without its package.json: what nothing else depends on."""
     claimed = {key for package in packages.values() for key in package.dependencies.values()}
     return {alias_of(key): key for key in packages if key not in claimed}
+
+
+def nearest(names: Iterable[str], folders: Sequence[str], installed: Container[str]) -> Edges:
+    """Node's lookup. `folders` lead from the root down to the dependent, and the last that has a name wins."""
+    return {name: folder + name for name in names for folder in folders if folder + name in installed}
+
+
+def install_path(path: str) -> str:
+    if len(path) > MAX_PATH_LENGTH:
+        raise ValueError(f"an install path is longer than {MAX_PATH_LENGTH:,} characters")
+    return path
 
 
 def split_name(text: str) -> tuple[str, str]:

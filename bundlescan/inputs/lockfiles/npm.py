@@ -9,6 +9,8 @@ from bundlescan.inputs.lockfiles.graph import (
     Lockfile,
     Manifests,
     declared,
+    install_path,
+    nearest,
     origin_of,
     split_name,
     unclaimed,
@@ -73,7 +75,6 @@ def _alias(path: str) -> str:
 
 
 def _resolve(names: Iterable[str], path: str, installed: Container[str]) -> Edges:
-    """Node's lookup: the nearest node_modules folder on the way up."""
-    parts = path.split("/") if path else []
+    parts = install_path(path).split("/") if path else []
     folders = ["/".join([*parts[:depth], _FOLDER]) for depth in range(len(parts) + 1)]
-    return {name: folder + name for name in names for folder in folders if folder + name in installed}
+    return nearest(names, folders, installed)
