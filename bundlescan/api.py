@@ -8,7 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from bundlescan.errors import UsageError
+from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.inputs.config import Acceptance, Config, load_config
 from bundlescan.inputs.spec import parse_spec
 from bundlescan.model.report import PackageReport, Report
@@ -99,6 +99,7 @@ def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
     runs = [run for fact in package.facts for run in fact.runs]
     scanner.add_excerpts(package, [(run.last, place) for run in runs for place in run.finding.locations[:1]])
     scanner.add_excerpts(package)
+    _add_unwatched_mentions(package, scanner)
     return Report("explain", [package])
 
 
@@ -157,6 +158,20 @@ def _finish(report: Report, scanner: Scanner, options: Options) -> Report:
         for package in filter(_has_source_to_show, report.packages):
             scanner.add_excerpts(package)
     return report
+
+
+def _add_unwatched_mentions(package: PackageReport, scanner: Scanner) -> None:
+    """A scan searches the docs for watched options only."""
+    from bundlescan.prose.mentions import find_mentions
+    from bundlescan.report.digest import latest_version
+    from bundlescan.report.selection import last_key
+
+    keys = {last_key(fact.option or fact.owner) for fact in package.facts if fact.kind == "default"}
+    if (missing := frozenset(keys - {m.option for m in package.mentions})) and (version := latest_version(package)):
+        try:
+            package.mentions += find_mentions(scanner.release(package.name, version).files, missing)
+        except UnavailableError as error:
+            package.notes.append(f"Its docs could not be searched: {error}")
 
 
 def _has_source_to_show(package: PackageReport) -> bool:

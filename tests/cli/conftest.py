@@ -10,7 +10,11 @@ from tests.gate.sdks import client
 def sdk(registry):
     """`ask.maxRetries` is 2 in sdk@1.0.0 and 1.0.1, and 5 from 1.1.0 on."""
     for version, retries in (("1.0.0", 2), ("1.0.1", 2), ("1.1.0", 5)):
-        readme = "# ask\n\n`maxRetries`: how often to try again. Default: 2.\n" if retries == 2 else ""
+        readme = (
+            "# ask\n\n`maxRetries`: how often to try again. Default: 2.\n\n`quiet` hides the log.\n"
+            if retries == 2
+            else ""
+        )
         registry.publish("sdk", version, {"index.js": client(retries), "README.md": readme}, type="module")
     return registry
 
