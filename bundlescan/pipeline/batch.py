@@ -19,6 +19,7 @@ from bundlescan.npm.registry import RefusedError
 from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package, Source
 from bundlescan.pipeline.threads import Background, in_parallel
+from bundlescan.pipeline.worker import Worker, can_fork
 
 Fetch = Callable[[Source], Package]
 
@@ -46,8 +47,8 @@ def run_batch(
     ready: dict[int, Package | Failure] = {}
     if jobs > 1 and len(sources) <= _FEW:
         ready = dict(enumerate(in_parallel(download, range(len(sources)))))
-        if sum(map(_size, ready.values())) < _TINY_BYTES:
-            jobs = 1
+        if sum(map(_size, ready.values())) < _TINY_BYTES and not can_fork():
+            jobs = 1  # spawning a worker would take far longer than the work
     # Even a lone release gets a worker: only there can its time and memory be bounded.
     wanted = min(jobs, len(sources)) if jobs > 1 else 0
     queue = _Queue(len(sources), max(wanted, 1), download)
@@ -78,8 +79,6 @@ def run_batch(
 
 def _start_workers(analyse: Analyse, jobs: int, cleanup: ExitStack) -> list[Analyse]:
     """As many as the system allows, which may be none."""
-    from bundlescan.pipeline.worker import Worker
-
     workers: list[Analyse] = []
     for _ in range(jobs):
         try:

@@ -67,8 +67,7 @@ class Worker:
         self._pipe.close()
 
     def _start(self) -> None:
-        # A fork saves importing everything again, but is safe only on Linux and while no other thread runs.
-        fork = sys.platform == "linux" and threading.active_count() == 1
+        fork = can_fork()
         context: Any = multiprocessing.get_context("fork" if fork else "spawn")
         ours, theirs = socket.socketpair()
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
@@ -77,6 +76,11 @@ class Worker:
         with theirs, _interrupts_held():
             process.start()
             self._pipe, self._process = ours, process
+
+
+def can_fork() -> bool:
+    """A fork saves importing everything again, but is safe only on Linux and while no other thread runs."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | None) -> None:

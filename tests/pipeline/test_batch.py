@@ -38,7 +38,8 @@ def test_an_odd_number_of_workers_covers_everything():
 
 
 @pytest.mark.parametrize(("count", "jobs"), [(1, 2), (2, 2), (40, 1)])
-def test_no_worker_for_tiny_work_or_one_job(count, jobs):
+def test_no_worker_is_spawned_for_tiny_work_or_one_job(count, jobs, monkeypatch):
+    monkeypatch.setattr("bundlescan.pipeline.batch.can_fork", lambda: False)
     assert set(outcomes(["ok"] * count, jobs)) == {HERE}
 
 
