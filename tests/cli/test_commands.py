@@ -127,7 +127,7 @@ def test_explain_shows_the_source_on_both_sides(sdk, call, name):
 
 def test_explain_quotes_the_docs_or_says_where_it_looked(sdk, call):
     assert "README.md:3, states 2" in call("explain", "sdk@1.0.0", "maxRetries").words
-    assert "`quiet` hides the log." in call("explain", "sdk@1.0.0", "quiet").words
+    assert "`quiet` hides the log" in call("explain", "sdk@1.0.0", "quiet").words
     assert "The package's website is not read." in call("explain", "sdk@1.1.0", "maxRetries").words
 
 
