@@ -1,14 +1,16 @@
 """Lowers operators and literals, so that every compiler's spelling of a test or fallback becomes one term."""
 
+import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from tree_sitter import Node
 
 from bundlescan.parse import literals
-from bundlescan.parse.patterns import kinds, parts, unwrapped
+from bundlescan.parse.patterns import field, kinds, parts, unwrapped
 from bundlescan.parse.scope import Scope
-from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, negate
+from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, is_a, negate
 
 BUILT_IN_CONSTANTS: dict[bytes, Term] = {b"undefined": UNDEFINED, b"Infinity": float("inf"), b"NaN": float("nan")}
 IDENTIFIER = kinds("identifier")
@@ -17,11 +19,8 @@ PAIR, SHORTHAND, METHOD = kinds("pair"), kinds("shorthand_property_identifier"),
 PLAIN_KEY = kinds("property_identifier", "private_property_identifier")
 COMMENT, BINARY = kinds("comment"), kinds("binary_expression")
 LOGICAL = ("&&", "||", "??")
-
-
-def field(node: Node, name: str) -> Any:
-    """A child that the grammar guarantees, or None for an optional one."""
-    return node.child_by_field_name(name)
+CREATED = re.compile(rb"([\w$]+)[\w$.]*\s*\|\|\s*\([\w$.=\s]+\{\}\)")
+BOOLEAN = ("global", "Boolean")
 
 
 class Expressions(Scope):
@@ -82,10 +81,14 @@ class Expressions(Scope):
     on_await_expression = on_yield_expression = on_computed_property_name = on_parenthesized_expression
 
     def on_member_expression(self, node: Node) -> Term:
+        if self.state_fields and (variable := self.state_fields.get(self.bytes_of(node))):
+            return variable.term
         target = self.lower(field(node, "object"))
         key = self.bytes_of(field(node, "property")).decode(errors="replace")
         if key == "exports" and target == ("global", "module"):
             return self.globals[b"exports"].term if b"exports" in self.globals else ("global", "exports")
+        if key == "slice" and target == ("array", ()):
+            target = ("member", ("global", "Array"), "prototype")
         self.function.keys.add(key)
         return ("member", target, key)
 
@@ -93,6 +96,9 @@ class Expressions(Scope):
         target, key = self.lower(field(node, "object")), self.lower(field(node, "index"))
         if type(key) is str:
             self.function.keys.add(key)
+        elif type(key) is int and key in self.indexes and self.indexes[key][0] == self.opened(target):
+            start = self.indexes[key][1]
+            return ("each", ("slice", target, start) if start else target)
         return ("member", target, key)
 
     def items(self, node: Node) -> tuple[Term, ...]:
@@ -105,7 +111,14 @@ class Expressions(Scope):
         )
 
     def on_array(self, node: Node) -> Term:
-        return ("array", self.items(node))
+        items = self.items(node)
+        if node.child_count - node.named_child_count <= len(items) + 1:
+            return ("array", items)
+        # It has a trailing comma or holes, as webpack's table of modules does.
+        tokens = [child.type for child in node.children if not child.is_extra]
+        slots = [kind for before, kind in pairwise(tokens) if before in ("[", ",") and kind != "]"]
+        given = iter(items)
+        return ("array", tuple([UNDEFINED if kind == "," else next(given) for kind in slots]))
 
     def key(self, node: Node) -> Term:
         return self.bytes_of(node).decode(errors="replace") if node.kind_id in PLAIN_KEY else self.lower(node)
@@ -130,6 +143,10 @@ class Expressions(Scope):
 
     def named(self, node: Node, name: Term) -> Term:
         """Lowers a value that is about to get a name."""
+        raise NotImplementedError
+
+    def declared(self, node: Node, name: str) -> Term:
+        """The same for a variable's name, which may be that of a compiler's helper."""
         raise NotImplementedError
 
     def method(self, node: Node) -> list[tuple[Term, Term]]:
@@ -164,11 +181,32 @@ class Expressions(Scope):
     def on_binary_expression(self, node: Node) -> Term:
         operator = field(node, "operator").type
         left = field(node, "left")
-        if operator == "&&":
-            return self.logical(operator, self.test(left), left, self.lower, node)
-        if operator in LOGICAL:
-            return self.site(self.logical(operator, self.shared(self.lower(left)), left, self.lower, node), node)
-        return self.operate(operator, self.lower(left), self.lower(field(node, "right")))
+        if operator not in LOGICAL:
+            return self.operate(operator, self.lower(left), self.lower(field(node, "right")))
+        if self.function is self.module and (created := CREATED.fullmatch(self.bytes_of(node))):
+            self.variable(created[1])  # `Level || (Level = {})` tests the value so far.
+        test = self.test(left) if operator == "&&" else self.shared(self.lower(left))
+        term = self.logical(operator, test, left, self.lower, node)
+        if operator != "??" and term[0] == "choice" and self._asks_for(test, term[2 if operator == "&&" else 3]):
+            # A minifier's `x != null ? x : false` and `x == null ? true : x`.
+            return self.site((*term[:3], False) if operator == "&&" else ("choice", test, True, term[3]), node)
+        return term if operator == "&&" else self.site(term, node)
+
+    def _asks_for(self, test: Term, value: Term) -> bool:
+        """Whether a test only asks if a value is given, or is a boolean."""
+        test = self.opened(test)
+        if is_a(test, "not"):
+            test = self.opened(test[1])
+        if type(test) is not tuple:
+            return False
+        if test[0] == "binary" and test[3] == "boolean" and is_a(test[2], "typeof"):
+            test = test[2]
+        elif test[0] not in ("nullish", "undefined"):
+            return False
+        value = self.opened(value)
+        if is_a(value, "call") and value[1] == BOOLEAN and value[2]:
+            value = self.opened(value[2][0])
+        return bool(self.opened(test[1]) == value)
 
     def test(self, node: Node) -> Term:
         """Lowers an expression of which only the truth counts, so its `||` supplies no default."""
@@ -176,7 +214,9 @@ class Expressions(Scope):
         if node.kind_id in BINARY and (operator := field(node, "operator").type) in ("&&", "||"):
             left = field(node, "left")
             return self.shared(self.logical(operator, self.test(left), left, self.test, node))
-        return self.shared(self.lower(node))
+        term = self.lower(node)
+        is_converted = type(term) is tuple and term[0] == "call" and term[1] is BOOLEAN
+        return term[2][0] if is_converted else self.shared(term)
 
     def logical(self, operator: str, left: Term, where: Node, lower: Callable[[Node], Term], node: Node) -> Term:
         goes_on = left if operator == "&&" else negate(left) if operator == "||" else ("nullish", left)
@@ -195,9 +235,8 @@ class Expressions(Scope):
             test = left[0] == right[0] == "not" and self._nullish_test("||", left[1], right[1])
             return test and ("not", test)
         for null, undefined in (left, right), (right, left):
-            if type(undefined) is tuple and undefined[0] == "undefined":
-                if null == ("binary", "===", undefined[1], None):
-                    return ("nullish", undefined[1])
+            if is_a(undefined, "undefined") and null == ("binary", "===", undefined[1], None):
+                return ("nullish", undefined[1])
         return None
 
     def operate(self, operator: str, left: Term, right: Term) -> Term:
@@ -212,9 +251,9 @@ class Expressions(Scope):
             case ">":
                 return self.operate("<", right, left)
             case "<":
-                if left == "u" and _is_typeof(right):
+                if left == "u" and is_a(right, "typeof"):
                     return ("undefined", right[1])
-                if right == "u" and _is_typeof(left):
+                if right == "u" and is_a(left, "typeof"):
                     return ("not", ("undefined", left[1]))
                 return ("binary", "<", self._counted(left), self._counted(right))
             case "===" | "==":
@@ -222,7 +261,7 @@ class Expressions(Scope):
                     left, right = right, left
                 if right is UNDEFINED or (right is None and operator == "=="):
                     return ("undefined" if operator == "===" else "nullish", left)
-                if _is_typeof(left):
+                if is_a(left, "typeof"):
                     return ("undefined", left[1]) if right == "undefined" else ("binary", "===", left, right)
                 if type(right) in (tuple, int):
                     left, right = self._counted(left), self._counted(right)
@@ -255,6 +294,8 @@ class Expressions(Scope):
         operator, argument = field(node, "operator").type, field(node, "argument")
         value = self.test(argument) if operator == "!" else self.lower(argument)
         match operator:
+            case "!" if argument.type == "unary_expression" and is_a(negated := self.opened(value), "not"):
+                return ("call", BOOLEAN, (negated[1],))  # Minifiers write `Boolean(x)` as `!!x`.
             case "!":
                 return not value if type(value) is float else ("not", value)
             case "void":
@@ -268,10 +309,6 @@ class Expressions(Scope):
             case "~":
                 return ("binary", "^", value, -1.0)
         return UNKNOWN
-
-
-def _is_typeof(term: Term) -> bool:
-    return type(term) is tuple and term[0] == "typeof"
 
 
 def _joined(term: Term, text: str) -> Term:

@@ -1,12 +1,14 @@
 """Lowers functions and classes, and with them whole top-level statements."""
 
+import re
+
 from tree_sitter import Node
 
-from bundlescan.parse.expressions import IDENTIFIER, field
-from bundlescan.parse.patterns import JAVASCRIPT, LONGEST_HELPER, Patterns, kinds, parts
+from bundlescan.parse.expressions import IDENTIFIER
+from bundlescan.parse.machines import Machines
+from bundlescan.parse.patterns import JAVASCRIPT, LONGEST_HELPER, Patterns, field, kinds, operands, parts
 from bundlescan.parse.scope import Block, Variable
-from bundlescan.parse.statements import Statements
-from bundlescan.parse.terms import CAUGHT, RECEIVER, UNDEFINED, UNKNOWN, Body, Function, Guard, Term, new_function
+from bundlescan.parse.terms import CAUGHT, RECEIVER, UNDEFINED, UNKNOWN, Body, Function, Guard, Term, is_a, new_function
 
 FUNCTION = kinds(
     "function_expression",
@@ -16,39 +18,55 @@ FUNCTION = kinds(
     "arrow_function",
 )
 CLASS = kinds("class", "class_declaration")
+SHARED_HELPER = re.compile(rb"\(?this\s*&&\s*this\.(__\w+)")
+"""tsc looks for a global of the helper's name first, and no minifier renames that."""
 
 
 class Pending:
     """A function whose body is lowered after the one around it, so that it sees the final values of its variables."""
 
-    __slots__ = ("block", "fields", "function", "node")
+    __slots__ = ("block", "fields", "function", "known_as", "node")
 
     def __init__(self, function: Function, node: Node | None, block: Block, fields: list[Node] | None) -> None:
         self.function, self.node, self.block, self.fields = function, node, block, fields
+        self.known_as: tuple[Block, bytes] | None = None
+        """The variable that gets its result, if it is called at once."""
 
 
-class Lowering(Statements):
+class Lowering(Machines):
     def __init__(self, root: Node, patterns: Patterns) -> None:
         super().__init__(root, patterns)
         self.pending: list[Pending] = []
+        self.tables: list[tuple[int, Block, bytes]] = []
+        """The slots for the variables that helpers work on, which may be declared after them."""
         self.returns, self.jumps, self.mutables = [], [], []
+
+    def declared(self, node: Node, name: str) -> Term:
+        shared = SHARED_HELPER.match(self.source, node.start_byte - self.start)
+        role = self.patterns.helper_named(shared[1].decode() if shared else name)
+        if role and (node.kind_id in FUNCTION or b"function" in self.bytes_of(node)):
+            return ("helper", role, UNDEFINED)
+        first = len(self.pending)
+        value = self.named(node, name)
+        if len(self.pending) > first and is_a(call := self.opened(value), "call"):
+            callee = self.opened(call[1])
+            if is_a(callee, "function") and self.pending[first].function is self.functions[callee[1]]:
+                self.pending[first].known_as = self.block, name.encode()
+        return value
 
     def named(self, node: Node, name: Term) -> Term:
         name = name if type(name) is str else ""
-        role = self.patterns.helper_named(name)
-        if role and (node.kind_id in FUNCTION or b"function" in self.bytes_of(node)):
-            return ("helper", role, UNDEFINED)
         if node.kind_id in FUNCTION:
             return self.on_function_expression(node, name)
         return self.on_class(node, name) if node.kind_id in CLASS else self.lower(node)
 
     def on_function_expression(self, node: Node, name: str = "") -> Term:
-        if node.end_byte - node.start_byte < LONGEST_HELPER and (
-            helper := self.patterns.helper_shaped(self.bytes_of(node))
-        ):
-            table = helper[1].groupdict().get("table")
-            found = table and self.find(table)
-            return ("helper", helper[0], found.term if found else ("global", table.decode()) if table else UNDEFINED)
+        is_short = node.end_byte - node.start_byte < LONGEST_HELPER
+        if is_short and (helper := self.patterns.helper_shaped(self.bytes_of(node))):
+            role, table = helper
+            if table:
+                self.tables.append((self.slot(UNKNOWN), self.block, table))
+            return ("helper", role, self.tables[-1][0] if table else UNDEFINED)
         block, own_name = self.block, field(node, "name")
         slot = self.slot(UNKNOWN)
         if own_name is not None and not node.type.endswith("declaration"):
@@ -127,6 +145,9 @@ class Lowering(Statements):
         for variable, _, _ in self.journal:
             if variable.term is UNDEFINED:
                 variable.term = variable.latest
+        while self.tables:
+            slot, block, name = self.tables.pop()
+            self.slots[slot] = self._final(block, name)
         for each in pending:
             mark = len(self.journal)
             self.function, self.pending, self.globals = each.function, [], {}
@@ -134,9 +155,25 @@ class Lowering(Statements):
             self.guard, self.ended, self.if_rule, self.constructing = None, False, None, False
             self.block = self.function_block = Block(each.block)
             self._body(each)
-            if self.pending:
+            if each.known_as:
+                self._follow_class(self._final(*each.known_as))
+            if self.pending or self.tables:
                 self.finish()
             self.rewind(mark)
+
+    def _final(self, block: Block | None, name: bytes) -> Term:
+        while block is not None and name not in block.names:
+            block = block.parent
+        return block.names[name].term if block else ("global", name.decode(errors="replace"))
+
+    def _follow_class(self, outer: Term) -> None:
+        """A class compiled to `var C = function () { function C() {} return C }()` gets its statics from outside."""
+        returned = self.function.last_return
+        if is_a(call := self.opened(returned), "call") and call[2]:
+            returned = call[2][0]  # `return createClass(C, methods)`
+        for variable in self.function_block.names.values():
+            if variable.term == returned and type(returned) is int and is_a(self.opened(variable.first), "function"):
+                variable.term = self.slot(outer)
 
     def _body(self, pending: Pending) -> None:
         function, node = pending.function, pending.node
@@ -178,14 +215,12 @@ class Lowering(Statements):
         this, parent = self.variable(b"this"), self.variable(b"super").term
         done = 0
         if parent is not UNDEFINED and pending.node is None:
-            call = self.slot(("super", parent, (("spread", arguments),), this.term))
-            self.function.calls.append((call, None, self.function.offset, ""))
-            self.assign(this, call, (UNKNOWN,))
+            self.call_super(parent, (("spread", arguments),), self.function.offset)
         elif parent is not UNDEFINED and pending.fields:
             done = next((n + 1 for n, each in enumerate(statements) if b"super(" in self.bytes_of(each)), 0)
             if done and self.bytes_of(statements[done - 1]).startswith(b"super("):
                 self.run(statements[: done - 1])
-                first, *others = _sequence(statements[done - 1].named_children[0])
+                first, *others = operands(statements[done - 1].named_children[0])
                 self.discard(first)
                 self._initialise(pending, this)
                 for other in others:
@@ -220,10 +255,6 @@ class Lowering(Statements):
             if rule is not None:
                 self.function.sites.append((result, None, offset, rule))
         self.function.result = result
-
-
-def _sequence(node: Node) -> list[Node]:
-    return parts(node) if node.type == "sequence_expression" else [node]
 
 
 def _is_caught(guard: Guard) -> bool:

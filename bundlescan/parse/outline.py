@@ -1,14 +1,14 @@
 """Splits parsed code into top-level statements, and reads what each binds, imports and exports."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from msgspec import Struct
 from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
-from bundlescan.parse.expressions import field
-from bundlescan.parse.patterns import parts, text_of, unwrapped
+from bundlescan.parse.patterns import field, operands, parts, text_of, unwrapped
+from bundlescan.parse.statements import OWN_PROTOTYPE
 
 SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*"|'[^']*'))?""")
 COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
@@ -18,6 +18,8 @@ LINKING = re.compile(
 )
 LOADED = re.compile(rb"""(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)""")
 FUNCTIONS = ("function_expression", "arrow_function")
+DEEPEST = 12_000
+"""The most levels of syntax in one top-level statement. A deeper one counts as not parsed."""
 HAS_EFFECTS = ("assignment_expression", "parenthesized_expression", "sequence_expression")
 
 
@@ -69,7 +71,7 @@ class Outliner:
                 continue
             if kind == "import_statement" or (kind == "export_statement" and not _exported(node)):
                 self._link(node)
-            elif node.has_error:
+            elif node.has_error or (node.descendant_count > DEEPEST and _nests_too_deeply(node)):
                 self.outline.errors.append(node.start_byte)
             elif kind == "export_statement":
                 self._export(node)
@@ -99,10 +101,10 @@ class Outliner:
         if kind in ("lexical_declaration", "variable_declaration"):
             return [name for declarator in parts(node) for name in self._declarator(declarator)]
         if kind == "expression_statement":
-            for expression in _operands(node.named_children[0]):
+            for expression in operands(node.named_children[0]):
                 if expression.type != "string" and not self._unwrap(expression):
                     self._add(expression, "expression")
-        else:
+        elif kind != "return_statement" or not any(map(self._unwrap, parts(node))):
             self._add(node, "statement")
         return []
 
@@ -117,7 +119,9 @@ class Outliner:
         return self._add(node, "declarator", (text_of(name),) if plain else ())
 
     def _hides_writes(self, node: Node) -> bool:
-        """Compilers set up a class's lowered private members inside a computed key or a static block."""
+        """A variable for a prototype writes its class. Compilers set up lowered private members inside a class."""
+        if node.type == "member_expression":
+            return bool(OWN_PROTOTYPE.fullmatch(self.source, node.start_byte, node.end_byte))
         return node.type.startswith("class") and self.source.find(b"new Weak", node.start_byte, node.end_byte) > 0
 
     def _export(self, node: Node) -> None:
@@ -183,7 +187,7 @@ class Outliner:
         body = field(factory, "body")
         if body.type == "statement_block":
             self._statements(body.named_children)
-        else:
+        elif not self._unwrap(body):
             self._add(body, "default")
             self._spell("module.exports = $default", factory)
 
@@ -197,12 +201,15 @@ def _parameters(function: Node) -> list[str]:
     return [text_of(name) for name in (parts(listed) if listed else [field(function, "parameter")])]
 
 
-def _operands(node: Node) -> Iterator[Node]:
-    if node.type == "sequence_expression":
-        for part in parts(node):
-            yield from _operands(part)
-    else:
-        yield node
+def _nests_too_deeply(statement: Node) -> bool:
+    """Looks only at the nodes that hold enough others to reach the limit."""
+    waiting = [(statement, DEEPEST)]
+    while waiting:
+        node, levels = waiting.pop()
+        if levels == 0:
+            return True
+        waiting += [(child, levels - 1) for child in node.children if child.descendant_count >= levels]
+    return False
 
 
 def _lazy_module(call: Node) -> Node | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Query, QueryCursor
@@ -12,6 +13,9 @@ from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 JAVASCRIPT = Language(tree_sitter_javascript.language())
 BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
 LONGEST_HELPER = 2600
+COMMENT = re.compile(rb"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")
+HEADER = re.compile(rb"(?:function[\w$]*)?\(?([\w$,]*)\)?(?:=>)?")
+ONE_SPELLING = bytes.maketrans(b"'`$", b'""_')
 
 Mark = tuple[str, dict[str, list[Node]]]
 """A rule's id and its captures."""
@@ -30,6 +34,11 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+def field(node: Node, name: str) -> Any:
+    """A child that the grammar guarantees, or None for an optional one."""
+    return node.child_by_field_name(name)
+
+
 def parts(node: Node) -> list[Node]:
     """A node's children, without punctuation and comments."""
     return [child for child in node.named_children if not child.is_extra]
@@ -41,9 +50,18 @@ def unwrapped(node: Node) -> Node:
     return node
 
 
+def operands(node: Node) -> list[Node]:
+    """The expressions that commas join."""
+    if node.type != "sequence_expression":
+        return [node]
+    return [operand for part in parts(node) for operand in operands(part)]
+
+
 class Patterns:
     def __init__(self, patterns: Sequence[PatternRule], helpers: Sequence[HelperRule], calls: Sequence[CallRule]):
         self._patterns = patterns
+        self.loop_rule = next((rule.id for rule in patterns if rule.finds == "loop"), None)
+        """For the loops that a compiler turned into jumps, where no query can find them."""
         self._helper_names = {name: rule.acts_as for rule in helpers for name in rule.names}
         self._helper_modules = {_plain(name): role for name, role in self._helper_names.items()}
         self._helper_bodies = [
@@ -60,7 +78,8 @@ class Patterns:
         sources = [rule.query.encode() + b"\n" for rule in self._patterns]
         query = Query(JAVASCRIPT, b"".join(sources).decode())
         rule_at = [rule.id for rule, source in zip(self._patterns, sources, strict=True) for _ in source]
-        return QueryCursor(query), [rule_at[query.start_byte_for_pattern(n)] for n in range(query.pattern_count)]
+        count: Any = query.pattern_count  # The library's stubs call it a method.
+        return QueryCursor(query), [rule_at[query.start_byte_for_pattern(n)] for n in range(count)]
 
     def marks(self, node: Node) -> dict[int, Mark]:
         """The sites under a node, by node id. A match that names a value wins over one that does not."""
@@ -79,13 +98,14 @@ class Patterns:
         """The helper that a dependency's module or export of this name holds."""
         return self._helper_modules.get(_plain(name))
 
-    def helper_shaped(self, source: bytes) -> tuple[str, re.Match[bytes]] | None:
-        compact = None
+    def helper_shaped(self, source: bytes) -> tuple[str, bytes] | None:
+        """The role of the helper that a function is, and the name in the rule's group `table`."""
+        compact = b""
         for mention, shape, role in self._helper_bodies:
             if mention in source:
-                compact = compact or b"".join(source.replace(b"'", b'"').split())
-                if match := shape.match(compact):
-                    return role, match
+                compact = compact or _compact(source)
+                if match := shape.match(compact.translate(ONE_SPELLING)):
+                    return role, compact[slice(*match.span("table"))] if "table" in shape.groupindex else b""
         return None
 
     def role_of(self, callee: str) -> str:
@@ -93,6 +113,12 @@ class Patterns:
         if role is None:
             role = self._roles[callee] = next((role for names, role in self._calls if names.search(callee)), "")
         return role
+
+
+def _compact(function: bytes) -> bytes:
+    """`(parameters)body`, without comments and whitespace."""
+    text = b"".join((COMMENT.sub(rb"\1", function) if b"//" in function or b"/*" in function else function).split())
+    return HEADER.sub(rb"(\1)", text, count=1)
 
 
 def _plain(name: str) -> str:

@@ -9,10 +9,12 @@ from bundlescan.parse.patterns import Mark, Patterns
 from bundlescan.parse.terms import UNDEFINED, Function, Guard, Term, negate, new_function
 
 Path = tuple[Term, ...]
+Lowerer = Callable[[Any], Any]
+"""Lowers an arm of a branch: a node, or whatever else stands for some code."""
 
 
 class Variable:
-    __slots__ = ("assignments", "first", "head", "latest", "mutated", "owner", "stride", "term")
+    __slots__ = ("alias", "assignments", "first", "head", "latest", "mutated", "owner", "stride", "term")
 
     def __init__(self, term: Term, owner: Function) -> None:
         self.term = self.first = self.latest = term
@@ -22,6 +24,8 @@ class Variable:
         self.stride = 0.0
         self.head: int | None = None
         """Its slot at the head of the innermost loop."""
+        self.alias: tuple[Variable, Path] | None = None
+        """What a write to one of its fields really changes."""
 
 
 class Block:
@@ -62,6 +66,10 @@ class Scope:
         """Whether the code just lowered never completes: it returns, throws, breaks or continues."""
         self.journal: list[tuple[Variable, Term, Path]] = []
         """(variable, its earlier term, the field written), so that a branch can be undone."""
+        self.indexes: dict[int, tuple[Term, float]] = {}
+        """The list that each loop's index walks, and where it starts."""
+        self.state_fields: dict[bytes, Variable] = {}
+        """Inside a state machine, the expressions over its state that stand for variables."""
 
     def slot(self, term: Term) -> int:
         self.slots.append(term)
@@ -78,6 +86,9 @@ class Scope:
 
     def bytes_of(self, node: Node) -> bytes:
         return self.source[node.start_byte - self.start : node.end_byte - self.start]
+
+    def span(self, node: Node) -> tuple[int, int]:
+        return node.start_byte - self.start, node.end_byte - self.start
 
     def find(self, name: bytes) -> Variable | None:
         block: Block | None = self.block
@@ -121,9 +132,10 @@ class Scope:
 
     def rewind(self, mark: int) -> None:
         while len(self.journal) > mark:
-            variable, variable.term, _ = self.journal.pop()
+            variable, term, _ = self.journal.pop()
+            variable.term = term
 
-    def arm(self, test: Term, where: Node, lower: Callable[[Any], Any], node: Any) -> Arm:
+    def arm(self, test: Term, where: Node, lower: Lowerer, node: Any) -> Arm:
         """Lowers code that runs only when `test` holds, and takes its assignments back."""
         guard, mark = self.guard, len(self.journal)
         self.guard = (test, guard, True, where.start_byte - self.start, where.end_byte - self.start)
@@ -162,7 +174,7 @@ class Scope:
         for variable, term in merged.items():
             variable.term = variable.latest = term
 
-    def branch(self, test: Term, where: Node, lower: Callable[[Any], Any], then: Any, other: Any, node: Node) -> Any:
+    def branch(self, test: Term, where: Node, lower: Lowerer, then: Any, other: Any, node: Node) -> Any:
         one, two = self.arm(test, where, lower, then), self.arm(negate(test), where, lower, other)
         if one.paths or two.paths or one.ends or two.ends:
             self.join(test, one, two, node)

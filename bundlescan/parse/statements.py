@@ -1,20 +1,21 @@
-"""Lowers declarations and control flow."""
+"""Lowers declarations, branches and jumps."""
 
 import re
 from typing import Any
 
 from tree_sitter import Node
 
-from bundlescan.parse.effects import Effects
-from bundlescan.parse.expressions import IDENTIFIER, field
-from bundlescan.parse.patterns import kinds, parts, unwrapped
-from bundlescan.parse.scope import Block, Variable
-from bundlescan.parse.terms import CAUGHT, RETURN, THROW, UNDEFINED, UNKNOWN, Guard, Term
+from bundlescan.parse.calls import Calls
+from bundlescan.parse.expressions import IDENTIFIER
+from bundlescan.parse.patterns import field, kinds, parts
+from bundlescan.parse.scope import Block, Lowerer, Variable
+from bundlescan.parse.terms import CAUGHT, RETURN, THROW, UNDEFINED, UNKNOWN, Guard, Term, is_a
 
+OWN_PROTOTYPE = re.compile(
+    rb"(?!(Array|Boolean|Date|Error|Function|Map|Number|Object|Promise|RegExp|Set|String|Symbol)\b)[\w$]+\.prototype"
+)
+VAR = kinds("variable_declaration")
 FUNCTION_DECLARATION = kinds("function_declaration", "generator_function_declaration")
-GENERATOR_STATE = re.compile(rb"\(\s*[\w$]+\.(label|n|(prev|p)\s*=\s*[\w$]+\.(next|n))\s*\)")
-JUMP, YIELDS, RETURNS = 3.0, (4.0, 5.0), 2.0
-"""The instructions that a generator lowered to a state machine returns."""
 
 
 class Jumps:
@@ -28,19 +29,19 @@ class Jumps:
         self.repeats: list[Guard] = []
 
 
-class Statements(Effects):
+class Statements(Calls):
     returns: list[tuple[Guard, Term, int, str | None]]
     jumps: list[Jumps]
-    mutables: list[tuple[bytes, Variable]]
     label: bytes | None = None
     if_rule: str | None = None
-    in_state_machine = False
 
     def run(self, statements: list[Node]) -> None:
+        if len(statements) > 1 and statements[-1].kind_id in VAR and b"=" not in self.bytes_of(statements[-1]):
+            self.lower(statements[-1])  # Minifiers declare their temporaries after the `return`.
         for statement in statements:
             if statement.kind_id in FUNCTION_DECLARATION:
                 name = self.bytes_of(field(statement, "name"))
-                self.declare(name, self.named(statement, name.decode(errors="replace")))
+                self.declare(name, self.declared(statement, name.decode(errors="replace")))
         for statement in statements:
             if self.ended:
                 break
@@ -78,10 +79,20 @@ class Statements(Effects):
         elif initial.type == "this" and (this := self.find(b"this")):
             (self.function_block if keyword == "var" else self.block).names[self.bytes_of(pattern)] = this
         else:
-            value = self.named(initial, self.bytes_of(pattern).decode(errors="replace"))
-            self.define(pattern, value, keyword)
-            if self.function is self.module:
-                self._follow_exports(pattern, value)
+            value = self.declared(initial, self.bytes_of(pattern).decode(errors="replace"))
+            variable = self.define(pattern, value, keyword)
+            if is_a(value, "member") and value[2] == "prototype":
+                self._follow_prototype(variable, pattern, initial)
+            elif self.function is self.module:
+                self.follow_exports(pattern, value)
+
+    def _follow_prototype(self, variable: Variable, name: Node, prototype: Node) -> None:
+        """After `var methods = Client.prototype`, what is added to `methods` is added to the class."""
+        target = self.target(prototype) if OWN_PROTOTYPE.fullmatch(self.bytes_of(prototype)) else None
+        if target and self.block.parent is None:  # The additions are statements of their own.
+            self.write(*target, self.binding(name))
+        else:
+            variable.alias = target
 
     def define(self, node: Node, value: Term, keyword: str) -> Variable:
         name = self.bytes_of(node)
@@ -92,15 +103,19 @@ class Statements(Effects):
 
     def on_if_statement(self, node: Node) -> Term:
         condition = field(node, "condition")
-        test = self.test(condition)
+        then, otherwise = field(node, "consequence"), field(node, "alternative")
+        self.conditionally(self.test(condition), condition, self.lower, then, otherwise, node)
+
+    def conditionally(self, test: Term, where: Node, lower: Lowerer, then: Any, other: Any, node: Node) -> None:
+        """A branch whose arms may leave."""
         outer, mark = self.if_rule, self.marks.get(node.id)
         self.if_rule = mark[0] if mark else None
-        self.branch(test, condition, self._if_arm, field(node, "consequence"), field(node, "alternative"), node)
+        self.branch(test, where, lambda arm: self._if_arm(lower, arm), then, other, node)
         self.if_rule = outer
 
-    def _if_arm(self, node: Node) -> None:
+    def _if_arm(self, lower: Lowerer, arm: Any) -> None:
         guard, exits, repeats = self.guard, len(self.function.exits), self._ways_round()
-        self.lower(node)
+        lower(arm)
         inner = self.function.exits[exits:]
         if self.ended and len(inner) > 1 and repeats == self._ways_round():
             # Every path through this arm leaves, so its test alone is enough to leave.
@@ -109,14 +124,8 @@ class Statements(Effects):
     def _ways_round(self) -> int:
         return sum([len(jumps.repeats) for jumps in self.jumps]) if self.jumps else 0
 
-    def on_return_statement(self, node: Node) -> Term:
-        operands = parts(node)
-        value = self.lower(operands[0]) if operands else UNDEFINED
-        if self.in_state_machine and type(value) is tuple and value[0] == "array" and value[1]:
-            if value[1][0] in YIELDS:
-                self.sent = value[1][1]
-            if value[1][0] != RETURNS:
-                return
+    def give(self, node: Node, value: Term) -> None:
+        """Returns a value."""
         if self.function is self.module:
             self.assign(self.variable(b"exports"), self.slot(value))  # a UMD factory's result
         self.returns.append((self.guard, value, node.start_byte - self.start, self.if_rule))
@@ -139,13 +148,19 @@ class Statements(Effects):
 
     def on_break_statement(self, node: Node) -> Term:
         if (depth := self._aim(node, loops_only=False)) is not None:
-            self.jumps[depth].broken = True
-            self._leave(node, depth)
+            self.break_out(node, depth)
+
+    def break_out(self, node: Node, depth: int) -> None:
+        self.jumps[depth].broken = True
+        self._leave(node, depth)
 
     def on_continue_statement(self, node: Node) -> Term:
         if (depth := self._aim(node, loops_only=True)) is not None:
-            self.jumps[depth].repeats.append(self.guard)
-            self._leave(node, depth + 1)
+            self.go_round(node, depth)
+
+    def go_round(self, node: Node, depth: int) -> None:
+        self.jumps[depth].repeats.append(self.guard)
+        self._leave(node, depth + 1)
 
     def on_labeled_statement(self, node: Node) -> Term:
         label, body = self.bytes_of(field(node, "label")), field(node, "body")
@@ -186,11 +201,8 @@ class Statements(Effects):
         self.block = Block(outer)
         self.jumps.append(Jumps(None, is_loop=False))
         guard = self.guard
-        if GENERATOR_STATE.fullmatch(self.bytes_of(subject)):
-            self._state_machine(cases)
-        else:
-            cases.sort(key=lambda case: case.type == "switch_default" and bool(field(case, "body")))
-            self._cases((self.shared(self.lower(subject)), subject, cases, 0))
+        cases.sort(key=lambda case: case.type == "switch_default" and bool(field(case, "body")))
+        self._cases((self.shared(self.lower(subject)), subject, cases, 0))
         if self.jumps.pop().broken:
             self.guard, self.ended = guard, False
         self.block = outer
@@ -221,92 +233,3 @@ class Statements(Effects):
         self.block = Block(outer)
         self.run(body[:-1] if body and self.bytes_of(body[-1]).rstrip(b";") == b"break" else body)
         self.block = outer
-
-    def _state_machine(self, cases: list[Node]) -> None:
-        """A generator compiled for ES5: its cases run in order, each after an `await`."""
-        guard, self.in_state_machine = self.guard, True
-        for case in cases:
-            self.run(case.children_by_field_name("body"))
-            self.guard, self.ended = guard, False
-        self.in_state_machine, self.ended = False, True
-
-    def on_for_in_statement(self, node: Node) -> Term:
-        outer, keyword, left = self.block, field(node, "kind"), field(node, "left")
-        self.block = Block(outer)
-        item = ("key" if field(node, "operator").type == "in" else "each", self.lower(field(node, "right")))
-        if keyword is None:
-            self.store(left, item)
-        else:
-            self.bind(left, item, lambda name, value: self.define(name, value, keyword.type))
-        self._loop(node, None, None)
-        self.block = outer
-
-    def on_for_statement(self, node: Node) -> Term:
-        outer, initializer, condition = self.block, field(node, "initializer"), field(node, "condition")
-        self.block = Block(outer)
-        if initializer is not None:
-            self.discard(initializer)
-        self._loop(node, None if condition.type == "empty_statement" else condition, field(node, "increment"))
-        self.block = outer
-
-    def on_while_statement(self, node: Node) -> Term:
-        self._loop(node, unwrapped(field(node, "condition")), None)
-
-    on_do_statement = on_while_statement
-
-    def _loop(self, node: Node, condition: Node | None, increment: Node | None) -> None:
-        start, end, guard = node.start_byte - self.start, node.end_byte - self.start, self.guard
-        carried = self._carry(self.source[start:end])
-        jumps = Jumps(self.label, is_loop=True)
-        self.label = None
-        self.jumps.append(jumps)
-        tests_first = node.type != "do_statement"
-        test = self.guard = self._test(condition if tests_first else None, guard)
-        self.lower(field(node, "body"))
-        if not self.ended:
-            jumps.repeats.append(self.guard)
-        self.guard, self.ended = test, False
-        if increment is not None:
-            self.discard(increment)
-        again: Term = True
-        if not tests_first:
-            self.guard = guard
-            test = self._test(condition, guard)
-            again = test and test[0]
-        elif condition is not None and node.type == "while_statement" and b"(" not in self.bytes_of(condition):
-            again = self.arm(True, condition, self.test, condition).result  # a flag, as the pass leaves it
-        self.jumps.pop()
-        self.guard = guard
-        for variable, head, outer_head, assignments in carried:
-            self._close(variable, head, assignments, start)
-            variable.head = outer_head
-        if mark := self.marks.get(node.id):
-            repeats, test = tuple(jumps.repeats), None if test is guard else test
-            self.function.loops.append((start, end, len(self.jumps), guard, repeats, test, again, mark[0]))
-
-    def _test(self, condition: Node | None, guard: Guard) -> Guard:
-        if condition is None:
-            return guard
-        test = self.test(condition)
-        return test, guard, True, condition.start_byte - self.start, condition.end_byte - self.start
-
-    def _carry(self, source: bytes) -> list[tuple[Variable, int, int | None, int]]:
-        """Gives each variable that a loop may assign a slot of its own, to be filled when the loop is known."""
-        carried = []
-        for name, variable in dict(self.mutables).items():
-            if name in source:
-                head = self.slot(variable.term)
-                carried.append((variable, head, variable.head, variable.assignments))
-                self.journal.append((variable, variable.term, (UNKNOWN,)))
-                variable.term, variable.head, variable.stride = head, head, 0.0
-        return carried
-
-    def _close(self, variable: Variable, head: int, assignments: int, loop: int) -> None:
-        if variable.assignments == assignments:
-            return
-        start = self.slots[head]
-        if variable.stride:
-            self.slots[head] = ("counter", start, variable.stride, loop)
-        else:
-            self.slots[head] = ("varying", start, head)
-        variable.term = self.slot(("choice", UNKNOWN, variable.term, head))

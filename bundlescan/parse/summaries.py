@@ -17,7 +17,7 @@ Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""
 
 TREE_BUDGET = 6_000_000
-"""Bytes of source whose trees are kept for lowering. A tree is some forty times larger; past this it is parsed again."""
+"""Bytes of source whose trees, some forty times larger, are kept for lowering. Past this, code is parsed again."""
 ENCLOSING = {
     "statement": (b"", b""),
     "declarator": (b"var ", b";"),

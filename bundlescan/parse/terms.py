@@ -101,5 +101,9 @@ class Body(Struct, gc=False):
     """The fields of `this` that a function other than a constructor writes."""
 
 
+def is_a(term: Term, kind: str) -> bool:
+    return type(term) is tuple and term[0] == kind
+
+
 def negate(test: Term) -> Term:
     return test[1] if type(test) is tuple and test[0] == "not" else ("not", test)

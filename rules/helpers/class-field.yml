@@ -1,24 +1,28 @@
 kind: helper
 id: class-field
 acts_as: define-field
-explanation: Sets a field of an instance, public or private.
+explanation: Sets a field of an instance or a class.
 names:
   - __publicField
   - __defNormalProp
-  - __privateAdd
-  - __privateSet
-  - __classPrivateFieldSet
   - _defineProperty
   - _define_property
-  - _classPrivateFieldInitSpec
 bodies:
-  - mentions: writable
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+,[\w$]+\)(=>)?\{?(return|if\()?\(?[\w$]+(=[\w$]+\([\w$]+\)\))?in[\w$]+\)?[?{].{0,40}\{(value|enumerable)
-  - mentions: symbol
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+,[\w$]+\)(=>)?\{?\(?[\w$]+\([\w$]+,(typeof[\w$]+!==?"symbol"|"symbol"!=typeof[\w$]+)\?
-  - mentions: Cannot add the same private
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+,[\w$]+\)(=>)?
-  - mentions: write to private field
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+,[\w$]+,[\w$]+\)(=>)?
-  - mentions: Private method is not writable
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+,[\w$]+,[\w$]+,[\w$]+\)(=>)?
+  - mentions: 'writable'
+    matches: '\(\w+,\w+,\w+\)\{?(return|if\()?\(?\w+(=\w+\(\w+\)\)|=function.{0,900}\}\(\w+\)\))?in\w+\)?[?{].{0,40}\{(value|enumerable)'
+  - mentions: 'symbol'
+    matches: '\(\w+,\w+,\w+\)\{?\(?\w+\(\w+,(typeof\w+!==?"symbol"|"symbol"!=typeof\w+)\?'
+examples:
+  match:
+    - code: |
+        var d = (o, k, v) => k in o ? fix(o, k, { value: v, writable: true }) : o[k] = v;
+        export class Client { constructor() { d(this, "timeout", 5) } }
+      finds:
+        default:Client.timeout: '5'
+  no_match:
+    - code: |
+        export function run(stream, key, options) {
+          return key in stream && stream.writable ? stream.write(options.size ?? 5) : null;
+        }
+      finds:
+        default:run.size: '5'

@@ -15,9 +15,22 @@ names:
   - _interopNamespace
   - _interopNamespaceDefault
 bodies:
-  - mentions: __esModule
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+,[\w$]+\)(=>)?\([\w$]+=([\w$]+!=null|null!=[\w$]+)\?
-  - mentions: __esModule
-    matches: (function[\w$]*)?\(?[\w$]+\)?(=>)?\{(return|if\()[\w$]+&&[\w$]+\.__esModule(\?[\w$]+:\{"?default|\)return[\w$]+;)
-  - mentions: __esModule
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+\)(=>)?\{if\(![\w$]+&&[\w$]+&&[\w$]+\.__esModule\)
+  - mentions: '__esModule'
+    matches: '\(\w+,\w+,\w+\)\(\w+=(\w+!==?null|null!=\w+|\w+==null)\?'
+  - mentions: '__esModule'
+    matches: '\(\w+\)\{(return|if\()\w+&&\w+\.__esModule(\?\w+:\{"?default|\)return\w+;)'
+  - mentions: '__esModule'
+    matches: '\(\w+,\w+\)\{if\(!\w+&&\w+&&\w+\.__esModule\)'
+examples:
+  match:
+    - code: |
+        function i(m) { if (m && m.__esModule) return m; return wrap(m) }
+        var limits = i({ size: 5 });
+        exports.run = (options) => options.size ?? limits.default.size;
+      finds:
+        default:run.size: '5'
+  no_match:
+    - code: |
+        exports.run = function (options) { return load(options.plugin.__esModule, options.size ?? 5) };
+      finds:
+        default:run.size: '5'

@@ -24,12 +24,30 @@ names:
   - _assert_this_initialized
   - _wrapNativeSuper
   - _wrap_native_super
+  - _classCallCheck
+  - _class_call_check
+  - _class_private_method_init
+  - _classPrivateMethodInitSpec
 bodies:
-  - mentions: configurable
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+\)(=>)?[\w$.]+\([\w$]+,"name",\{value
-  - mentions: Promise
-    matches: (function[\w$]*)?\(?[\w$]+\)?(=>)?\{returnfunction\(\)\{var[\w$]+=this[,;](var)?[\w$]+=arguments;returnnewPromise
-  - mentions: this[1]
-    matches: (function[\w$]*)?\([\w$]+,[\w$]+\)(=>)?\{this\[0\]=[\w$]+[,;]this\[1\]=
-  - mentions: instanceof
-    matches: (function[\w$]*)?\(?[\w$]+\)?(=>)?\{returnthisinstanceof[\w$]+\?\(this\.v=
+  - mentions: 'configurable'
+    matches: '\(\w+,\w+\)[\w.]+\(\w+,"name",\{value'
+  - mentions: 'new Promise'
+    matches: '\(\w+\)\{returnfunction\(\)\{var\w+=this[,;](var)?\w+=arguments;returnnewPromise'
+  - mentions: 'this[1]'
+    matches: '\(\w+,\w+\)\{this\[0\]=\w+[,;]this\[1\]=\w+;?\}$'
+  - mentions: 'this instanceof'
+    matches: '\(\w+\)\{returnthisinstanceof\w+\?\(this\.v='
+  - mentions: 'been initialised'
+    matches: '\(\w+\)((?!function[\w(]).){0,200}beeninitialised'
+examples:
+  match:
+    - code: |
+        var n = (f, value) => put(f, "name", { value, configurable: true });
+        export const run = n((options) => options.size ?? 5, "run");
+      finds:
+        default:run.size: '5'
+  no_match:
+    - code: |
+        export const run = { __read(options) {}, __values: 1, go: (options) => options.size ?? 5 };
+      finds:
+        default:run.go.size: '5'

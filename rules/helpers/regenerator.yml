@@ -1,7 +1,0 @@
-kind: helper
-id: regenerator
-acts_as: regenerator
-explanation: Babel's runtime for generators.
-names:
-  - _regeneratorRuntime
-  - _regenerator
