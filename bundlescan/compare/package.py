@@ -43,7 +43,7 @@ def compare(
             if transitive and fact.topic is None:
                 drift.fails, drift.reason = False, f"{drift.reason}; not watched, in a transitive package"
             elif fact.kind not in fail_on:
-                drift.fails, drift.reason = False, f"{drift.reason}; set not to fail"
+                drift.fails, drift.waived, drift.reason = False, True, f"{drift.reason}; set not to fail"
 
     order = {version: index for index, version in enumerate(report.versions)}
     report.facts.sort(key=lambda fact: (fact.owner, fact.option or "", fact.id))

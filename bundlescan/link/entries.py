@@ -11,6 +11,7 @@ NOT_THE_PRODUCT = re.compile(
     r"(^|/)(node_modules|_*vendor(ed)?|third[_-]party|_*tests?_*|__mocks__|__fixtures__|examples?)/|\.(test|spec)\.\w+$"
 )
 INTERNAL = re.compile(r"(^|/)(_|internals?/|chunk-|src/)")
+NOT_FOR_CALLERS = re.compile(r"/(_|internals?(/|$)|tests?(ing)?([-/]|$))")
 GUESSES = ("", ".js", ".mjs", ".cjs", ".json", "/index.js", "/index.mjs", "/index.cjs")
 NODE_CONDITIONS = ("node", "import", "require", "module-sync", "default")
 
@@ -31,7 +32,7 @@ def entry_files(manifest: Mapping[str, Any], paths: Collection[str]) -> list[tup
                 found[".", file] = None
     first_subpath: dict[str, str] = {}
     for subpath, file in found:
-        if file in paths and is_javascript(file):
+        if file in paths and is_javascript(file) and not NOT_FOR_CALLERS.search(subpath):
             first_subpath.setdefault(file, subpath)
     return [(subpath, file) for file, subpath in first_subpath.items()]
 

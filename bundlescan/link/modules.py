@@ -6,9 +6,9 @@ from typing import Any
 
 from bundlescan.link.entries import package_of, resolve
 from bundlescan.link.program.builtins import External, builtin, helper
+from bundlescan.link.program.dependencies import Library
 from bundlescan.link.program.frames import Frame
-from bundlescan.link.program.objects import Fields, Thing, listed
-from bundlescan.link.program.operators import choice, unary
+from bundlescan.link.program.objects import Fields, Thing
 from bundlescan.link.program.values import MISSING, UNKNOWN, Symbolic, Value, keys, member, opened
 from bundlescan.parse import is_javascript
 from bundlescan.parse.outline import Statement
@@ -18,7 +18,6 @@ from bundlescan.parse.terms import UNDEFINED
 
 WHOLE = "*"
 """The name that a reader of a whole module depends on."""
-AS_LIST = ("asArray", "castArray", "ensureArray", "arrify")
 LARGEST_JSON = 100_000
 
 
@@ -220,36 +219,6 @@ class Require(Thing):
         return self.unit.module.imported(specifier, WHOLE, self.unit, ()) if type(specifier) is str else UNKNOWN
 
 
-class AsList(Thing):
-    """A dependency's function that its name shows to put a lone value in a list."""
-
-    __slots__ = ()
-    type = "function"
-
-    def call(self, this: Value, arguments: Value) -> Value:
-        value = member(arguments, 0.0)
-        is_list = builtin("Array.isArray").call(UNDEFINED, arguments)
-        return choice(unary("undefined", value), listed([]), choice(is_list, value, listed([value])))
-
-
-class HelperLibrary(External):
-    """A dependency, which may be one that compilers import their helpers from."""
-
-    __slots__ = ("patterns",)
-
-    def __init__(self, package: str, patterns: Patterns) -> None:
-        super().__init__(package)
-        self.patterns = patterns
-
-    def member(self, key: Any) -> Value:
-        role = self.patterns.helper_named(key) if type(key) is str else None
-        if key == "inherits" and self.package in ("util", "node:util"):
-            role = "inherit"
-        if key in AS_LIST:
-            return AsList()
-        return helper(role, UNDEFINED) if role else super().member(key)
-
-
 class Program:
     def __init__(self, summaries: Summaries, patterns: Patterns) -> None:
         self.summaries, self._patterns = summaries, patterns
@@ -261,7 +230,7 @@ class Program:
             role := self._patterns.helper_in(specifier.rpartition("/")[2].partition(".")[0])
         ):
             return Fields(dict.fromkeys(("_", "default"), helper(role, UNDEFINED)), helper(role, UNDEFINED))
-        return HelperLibrary(package_of(specifier), self._patterns)
+        return Library(package_of(specifier), self._patterns)
 
     def load(
         self, entries: Iterable[str], files: Mapping[str, bytes], manifests: Mapping[str, Mapping[str, Any]]

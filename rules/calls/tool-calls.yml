@@ -6,7 +6,7 @@ names:
   - (?i)(^|\.)[_#]?(\w+_)?(execute|exec|run|call|invoke|handle|process|resolve|dispatch|generate)\w*(tool|function)(s|calls?|requests?|uses?|response)?(andsideeffects)?$
   - \.(execute|func)$
   - (?i)^\w*tool\.(call|invoke|run|handler)$
-  - ^(handler|execute)$
+  - ^(handler|execute|tool)$
 examples:
   match:
     - code: |

@@ -13,7 +13,9 @@ from bundlescan.rulebook import Rulebook
 
 LONGEST_PATH = 14
 LONGEST_FIXED_PATH = 2
-LONGEST_HANDOFF = 4
+LONGEST_HANDOFF = 3
+MOST_DEFAULTS = 600
+"""A function with more takes none from further down: its argument is a graph of objects, not a set of options."""
 
 
 def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
@@ -22,13 +24,13 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
 
     def offer(edge: Edge, option: Given, site: Site, path: Path) -> None:
         reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
-        if len(path) >= reach:
+        if len(path) >= reach or edge.caller is edge.callee or edge.caller in [each.callee for each in path]:
             return
         options = edge.options.get(option)
         if options is None:
             options = edge.options[option] = _passed(edge, option)
         for passed in options:
-            if (passed, site) not in edge.caller.defaults:
+            if (passed, site) not in edge.caller.defaults and not (site.dependency and len(passed.path) > 3):
                 level, key = levels[len(path) + 1], (edge.caller, passed, site)
                 if key not in level or edge.offset < level[key][-1].offset:
                     level[key] = (*path, edge)
@@ -41,8 +43,10 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
         for site in sites_of(node, rules):
             levels[0][node, site.option, site] = ()
     for length in range(LONGEST_PATH + 1):
-        for (node, option, site), path in levels.pop(length, {}).items():
-            if (option, site) not in node.defaults:
+        level = levels.pop(length, {})
+        full = {node for node, _, _ in level if len(node.defaults) > MOST_DEFAULTS}
+        for (node, option, site), path in level.items():
+            if (option, site) not in node.defaults and node not in full:
                 node.defaults[option, site] = path
                 for edge in callers.get(node, ()):
                     offer(edge, option, site, path)

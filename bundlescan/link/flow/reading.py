@@ -29,7 +29,7 @@ def _passes_whole(edge: Edge) -> bool:
         return edge.kind == "call" or edge.caller.notes["keeps options"]
     if edge.kind == "closure":
         return True
-    arguments = edge.envs[-1].bindings[edge.callee.frame.arguments]
+    arguments = edge.envs[-1].bindings.get(edge.callee.frame.arguments)
     return any(_holds_whole(each, 1) for each in (arguments.parts() if type(arguments) is Items else [arguments]))
 
 

@@ -8,7 +8,7 @@ from bundlescan.link.loops.finding import Cycle, name_of
 from bundlescan.link.loops.passes import Event, Position, Test, tests_of
 from bundlescan.link.program.functions import Call, Closure
 from bundlescan.link.program.objects import listed
-from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice
+from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, core, member, opened, truth, walk
 from bundlescan.model.facts import CallCount, Loop, MaxCalls
@@ -41,8 +41,10 @@ def behaviour(cycle: Cycle, path: Path, options: list[Given]) -> Loop:
         for setting in (UNDEFINED, _count_of(0.0, values, options), None, _count_of(3.0, values, options))
     ]
     default, zero, null, three = (trial.model_calls() for trial in trials)
-    if options and type(three) is not int:  # The cap was not understood, so neither is its absence.
-        default, zero, null = ("unknown" if count == "unlimited" else count for count in (default, zero, null))
+    if options and (type(three) is not int or three == 0):  # The cap was not understood, so neither is its absence.
+        return Loop(MaxCalls("unknown", "unknown", "unknown"))
+    if isinstance(_count_of(0.0, values, options), Symbolic):
+        null = null if null == default else "unknown"  # `null` is no stop condition, and calling it throws.
     fraction = Trial(cycle, values, [], options, _count_of(2.5, values, options)).model_calls() if options else None
     stop = trials[3].stopped_at or trials[0].stopped_at
     first = cycle.model_calls[0].position
@@ -56,7 +58,7 @@ def behaviour(cycle: Cycle, path: Path, options: list[Given]) -> Loop:
 
 def _count_of(count: float, values: dict[Test, Value], options: list[Given]) -> Value:
     """A setting of the cap. Where its default is a stop condition, the same condition with this count."""
-    for part in (part for value in values.values() for part in walk(value, 1) if type(part) is Choice):
+    for part in (part for value in values.values() for part in walk(value, 1, results=True) if type(part) is Choice):
         for arm in part.operands[1:] if not set(options).isdisjoint(part.carried()) else ():
             if type(arm) is Call and type(core(arm)) is Closure and type(member(arm.operands[2], 0.0)) is float:
                 return Call(arm.operands[0], arm.operands[1], listed([count]))
@@ -122,11 +124,14 @@ class Trial:
             return None if arms == (None, None) else (self._formula(test), *arms)
         if type(value) is Unary and value.operands[0] == "not":
             return "not", self._formula(value.operands[1])
+        if type(value) is Unary and type(result := value.operands[1]) is Choice:
+            test, then, otherwise = result.operands
+            return self._formula(choice(test, unary(value.operands[0], then), unary(value.operands[0], otherwise)))
         if type(value) is Binary and type(flag := value.operands[1]) is Choice and type(value.operands[2]) is str:
             test, then, otherwise = flag.operands
             sign, _, text = value.operands
             return self._formula(choice(test, binary(sign, then, text), binary(sign, otherwise, text)))
-        is_relevant = self._cycle.bound(value) is not None or not self._caps.isdisjoint(walk(value, 1))
+        is_relevant = self._cycle.bound(value, any_list=True) is not None or not self._caps.isdisjoint(walk(value, 1))
         return self._comparison(value) if is_relevant else None
 
     def _comparison(self, value: Value) -> Formula:
@@ -199,6 +204,8 @@ class Trial:
 
     def _hides_a_cap(self) -> bool:
         """A cap that the function reads, and that no test was found to use."""
-        function = self._cycle.node.frame.function
-        names = (*function.keys, *function.parameters)
+        frames = [*(node.frame for node in self._cycle.reaches), self._cycle.node.frame]
+        while (outer := frames[-1].outer) is not None:
+            frames.append(outer)
+        names = {name for frame in frames for name in (*frame.function.keys, *frame.function.parameters)}
         return not self._cycle.values and any(map(self._cycle.is_cap_name, names))

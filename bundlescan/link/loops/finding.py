@@ -1,6 +1,7 @@
 """Tells agent loops from other loops, and picks out the tests that may end one."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from bundlescan.link.flow.graph import Edge, Node, Path, lifted
 from bundlescan.link.loops.passes import Event, Position, Test, Tracer, calls_itself, tests_of
@@ -16,8 +17,9 @@ LONGEST_DELEGATION = 12
 class Cycle:
     """A loop or a recursion that calls a model."""
 
-    def __init__(self, node: Node, events: list[Event], loop: Loop | None, rules: Rulebook) -> None:
-        self.node, self.loop, self.events, self._rules = node, loop, events, rules
+    def __init__(self, node: Node, tracer: Tracer, loop: Loop | None, rules: Rulebook) -> None:
+        self.node, self.loop, self.events, self._rules = node, loop, tracer.events, rules
+        self.reaches = tracer.seen
         self.model_calls = self._of("model") or self._of("step")
         self.tool_calls = self._of("tool")
         self.guard: Guard = None
@@ -66,9 +68,13 @@ class Cycle:
         kind, _, place, _ = value.operands
         if kind == "counter":
             return bool(place == (self.node.frame.unit, self.offset))
-        # A recursion's list of steps is often filled by the stream that it writes to.
-        is_list = self.loop is None and type(place) is tuple and place[0].frame.body.slots[place[1]][0] == "grown"
-        return is_list or place in self.steps
+        # A list of steps may be filled out of sight, by a stream that the loop writes to.
+        return place in self.steps or (type(place) is tuple and self._is_list(place))
+
+    def _is_list(self, place: Any) -> bool:
+        if type(place) is tuple:
+            return bool(place[0].frame.body.slots[place[1]][0] == "grown")
+        return any(event.detail[0] == place and event.detail[1] is not None for event in self._of("count"))
 
     def is_cap(self, option: Given) -> bool:
         return self.is_cap_name(name_of(option))
@@ -76,19 +82,23 @@ class Cycle:
     def is_cap_name(self, name: str) -> bool:
         return self._rules.topic_of(name) == LOOP_CAPS
 
-    def bound(self, value: Value) -> Value:
+    def bound(self, value: Value, any_list: bool = False) -> Value:
         """What a comparison holds a counter of this loop against, or None."""
         if type(value) is not Binary or value.operands[0] not in COMPARISONS:
             return None
         for side, other in value.operands[1:], value.operands[:0:-1]:
             counters = [part for part in _sum(side) if self.is_counter(part)]
-            if counters and counters[0].operands[3] < 0:
-                return counters[0].operands[1]
-            # A list that is compared with 0 or 1 is a queue being asked whether it is empty.
-            if counters and (
-                counters[0].operands[0] == "counter" or isinstance(other, Symbolic) or other not in (0, 1)
-            ):
-                return other if isinstance(other, Symbolic) or type(other) is float else None
+            if not counters:
+                continue
+            kind, first, place, stride = counters[0].operands
+            if stride < 0:
+                return first
+            if any(map(self.is_counter, _sum(other))) or not (isinstance(other, Symbolic) or type(other) is float):
+                return None
+            # A list's length counts passes only where a cap says so. Else it is a queue, or the messages.
+            is_list = kind != "counter" and self._is_list(place)
+            is_capped = any(map(self.is_cap, carried(other))) or (any_list and type(other) is float and other > 1)
+            return other if is_capped or not is_list else None
         return None
 
     def find_caps(self) -> None:
@@ -100,11 +110,11 @@ class Cycle:
             *(t for e in events for t in e.tests),
         ]
         values = {test: test.value() for test in tests}
-        parts = {test: [*walk(value, 1)] for test, value in values.items()}
+        parts = {test: [*walk(value, 1, results=True)] for test, value in values.items()}
         if self.loop is None:
             self._count_rounds(part for each in parts.values() for part in each)
             values = {test: self.rounds.apply(value) for test, value in values.items()}
-            parts = {test: [*walk(value, 1)] for test, value in values.items()}
+            parts = {test: [*walk(value, 1, results=True)] for test, value in values.items()}
         caps: dict[Given, None] = {}
         counting = set()
         for test, each in parts.items():
@@ -172,20 +182,29 @@ def _is_length(value: Value) -> bool:
     return False
 
 
-def cycles_in(node: Node, rules: Rulebook) -> Iterator[Cycle]:
-    def is_cap(name: str) -> bool:
-        return rules.topic_of(name) == LOOP_CAPS
+def _trace(node: Node, loop: Loop | None, rules: Rulebook) -> Cycle | None:
+    span = range(loop[0], loop[1] + 1) if loop else range(len(node.frame.unit.text) + 1)
+    tracer = Tracer(node, span, lambda name: rules.topic_of(name) == LOOP_CAPS, recursive=loop is None)
+    cycle = Cycle(node, tracer, loop, rules) if tracer.events else None
+    return cycle if cycle and cycle.is_agent_loop() else None
 
-    if node.kind:
-        return
-    may_call = bool(node.roles - {"tool"}) or any("step" in edge.callee.roles for edge in node.edges)
-    for loop in node.frame.function.loops if may_call else ():
-        events = Tracer(node, range(loop[0], loop[1] + 1), is_cap, recursive=False).events
-        if events and (cycle := Cycle(node, events, loop, rules)).is_agent_loop():
-            yield cycle
-    if "model" in node.roles and node.frame.function.name and calls_itself(node):
-        events = Tracer(node, range(len(node.frame.unit.text) + 1), is_cap, recursive=True).events
-        if (cycle := Cycle(node, events, None, rules)).is_agent_loop():
+
+def _loops(node: Node, rules: Rulebook) -> list[Cycle]:
+    if "own loops" not in node.notes:
+        loops = [] if node.kind else node.frame.function.loops
+        names = (*node.frame.function.keys, *node.frame.function.parameters) if loops else ()
+        may_call = node.roles - {"tool"} or any(rules.topic_of(name) == LOOP_CAPS for name in names)
+        node.notes["own loops"] = [*filter(None, [_trace(node, loop, rules) for loop in loops if may_call])]
+    return node.notes["own loops"]  # type: ignore[no-any-return]
+
+
+def cycles_in(node: Node, rules: Rulebook) -> Iterator[Cycle]:
+    yield from _loops(node, rules)
+    may_recurse = not node.kind and "model" in node.roles and node.frame.function.name
+    if may_recurse and calls_itself(node) and (cycle := _trace(node, None, rules)):
+        # An agent that runs a loop, and in it another agent, is no recursion of passes.
+        around = [node, *(edge.callee for event in cycle.model_calls for edge in event.path)]
+        if not any(_loops(each, rules) for each in around):
             yield cycle
 
 
@@ -196,9 +215,7 @@ def lift_cycles(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Ruleb
     def offer(node: Node, cycle: Cycle, path: Path) -> None:
         for edge in callers.get(node, ()):
             # A call from inside a recursion starts a later round, whose count is not at its start.
-            is_inside = cycle.loop is None and any(
-                edge is step for event in cycle.events if event.kind == "repeat" for step in (event.detail, *event.path)
-            )
+            is_inside = cycle.loop is None and edge.caller in cycle.reaches
             if edge.kind != "method" and not is_inside:
                 levels[len(path) + 1].append((edge.caller, cycle, (*path, edge)))
 

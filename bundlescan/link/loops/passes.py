@@ -59,9 +59,15 @@ def tests_of(frame: Frame, guard: Guard, path: Path = (), at: Position = (), aft
 class Tracer:
     def __init__(self, node: Node, span: range, is_cap: Callable[[str], bool], recursive: bool) -> None:
         self._top, self._is_cap, self._recursive = node, is_cap, recursive
-        self._seen = {node}
+        self.seen = {node}
         self.events: list[Event] = []
+        self._defined: list[tuple[Edge, Path, Position, tuple[Test, ...], int]] = []
+        """Named closures. One is visited where it is called, and only failing that where it is defined."""
         self._visit(node, span, (), (), (), 0)
+        for edge, path, at, tests, depth in self._defined:
+            if edge.callee not in self.seen:
+                self.seen.add(edge.callee)
+                self._visit(edge.callee, None, (edge, *path), (*at, edge.offset), tests, depth)
         self.events.sort(key=lambda event: event.position)
 
     def _visit(
@@ -93,8 +99,10 @@ class Tracer:
             if edge.callee is self._top:
                 if self._recursive and edge.kind == "call":
                     note("repeat", edge.guard, edge.offset, edge)
-            elif edge.callee not in self._seen and deeper <= (DEEPEST_MODEL_CALL if "model" in roles else DEEPEST_CALL):
-                self._seen.add(edge.callee)
+            elif edge.kind == "closure" and edge.callee.frame.function.name and edge.caller.kind is None:
+                self._defined.append((edge, path, at, tests(edge.guard), depth))
+            elif edge.callee not in self.seen and deeper <= (DEEPEST_MODEL_CALL if "model" in roles else DEEPEST_CALL):
+                self.seen.add(edge.callee)
                 self._visit(edge.callee, None, (edge, *path), (*at, edge.offset), tests(edge.guard), deeper)
             elif not self._recursive:
                 for role in roles & {"model", "tool"}:

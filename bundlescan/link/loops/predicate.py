@@ -19,7 +19,7 @@ LONGEST_TEXT = 400
 def deciding_tests(cycle: Cycle) -> list[tuple[Test, bool]]:
     """The loop's own test, else those that involve its cap. Each comes with the result that lets the loop go on."""
     own = cycle.head or cycle.tail
-    found = {(test.frame, test.start): (test, True) for test in own}
+    found = {(test.frame, test.start): (test, True) for test in own if test.term is not True}
     if not any(test in cycle.values for test in cycle.head + cycle.tail):
         ways = [(event.tests[:1], False) for event in cycle.exits]
         ways += [(tests, True) for tests in (*cycle.repeats, *(event.tests for event in cycle.model_calls))]

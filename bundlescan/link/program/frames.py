@@ -186,6 +186,8 @@ class Frame:
         if not isinstance(key, Symbolic) or key.is_key:
             return written(target, {key: Lazy(self.evaluate, term[3])}, self.roots)
         source = _source_of(key)
+        if source is not None and type(read := self.evaluate(term[3])) is Member and read.operands[1] is key:
+            source = read.operands[0]  # The keys may be those of the defaults, and the values the caller's.
         return target if source is None else Merged((target, source), copied_into=target)
 
     def on_without(self, term: Term) -> Value:

@@ -211,6 +211,8 @@ def binary(sign: str, left: Value, right: Value) -> Value:
         return unary("not", unary("undefined", member(right, left)))
     if sign == "<" and type(right) is Given and right.path == ("length",):
         return True  # Lowered parameter defaults count the arguments, and then test the argument itself.
+    if sign == "instanceof":
+        return Binary(sign, left, UNKNOWN)
     if (left is UNKNOWN and not (right_waits and right.roots)) or (
         right is UNKNOWN and not (left_waits and left.roots)
     ):

@@ -2,7 +2,7 @@
 
 from bundlescan.link.program.builtins import Builtin
 from bundlescan.link.program.functions import Call, Closure, Instance
-from bundlescan.link.program.objects import Fields
+from bundlescan.link.program.objects import Fields, Thing
 from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, binary, chosen, unary
 from bundlescan.link.program.values import (
     ENVIRONMENT,
@@ -56,7 +56,7 @@ class Silence(Env):
         if type(value) is Unary:
             kind, operand = value.operands
             operand = self.apply(operand)
-            is_left_out = type(operand) is Given if kind == "not" else is_absent(operand)
+            is_left_out = type(operand) is Given if kind == "not" else is_absent(operand) or _is_setting(operand)
             return unary(kind, UNDEFINED if is_left_out else operand)
         if type(value) is Binary:
             return self._compared(*value.operands)
@@ -77,7 +77,9 @@ class Silence(Env):
         left, right = self.apply(left), self.apply(right)
         if sign == "in" and type(right) is Given and type(left) is str:
             return False
-        if type(left) is Given and (sign == "instanceof" or (sign == "===" and (right is None or type(right) is bool))):
+        if type(left) is Given and sign == "===" and (right is None or type(right) is bool):
+            return False
+        if sign == "instanceof" and not isinstance(left, Thing):
             return False
         return binary(sign, left, right)
 
@@ -102,3 +104,8 @@ def is_absent(value: Value) -> bool:
     while type(value) in (Opaque, Member):
         value = value.operands[0]
     return type(value) is Given or value is UNDEFINED
+
+
+def _is_setting(value: Value) -> bool:
+    """A named field of something from outside, such as an ambient config. Nobody has set that either."""
+    return type(value) is Member and type(value.operands[1]) is str and not value.operands[0].roots

@@ -309,8 +309,8 @@ def send(target: Value, name: str, arguments: Value) -> Value:
     return Opaque(target, name, arguments)
 
 
-def walk(value: Value, objects: int = 0) -> Iterator[Symbolic]:
-    """All that a value is made of, looking into objects and lists up to a depth."""
+def walk(value: Value, objects: int = 0, results: bool = False) -> Iterator[Symbolic]:
+    """All that a value is made of, looking into objects and lists up to a depth, and maybe into what calls give."""
     seen: set[Symbolic] = set()
     stack = [(value, objects)]
     while stack:
@@ -318,5 +318,7 @@ def walk(value: Value, objects: int = 0) -> Iterator[Symbolic]:
         if isinstance(value, Symbolic) and value not in seen:
             seen.add(value)
             yield value
+            if results and len(seen) < LARGEST:
+                stack.append((value.opened(), objects))
             if objects or not value.is_object:
                 stack += [(part, objects - value.is_object) for part in value.parts()]
