@@ -1,6 +1,5 @@
 """The work on one release, the same in a worker and in the main process."""
 
-import gc
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from msgspec import Struct, msgpack
 
 from bundlescan.cache import Cache
 from bundlescan.errors import UnavailableError, UsageError
+from bundlescan.pipeline.garbage import Collector
 from bundlescan.pipeline.sources import Package
 
 if TYPE_CHECKING:
@@ -41,22 +41,20 @@ class Analyst:
         self._options = rules, store, cut
         self._analyzer: Analyzer | None = None
         self._name = ""
+        self._collector = Collector()
 
     def __reduce__(self) -> tuple[type["Analyst"], tuple["Rulebook", Cache, bool]]:
         return Analyst, self._options
 
     def __call__(self, package: Package) -> Outcome:
-        thresholds = gc.get_threshold()
-        gc.set_threshold(100_000, 20, 20)  # the analysis makes millions of small objects, and keeps most
         try:
-            return self._analyse(package)
+            with self._collector.paused():
+                return self._analyse(package)
         except UsageError:
             raise
         except Exception as error:
             self._analyzer = None  # it may have stopped halfway through an update
             return Failure(_explain(error))
-        finally:
-            gc.set_threshold(*thresholds)
 
     def _analyse(self, package: Package) -> bytes:
         release = package.open()

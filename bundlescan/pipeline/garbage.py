@@ -1,0 +1,35 @@
+"""When to look for reference cycles.
+
+The analysis makes millions of small objects and keeps most of them for the next release. Left to its own schedule,
+Python's collector would spend two fifths of a scan walking them.
+"""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+FEWEST_BLOCKS = 3_000_000
+"""About 350 MB."""
+
+
+class Collector:
+    def __init__(self) -> None:
+        self._due_at = FEWEST_BLOCKS
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Collects beforehand, and only once the heap has doubled. So the last release never pays for it."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        if sys.getallocatedblocks() > self._due_at:
+            gc.collect()
+            self._due_at = max(FEWEST_BLOCKS, 2 * sys.getallocatedblocks())
+        try:
+            yield
+        finally:
+            # These two move every object to the oldest generation, without walking any.
+            gc.freeze()
+            gc.unfreeze()
+            if was_enabled:
+                gc.enable()
