@@ -103,15 +103,14 @@ class BumpReach:
         wanted = {f".{owner[-1]}"}
         if len(owner) == 1:
             wanted |= {spelled for name in self._internals.spellings(owner[0]) for spelled in (name, f".{name}")}
-        homes = self._internals.spellings(owner[0])
-        is_method = len(owner) == 2 and any(self._internals.has_method(home, owner[1]) for home in homes)
-        for use in {(use.path, use.kind): use for use in others}.values():
+        homes = self._internals.classes_with(*owner[-2:]) if len(owner) > 1 else set()
+        for use in {(use.path, use.subpath, use.kind): use for use in others}.values():
             start, name = self._start(use), ".".join(use.chain[-1].path) or "the default export"
             if start is None:
                 return f"{name} may call it"
             mentioned = self._mentioned_from(start)
             # An instance that the caller passes in is an escape, and was judged as one.
-            if is_method and homes.isdisjoint(name.lstrip(".") for name in mentioned | start):
+            if homes and homes.isdisjoint(name.lstrip(".") for name in mentioned | start):
                 continue
             hands_out = use.kind == "escape" and len(owner) > 1 and owner[0] in mentioned - start
             if hands_out or not wanted.isdisjoint(mentioned):
@@ -120,11 +119,14 @@ class BumpReach:
 
     def _start(self, use: Use) -> frozenset[str] | None:
         """The names of the code that a use runs. None when that code cannot be found."""
-        entries = [entry for link in use.chain for entry in self._surface.entries(link.path)]
-        entries += self._surface.entries_behind(use.path) if use.kind == "escape" else []
+        entries = [entry for link in use.chain for entry in self._surface.entries(link)]
+        entries += self._surface.entries_behind(use) if use.kind == "escape" else []
         paths: list[Path] = [use.path, *(path_of(entry.owner) for entry in entries)]
-        first = use.chain[-1].path
-        heads = [*first[:1], *(name for entry in self._surface.entries(first) for name in path_of(entry.owner)[:1])]
+        first = use.chain[-1]
+        heads = [
+            *first.path[:1],
+            *(name for entry in self._surface.entries(first) for name in path_of(entry.owner)[:1]),
+        ]
         is_foreign = not self._surface.reexported.isdisjoint([*heads, "*"])
         if not is_foreign and not any(map(self._internals.declares, heads)):
             return None

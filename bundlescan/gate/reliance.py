@@ -63,7 +63,7 @@ class Subject:
             if self.finding.kind == "default" and (verdict := self._set_by_maker(use)):
                 return verdict
             return Verdict(Reach.UNSURE, use, f"{'.'.join(use.path) or 'the module'} {use.note}")
-        if use.kind == "call" and self.target.shares_method_with(use) and not self._surface.entries(use.path):
+        if use.kind == "call" and self.target.shares_method_with(use) and not self._surface.entries(use):
             return Verdict(Reach.UNSURE, use, f"may be a call of {self.finding.owner}")
         return None
 

@@ -28,7 +28,7 @@ class Target(NamedTuple):
     subpath: str
 
     def is_used_by(self, use: Use) -> bool:
-        return use.path in self.paths and (use.path != () or use.subpath == self.subpath)
+        return use.path in self.paths and (use.path != () or _same_module(use.subpath, self.subpath))
 
     def lies_behind(self, use: Use) -> bool:
         """Whether the holder of this value can go on to the owner. A call's result does not lead to that call."""
@@ -54,11 +54,13 @@ class Surface:
         paths = {path_of(name) for finding in known for name in (finding.owner, *finding.aliases)}
         return Target(frozenset(other for path in paths for other in self._synonyms(path)), known[-1].subpath)
 
-    def entries(self, path: Path) -> list[EntryPoint]:
-        return [entry for other in self._synonyms(path) for entry in self._entries.get(other, ())]
+    def entries(self, use: Use) -> list[EntryPoint]:
+        """A name is the same under every subpath, but each subpath has a default export of its own."""
+        found = (entry for other in self._synonyms(use.path) for entry in self._entries.get(other, ()))
+        return [entry for entry in found if use.path or _same_module(entry.subpath, use.subpath)]
 
-    def entries_behind(self, path: Path) -> list[EntryPoint]:
-        prefixes = set(self._synonyms(path))
+    def entries_behind(self, use: Use) -> list[EntryPoint]:
+        prefixes = set(self._synonyms(use.path))
         return [
             entry
             for other, entries in self._entries.items()
@@ -68,7 +70,7 @@ class Surface:
 
     def reads(self, call: Use, option: str) -> bool:
         key = option.rpartition(".")[2]
-        return any(key in entry.options.split() for entry in self.entries(call.path))
+        return any(key in entry.options.split() for entry in self.entries(call))
 
     def _synonyms(self, path: Path) -> Iterator[Path]:
         """`OpenAI.embeddings.create` is also `embeddings.create` of the default export, if that is `OpenAI`."""
@@ -76,4 +78,9 @@ class Surface:
         for entry in self._entries.get(path[:1], ()) if len(path) > 1 else ():
             yield from (path_of(name) + path[1:] for name in (entry.owner, *entry.aliases))
         for entry in self._entries.get((), ()) if len(path) > 1 else ():
-            yield path_of(entry.owner) + path
+            if entry.subpath == ".":
+                yield path_of(entry.owner) + path
+
+
+def _same_module(one: str, other: str) -> bool:
+    return one.removesuffix(".js").removesuffix("/index") == other.removesuffix(".js").removesuffix("/index")

@@ -292,3 +292,50 @@ def test_a_call_through_a_facade_is_pointed_at(bump, registry):
 def test_a_failure_knows_its_line_in_the_lockfile(bump, repo):
     place = bump(client(), client(retries=5), {}).packages[0].locked_at
     assert '"integrity"' in (repo.path / place.file).read_text().splitlines()[place.line - 1]
+
+
+PARTS = """
+class Files {{
+  constructor(client) {{ this.client = client; {warm} }}
+  create(options = {{}}) {{ return send(options.timeout ?? {timeout}); }}
+  upload() {{ return this.create(); }}
+}}
+class Chat {{
+  constructor(client) {{ this.client = client; }}
+  create(body) {{ return send(body); }}
+  parse(body) {{ return this.create(body); }}
+  attach() {{ return this.client.files.create(); }}
+}}
+export class Client {{
+  chat = new Chat(this);
+  constructor() {{ this.files = new Files(this); }}
+}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "warm", "fails"),
+    [
+        ("c.chat.parse({})", "", False),
+        ("c.files.create({ timeout: 1 }); c.chat.parse({})", "", False),
+        ("c.files.upload()", "", True),
+        ("c.chat.attach()", "", True),
+        ("c.chat.parse({})", "this.upload();", True),
+        ("use(c.chat)", "", True),
+    ],
+)
+def test_the_parts_of_a_client_are_told_apart(bump, call, warm, fails):
+    old, new = (PARTS.format(timeout=timeout, warm=warm) for timeout in (1, 2))
+    assert bump(old, new, f"const c = new Client();\n{call}").exit_code == fails
+
+
+@pytest.mark.parametrize(
+    ("module", "fails"), [("sdk", False), ("sdk/ask", True), ("sdk/ask.js", True), ("sdk/x", True)]
+)
+def test_each_subpath_has_its_own_default_export(bump, module, fails):
+    def files(retries):
+        ask = f"export default function ask({{ maxRetries = {retries} }}) {{ return send(maxRetries); }}"
+        return {"index.js": "export default function greet(name) { return name; }", "ask.js": ask}
+
+    source = {"app.js": f'import run from "{module}"; run({{}})'}
+    assert bump(files(2), files(5), source, exports={".": "./index.js", "./ask": "./ask.js"}).exit_code == fails

@@ -22,6 +22,13 @@ _MENTIONS = """
 (call_expression function: [(import) (identifier)] arguments: (arguments . (string (string_fragment) @file) .))
 (assignment_expression left: (member_expression property: (_) @written))
 (member_expression object: (identifier) @_global (#any-of? @_global "Object" "JSON" "Promise") property: (_) @written)
+(arguments (this) @name)
+"""
+_MADE = "(new_expression constructor: [(identifier) @made (member_expression property: (_) @made)])"
+_PARTS = f"""
+(expression_statement
+  (assignment_expression left: (member_expression object: (this) property: (_) @field) right: {_MADE}))
+(field_definition property: (_) @field value: {_MADE})
 """
 _CONTAINERS = frozenset(
     {
@@ -50,7 +57,7 @@ class _Unit(NamedTuple):
 
     name: str
     mentions: frozenset[str]
-    """Variables by name, members with a leading dot, files with a leading slash."""
+    """Variables by name, members with a leading dot, files with a slash, classes only made into a field with a plus."""
     of_class: str | None = None
     renames: bool = False
     is_getter: bool = False
@@ -73,8 +80,9 @@ class Internals:
     def declares(self, name: str) -> bool:
         return name in self._units
 
-    def has_method(self, class_name: str, method: str) -> bool:
-        return any(unit.name == method for unit in self._methods.get(class_name, ()))
+    def classes_with(self, holder: str, method: str) -> set[str]:
+        """The classes that declare a method, among those that a class name or a field stands for."""
+        return {name for name in self.spellings(holder) if any(u.name == method for u in self._methods.get(name, ()))}
 
     def spellings(self, name: str) -> set[str]:
         """A name, and those that it is only another name for."""
@@ -94,6 +102,11 @@ class Internals:
         while stack:
             if (mention := stack.pop()) in reached:
                 continue
+            if mention.startswith("+"):
+                reached.add(mention)
+                mentioned |= (made := self._constructed(mention[1:]))
+                stack += made
+                continue
             name = mention.removeprefix(".")
             reached.update((mention, name))
             for unit in (*self._units.get(name, ()), *self._methods.get(name, ())):
@@ -104,26 +117,37 @@ class Internals:
                     stack += unit.mentions
         return mentioned
 
+    def _constructed(self, name: str) -> set[str]:
+        """A client makes its parts at once. A part's methods can run only when its field is read, or it lets them."""
+        spellings = self.spellings(name)
+        units = (unit for each in spellings for unit in self._units.get(each, ()))
+        mentions = {mention for unit in units if not (unit.renames or unit.of_class) for mention in unit.mentions}
+        methods = {f".{unit.name}" for each in spellings for unit in self._methods.get(each, ())}
+        return mentions if methods and mentions.isdisjoint({"this", *methods}) else {name}
+
 
 @cache
-def _query() -> Query:
-    return Query(language("js"), _MENTIONS)
+def _query(source: str) -> Query:
+    return Query(language("js"), source)
 
 
 class _File:
     def __init__(self, path: str, data: bytes) -> None:
         self._path = path
         self._root = Parser(language("js")).parse(data).root_node
-        captures = QueryCursor(_query()).captures(self._root)
+        captures = QueryCursor(_query(_MENTIONS)).captures(self._root)
         written = {node.start_byte for node in captures.get("written", ())}
         mentions = [(node.start_byte, text(node)) for node in captures.get("name", ())]
         mentions += [(n.start_byte, f".{text(n)}") for n in captures.get("member", ()) if n.start_byte not in written]
         mentions += [(n.start_byte, self._file(text(n))) for n in captures.get("file", ()) if text(n).startswith(".")]
-        mentions.sort()
+        parts = [(m["field"][0], m["made"][0]) for _, m in QueryCursor(_query(_PARTS)).matches(self._root)]
+        self._fields = [_Unit(text(field), frozenset({text(made)}), renames=True) for field, made in parts]
+        mentions = sorted((dict(mentions) | {made.start_byte: f"+{text(made)}" for _, made in parts}).items())
         self._offsets = [offset for offset, _ in mentions]
         self._mentions = [mention for _, mention in mentions]
 
     def units(self) -> Iterator[_Unit]:
+        yield from self._fields
         stack = [self._root]
         while stack:
             node = stack.pop()
