@@ -30,10 +30,11 @@ def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     if not paths:
         raise UsageError(f"found no lockfile of npm, pnpm, Yarn or Bun for {root.resolve()}: install, then audit")
     report, has_source = Report("audit", []), False
+    fails = bool(scanner.settings.fail_on - {"none"})
     for path in paths.values():
         project = Project(tree, config, path, tree.load(path), within=folder)
         has_source |= project.has_source
-        audit_calls(report, scanner, config, project, project.direct, fails=bool(scanner.settings.fail_on))
+        audit_calls(report, scanner, config, project, project.direct, fails)
     if not has_source:
         report.notes.append("No JavaScript or TypeScript source was found, so no call was audited.")
     return report

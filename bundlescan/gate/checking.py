@@ -87,8 +87,11 @@ def _check_lockfile(
         if not config.skips(after.name):
             was, now = before.integrity or before.checksum, after.integrity or after.checksum
             failure = f"the integrity hash in the lockfile changed, though the version did not: {was} -> {now}"
-            place = project.locked_at(after)
-            report.packages.append(PackageReport(after.name, [after.version], failures=[failure], locked_at=place))
+            if scanner.settings.fail_on - {"none"}:
+                place = project.locked_at(after)
+                report.packages.append(PackageReport(after.name, [after.version], failures=[failure], locked_at=place))
+            else:
+                report.notes.append(f"{after}: {failure}")
     weakened = [package for package in diff.weakened if not config.skips(package.name)]
     report.packages += filter(None, in_parallel(partial(_unconfirmed, scanner), weakened))
     report.packages += [not_scanned(bump.old, bump.new) for bump in bumps if bump.old.origin or bump.new.origin]

@@ -123,10 +123,8 @@ class BumpReach:
         entries += self._surface.entries_behind(use) if use.kind == "escape" else []
         paths: list[Path] = [use.path, *(path_of(entry.owner) for entry in entries)]
         first = use.chain[-1]
-        heads = [
-            *first.path[:1],
-            *(name for entry in self._surface.entries(first) for name in path_of(entry.owner)[:1]),
-        ]
+        owners = [first.path, *(path_of(entry.owner) for entry in self._surface.entries(first))]
+        heads = [path[0] for path in owners if path]
         is_foreign = not self._surface.reexported.isdisjoint([*heads, "*"])
         if not is_foreign and not any(map(self._internals.declares, heads)):
             return None

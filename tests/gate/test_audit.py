@@ -61,6 +61,12 @@ def test_a_hazard_can_be_accepted(audit, repo, run_gate):
     assert run_gate("audit").exit_code == 0
 
 
+def test_failing_on_none_still_lists_the_calls(audit, run_gate):
+    audit(looping(), "generate({ tools })")
+    report = run_gate("audit", fail_on=["none"])
+    assert (report.exit_code, relied_on(report)) == (0, {("single-call-by-default", 2)})
+
+
 def test_it_needs_a_lockfile(run_gate):
     with pytest.raises(UsageError, match="no lockfile"):
         run_gate("audit")

@@ -197,6 +197,8 @@ def test_the_lockfiles_hash_is_verified_and_a_changed_one_fails(bump, repo, run_
     repo.write({"package-lock.json": lock({"sdk": {"version": "1.0.0", "integrity": wrong}})})
     report = run_gate("check")
     assert (report.exit_code, "hash in the lockfile changed" in report.packages[0].failures[0]) == (1, True)
+    report = run_gate("check", fail_on=["none"])
+    assert (report.exit_code, "hash in the lockfile changed" in report.notes[0]) == (0, True)
 
 
 def test_a_weaker_kind_of_hash_is_confirmed_by_the_tarball(repo, registry, run_gate):
@@ -329,13 +331,12 @@ def test_the_parts_of_a_client_are_told_apart(bump, call, warm, fails):
     assert bump(old, new, f"const c = new Client();\n{call}").exit_code == fails
 
 
-@pytest.mark.parametrize(
-    ("module", "fails"), [("sdk", False), ("sdk/ask", True), ("sdk/ask.js", True), ("sdk/x", True)]
-)
-def test_each_subpath_has_its_own_default_export(bump, module, fails):
+@pytest.mark.parametrize("module", ["sdk", "sdk/ask", "sdk/ask.js", "sdk/unlisted"])
+def test_each_subpath_has_its_own_default_export(bump, module):
     def files(retries):
         ask = f"export default function ask({{ maxRetries = {retries} }}) {{ return send(maxRetries); }}"
         return {"index.js": "export default function greet(name) { return name; }", "ask.js": ask}
 
     source = {"app.js": f'import run from "{module}"; run({{}})'}
-    assert bump(files(2), files(5), source, exports={".": "./index.js", "./ask": "./ask.js"}).exit_code == fails
+    report = bump(files(2), files(5), source, exports={".": "./index.js", "./ask": "./ask.js"})
+    assert report.exit_code == (module != "sdk")
