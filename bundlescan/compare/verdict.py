@@ -89,6 +89,8 @@ class Judge:
             return Verdict(False, "applies only under a new option")
         if is_reference(new) or self._continues_an_old_option(new, entry):
             return Verdict(False, "takes the value of another option or name")
+        if _only_reached_anew(new, self._before):
+            return Verdict(False, "an old default, reached through one more object")
         if topic is None and (new.computed or not is_data(new.value)):
             return Verdict(False, "a new default that is code, on an option that is not watched")
         return Verdict(True, "an existing entry point gained a default")
@@ -108,10 +110,14 @@ class Judge:
         entry = self._after.entry_point(old, self._before)
         if is_reference(old) or (old.computed and topic is None):
             return Verdict(False, "a computed default went away, with no value of its own that is watched")
+        if topic is None and is_off(old.value, topic):
+            return Verdict(False, "a default that was off or empty went away")
+        if _only_reached_anew(old, self._after):
+            return Verdict(False, "the default stays, and is no longer reached through this object")
         if entry and (old.position is not None or old.option is None or _reads(entry, old.option)):
             return Verdict(True, "the default went away while its option stays")
         gone = "its option" if entry else "its function" if old.option else "its export"
-        if topic:
+        if topic and (entry or (old.subpath == "." and "." not in old.owner)):
             return Verdict(True, f"a watched default disappeared with {gone}")
         return Verdict(False, f"went away with {gone}")
 
@@ -128,3 +134,11 @@ def _changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
 
 def _reads(entry: EntryPoint, *options: str) -> bool:
     return {key for option in options for key in option.split(".")}.issubset(entry.options.split())
+
+
+def _only_reached_anew(finding: Finding, other: Surface) -> bool:
+    """A nested option is often a field of another public object, whose own default did not move."""
+    _, nested, key = (finding.option or "").rpartition(".")
+    return bool(nested and finding.via) and any(
+        each.option == key and each.public and same_value(each, finding) for each in other.release.findings
+    )

@@ -1,5 +1,6 @@
 """What is concluded about one function or object, before it has a name and a line."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,9 +13,9 @@ from bundlescan.link.loops.history import handling
 from bundlescan.link.loops.predicate import Fingerprint, deciding_tests, text_of
 from bundlescan.link.modules import Unit
 from bundlescan.link.program.functions import Closure, Instance
-from bundlescan.link.program.objects import Fields, Merged
+from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
-from bundlescan.link.program.settling import Silence, is_absent
+from bundlescan.link.program.settling import Silence, is_absent, is_code
 from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, core, keys, member
 from bundlescan.link.rendering import Names, Rendered, option_name, render
 from bundlescan.model.facts import Kind, Loop, MaxCalls
@@ -54,13 +55,14 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
         needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]
         is_argument = len(option.path) == 1 and option.root is node.frame.arguments
         for leaf, value in leaves("" if is_argument else name, Silence().apply(lifted(site.value, path))):
-            if not _says_something(value) or (not leaf and _is_object(value)):
+            if not _says_something(value) or (not leaf and _is_object(value) and not keys(value)):
                 continue
             rendered = render(value, names, bool(rules.topic_of(leaf or name)))
             key = option.root is ENVIRONMENT, leaf or name
             rank = (
                 option.root is FIXED,
                 rendered.computed and not rules.topic_of(key[1]),
+                site.frame.unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
                 len(needs) > 0,
                 rendered.value in EMPTY,
                 rendered.computed,
@@ -106,9 +108,16 @@ def _is_object(value: Value) -> bool:
     return isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance)
 
 
+def _is_built_from_options(value: Value) -> bool:
+    """Such an object is a request being put together, and no set of defaults."""
+    base = value.base if isinstance(value, Fields) else value
+    return type(base) in (Without, Given) or (type(base) is Merged and any(map(_is_built_from_options, base.layers)))
+
+
 def leaves(name: str, value: Value, depth: int = 0) -> Iterator[tuple[str, Value]]:
     """An object of defaults as dotted options."""
     names = [key for key in keys(value) if type(key) is str] if _is_object(value) and depth < 3 else []
+    names = [] if _is_built_from_options(value) or is_code(value) else names
     if not names or len(names) > LARGEST_DEFAULTS or not all(map(KEY.fullmatch, names)):
         yield name, value
         return
@@ -120,7 +129,7 @@ def _says_something(value: Value) -> bool:
     """A fallback to nothing, to another option or to a test of other things is no default."""
     if type(value) is Unary or (type(value) is Binary and value.operands[0] in COMPARISONS):
         return False
-    if type(value) is float and value != value:
+    if (type(value) is float and math.isnan(value)) or _is_built_from_options(value):
         return False
     return any(type(each) is not Symbolic and not is_absent(each) for each in outcomes(value))
 

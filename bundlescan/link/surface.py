@@ -39,7 +39,9 @@ class Spot:
 
     def __init__(self, value: Value, this: Kind | None, node: Node | None) -> None:
         self.value, self.this, self.node = value, this, node
-        self.declared = BUNDLER_SUFFIX.sub("", node.frame.function.name).lstrip("_") if node else ""
+        # A function that a factory makes has the name of a local variable, which callers never see.
+        is_named = node is not None and (node.kind or (node.frame.outer and node.frame.outer.outer is None))
+        self.declared = BUNDLER_SUFFIX.sub("", node.frame.function.name).lstrip("_") if node and is_named else ""
         self.links: list[Link] | None = None
         self.constants: list[tuple[str, Value]] = []
         self.notes: dict[str, Any] = {}
@@ -86,6 +88,8 @@ class Surface:
         inner = core(value)
         if type(inner) is Instance:
             value, this = inner.kind.this, inner.kind
+            if _is_error(inner.kind.constructor):
+                return None
         elif type(inner) is not Closure or not inner.function.uses_this:
             this = None
         if not isinstance(value, Closure | Fields | Merged | Namespace | Instance | Schema):
@@ -94,6 +98,8 @@ class Surface:
         spot = self._spots.get(key) or self._earlier.get(key)
         if spot is None:
             node = None
+            if type(inner) is Closure and _is_error(inner):
+                return None
             if type(inner) is Closure:
                 is_class = inner.is_class or bool(keys(member(value, "prototype")))
                 kind = class_kind(value) if is_class else None
@@ -136,14 +142,15 @@ class Surface:
         """Names every spot. `private` holds the (class, member) pairs that the types hide from callers."""
         self._earlier, self._spots, self.names = self._spots, {}, {}
         self.modules, self.reexports = [], {}
-        waiting: list[tuple[Name, int, Spot]] = []
+        waiting: list[tuple[Name, int, tuple[Spot, ...]]] = []
         for build, (subpath, module) in enumerate(entries):
             for name, spot in self._exports(module, build, subpath, package):
-                waiting.append((name, len(waiting), spot))
+                waiting.append((name, len(waiting), (spot,)))
         heapq.heapify(waiting)
         order = len(waiting)
         while waiting:
-            name, _, spot = heapq.heappop(waiting)
+            name, _, trail = heapq.heappop(waiting)
+            spot = trail[-1]
             names = self.names.setdefault(spot, [])
             if (len(names) >= MOST_NAMES and name.segments + name.returns > 1) or any(
                 [name[6] == each[6] for each in names]
@@ -154,15 +161,15 @@ class Surface:
             names.append(name)
             is_subpath, returns, statics, segments, is_alias, _, text, build, subpath = name
             for label, child, is_returned, is_static in self.links(spot):
-                if returns + is_returned > MOST_RETURNS or segments + bool(label) > MOST_SEGMENTS:
+                if child in trail or returns + is_returned > MOST_RETURNS or segments + bool(label) > MOST_SEGMENTS:
                     continue
                 if label and private and spot.this and type(spot.value) is Instance:
-                    if (spot.this.frame.function.name.lstrip("_"), label) in private or (text, label) in private:
+                    if (spot.this.frame.function.name.lstrip("_"), label) in private or (names[0].text, label) in private:
                         continue
                 path = f"{text}.{label}" if label else text
                 order += 1
                 longer = is_subpath, returns + is_returned, statics + is_static, segments + bool(label), is_alias
-                heapq.heappush(waiting, (Name(*longer, len(path), path, build, subpath), order, child))
+                heapq.heappush(waiting, (Name(*longer, len(path), path, build, subpath), order, (*trail, child)))
 
     def _exports(self, module: Module, build: int, subpath: str, package: str) -> Iterator[tuple[Name, Spot]]:
         def name(text: str, is_alias: int) -> Name:
@@ -199,3 +206,10 @@ class Surface:
                 if not name.returns or name is best:
                     claimed.setdefault((name.subpath, name.text, is_function), found[spot])
         return found
+
+
+def _is_error(function: Value) -> bool:
+    """A package throws its errors, and callers do not configure them. Some packages export a thousand."""
+    for _ in range(8):
+        function = core(function.parent) if type(function) is Closure else function
+    return str(getattr(function, "name", "")).endswith("Error")

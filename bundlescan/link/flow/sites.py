@@ -92,7 +92,9 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
         return
     tested = None
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
-        for option in carried(arm) if fallback is not UNDEFINED else ():
+        if fallback is UNDEFINED or fallback is test:
+            continue
+        for option in carried(arm):
             if tested is None:
                 tested = [part for part in walk(test, 1) if type(part) is Given and part.path]
             if (

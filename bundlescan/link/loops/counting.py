@@ -7,7 +7,7 @@ from bundlescan.link.flow.graph import Path, lifted
 from bundlescan.link.loops.finding import Cycle, name_of
 from bundlescan.link.loops.passes import Event, Position, Test, tests_of
 from bundlescan.link.program.functions import Call, Closure
-from bundlescan.link.program.objects import listed
+from bundlescan.link.program.objects import Thing, listed
 from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, core, member, opened, truth, walk
@@ -32,7 +32,7 @@ def cap_options(cycle: Cycle, path: Path) -> list[Given]:
 
 
 def behaviour(cycle: Cycle, path: Path, options: list[Given]) -> Loop:
-    values = {test: lifted(value, path) for test, value in cycle.values.items()}
+    values = {test: _on_a_new_run(value, path) for test, value in cycle.values.items()}
     entry = [lifted(test.value(), path) for test in tests_of(cycle.node.frame, cycle.guard)]
     for index, edge in enumerate(path):
         entry += [lifted(test.value(), path[index + 1 :]) for test in tests_of(edge.caller.frame, edge.guard)]
@@ -54,6 +54,26 @@ def behaviour(cycle: Cycle, path: Path, options: list[Given]) -> Loop:
         tools_run_on_last_step=stop is not None
         and any(stop < first < tool.position or first < tool.position < stop for tool in cycle.tool_calls),
     )
+
+
+class NewRun(Env):
+    """An SDK asks `input instanceof State` to tell a resumed run from a new one."""
+
+    def apply(self, value: Value) -> Value:
+        if type(value) is Binary and value.operands[0] == "instanceof":
+            return isinstance(value.operands[1], Thing) and value
+        if type(value) not in (Choice, Binary, Unary, Changing):
+            return value
+        if value not in self.memo:
+            self.memo[value] = value.substituted(self)
+        return self.memo[value]
+
+
+def _on_a_new_run(value: Value, path: Path) -> Value:
+    """Drops what only a resumed run does at each step, before it grows and crowds out the cap."""
+    for edge in path:
+        value = lifted(NewRun({}).apply(value), (edge,))
+    return value
 
 
 def _count_of(count: float, values: dict[Test, Value], options: list[Given]) -> Value:
@@ -99,13 +119,13 @@ class Trial:
         self._silence = Silence(dict.fromkeys(caps, setting), keeps_fields=True)
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
-        self._entry = [self._formula(value) for value in entry]
+        self._entry = [self._formula(value) for value in entry if not self._caps.isdisjoint(walk(value))]
         self._formulas = {test: self._formula(value) for test, value in values.items()}
         self._in_doubt = False
         self.stopped_at: Position | None = None
 
     def _formula(self, value: Value) -> Formula:
-        if type(value) is Call and value.closure.envs:
+        if type(value) is Call and value.closure.envs and type(value.opened()) is Binary:
             return self._comparison(value)  # a stop condition, which holds its count
         value = opened(value)
         if not isinstance(value, Symbolic):
@@ -121,10 +141,15 @@ class Trial:
                 True if then is test else self._formula(then),
                 False if otherwise is test else self._formula(otherwise),
             )
-            return None if arms == (None, None) else (self._formula(test), *arms)
+            if arms == (None, None):
+                return None
+            # A choice between two ways to apply the cap goes as it does when the caller says nothing.
+            selects_cap = type(test) is Unary and all(arm is not None and type(arm) is not bool for arm in arms)
+            decided = truth(self._silence.test(test)) if selects_cap else None
+            return (self._formula(test) if decided is None else decided, *arms)
         if type(value) is Unary and value.operands[0] == "not":
             return "not", self._formula(value.operands[1])
-        if type(value) is Unary and type(result := value.operands[1]) is Choice:
+        if type(value) is Unary and type(result := value.operands[1]) is Choice and self._caps.isdisjoint(result.carried()):
             test, then, otherwise = result.operands
             return self._formula(choice(test, unary(value.operands[0], then), unary(value.operands[0], otherwise)))
         if type(value) is Binary and type(flag := value.operands[1]) is Choice and type(value.operands[2]) is str:

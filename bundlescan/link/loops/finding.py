@@ -213,10 +213,12 @@ def lift_cycles(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Ruleb
     levels: list[list[tuple[Node, Cycle, Path]]] = [[] for _ in range(LONGEST_DELEGATION + 2)]
 
     def offer(node: Node, cycle: Cycle, path: Path) -> None:
-        for edge in callers.get(node, ()):
-            # A call from inside a recursion starts a later round, whose count is not at its start.
-            is_inside = cycle.loop is None and edge.caller in cycle.reaches
-            if edge.kind != "method" and not is_inside:
+        # A call from inside a recursion starts a later round, whose count is not at its start.
+        edges = [edge for edge in callers.get(node, ()) if cycle.loop or edge.caller not in cycle.reaches]
+        # Where a closure is called, the call says more than the place that defines it.
+        is_called = any(edge.kind == "call" and edge.caller.frame.unit is node.frame.unit for edge in edges)
+        for edge in edges:
+            if edge.kind == "call" or (edge.kind == "closure" and (edge.caller.kind or not is_called)):
                 levels[len(path) + 1].append((edge.caller, cycle, (*path, edge)))
 
     for callee in callers:

@@ -133,7 +133,13 @@ def choice(test: Value, then: Value, otherwise: Value) -> Value:
     if getattr(otherwise, "copied_into", None) is then is not None:
         return otherwise
     made = Choice(test, then, otherwise)
-    return made if made.size < LARGEST else UNKNOWN
+    return made if made.size < LARGEST else choice(*_trimmed(test, then, otherwise))
+
+
+def _trimmed(*operands: Value) -> list[Value]:
+    """Gives up on the largest operand alone: the others may hold the constant that matters."""
+    largest, unknown = max(operands, key=lambda operand: getattr(operand, "size", 0)), Symbolic()
+    return [unknown if operand is largest else operand for operand in operands]
 
 
 def presence(test: Value, holds: bool = True) -> Given | None:
@@ -212,13 +218,13 @@ def binary(sign: str, left: Value, right: Value) -> Value:
     if sign == "<" and type(right) is Given and right.path == ("length",):
         return True  # Lowered parameter defaults count the arguments, and then test the argument itself.
     if sign == "instanceof":
-        return Binary(sign, left, UNKNOWN)
+        return Binary(sign, left if left.size < 3 else UNKNOWN, UNKNOWN)
     if (left is UNKNOWN and not (right_waits and right.roots)) or (
         right is UNKNOWN and not (left_waits and left.roots)
     ):
         return UNKNOWN
     made = Binary(sign, left, right)
-    return made if made.size < LARGEST else UNKNOWN
+    return made if made.size < LARGEST else binary(sign, *_trimmed(left, right))
 
 
 def _bitwise(function: Callable[[int, int], int]) -> Callable[[float, float], float]:

@@ -67,8 +67,8 @@ class Silence(Env):
         if type(value) is Instance:
             return value
         result = value.substituted(self)
-        if type(result) is Call and type(value) is Opaque:
-            return self._called(result)
+        if type(value) is Opaque and type(result) in (Call, Choice):
+            return self.apply(result)  # The callee is known only now.
         if type(result) is Opaque and type(callee := result.operands[0]) is Builtin and callee.name in TYPE_TESTS:
             return False if type(member(result.operands[2], 0.0)) is Given else result
         return result
