@@ -1,8 +1,8 @@
 """Drift and hazards that the project has decided to live with."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from zlib import crc32
 
 from bundlescan.errors import UsageError
 from bundlescan.inputs.config import Acceptance, Config, add_acceptances
@@ -33,20 +33,16 @@ def apply_acceptances(packages: Iterable[PackageReport], config: Config) -> None
 
 
 def _apply(package: PackageReport, config: Config) -> None:
-    entries = defaultdict(list)
-    for entry in config.accept:
-        if entry.package == package.name:
-            entries[entry.fact].append(entry)
-    if not entries:
+    if not (entries := [entry for entry in config.accept if entry.package == package.name]):
         return
-    by_fact = {fact.id: [entry for name in _ids(fact) for entry in entries.get(name, ())] for fact in package.facts}
-    for drift in package.drift:
-        covering = [entry for entry in by_fact.get(drift.fact, ()) if _covers(entry, drift)]
-        if drift.fails and covering:
-            drift.fails, drift.accepted, drift.reason = False, True, f"accepted: {covering[0].reason}"
-    for hazard in package.hazards:
-        reasons = [next((e.reason for e in by_fact[fact] if e.hazard == hazard.rule), None) for fact in hazard.facts]
-        if hazard.fails and reasons and all(reasons):
+    facts = {fact.id: fact for fact in package.facts}
+    for drift in (drift for drift in package.drift if drift.fails):
+        if entry := next((e for e in entries if _covers(e, drift) and _names(e, facts[drift.fact])), None):
+            drift.fails, drift.accepted, drift.reason = False, True, f"accepted: {entry.reason}"
+    for hazard in (hazard for hazard in package.hazards if hazard.fails):
+        on_rule = [entry for entry in entries if entry.hazard == hazard.rule]
+        reasons = [next((e.reason for e in on_rule if _names(e, facts[fact])), None) for fact in hazard.facts]
+        if reasons and all(reasons):
             hazard.fails = False
             package.notes.append(f"{hazard.rule} is accepted: {reasons[0]}")
 
@@ -55,7 +51,7 @@ def is_stale(entry: Acceptance, locked: Iterable[PackageReport]) -> bool:
     """`locked` holds a report for each locked version of the entry's package, with that version last."""
     for package in locked:
         version = package.versions[-1]
-        facts = [fact for fact in package.facts if entry.fact in _ids(fact)]
+        facts = [fact for fact in package.facts if _names(entry, fact)]
         if package.not_scanned or any(gap.version in (version, None) for gap in package.gaps):
             return False
         if entry.hazard:
@@ -64,7 +60,7 @@ def is_stale(entry: Acceptance, locked: Iterable[PackageReport]) -> bool:
                 return False
             continue
         findings: list[Finding | None] = [run.finding for fact in facts for run in fact.runs if run.last == version]
-        if any({entry.old, entry.new} & _spellings(finding) for finding in findings or [None]):
+        if any(_spells(side, finding) for side in (entry.old, entry.new) for finding in findings or [None]):
             return False
     return True
 
@@ -72,8 +68,7 @@ def is_stale(entry: Acceptance, locked: Iterable[PackageReport]) -> bool:
 def _failing(package: PackageReport, reason: str) -> Iterator[Acceptance]:
     for drift in package.drift:
         if drift.fails:
-            spell = _value if _value_tells_all(drift) else _in_full
-            yield Acceptance(package.name, drift.fact, spell(drift.old), spell(drift.new), reason=reason)
+            yield Acceptance(package.name, drift.fact, _written(drift.old), _written(drift.new), reason=reason)
     for hazard in package.hazards:
         for fact in hazard.facts if hazard.fails else ():
             yield Acceptance(package.name, fact, hazard=hazard.rule, reason=reason)
@@ -84,36 +79,41 @@ def _is_chosen(entry: Acceptance, pattern: str) -> bool:
 
 
 def _covers(entry: Acceptance, drift: Drift) -> bool:
-    old, new = _spellings(drift.old), _spellings(drift.new)
-    either_way = (entry.old in old and entry.new in new) or (entry.new in old and entry.old in new)
+    either_way = any(
+        _spells(old, drift.old) and _spells(new, drift.new)
+        for old, new in ((entry.old, entry.new), (entry.new, entry.old))
+    )
     return either_way and entry.hazard is None and entry.old != entry.new
 
 
-def _ids(fact: Fact) -> set[str]:
-    """An entry outlives a rename: the owner's old name is then an alias."""
+def _names(entry: Acceptance, fact: Fact) -> bool:
+    """An entry outlives a rename of the owner, whose old name is then an alias, and of a loop's cap."""
     suffix = f".{fact.option}" if fact.option else ""
+    kind, _, name = entry.fact.partition(":")
+    if kind != fact.kind or fact.id != f"{kind}:{fact.owner}{suffix}":
+        return entry.fact == fact.id
     owners = {fact.owner, *fact.aliases, *(run.finding.owner for run in fact.runs)}
-    is_plain = fact.id == f"{fact.kind}:{fact.owner}{suffix}"
-    return {fact.id, *(f"{fact.kind}:{owner}{suffix}" for owner in owners if is_plain)}
+    if kind == "loop" and fact.option:
+        return name in owners or name.rpartition(".")[0] in owners
+    return name.endswith(suffix) and name.removesuffix(suffix) in owners
 
 
-def _value_tells_all(drift: Drift) -> bool:
-    """A loop or a computed default can change while its text stays, and a later change must fail again."""
-    return not any(side and (side.loop or side.meaning) for side in (drift.old, drift.new))
+def _written(finding: Finding | None) -> str | None:
+    return finding.value + _fingerprint(finding) if finding else None
 
 
-def _value(finding: Finding | None) -> str | None:
-    return finding.value if finding else None
+def _spells(text: str | None, finding: Finding | None) -> bool:
+    if text is None or finding is None:
+        return text is None and finding is None
+    fingerprint = _fingerprint(finding)
+    return text in (finding.value, *finding.spellings) or bool(fingerprint and text.endswith(fingerprint))
 
 
-def _in_full(finding: Finding | None) -> str | None:
-    if finding is None:
-        return None
-    if not finding.loop:
-        return finding.meaning or finding.value
-    calls = finding.loop.max_calls
-    return f"{finding.meaning or finding.value} [calls: default {calls.default}, zero {calls.zero}, null {calls.null}]"
-
-
-def _spellings(finding: Finding | None) -> set[str | None]:
-    return {_value(finding), _in_full(finding), *(finding.spellings if finding else ())}
+def _fingerprint(finding: Finding) -> str:
+    """A loop or a computed default can change while its text stays, and be respelled while it stays the same."""
+    if not (finding.loop or finding.meaning):
+        return ""
+    digest = f"{crc32((finding.meaning or finding.value).encode(errors='replace')):08x}"
+    calls = finding.loop.max_calls if finding.loop else None
+    counts = f"calls: default {calls.default}, zero {calls.zero}, null {calls.null}; " if calls else ""
+    return f" [{counts}meaning {digest}]"

@@ -97,9 +97,10 @@ class BumpReach:
         if not (others := [use for use in others if use.kind != "read"]):
             return None
         owner = path_of(subject.finding.owner)
+        if drift and drift.new is None and subject.target.paths.isdisjoint(self._offered):
+            return None
         if not owner or not self._internals.declares(owner[-1]):
-            is_gone = drift is not None and drift.new is None and owner != ()
-            return None if is_gone else "the package may call it itself"
+            return "the package may call it itself"
         wanted = {f".{owner[-1]}"}
         if len(owner) == 1:
             wanted |= {spelled for name in self._internals.spellings(owner[0]) for spelled in (name, f".{name}")}
@@ -137,6 +138,12 @@ class BumpReach:
     @cached_property
     def _surface(self) -> Surface:
         return Surface(map(self._installed.facts, (self._bump.old, self._bump.new)))
+
+    @cached_property
+    def _offered(self) -> set[Path]:
+        """What the new version exports. A function that is gone from it is no longer run for anyone."""
+        entries = self._installed.facts(self._bump.new).entry_points
+        return {path_of(name) for entry in entries for name in (entry.owner, *entry.aliases)}
 
     @cached_property
     def _internals(self) -> Internals:

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from base64 import b64encode
 
 import pytest
@@ -340,3 +341,21 @@ def test_each_subpath_has_its_own_default_export(bump, module):
     source = {"app.js": f'import run from "{module}"; run({{}})'}
     report = bump(files(2), files(5), source, exports={".": "./index.js", "./ask": "./ask.js"})
     assert report.exit_code == (module != "sdk")
+
+
+def test_an_accepted_loop_is_stored_readably_and_covers_the_revert_of_a_renamed_cap(bump, repo, run_gate):
+    new = looping(condition="response.finishReason === 'tool-calls'").replace("maxSteps", "maxTurns")
+    report = bump(looping(), new, "generate({ model, tools, maxSteps: 3, maxTurns: 3 })")
+    (entry,) = gate.accept(report, load_config(start=repo.path), reason="fine")
+    text = re.escape(drift(report, entry.fact).old.value)
+    assert re.fullmatch(text + r" \[calls: default 1, zero 1, null 1; meaning [0-9a-f]{8}\]", entry.old)
+    repo.commit()
+    repo.write({"package-lock.json": lock({"sdk": "1.0.0"})})
+    reverted = run_gate("check")
+    assert (reverted.exit_code, reverted.notes) == (0, [])
+
+
+def test_in_a_package_too_large_to_follow_a_default_that_went_away_keeps_failing(bump, monkeypatch):
+    monkeypatch.setattr("bundlescan.gate.reach.MAX_INTERNALS_BYTES", 10)
+    report = bump(client(), client().replace("maxRetries = 2", "maxRetries"), "askTwice('calls ask itself')")
+    assert drift(report, RETRIES).fails
