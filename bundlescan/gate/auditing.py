@@ -8,6 +8,7 @@ from bundlescan.errors import UsageError
 from bundlescan.gate.acceptance import apply_acceptances
 from bundlescan.gate.callers import Project
 from bundlescan.gate.pins import is_scanned, not_scanned, pin
+from bundlescan.gate.registries import scanner_for
 from bundlescan.gate.reliance import Reach, Subject, usages
 from bundlescan.gate.source.uses import Use
 from bundlescan.gate.surface import Surface, passed_on
@@ -34,7 +35,8 @@ def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     for path in paths.values():
         project = Project(tree, config, path, tree.load(path), within=folder)
         has_source |= project.has_source
-        audit_calls(report, scanner, config, project, project.direct, fails)
+        with scanner_for(tree.top / path, scanner, report) as own:
+            audit_calls(report, own, config, project, project.direct, fails)
     if not has_source:
         report.notes.append("No JavaScript or TypeScript source was found, so no call was audited.")
     return report

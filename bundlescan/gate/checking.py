@@ -10,6 +10,7 @@ from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.gate.acceptance import apply_acceptances, is_stale
 from bundlescan.gate.bumps import LockfileDiff, diff_lockfiles
 from bundlescan.gate.pins import not_scanned, pin
+from bundlescan.gate.registries import scanner_for
 from bundlescan.inputs.changes import Change, LockfilePair, between_files, since_base
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Locked
@@ -37,8 +38,8 @@ def check(
     # Two lockfiles in one folder usually tell the same story.
     stories = {(folder_of(p.path), *_story(d)): (p, d) for p, d in zip(change.pairs, diffs, strict=True) if _story(d)}
     for pair, diff in stories.values():
-        _check_lockfile(report, scanner, config, change, pair, diff)
-    scanner.locate(report.packages)
+        with scanner_for(change.tree.top / pair.path, scanner, report) as own:
+            _check_lockfile(report, own, config, change, pair, diff)
     report.added = sorted({str(package) for diff in diffs for package in diff.added})
     report.removed = sorted({str(package) for diff in diffs for package in diff.removed})
     if not any(diff.bumps or diff.rehashed for diff in diffs):
@@ -46,7 +47,7 @@ def check(
             f"No package was bumped since {change.base}. "
             "`bundlescan audit` shows the calls that rely on a hazard of the locked versions."
         )
-    report.notes += [*_loosened(change.old_config, config), *_stale(scanner, config, change)]
+    report.notes += [*_loosened(change.old_config, config), *_stale(report, scanner, config, change)]
     return report
 
 
@@ -74,14 +75,16 @@ def _check_lockfile(
         Bump(pin(bump.old, pair.old, config), pin(bump.new, pair.new, config), transitive=not bump.workspaces)
         for bump in fetched
     ]
-    for bump, package in zip(fetched, scanner.bumps(wanted), strict=True):
+    scanned = scanner.bumps(wanted)
+    for bump, package in zip(fetched, scanned, strict=True):
         package.via, package.locked_at = bump.via, project.locked_at(bump.new)
         apply_acceptances([package], config)
         if package.fails or (package.drift and bump.workspaces):
             BumpReach(package, bump, project, installed, scanner).apply()
         if package.fails and len(change.pairs) > 1:
             package.notes.append(f"Locked in {pair.path}.")
-        report.packages.append(package)
+    scanner.locate(scanned)
+    report.packages += scanned
     audit_calls(report, scanner, config, project, diff.new_direct, fails="hazard" in scanner.settings.fail_on)
     for before, after in diff.rehashed:
         if not config.skips(after.name):
@@ -123,18 +126,18 @@ def _loosened(before: Config | None, now: Config) -> Iterator[str]:
         yield f"This change sets fail-on to {words}."
 
 
-def _stale(scanner: Scanner, config: Config, change: Change) -> Iterator[str]:
+def _stale(report: Report, scanner: Scanner, config: Config, change: Change) -> Iterator[str]:
     names = {entry.package for entry in config.accept if not config.skips(entry.package)}
     if not names:
         return
-    lockfiles = [change.tree.load(path) for path in change.lockfiles]
-    locked = [
-        (package, lockfile) for lockfile in lockfiles for package in lockfile.packages.values() if package.name in names
-    ]
-    pins = list({str(p): pin(p, lockfile, config) for p, lockfile in locked if not p.origin}.values())
     releases = defaultdict(list)
-    for package in [*scanner.releases(pins), *(not_scanned(p) for p, _ in locked if p.origin)]:
-        releases[package.name].append(package)
+    for path in change.lockfiles:
+        lockfile = change.tree.load(path)
+        locked = {str(package): package for package in lockfile.packages.values() if package.name in names}.values()
+        with scanner_for(change.tree.top / path, scanner, report) as own:
+            scanned = own.releases([pin(package, lockfile, config) for package in locked if not package.origin])
+        for release in (*scanned, *(not_scanned(package) for package in locked if package.origin)):
+            releases[release.name].append(release)
     for entry in config.accept:
         if entry.package in names and is_stale(entry, releases[entry.package]):
             why = "no locked version matches it" if releases[entry.package] else "the package is no longer locked"

@@ -142,8 +142,9 @@ class BumpReach:
     @cached_property
     def _offered(self) -> set[Path]:
         """What the new version exports. A function that is gone from it is no longer run for anyone."""
-        entries = self._installed.facts(self._bump.new).entry_points
-        return {path_of(name) for entry in entries for name in (entry.owner, *entry.aliases)}
+        facts = self._installed.facts(self._bump.new)
+        own = (name for entry in facts.entry_points for name in (entry.owner, *entry.aliases))
+        return set(map(path_of, (*own, *(name for name, _ in facts.reexports))))
 
     @cached_property
     def _internals(self) -> Internals:

@@ -9,7 +9,7 @@ from bundlescan import gate
 from bundlescan.inputs.config import load_config
 from tests.gate.repository import lock
 from tests.gate.sdks import client, looping
-from tests.support.registry import status
+from tests.support.registry import Registry, status
 
 IMPORT = 'import { ask, askTwice, other, Client, generate } from "sdk";\n'
 RETRIES = "default:ask.maxRetries"
@@ -359,3 +359,20 @@ def test_in_a_package_too_large_to_follow_a_default_that_went_away_keeps_failing
     monkeypatch.setattr("bundlescan.gate.reach.MAX_INTERNALS_BYTES", 10)
     report = bump(client(), client().replace("maxRetries = 2", "maxRetries"), "askTwice('calls ask itself')")
     assert drift(report, RETRIES).fails
+
+
+@pytest.mark.parametrize(
+    ("file", "setting"),
+    [(".npmrc", "registry={}"), (".yarnrc.yml", "npmRegistryServer: {}"), ("bunfig.toml", 'install.registry = "{}"')],
+)
+def test_a_nested_projects_names_go_to_its_own_registry_only(repo, registry, cli, file, setting):
+    with Registry() as private:
+        for n in (1, 2):
+            private.publish("sdk", f"{n}.0.0", looping(cap=n), type="module")
+        files = {f"web/{file}": setting.format(private.url), "web/app.ts": IMPORT + "generate({ model, tools })"}
+        repo.commit({"web/package-lock.json": lock({"sdk": "2.0.0"}), **files})
+        repo.write({"web/package-lock.json": lock({"sdk": "1.0.0"})})
+        assert cli("check", "--format", "html", cwd=repo.path).code == 1
+        assert cli("audit", "--format", "html", cwd=repo.path).code == 1
+        assert [cli(command, cwd=repo.path).code for command in ("accept", "check")] == [0, 0]
+    assert registry.requests == []
