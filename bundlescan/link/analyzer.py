@@ -64,7 +64,11 @@ class Analyzer:
         entry_points = self._public(findings)
         self._internal(internals, findings)
         gaps = [
-            Gap(release.version, path, f"line {findings.lines.at(module, module.errors[0]).line} does not parse, or nests too deeply")
+            Gap(
+                release.version,
+                path,
+                f"line {findings.lines.at(module, module.errors[0]).line} does not parse, or nests too deeply",
+            )
             for path, module in modules.items()
             if module.errors and is_javascript(path)
         ]

@@ -20,7 +20,6 @@ from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, V
 from bundlescan.link.rendering import Names, Rendered, option_name, render
 from bundlescan.model.facts import Kind, Loop, MaxCalls
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
-from bundlescan.parse.terms import UNDEFINED
 from bundlescan.rulebook import Rulebook
 
 LARGEST_DEFAULTS = 60

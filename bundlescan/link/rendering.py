@@ -20,7 +20,6 @@ from bundlescan.link.program.values import (
     Value,
     core,
     member,
-    opened,
     walk,
 )
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
@@ -138,7 +137,11 @@ class Writer:
             return value.name
         if type(value) is Call and value.mode == "call" and type(core(value)) is Closure:
             arguments = value.operands[2]
-            if type(arguments) is Items and arguments.items and not any(isinstance(x, Symbolic) for x in arguments.parts()):
+            if (
+                type(arguments) is Items
+                and arguments.items
+                and not any(isinstance(x, Symbolic) for x in arguments.parts())
+            ):
                 return f"{self._function(value.closure)}({self._listed(arguments)})"
         if type(value) is Opaque and isinstance(callee := value.operands[0], External):
             arguments = value.operands[2]
@@ -175,11 +178,7 @@ class Writer:
             if then is test or otherwise is test:
                 sign, other = ("||", otherwise) if then is test else ("&&", then)
                 return f"{self.write(test, True)} {sign} {self.write(other, True)}"
-            if (
-                type(test) is Unary
-                and test.operands[0] in ("nullish", "undefined")
-                and test.operands[1] is opened(otherwise)
-            ):
+            if type(test) is Unary and test.operands[0] in ("nullish", "undefined") and test.operands[1] is otherwise:
                 return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
             return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
         if type(value) is Unary:

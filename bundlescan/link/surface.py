@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 from bundlescan.link.flow.graph import Explorer, Node
 from bundlescan.link.modules import Module, Namespace
 from bundlescan.link.program.builtins import External
-from bundlescan.link.program.functions import Closure, Instance, Kind, class_kind, receiver
+from bundlescan.link.program.frames import Frame
+from bundlescan.link.program.functions import Call, Closure, Instance, Kind, applied, class_kind, receiver
 from bundlescan.link.program.objects import Bound, Fields, Items, Merged, Thing
-from bundlescan.link.program.operators import Changing, outcomes
+from bundlescan.link.program.operators import Changing, Choice, outcomes
 from bundlescan.link.program.schemas import Schema
-from bundlescan.link.program.values import Symbolic, Value, core, keys, member, opened
+from bundlescan.link.program.values import Given, Symbolic, Value, core, keys, member, opened
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import UNDEFINED
 
 MOST_NAMES = 8
 MOST_RETURNS = 2
 MOST_SEGMENTS = 5
+MOST_RESULTS, DEEPEST_RESULT = 30, 4
 LARGEST_OBJECT = 3000
 PUBLIC_KEY = re.compile(r"[A-Za-z$][\w$]*")
 PLUMBING = frozenset(("prototype", "constructor", "length", "name", "toString", "toJSON"))
@@ -118,8 +120,8 @@ class Surface:
         if node and node.kind:
             yield from (Link("", each) for each in self.spots(node.kind.this))
         elif node:
-            result = node.frame.evaluate(node.frame.function.result)
-            yield from (Link("", each, is_returned=True) for each in self.spots(result))
+            made = dict.fromkeys(each for result in _made_by(node.frame) for each in self.spots(result))
+            yield from (Link("", each, is_returned=True) for each in made)
         names = [*keys(value)]
         if type(value) is Instance:
             names += [key for key, _ in value.kind.methods]
@@ -164,7 +166,10 @@ class Surface:
                 if child in trail or returns + is_returned > MOST_RETURNS or segments + bool(label) > MOST_SEGMENTS:
                     continue
                 if label and private and spot.this and type(spot.value) is Instance:
-                    if (spot.this.frame.function.name.lstrip("_"), label) in private or (names[0].text, label) in private:
+                    if (spot.this.frame.function.name.lstrip("_"), label) in private or (
+                        names[0].text,
+                        label,
+                    ) in private:
                         continue
                 path = f"{text}.{label}" if label else text
                 order += 1
@@ -213,3 +218,21 @@ def _is_error(function: Value) -> bool:
     for _ in range(8):
         function = core(function.parent) if type(function) is Closure else function
     return str(getattr(function, "name", "")).endswith("Error")
+
+
+def _made_by(frame: Frame) -> Iterator[Thing]:
+    """The objects and functions that a function may return, as the functions that make them see them."""
+    seen: set[Symbolic] = set()
+    waiting = [(frame.evaluate(frame.function.result), 0)]
+    for value, depth in waiting:
+        if not isinstance(value, Symbolic) or value in seen or len(seen) > MOST_RESULTS:
+            continue
+        seen.add(value)
+        if type(value) is Choice:
+            waiting += [(arm, depth) for arm in value.operands[1:]]
+        elif type(value) is Call and depth < DEEPEST_RESULT:
+            callee, envs, kind = value.target()
+            result = kind.this if kind and value.mode == "new" else callee.evaluate(callee.function.result)
+            waiting.append((applied(result, envs) if type(result) is Given else result, depth + 1))
+        elif isinstance(value, Thing):
+            yield value

@@ -1,9 +1,10 @@
 """The keys that a function reads from its options."""
 
 from bundlescan.link.flow.graph import Edge, Node
+from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Fields, Items, Merged, Without
-from bundlescan.link.program.operators import outcomes
-from bundlescan.link.program.values import Given, Value
+from bundlescan.link.program.operators import Choice
+from bundlescan.link.program.values import Given, Symbolic, Value
 
 
 def keys_read(node: Node) -> frozenset[str]:
@@ -34,13 +35,18 @@ def _passes_whole(edge: Edge) -> bool:
 
 
 def _holds_whole(value: Value, depth: int) -> bool:
+    """What a call makes from a whole argument counts as that argument."""
     seen, waiting = set(), [(value, depth)]
     for value, depth in waiting:
-        for outcome in outcomes(value):
-            if type(outcome) is Given and len(outcome.path) <= 1:
-                return True
-            is_spread = type(outcome) in (Merged, Without)
-            if (is_spread or (depth and isinstance(outcome, Fields))) and outcome not in seen:
-                seen.add(outcome)
-                waiting += [(part, depth - (not is_spread)) for part in outcome.parts()]
+        if type(value) is Given and len(value.path) <= 1:
+            return True
+        if not isinstance(value, Symbolic) or not value.roots or value in seen:
+            continue
+        seen.add(value)
+        if type(value) in (Choice, Merged, Without):
+            waiting += [(part, depth) for part in value.parts()[type(value) is Choice :]]
+        elif type(value) is Call:
+            waiting += [(part, 0) for part in value.operands[2].parts()]
+        elif isinstance(value, Fields):
+            waiting += [(part, depth - 1) for part in value.parts()] if depth else [(value.base, 0)]
     return False

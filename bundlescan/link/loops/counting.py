@@ -149,10 +149,18 @@ class Trial:
             return (self._formula(test) if decided is None else decided, *arms)
         if type(value) is Unary and value.operands[0] == "not":
             return "not", self._formula(value.operands[1])
-        if type(value) is Unary and type(result := value.operands[1]) is Choice and self._caps.isdisjoint(result.carried()):
+        if (
+            type(value) is Unary
+            and type(result := opened(value.operands[1])) is Choice
+            and self._caps.isdisjoint(result.carried())
+        ):
             test, then, otherwise = result.operands
             return self._formula(choice(test, unary(value.operands[0], then), unary(value.operands[0], otherwise)))
-        if type(value) is Binary and type(flag := value.operands[1]) is Choice and type(value.operands[2]) is str:
+        if (
+            type(value) is Binary
+            and type(flag := opened(value.operands[1])) is Choice
+            and type(value.operands[2]) is str
+        ):
             test, then, otherwise = flag.operands
             sign, _, text = value.operands
             return self._formula(choice(test, binary(sign, then, text), binary(sign, otherwise, text)))

@@ -6,7 +6,7 @@ from typing import Any
 from bundlescan.link.flow.graph import Edge, Node, Path, lifted
 from bundlescan.link.loops.passes import Event, Position, Test, Tracer, calls_itself, tests_of
 from bundlescan.link.program.operators import COMPARISONS, Binary, Changing
-from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, walk
+from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, opened, walk
 from bundlescan.parse.terms import THROW, Guard, Loop
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.book import LOOP_CAPS, RETRIES
@@ -164,7 +164,7 @@ def name_of(option: Given) -> str:
 
 def _sum(value: Value, depth: int = 0) -> Iterator[Value]:
     """The terms of a sum, and what each may be."""
-    yield value
+    yield (value := opened(value))
     kind = type(value).__name__
     if depth < 6 and ((kind == "Binary" and value.operands[0] in "+-") or kind == "Choice"):
         for operand in value.operands[1:]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bundlescan.link.program.builtins import External, builtin, helper
-from bundlescan.link.program.objects import Items, Merged, Thing, listed
+from bundlescan.link.program.objects import Items, Merged, listed
 from bundlescan.link.program.operators import choice, unary
 from bundlescan.link.program.values import ENVIRONMENT, Opaque, Value, carried, keys, member, opened
 from bundlescan.parse.patterns import Patterns
@@ -29,7 +29,9 @@ def _checked(arguments: Items) -> Value:
 
 KNOWN_BY_NAME: dict[str, Callable[[Items], Value]] = {
     r"asArray|castArray|ensureArray|arrify": _as_list,
-    r"(deep-?)?(merge|extend)(Deep|Configs?|Options|Objects)?|deepMerge|xtend": lambda arguments: Merged(arguments.parts()),
+    r"(deep-?)?(merge|extend)(Deep|Configs?|Options|Objects)?|deepMerge|xtend": lambda arguments: Merged(
+        arguments.parts()
+    ),
     r"defaults(Deep)?|defu": lambda arguments: Merged(reversed(arguments.parts())),
     r"(parse|validate)\w*(Options|Config|Settings|Params)|(strip|remove|omit)Undefined\w*|cloneDeep": _checked,
 }

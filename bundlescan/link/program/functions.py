@@ -33,7 +33,7 @@ from bundlescan.parse.terms import RECEIVER, UNDEFINED, Function
 if TYPE_CHECKING:
     from bundlescan.link.program.frames import Frame
 
-LONGEST_TRAIL = 8
+WIDEST_FAN_OUT = 1500
 DEEPEST_LOAD = 5
 Mode = Literal["call", "new", "super"]
 
@@ -92,6 +92,8 @@ class Kind:
         self.prototype, self.constructor = prototype, constructor
         self.frames: dict[Closure, Frame] = {}
         self.node: Any = None
+        self.reading: set[Any] = set()
+        """The fields being read. An instance that a method helped to build is laid over itself."""
         self.this: Value = prototype
         self.blank: Value = prototype
         self.instance: Value = prototype
@@ -156,16 +158,23 @@ class Instance(Thing):
 
     def raw(self, key: Any) -> Value:
         kind = self.kind
-        if not self.complete:
+        if not self.complete or key in kind.reading:
             found = kind.prototype.raw(key)
             return kind.constructor if key == "constructor" and found is UNDEFINED else found
+        kind.reading.add(key)
         found = kind.instance.raw(key)
+        kind.reading.remove(key)
         if not isinstance(found, Symbolic) and key in kind.frame.body.reassigned:
             return Changing("field", found, key)
         return found
 
     def keys(self) -> Iterable[Any]:
-        return keys(self.kind.instance) if self.complete else ()
+        if not self.complete or self in self.kind.reading:
+            return ()
+        self.kind.reading.add(self)
+        found = keys(self.kind.instance)
+        self.kind.reading.remove(self)
+        return found
 
     def substituted(self, env: Env) -> Value:
         kind = self.kind
@@ -185,7 +194,7 @@ class Call(Operation):
     def __init__(self, function: Value, this: Value, arguments: Value, mode: Mode = "call") -> None:
         super().__init__(function, this, arguments)
         self.mode = mode
-        self.trail: tuple[object, ...] = ()
+        self.trail: tuple[Any, ...] = ()
         self.load_depth = 0
         """Above 0 for a call made while a module loads. That runs on its real arguments, as it may build classes."""
         self._result = MISSING
@@ -212,12 +221,19 @@ class Call(Operation):
             self._target = frame, (*closure.envs, Env(bindings, (*self.trail, closure.generic))), kind
         return self._target
 
+    def _may_unfold(self) -> bool:
+        """Each function on the way multiplies the calls that there may be to unfold."""
+        fan_out = 1
+        for closure in self.trail:
+            fan_out *= min(len(closure.function.calls), 20) + 2
+        return fan_out < WIDEST_FAN_OUT and self.closure.generic not in self.trail
+
     def opened(self) -> Value:
         if self._result is MISSING:
             self._result = UNKNOWN
             if self.mode == "super":
                 self._result = opened(self.mutated(RECEIVER, self.operands[1]))
-            elif len(self.trail) < LONGEST_TRAIL and self.closure.generic not in self.trail:
+            elif self._may_unfold():
                 frame, envs, kind = self.target()
                 result = kind.instance if self.mode == "new" and kind else frame.evaluate(frame.function.result)
                 self._result = opened(applied(result, envs))
@@ -225,7 +241,7 @@ class Call(Operation):
 
     def mutated(self, position: int, before: Value) -> Value:
         """An argument, or the receiver, as the call leaves it."""
-        if position not in self.closure.function.mutated or len(self.trail) >= LONGEST_TRAIL:
+        if position not in self.closure.function.mutated or not self._may_unfold():
             return before
         frame, envs, kind = self.target()
         if position == RECEIVER and envs:
@@ -236,11 +252,16 @@ class Call(Operation):
         return before if after is UNKNOWN else after
 
     def truth(self) -> bool | None:
-        return truth(self.opened())
+        return None if self.roots else truth(self.opened())
+
+    def within(self, trail: tuple[object, ...]) -> Value:
+        copy = Call(*self.operands, self.mode)
+        copy.trail = trail + self.trail
+        return copy
 
     def _branching(self) -> Value:
         """The callee's own result, if it branches. Asking that shares the work among all callers."""
-        if self.mode != "call" or len(self.trail) >= LONGEST_TRAIL or self.closure.generic in self.trail:
+        if self.mode != "call" or not self._may_unfold():
             return None
         frame = self.target()[0]
         result = frame.evaluate(frame.function.result)

@@ -99,6 +99,12 @@ class Choice(Operation):
             return super().send(name, arguments)
         return choice(test, send(then, name, arguments), send(otherwise, name, arguments))
 
+    def within(self, trail: tuple[object, ...]) -> Value:
+        test, *arms = self.operands
+        return Choice(
+            test, *[arm.within(trail) if isinstance(arm, Symbolic) and arm is not test else arm for arm in arms]
+        )
+
     def substituted(self, env: Env) -> Value:
         return chosen(env.apply(self.operands[0]), env.apply, *self.operands)
 
@@ -179,8 +185,13 @@ class Unary(Operation):
 TYPES = {str: "string", float: "number", bool: "boolean", type(None): "object", type(UNDEFINED): "undefined"}
 
 
+def _opened_if_fixed(value: Value) -> Value:
+    """Most tests and sums never matter, so a call in one is unfolded only by those who need its result."""
+    return value.opened() if isinstance(value, Symbolic) and not value.roots else value
+
+
 def unary(kind: str, operand: Value) -> Value:
-    operand = opened(operand)
+    operand = _opened_if_fixed(operand)
     if operand is UNKNOWN:
         return UNKNOWN
     if kind == "not":
@@ -191,7 +202,7 @@ def unary(kind: str, operand: Value) -> Value:
             return TYPES[type(operand)]
         return operand is UNDEFINED or (kind == "nullish" and operand is None)
     if kind == "typeof":
-        return getattr(operand.core(), "type", None) or Unary(kind, operand)
+        return (operand.is_object and getattr(operand.core(), "type", None)) or Unary(kind, operand)
     return False if operand.is_object or type(operand) in (Unary, Binary) else Unary(kind, operand)
 
 
@@ -205,7 +216,7 @@ class Binary(Operation):
 
 
 def binary(sign: str, left: Value, right: Value) -> Value:
-    left, right = opened(left), opened(right)
+    left, right = _opened_if_fixed(left), _opened_if_fixed(right)
     left_waits, right_waits = isinstance(left, Symbolic), isinstance(right, Symbolic)
     if not left_waits and not right_waits:
         return _folded(sign, left, right)

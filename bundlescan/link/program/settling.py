@@ -16,6 +16,7 @@ from bundlescan.link.program.values import (
     Value,
     core,
     member,
+    opened,
 )
 from bundlescan.parse.terms import UNDEFINED
 
@@ -47,7 +48,7 @@ class Silence(Env):
         return result
 
     def test(self, value: Value) -> Value:
-        value = self.apply(value)
+        value = opened(self.apply(value))
         return False if type(value) is Given else value
 
     def _settled(self, value: Symbolic) -> Value:
@@ -55,7 +56,7 @@ class Silence(Env):
             return chosen(self.test(value.operands[0]), self.apply, *value.operands)
         if type(value) is Unary:
             kind, operand = value.operands
-            operand = self.apply(operand)
+            operand = opened(self.apply(operand))
             is_left_out = type(operand) is Given if kind == "not" else is_absent(operand) or _is_setting(operand)
             return unary(kind, UNDEFINED if is_left_out else operand)
         if type(value) is Binary:
@@ -74,7 +75,7 @@ class Silence(Env):
         return result
 
     def _compared(self, sign: str, left: Value, right: Value) -> Value:
-        left, right = self.apply(left), self.apply(right)
+        left, right = opened(self.apply(left)), opened(self.apply(right))
         if sign == "in" and type(right) is Given and type(left) is str:
             return False
         if type(left) is Given and sign == "===" and (right is None or type(right) is bool):

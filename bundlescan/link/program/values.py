@@ -73,6 +73,10 @@ class Symbolic:
     def substituted(self, env: "Env") -> Value:
         return self
 
+    def within(self, trail: tuple[object, ...]) -> Value:
+        """The same value, with its calls marked as made while some functions were being unfolded."""
+        return self
+
 
 UNKNOWN = Symbolic()
 
@@ -237,7 +241,8 @@ class Opaque(Operation):
     def substituted(self, env: Env) -> Value:
         target, name, arguments = self.operands
         target, arguments = env.apply(target), env.apply(arguments)
-        return call(target, UNDEFINED, arguments) if name is None else send(target, name, arguments)
+        result = call(target, UNDEFINED, arguments) if name is None else send(target, name, arguments)
+        return result.within(env.trail) if env.trail and isinstance(result, Symbolic) else result
 
 
 def opened(value: Value) -> Value:
