@@ -101,10 +101,10 @@ class BumpReach:
             return None
         if not owner or not self._internals.declares(owner[-1]):
             return "the package may call it itself"
-        wanted = {f".{owner[-1]}"}
-        if len(owner) == 1:
-            wanted |= {spelled for name in self._internals.spellings(owner[0]) for spelled in (name, f".{name}")}
         homes = self._internals.classes_with(*owner[-2:]) if len(owner) > 1 else set()
+        # What callers reach as `utils.parse` the package itself may call as plain `parse`.
+        plain = set() if homes else self._internals.spellings(owner[-1])
+        wanted = {*plain, *(f".{name}" for name in (owner[-1], *plain))}
         for use in {(use.path, use.subpath, use.kind): use for use in others}.values():
             start, name = self._start(use), ".".join(use.chain[-1].path) or "the default export"
             if start is None:

@@ -376,3 +376,11 @@ def test_a_nested_projects_names_go_to_its_own_registry_only(repo, registry, cli
         assert cli("audit", "--format", "html", cwd=repo.path).code == 1
         assert [cli(command, cwd=repo.path).code for command in ("accept", "check")] == [0, 0]
     assert registry.requests == []
+
+
+def test_a_function_under_a_namespace_is_called_inside_by_its_plain_name(bump):
+    def sdk(depth):
+        parse = f"function parse({{ depth = {depth} }} = {{}}) {{ return walk(depth); }}"
+        return parse + "\nexport const utils = { parse };\nexport function other() { return parse(); }"
+
+    assert drift(bump(sdk(1), sdk(2), "other()"), "default:utils.parse.depth").fails
