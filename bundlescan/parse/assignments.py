@@ -167,7 +167,10 @@ class Assignments(Expressions):
         before = self.lower(node)
         at = node.start_byte - self.start
         if node.kind_id not in IDENTIFIER:
-            if stride == 1 and (place := self.field_name(self.opened(before))):
+            counted = self.opened(before)
+            if is_a(counted, "member") and counted[2] == "_":
+                counted = self.opened(counted[1])  # esbuild's `wrapper(this, field)._++`
+            if stride == 1 and (place := self.field_name(counted)):
                 self.function.steps.append((place, None, self.guard, at))
             return before
         variable = self.variable(self.bytes_of(node))

@@ -47,6 +47,8 @@ class Calls(Assignments):
             return sent.term
         function, argument_list = field(node, "function"), field(node, "arguments")
         kind = function.type
+        if kind == "identifier" and self.bytes_of(function) == b"await":
+            return self.on_sequence_expression(argument_list)  # The grammar reads `await (0, a.b)(c)` as two calls.
         if kind == "super":
             return self.call_super(self.variable(b"super").term, self.items(argument_list), self.span(node)[1])
         callee = ("global", "require") if kind == "import" else self.lower(function)
@@ -65,6 +67,8 @@ class Calls(Assignments):
         if kind == "member_expression" and field(function, "object").type == "super":
             callee, arguments = ("member", callee, "call"), (self.variable(b"this").term, *arguments)
         slot = self.slot(("call", callee, arguments))
+        if len(arguments) > 2 and is_a(arguments[2], "binary") and self._is_step(arguments):
+            self.function.steps.append((arguments[1][1], None, self.guard, node.start_byte - self.start))
         if method == "push":
             self._push(field(function, "object"), callee[1], node)
         if method not in STANDARD_METHODS or self.is_this(callee[1]):
@@ -89,6 +93,12 @@ class Calls(Assignments):
             return super().on_ternary_expression(node)
         parent, arguments, *_ = map(self.lower, parts(field(field(node, "consequence"), "arguments")))
         return self.call_super(parent, (("spread", arguments),), self.span(node)[1])
+
+    def _is_step(self, arguments: Path) -> bool:
+        """Whether they are those of `set(this, field, get(this, field) + 1)`, a compiled `this.#field += 1`."""
+        _, operator, left, right = arguments[2]
+        place = self.field_name(self.opened(left))
+        return operator == "+" and type(right) is float and right == 1 and arguments[1] == ("global", place)
 
     def _direct(self, callee: Term, arguments: Path) -> tuple[Term, str, Path]:
         """`list.push.call(list, item)` as `list.push(item)`. Compilers split a call so around `?.` and `await`."""
@@ -186,7 +196,7 @@ class Calls(Assignments):
         return UNDEFINED
 
     def on_sequence_expression(self, node: Node) -> Term:
-        *effects, last = parts(node)
+        *effects, last = parts(node) or [node]
         for effect in effects:
             self.discard(effect)
         return self.lower(last)

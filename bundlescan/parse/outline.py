@@ -17,6 +17,7 @@ LINKING = re.compile(
     r"""(?:from\s*["']([^"']+)["']\s*(?:(?:with|assert)\s*\{[^{}]*\})?)?\s*;?"""
 )
 LOADED = re.compile(rb"""(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)""")
+TEMPORARIES = re.compile(r"var (_[\w$]+,?\s*)+;")
 FUNCTIONS = ("function_expression", "arrow_function")
 DEEPEST = 12_000
 """The most levels of syntax in one top-level statement. A deeper one counts as not parsed."""
@@ -65,6 +66,7 @@ class Outliner:
         return self.outline
 
     def _statements(self, nodes: list[Node]) -> None:
+        is_exported = False
         for node in nodes:
             kind = node.type
             if kind in ("comment", "empty_statement", "hash_bang_line"):
@@ -75,8 +77,15 @@ class Outliner:
                 self.outline.errors.append(node.start_byte)
             elif kind == "export_statement":
                 self._export(node)
+            elif node.end_byte - node.start_byte == len("export") and node.text == b"export":
+                is_exported = True  # The grammar takes it for a name when a line break follows.
             else:
-                self._statement(node)
+                names = self._statement(node)
+                if is_exported:
+                    self.outline.exports.update({name: (None, name) for name in names})
+                is_exported = False
+        if is_exported:
+            self.outline.errors.append(nodes[-1].start_byte)
 
     def _add(self, node: Node, form: str, writes: tuple[str, ...] = ()) -> tuple[str, ...]:
         key = xxh3_128_hexdigest(form.encode() + self.source[node.start_byte : node.end_byte])
@@ -115,6 +124,9 @@ class Outliner:
         if value.type == "call_expression" and (body := _lazy_module(value)):
             self._statements(body.named_children)
             return ()
+        if value.type == "call_expression" and (statements := _class_setup(value, name)):
+            self._statements(statements)
+            return (text_of(name),)
         plain = name.type == "identifier" and value.type not in HAS_EFFECTS and not self._hides_writes(value)
         return self._add(node, "declarator", (text_of(name),) if plain else ())
 
@@ -225,3 +237,17 @@ def _lazy_module(call: Node) -> Node | None:
     body: Node = field(function, "body")
     only_effects = all(each.type == "expression_statement" for each in parts(body))
     return body if body.type == "statement_block" and only_effects else None
+
+
+def _class_setup(call: Node, name: Node) -> list[Node]:
+    """The statements in `const C = (() => { class C {} ...; return C })()`, which may write the module's bindings."""
+    function = unwrapped(field(call, "function"))
+    if function.type not in FUNCTIONS or _parameters(function):
+        return []
+    *statements, last = parts(field(function, "body")) or [function]
+    if last.type != "return_statement" or [each.text for each in parts(last)] != [name.text]:
+        return []
+    classes = [field(each, "name").text for each in statements if each.type == "class_declaration"]
+    others = [each for each in statements if each.type not in ("class_declaration", "expression_statement")]
+    # A variable of its own could clash with the module's, unless it is one of a compiler's temporaries.
+    return statements if classes == [name.text] and all(TEMPORARIES.fullmatch(text_of(each)) for each in others) else []

@@ -13,6 +13,8 @@ from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 JAVASCRIPT = Language(tree_sitter_javascript.language())
 BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
 LONGEST_HELPER = 2600
+MOST_OPEN_MATCHES = 60_000
+"""Beyond 65,535 the query cursor crashes."""
 COMMENT = re.compile(rb"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")
 HEADER = re.compile(rb"(?:function[\w$]*)?\(?([\w$,]*)\)?(?:=>)?")
 ONE_SPELLING = bytes.maketrans(b"'`$", b'""_')
@@ -79,7 +81,8 @@ class Patterns:
         query = Query(JAVASCRIPT, b"".join(sources).decode())
         rule_at = [rule.id for rule, source in zip(self._patterns, sources, strict=True) for _ in source]
         count: Any = query.pattern_count  # The library's stubs call it a method.
-        return QueryCursor(query), [rule_at[query.start_byte_for_pattern(n)] for n in range(count)]
+        rules = [rule_at[query.start_byte_for_pattern(n)] for n in range(count)]
+        return QueryCursor(query, match_limit=MOST_OPEN_MATCHES), rules
 
     def marks(self, node: Node) -> dict[int, Mark]:
         """The sites under a node, by node id. A match that names a value wins over one that does not."""
@@ -89,6 +92,8 @@ class Patterns:
             for site in captures.get("site", ()):
                 if "value" in captures or site.id not in found:
                     found[site.id] = rules[pattern], captures
+        if cursor.did_exceed_match_limit:
+            raise RecursionError("a statement nests too deeply for the pattern rules")
         return found
 
     def helper_named(self, name: str) -> str | None:

@@ -11,7 +11,7 @@ bodies:
 examples:
   match:
     - code: |
-        function s(t, c, a) { return c = parent(c), Reflect.construct(c, a || []) }
+        function s(t, c, a) { return c = parent(c), Reflect.construct(c, a || [], c) }
         function _inherits(c, p) {}
         function Base(options) { this.size = options.size ?? 5 }
         export function Box(options) { return s(this, Box, [options]) }

@@ -3,10 +3,7 @@ id: boolean-fallback
 finds: default
 explanation: A minifier's spelling of a fallback to `false`.
 query: |
-  (binary_expression
-    left: (binary_expression operator: ["!=" "!==" "==" "===" "&&"])
-    operator: "&&"
-    right: [(identifier) (member_expression) (unary_expression)]) @site
+  (binary_expression operator: "&&" right: [(identifier) (member_expression) (unary_expression)]) @site
 examples:
   match:
     - code: |

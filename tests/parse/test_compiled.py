@@ -1,0 +1,49 @@
+"""Compiled forms that the builds of fixtures/builds do not give."""
+
+import pytest
+
+from tests.parse.facts import analyse, defaults
+
+FILL = "const tools = { fill: (options) => options.size ?? 5 };\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        FILL + "export async function run(options) { return await (0, tools.fill)(options) }",
+        FILL + "export function* run(options) { return yield (0, tools.fill)(options) }",
+        "var L; (function (L) { L.W = 5 })(L || (exports.L = L = {}));\nexports.run = o => o.size ?? exports.L.W",
+        "var _a;\nconst C = (() => { class C {} _a = C; C.SIZE = 5; return C })();\n"
+        + "export const run = (options) => options.size ?? _a.SIZE;",
+    ],
+    ids=["await of a sequence", "yield of a sequence", "exported enum", "class in a function"],
+)
+def test_the_default_is_found(code):
+    assert defaults(code)["run.size"] == "5"
+
+
+def test_a_variable_for_a_prototype():
+    code = "export function Box() {}\nvar methods = Box.prototype;\nmethods.fill = (options) => options.size ?? 5;"
+    assert defaults(code) == {"Box.fill.size": "5"}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "__privateSet(this, _turn, (_a = __privateGet(this, _turn), _a++, _a))",
+        "__privateSet(this, _turn, __privateGet(this, _turn) + 1)",
+        "__privateWrapper(this, _turn)._++",
+    ],
+)
+def test_a_compiled_private_counter(step):
+    code = f"""
+        import {{ __privateAdd, __privateGet, __privateSet, __privateWrapper }} from "compiler-runtime";
+        var _turn = new WeakMap();
+        export class Agent {{
+          constructor() {{ __privateAdd(this, _turn, 0) }}
+          async run({{ model, maxTurns = 4 }}) {{
+            var _a;
+            while (__privateGet(this, _turn) < maxTurns) {{ {step}; await model.doGenerate({{}}) }}
+          }}
+        }}"""
+    assert [each.loop.max_calls.default for each in analyse(code).findings if each.loop] == [4]
