@@ -47,6 +47,9 @@ def test_audit(tmp_path, real_cache):
         ("ai", ("7.0.69", "7.0.70"), "sdk.generateText({ model, tools, stopWhen: sdk.isStepCount(5) })", 1),
         ("ai", ("7.0.69", "7.0.70"), "new sdk.ToolLoopAgent({ model, tools }).generate({ prompt })", 1),
         ("ai", ("7.0.69", "7.0.70"), "sdk.generateText({ model, prompt })", 0),
+        ("openai", ("4.90.0", "4.91.0"), "new sdk().embeddings.create({ model, input })", 1),
+        ("openai", ("4.90.0", "4.91.0"), 'new sdk().embeddings.create({ input, encoding_format: "float" })', 0),
+        ("openai", ("4.90.0", "4.91.0"), "new sdk.OpenAI().chat.completions.create({ model })", 0),
         ("ai", ("7.0.69", "7.0.70"), "sdk.embed({ model, value })", 0),
     ],
 )
@@ -56,3 +59,17 @@ def test_check(tmp_path, real_cache, name, versions, source, code):
         path.write_text(json.dumps(lock({name: version})))
     (tmp_path / "app.js").write_text(f'const sdk = require("{name}");\n{source}')
     assert gate.check(Scanner(Settings(cache_dir=real_cache)), Config(), old=old, new=new).exit_code == code
+
+
+def test_a_major_bump_of_three_packages_one_of_them_aliased(tmp_path, real_cache):
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    for path, (ai, parser, openai) in {old: ("4.3.19", "1.20.2", "4.104.0"), new: ("5.0.0", "1.20.3", "5.0.0")}.items():
+        path.write_text(
+            json.dumps(lock({"ai": ai, "body-parser": parser, "oai": {"name": "openai", "version": openai}}))
+        )
+    report = gate.check(Scanner(Settings(cache_dir=real_cache)), Config(), old=old, new=new)
+    failing = {drift.fact: drift for package in report.packages for drift in package.drift if drift.fails}
+    temperature, depth = failing["default:generateText.temperature"], failing["default:urlencoded.depth"]
+    assert (temperature.old.value, temperature.new, depth.new.value) == ("0", None, "32")
+    retries = next(fact for fact in report.packages[2].facts if fact.id == "default:OpenAI.maxRetries")
+    assert [(run.first, run.last, run.finding.value) for run in retries.runs] == [("4.104.0", "5.0.0", "2")]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bundlescan.gate.source import search
 from bundlescan.gate.source.internals import Internals
 from bundlescan.gate.source.search import Sources, is_source
 
@@ -206,3 +207,13 @@ def test_routes_inside_a_package(files, reaches):
     internals = Internals({path: code.encode() for path, code in files.items()})
     mentioned = {name.lstrip(".") for name in internals.mentioned_from(["start"])}
     assert bool(mentioned & internals.spellings("run")) == reaches
+
+
+def test_each_file_is_parsed_once_a_round_however_many_share_its_name(monkeypatch):
+    parsed, trace = [], search._trace
+    monkeypatch.setattr(search, "_trace", lambda path, *rest: parsed.append(path) or trace(path, *rest))
+    files = {f"m{n}/client.ts": (IMPORT + "export const agent = new Agent();").encode() for n in range(50)}
+    imports = (f'import {{ agent as a{n} }} from "./m{n}/client"; a{n}.run();\n' for n in range(50))
+    files["app.ts"] = "".join(imports).encode()
+    calls = [use.line for use in Sources(files).uses("sdk") if use.path == ("Agent", "run") and use.kind == "call"]
+    assert (sorted(calls), sorted(parsed)) == (list(range(1, 51)), sorted(files))
