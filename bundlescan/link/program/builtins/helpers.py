@@ -101,12 +101,12 @@ def _unboxed(value: Value) -> Value:
     return described(value) if is_box else value
 
 
-def _define_private(arguments: Arguments) -> Value:
-    return define(arguments, arguments[1], Lazy(_unboxed, arguments.later(2)))
-
-
-def _private_set(arguments: Arguments) -> Value:
-    return _define_private(Arguments(listed([arguments[1], arguments[0], arguments[2]])))
+def _set_private(arguments: Arguments, instance: int) -> Value:
+    """Gives the value, as an assignment does. A frame that asks for the changed instance hands that over worked out."""
+    value = Lazy(_unboxed, arguments.later(2))
+    if type(arguments.later(instance)) is Lazy:
+        return forced(value)
+    return written(arguments[instance], {opened(arguments[1 - instance]): value}, roots_of(arguments.all))
 
 
 def _private_get(arguments: Arguments) -> Value:
@@ -194,7 +194,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "default-getter": lambda a: Fields({"a": a[0]}, HELPERS["identity"]),
     "define-field": lambda arguments: define(arguments, arguments[1], arguments.later(2)),
     "define-members": lambda arguments: _define_members(arguments[0], arguments[1]),
-    "define-private": _define_private,
+    "define-private": lambda arguments: _set_private(arguments, 0),
     "export": lambda arguments: define_all(arguments, Getter),
     "export-object": lambda a: define_all(Arguments(listed([Fields({"__esModule": True}), a[0]])), Getter),
     "export-star": lambda arguments: _export_all(arguments[1], arguments[0]),
@@ -204,7 +204,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "interop": _as_module,
     "private-get": _private_get,
     "private-method": lambda arguments: arguments[2],
-    "private-set": _private_set,
+    "private-set": lambda arguments: _set_private(arguments, 1),
     "prototype-of": prototype_of,
     "re-export": lambda arguments: _export_all(arguments[0], arguments[1]),
     "rest": _rest,
