@@ -288,7 +288,12 @@ class Expressions(Scope):
 
     def is_this(self, term: Term) -> bool:
         this = self.find(b"this")
-        return this is not None and type(term) is int and term == this.term
+        if this is None or type(term) is not int:
+            return False
+        now = this.term
+        while type(now) is int and now > term and is_a(self.slots[now], "after"):
+            now = self.slots[now][1]  # Each call that gets `this` makes a new value of it.
+        return bool(now == term)
 
     def on_unary_expression(self, node: Node) -> Term:
         operator, argument = field(node, "operator").type, field(node, "argument")

@@ -22,6 +22,12 @@ def test_the_default_is_found(code):
     assert defaults(code)["run.size"] == "5"
 
 
+def test_setting_a_private_field_gives_the_value():
+    code = """function __privateSet() {} var _kept = new WeakMap();
+        export class Box { fill(options) { return __privateSet(this, _kept, options).size ?? 5 } }"""
+    assert defaults(code) == {"Box.fill.size": "5"}
+
+
 def test_a_variable_for_a_prototype():
     code = "export function Box() {}\nvar methods = Box.prototype;\nmethods.fill = (options) => options.size ?? 5;"
     assert defaults(code) == {"Box.fill.size": "5"}
@@ -37,7 +43,7 @@ def test_a_variable_for_a_prototype():
 )
 def test_a_compiled_private_counter(step):
     code = f"""
-        import {{ __privateAdd, __privateGet, __privateSet, __privateWrapper }} from "compiler-runtime";
+        function __privateAdd() {{}} function __privateGet() {{}} function __privateSet() {{}}
         var _turn = new WeakMap();
         export class Agent {{
           constructor() {{ __privateAdd(this, _turn, 0) }}

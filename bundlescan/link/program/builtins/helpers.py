@@ -172,7 +172,8 @@ class Loader(Thing):
         passed = [module, exports, self] if self.takes_id else [exports, module]
         frame = factory.outer.enter(factory.function, listed(passed), exports, 1)
         replaced, added = member(frame.mutated(passed.index(module)), "exports"), frame.mutated(passed.index(exports))
-        return added if replaced is exports else replaced
+        # After `exports = module.exports = value`, what is added to `exports` is exported.
+        return added if core(replaced) is core(added) or replaced is exports else replaced
 
 
 def helper(role: str, table: Value) -> Value:
