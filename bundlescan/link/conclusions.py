@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from bundlescan.link.flow.graph import Node, Path, lifted
 from bundlescan.link.flow.guards import needed
 from bundlescan.link.flow.sites import FIXED
-from bundlescan.link.loops.counting import behaviour, cap_options
+from bundlescan.link.loops.counting import behaviour
 from bundlescan.link.loops.history import handling
 from bundlescan.link.loops.predicate import Fingerprint, deciding_tests, text_of
+from bundlescan.link.loops.settings import Caller
 from bundlescan.link.modules import Unit
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
@@ -145,7 +146,8 @@ def loops_of(node: Node) -> list[Conclusion]:
     for cycle, path in sorted(
         node.cycles.items(), key=lambda each: (len(each[1]), [e.offset for e in each[1]], each[0].offset)
     ):
-        options = cap_options(cycle, path)
+        caller = Caller(cycle, path)
+        options = caller.options
         needs = needed(cycle.node.frame, cycle.guard, path, written_only=True)
         if needs is None or (not options and len(_via(path)) > LONGEST_FIXED_DELEGATION):
             continue
@@ -157,14 +159,14 @@ def loops_of(node: Node) -> list[Conclusion]:
         }
         unit, offset = (tests[0][0].frame.unit, tests[0][0].start) if tests else (cycle.node.frame.unit, cycle.offset)
         rendered = Rendered(text_of(tests), meaning=str(Fingerprint(tests)))
-        loop = {**details, "loop": behaviour(cycle, path, options), "rule": cycle.loop[7] if cycle.loop else ""}
+        loop = {**details, "loop": behaviour(caller), "rule": cycle.loop[7] if cycle.loop else ""}
+        if path and not options and cycle.caps and loop["loop"].max_calls.default == "unknown":
+            continue  # Nothing to say: the caller cannot set its cap, and what the package sets is not known.
         found.setdefault(("loop", option), []).append(Conclusion("loop", option, rendered, unit, offset, loop))
         if (history := handling(cycle)) and (options or not path or not cycle.caps):
             rendered, unit = Rendered(history.value), history.frame.unit
             conclusion = Conclusion("history", None, rendered, unit, history.offset, {**details, "rule": history.rule})
             found.setdefault(("history", None), []).append(conclusion)
-    if len([key for key in found if key[0] == "loop"]) > 1:
-        found.pop(("loop", None), None)  # It runs inside the one that the caller can cap.
     return [_together(each) for each in found.values()]
 
 

@@ -69,6 +69,7 @@ class Findings:
             self._found[key] = replace(first, variants=(*first.variants, Variant(rendered.value, location)))
 
     def all(self) -> tuple[Finding, ...]:
-        return tuple(
-            sorted(self._found.values(), key=lambda each: (each.owner, each.kind, each.option or "", each.subpath))
-        )
+        """A loop with no cap is left out where its owner has one with a cap: it runs inside that one."""
+        capped = {key[:3] for key in self._found if key[0] == "loop" and key[3] is not None}
+        found = [each for key, each in self._found.items() if key[3] is not None or key[:3] not in capped]
+        return tuple(sorted(found, key=lambda each: (each.owner, each.kind, each.option or "", each.subpath)))

@@ -9,7 +9,7 @@ from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.rulebook import Rulebook
 
 SETS_A_NAME = re.compile(
-    rb"\b([A-Za-z_]{4,}+)\)? ?(?:\?\?|\|\||[!=]==? ?(?:null|void|undefined)|[=:] ?(?:\d|[A-Z_]{4}|[\w$.]+\.number\())"
+    rb"\b([A-Za-z_]{4,}+)\)? ?(?:\?\?|\|\||[!=]==? ?(?:null|void|undefined)|[=:] ?(?:\d|[A-Z_]{4}|[\w$.]+\(\d|[\w$.]+\.number\())"
 )
 READS_ENVIRONMENT = re.compile(rb"process\.env\b[^;]{1,120}(\?\?|\|\||\?)")
 

@@ -8,7 +8,7 @@ names:
   - ^(completions|messages|responses)\.(create|stream|parse)$
   - (^|\.)(chat|streamChat|chatStream)$
   - ^_?(model|llm|\w+(Model|LLM|Llm))\.(invoke|generate|call|complete|stream|predict)\w*$
-  - ^(model|llm)$
+  - ^(model|llm)(Action)?$
 examples:
   match:
     - code: |

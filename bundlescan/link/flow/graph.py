@@ -100,7 +100,8 @@ class Explorer:
                 target, envs, kind = call.target()
                 takes_options = call.mode == "new" and kind and call.operands[2].items
                 callee = self.class_(kind) if takes_options and kind else self.function(target)
-                yield Edge("call", node, callee, envs, guard, end, slot)
+                # Lifting along an edge unfolds nothing, so it leaves no trail.
+                yield Edge("call", node, callee, (*envs[:-1], Env(envs[-1].bindings)), guard, end, slot)
         for slot, guard in frame.function.closures:
             closure = frame.evaluate(slot)
             if type(closure) is Closure:

@@ -3,14 +3,12 @@
 import math
 from typing import Any
 
-from bundlescan.link.flow.graph import Path, lifted
-from bundlescan.link.loops.finding import Cycle, name_of
-from bundlescan.link.loops.passes import Event, Position, Test, tests_of
-from bundlescan.link.program.functions import Call, Closure
-from bundlescan.link.program.objects import Thing, listed
+from bundlescan.link.loops.passes import Event, Position, Test
+from bundlescan.link.loops.settings import Caller
+from bundlescan.link.program.functions import Call
 from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
-from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, core, member, opened, truth, walk
+from bundlescan.link.program.values import Env, Symbolic, Value, opened, truth, walk
 from bundlescan.model.facts import CallCount, Loop, MaxCalls
 from bundlescan.parse.terms import UNDEFINED
 
@@ -19,78 +17,30 @@ Formula = Any
 """True, False, None for what the model or the caller decides, ("not", x), (test, then, otherwise), or a comparison."""
 
 
-def cap_options(cycle: Cycle, path: Path) -> list[Given]:
-    """The outermost caller's options that set the cap. All have the same name, and the nearest is first."""
-    found: list[Given] = []
-    for cap in cycle.caps:
-        value = lifted(cap, path)
-        found += carried(value) or [part for part in walk(value, 1) if type(part) is Given and cycle.is_cap(part)]
-    own = (path[-1].caller if path else cycle.node).frame.arguments
-    found = [each for each in found if each.path and not any(str(key).startswith(("_", "#")) for key in each.path)]
-    found.sort(key=lambda each: (not cycle.is_cap(each), each.root is not own, len(each.path)))
-    return [each for each in dict.fromkeys(found) if name_of(each) == name_of(found[0])]
-
-
-def behaviour(cycle: Cycle, path: Path, options: list[Given]) -> Loop:
-    values = {test: _on_a_new_run(value, path) for test, value in cycle.values.items()}
-    entry = [lifted(test.value(), path) for test in tests_of(cycle.node.frame, cycle.guard)]
-    for index, edge in enumerate(path):
-        entry += [lifted(test.value(), path[index + 1 :]) for test in tests_of(edge.caller.frame, edge.guard)]
-    trials = [
-        Trial(cycle, values, entry if options else [], options, setting)
-        for setting in (UNDEFINED, _count_of(0.0, values, options), None, _count_of(3.0, values, options))
-    ]
+def behaviour(caller: Caller) -> Loop:
+    cycle, options = caller.cycle, caller.options
+    trials = [Trial(caller, setting) for setting in (UNDEFINED, caller.count(0.0), None, caller.count(3.0))]
     default, zero, null, three = (trial.model_calls() for trial in trials)
     if options and (type(three) is not int or three == 0):  # The cap was not understood, so neither is its absence.
         return Loop(MaxCalls("unknown", "unknown", "unknown"))
-    if isinstance(_count_of(0.0, values, options), Symbolic):
-        null = null if null == default else "unknown"  # `null` is no stop condition, and calling it throws.
-    fraction = Trial(cycle, values, [], options, _count_of(2.5, values, options)).model_calls() if options else None
-    stop = trials[3].stopped_at or trials[0].stopped_at
-    first = cycle.model_calls[0].position
+    if isinstance(caller.count(0.0), Symbolic) and null != default:
+        null = "unknown"  # `null` is no stop condition, and calling it throws.
+    stop, first = trials[3].stopped_at, cycle.model_calls[0].position
+    tools = [tool.position for tool in cycle.tool_calls]
     return Loop(
         MaxCalls(default, zero, null),
-        exact_count=type(three) is int and fraction == "unlimited",
-        tools_run_on_last_step=stop is not None
-        and any(stop < first < tool.position or first < tool.position < stop for tool in cycle.tool_calls),
+        exact_count=bool(options) and Trial(caller, caller.count(2.5)).model_calls() == "unlimited",
+        tools_run_on_last_step=stop is not None and any(stop < first < tool or first < tool < stop for tool in tools),
     )
-
-
-class NewRun(Env):
-    """An SDK asks `input instanceof State` to tell a resumed run from a new one."""
-
-    def apply(self, value: Value) -> Value:
-        if type(value) is Binary and value.operands[0] == "instanceof":
-            return isinstance(value.operands[1], Thing) and value
-        if type(value) not in (Choice, Binary, Unary, Changing):
-            return value
-        if value not in self.memo:
-            self.memo[value] = value.substituted(self)
-        return self.memo[value]
-
-
-def _on_a_new_run(value: Value, path: Path) -> Value:
-    """Drops what only a resumed run does at each step, before it grows and crowds out the cap."""
-    for edge in path:
-        value = lifted(NewRun({}).apply(value), (edge,))
-    return value
-
-
-def _count_of(count: float, values: dict[Test, Value], options: list[Given]) -> Value:
-    """A setting of the cap. Where its default is a stop condition, the same condition with this count."""
-    for part in (part for value in values.values() for part in walk(value, 1, results=True) if type(part) is Choice):
-        for arm in part.operands[1:] if not set(options).isdisjoint(part.carried()) else ():
-            if type(arm) is Call and type(core(arm)) is Closure and type(member(arm.operands[2], 0.0)) is float:
-                return Call(arm.operands[0], arm.operands[1], listed([count]))
-    return count
 
 
 class Counts(Env):
     """Puts each counter's value, at one point of one pass, in its place."""
 
-    def __init__(self, cycle: Cycle, number: int, position: Position) -> None:
+    def __init__(self, caller: Caller, silence: Silence, number: int, position: Position) -> None:
         super().__init__(dict.fromkeys(COUNTING))
-        self._cycle, self._number, self._position = cycle, number, position
+        self._caller, self._cycle, self._number, self._position = caller, caller.cycle, number, position
+        self._silence = silence
 
     def apply(self, value: Value) -> Value:
         if type(value) is Choice and truth(self.apply(value.operands[0])) is None:
@@ -101,26 +51,22 @@ class Counts(Env):
             return super().apply(value)
         kind, first, place, stride = value.operands
         if not self._cycle.is_counter(value):
-            return self.apply(first) if kind == "field" else value
-        while kind == "field" and type(first) is Changing and first.operands[0] == "field":
-            first = first.operands[1]
+            return self.apply(self._silence.apply(first)) if kind == "field" else value
         stepped_at = self._cycle.steps.get(place, self._cycle.model_calls[0].position)
         steps = self._number - 1 + (kind != "counter" and stepped_at < self._position)
-        return binary("+", self.apply(first), steps * stride)
+        return binary("+", Silence().apply(self._caller.sees(first)), steps * stride)
 
 
 class Trial:
     """One loop with one setting of its cap."""
 
-    def __init__(
-        self, cycle: Cycle, values: dict[Test, Value], entry: list[Value], caps: list[Given], setting: Value
-    ) -> None:
-        self._cycle, self._caps = cycle, set(caps)
-        self._silence = Silence(dict.fromkeys(caps, setting), keeps_fields=True)
+    def __init__(self, caller: Caller, setting: Value) -> None:
+        self._caller, self._cycle, self._setting = caller, caller.cycle, setting
+        self._caps = set(caller.cycle.caps)
+        self._silence = Silence(caller.caps(setting), keeps_counts=True)
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
-        self._entry = [self._formula(value) for value in entry if not self._caps.isdisjoint(walk(value))]
-        self._formulas = {test: self._formula(value) for test, value in values.items()}
+        self._formulas = {test: self._formula(value) for test, value in caller.cycle.values.items()}
         self._in_doubt = False
         self.stopped_at: Position | None = None
 
@@ -170,7 +116,8 @@ class Trial:
     def _comparison(self, value: Value) -> Formula:
         settled = self._silence.test(value)
         for part in walk(settled):
-            self._numbers.update(each for each in part.parts() if type(each) is float and math.isfinite(each))
+            known = [self._silence.apply(each) for each in part.parts()] if type(part) is Changing else part.parts()
+            self._numbers.update(each for each in known if type(each) is float and math.isfinite(each))
         return settled if isinstance(settled, Symbolic) else truth(settled)
 
     def _decide(self, formula: Formula, counts: Counts) -> bool | None:
@@ -190,7 +137,7 @@ class Trial:
         return one if one is self._decide(formula[2], counts) else None
 
     def _holds(self, test: Test, number: int) -> bool | None:
-        return self._decide(self._formulas.get(test), Counts(self._cycle, number, test.position))
+        return self._decide(self._formulas.get(test), Counts(self._caller, self._silence, number, test.position))
 
     def _blocked(self, ways: list[tuple[Test, ...]], number: int) -> Position | None:
         """Where a test fails, if one does on every way."""
@@ -223,9 +170,8 @@ class Trial:
         return None
 
     def model_calls(self) -> CallCount:
-        if any(self._decide(formula, Counts(self._cycle, 1, ())) is False for formula in self._entry):
+        if self._caller.is_refused(self._setting):
             return 0
-        self._in_doubt = False
         near = {int(abs(number)) + offset for number in self._numbers for offset in range(-2, 4)}
         failed = 0
         for number in sorted(number for number in near | {FOREVER} if 0 < number <= FOREVER):

@@ -148,7 +148,9 @@ class Cycle:
             return False
         self.find_caps()
         topics = {self._rules.topic_of(name_of(cap)) for cap in self.caps}
-        if LOOP_CAPS in topics or self.walks_a_list or RETRIES in topics:
+        if self.walks_a_list and not any(test in self.values for test in self.head):
+            return False
+        if LOOP_CAPS in topics or RETRIES in topics:
             return LOOP_CAPS in topics
         first = self.model_calls[0]
         return first.kind == "model" and any(tool.position > first.position for tool in self.tool_calls)

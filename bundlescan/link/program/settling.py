@@ -30,11 +30,11 @@ class Silence(Env):
     An option that is used without such a test is one that the caller must give, so it stays as it is.
     """
 
-    __slots__ = ("keeps_fields",)
+    __slots__ = ("keeps_counts",)
 
-    def __init__(self, bindings: dict[Given, Value] | None = None, keeps_fields: bool = False) -> None:
+    def __init__(self, bindings: dict[Given, Value] | None = None, keeps_counts: bool = False) -> None:
         super().__init__({ENVIRONMENT: UNDEFINED, **(bindings or {})})
-        self.keeps_fields = keeps_fields
+        self.keeps_counts = keeps_counts
 
     def apply(self, value: Value) -> Value:
         if not isinstance(value, Symbolic) or not (value.roots or value.size):
@@ -63,8 +63,10 @@ class Silence(Env):
             return self._compared(*value.operands)
         if type(value) is Call:
             return self._called(value)
-        if type(value) is Changing and value.operands[0] == "field" and not self.keeps_fields:
+        if type(value) is Changing and value.operands[0] == "field" and not self.keeps_counts:
             return self.apply(value.operands[1])
+        if type(value) is Changing and self.keeps_counts and value.operands[3] > 0:
+            return value  # Its first value is for the loop's caller to give.
         if type(value) is Instance:
             return value
         result = value.substituted(self)
