@@ -87,10 +87,17 @@ class Assignments(Expressions):
         old = variable.head if variable.owner is self.function else variable.first
         if not path and type(old) is int and (mark := self.marks.get(node.id)):
             self.function.refills.append((old, value, self.guard, node.start_byte - self.start, mark[0]))
-        self.write(variable, path, value)
+        is_export = len(path) == 1 and right.kind_id in IDENTIFIER and self._is_export(variable, path[0], right)
+        self.write(variable, path, self.final(self.bytes_of(right)) if is_export else value)
         if self.function is self.module:
             self._follow_shared(left, right, value)
         return value
+
+    def _is_export(self, holder: Variable, key: Term, name: Node) -> bool:
+        """A module that a bundler wrapped in a function may export a class first, and give it its methods later."""
+        exported, given = self.function_block.names.get(self.bytes_of(name)), self.opened(holder.first)
+        is_parameter = is_a(given, "member") and self.opened(given[1]) == ARGUMENTS
+        return bool(exported and is_parameter and (key == "exports" or is_a(self.opened(exported.first), "function")))
 
     def _renames(self, temporary: Node, original: Node) -> bool:
         """A helper that a minifier inlined reaches a compiled class through a second name."""

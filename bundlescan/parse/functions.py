@@ -37,8 +37,6 @@ class Lowering(Machines):
     def __init__(self, root: Node, patterns: Patterns) -> None:
         super().__init__(root, patterns)
         self.pending: list[Pending] = []
-        self.tables: list[tuple[int, Block, bytes]] = []
-        """The slots for the variables that helpers work on, which may be declared after them."""
         self.returns, self.jumps, self.mutables = [], [], []
 
     def declared(self, node: Node, name: str) -> Term:
@@ -64,9 +62,7 @@ class Lowering(Machines):
         is_short = node.end_byte - node.start_byte < LONGEST_HELPER
         if is_short and (helper := self.patterns.helper_shaped(self.bytes_of(node))):
             role, table = helper
-            if table:
-                self.tables.append((self.slot(UNKNOWN), self.block, table))
-            return ("helper", role, self.tables[-1][0] if table else UNDEFINED)
+            return ("helper", role, self.final(table) if table else UNDEFINED)
         block, own_name = self.block, field(node, "name")
         slot = self.slot(UNKNOWN)
         if own_name is not None and not node.type.endswith("declaration"):
@@ -145,8 +141,8 @@ class Lowering(Machines):
         for variable, _, _ in self.journal:
             if variable.term is UNDEFINED:
                 variable.term = variable.latest
-        while self.tables:
-            slot, block, name = self.tables.pop()
+        while self.finals:
+            slot, block, name = self.finals.pop()
             self.slots[slot] = self._final(block, name)
         for each in pending:
             mark = len(self.journal)
@@ -157,7 +153,7 @@ class Lowering(Machines):
             self._body(each)
             if each.known_as:
                 self._follow_class(self._final(*each.known_as))
-            if self.pending or self.tables:
+            if self.pending or self.finals:
                 self.finish()
             self.rewind(mark)
 

@@ -6,7 +6,7 @@ from typing import Any
 from tree_sitter import Node
 
 from bundlescan.parse.patterns import Mark, Patterns
-from bundlescan.parse.terms import UNDEFINED, Function, Guard, Term, negate, new_function
+from bundlescan.parse.terms import UNDEFINED, UNKNOWN, Function, Guard, Term, negate, new_function
 
 Path = tuple[Term, ...]
 Lowerer = Callable[[Any], Any]
@@ -66,6 +66,8 @@ class Scope:
         """Whether the code just lowered never completes: it returns, throws, breaks or continues."""
         self.journal: list[tuple[Variable, Term, Path]] = []
         """(variable, its earlier term, the field written), so that a branch can be undone."""
+        self.finals: list[tuple[int, Block, bytes]] = []
+        """The slots that get a variable's last value, once its function is lowered."""
         self.indexes: dict[int, tuple[Term, float]] = {}
         """The list that each loop's index walks, and where it starts."""
         self.state_fields: dict[bytes, Variable] = {}
@@ -104,6 +106,10 @@ class Scope:
             source = "prior" if self.function is self.module else "global"
             found = self.globals[name] = Variable(self.slot((source, name.decode())), self.function)
         return found
+
+    def final(self, name: bytes) -> int:
+        self.finals.append((self.slot(UNKNOWN), self.block, name))
+        return self.finals[-1][0]
 
     def declare(self, name: bytes, term: Term, hoisted: bool = False) -> Variable:
         block = self.function_block if hoisted else self.block

@@ -28,6 +28,18 @@ def test_setting_a_private_field_gives_the_value():
     assert defaults(code) == {"Box.fill.size": "5"}
 
 
+def test_a_wrapped_module_that_exports_its_class_first():
+    code = """function __commonJS() {}
+        var load = __commonJS((exports, module) => {
+          exports = module.exports = function () {};
+          exports.Box = Box;
+          function Box() {}
+          Box.prototype.fill = (options) => options.size ?? 5;
+        });
+        exports.Box = load().Box;"""
+    assert defaults(code) == {"Box.fill.size": "5"}
+
+
 def test_a_variable_for_a_prototype():
     code = "export function Box() {}\nvar methods = Box.prototype;\nmethods.fill = (options) => options.size ?? 5;"
     assert defaults(code) == {"Box.fill.size": "5"}
