@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from bundlescan.parse.expressions import IDENTIFIER
+from bundlescan.parse.expressions import BINARY, IDENTIFIER
 from bundlescan.parse.machines import Machines
 from bundlescan.parse.patterns import JAVASCRIPT, LONGEST_HELPER, Patterns, field, kinds, operands, parts
 from bundlescan.parse.scope import Block, Variable
@@ -18,6 +18,9 @@ FUNCTION = kinds(
     "arrow_function",
 )
 CLASS = kinds("class", "class_declaration")
+MAY_RUN_A_FUNCTION = kinds("call_expression", "assignment_expression", "parenthesized_expression")
+OWN_THIS = re.compile(rb"this(?!,\s*(?:null|arguments|void 0),\s*(?:void 0,\s*)?function)")
+"""A compiled async function hands `this` to its helper, whether it uses it or not."""
 SHARED_HELPER = re.compile(rb"\(?this\s*&&\s*this\.(__\w+)")
 """tsc looks for a global of the helper's name first, and no minifier renames that."""
 
@@ -40,10 +43,14 @@ class Lowering(Machines):
         self.returns, self.jumps, self.mutables = [], [], []
 
     def declared(self, node: Node, name: str) -> Term:
-        shared = SHARED_HELPER.match(self.source, node.start_byte - self.start)
-        role = self.patterns.helper_named(shared[1].decode() if shared else name)
-        if role and (node.kind_id in FUNCTION or b"function" in self.bytes_of(node)):
-            return ("helper", role, UNDEFINED)
+        kind = node.kind_id
+        shared = kind in BINARY and SHARED_HELPER.match(self.source, node.start_byte - self.start)
+        if shared or name.startswith("_"):
+            role = self.patterns.helper_named(shared[1].decode() if shared else name)
+            if role and (kind in FUNCTION or b"function" in self.bytes_of(node)):
+                return ("helper", role, UNDEFINED)
+        if kind not in MAY_RUN_A_FUNCTION:
+            return self.named(node, name)
         first = len(self.pending)
         value = self.named(node, name)
         if len(self.pending) > first and is_a(call := self.opened(value), "call"):
@@ -178,7 +185,7 @@ class Lowering(Machines):
         watched: dict[int, Variable] = {}
         if node is None or node.type != "arrow_function":
             source = b"this" if node is None or pending.fields else self.bytes_of(node)
-            function.uses_this = b"this" in source or b"super" in source
+            function.uses_this = bool(OWN_THIS.search(source)) or b"super" in source
             self.constructing = pending.fields is not None
             self.declare(b"arguments", arguments)
             watched[RECEIVER] = self.declare(b"this", ("this",))

@@ -42,7 +42,8 @@ class Listing:
         name = re.escape(state)
         self._field = re.compile(rb"%b\.(\w+)" % name)
         self._selector = re.compile(rb"\(%b\.(label|n|next|(p|prev)\s*=.*)\)" % name)
-        self._selected = re.compile(rb"\((\d+)===?%b\.(label|n|next)\)" % name)
+        label = rb"%b\.(?:label|n|next)" % name
+        self._selected = re.compile(rb"\((?:(\d+)===?%b|%b===?(\d+))\)" % (label, label))
         self._leaves = re.compile(rb"\breturn\b|%b\.(n|next)\s*=" % name)
         self._next: Node | None = None
         """Where Babel's machine goes on."""
@@ -150,7 +151,7 @@ class Listing:
         read = self._statement if node.type == "if_statement" else self._returned
         condition, then, otherwise = (field(node, name) for name in ("condition", "consequence", "alternative"))
         if selected := self._selected.fullmatch(_text(condition)):  # a minifier's switch with one or two cases
-            self._place(selected[1])
+            self._place(selected[1] or selected[2])
             for arm in filter(None, (then, otherwise)):
                 read(arm)
             return

@@ -16,6 +16,8 @@ LONGEST_HELPER = 2600
 MOST_OPEN_MATCHES = 60_000
 """Beyond 65,535 the query cursor crashes."""
 COMMENT = re.compile(rb"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")
+MOST_HELPER_PARAMETERS = 8
+PLAIN_PARAMETERS = re.compile(rb"(?:function\b[\w$\s]*)?\(([\w$,\s]*)\)|([\w$]+)\s*=>")
 HEADER = re.compile(rb"(?:function[\w$]*)?\(?([\w$,]*)\)?(?:=>)?")
 ONE_SPELLING = bytes.maketrans(b"'`$", b'""_')
 
@@ -66,11 +68,12 @@ class Patterns:
         """For the loops that a compiler turned into jumps, where no query can find them."""
         self._helper_names = {name: rule.acts_as for rule in helpers for name in rule.names}
         self._helper_modules = {_plain(name): role for name, role in self._helper_names.items()}
+        shapes = [(body, re.compile(body.matches.encode()), rule.acts_as) for rule in helpers for body in rule.bodies]
         self._helper_bodies = [
-            (body.mentions.encode(), re.compile(body.matches.encode()), rule.acts_as)
-            for rule in helpers
-            for body in rule.bodies
+            [(body.mentions.encode(), shape, role) for body, shape, role in shapes if _may_take(body.matches, count)]
+            for count in range(MOST_HELPER_PARAMETERS + 1)
         ]
+        """By the number of parameters, since every short function is tried."""
         self._calls = [(re.compile(name), rule.role) for rule in calls for name in rule.names]
         self._roles: dict[str, str] = {}
 
@@ -105,8 +108,11 @@ class Patterns:
 
     def helper_shaped(self, source: bytes) -> tuple[str, bytes] | None:
         """The role of the helper that a function is, and the name in the rule's group `table`."""
-        compact = b""
-        for mention, shape, role in self._helper_bodies:
+        header, compact = PLAIN_PARAMETERS.match(source), b""
+        count = header and len((header[1] or header[2] or b"").replace(b",", b" ").split())
+        if count is None or count > MOST_HELPER_PARAMETERS:
+            return None
+        for mention, shape, role in self._helper_bodies[count]:
             if mention in source:
                 compact = compact or _compact(source)
                 if match := shape.match(compact.translate(ONE_SPELLING)):
@@ -118,6 +124,12 @@ class Patterns:
         if role is None:
             role = self._roles[callee] = next((role for names, role in self._calls if names.search(callee)), "")
         return role
+
+
+def _may_take(shape: str, count: int) -> bool:
+    """False for a shape that starts by spelling out another number of parameters."""
+    spelled = re.match(r"\\\(((?:\\w\+,?)*)\\\)(?![?*|])", shape)
+    return spelled is None or spelled[1].count("+") == count
 
 
 def _compact(function: bytes) -> bytes:
