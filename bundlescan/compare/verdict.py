@@ -87,7 +87,11 @@ class Judge:
         parents = (new.option or "").split(".")[new.position is not None : -1]
         if not _reads(entry, *new.needs, *parents):
             return Verdict(False, "applies only under a new option")
-        if is_reference(new) or self._continues_an_old_option(new, entry):
+        if topic and is_reference(new) and new.value == new.option and _reads(entry, new.value):
+            return Verdict(True, "a watched option now falls back to the one given to the constructor")
+        if is_reference(new) or (new.inherits and _reads(entry, new.inherits) and not _reads(entry, new.option or "")):
+            return Verdict(False, "takes the value of another option or name")
+        if self._continues_an_old_option(new, entry):
             return Verdict(False, "takes the value of another option or name")
         if _only_reached_anew(new, self._before):
             return Verdict(False, "an old default, reached through one more object")

@@ -17,7 +17,7 @@ from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
 from bundlescan.link.program.settling import Silence, is_absent, is_code
-from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, core, keys, member
+from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, carried, core, keys, member
 from bundlescan.link.rendering import Names, Rendered, option_name, render
 from bundlescan.model.facts import Kind, Loop, MaxCalls
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
@@ -54,8 +54,11 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
             continue
         needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]
         is_argument = len(option.path) == 1 and option.root is node.frame.arguments
-        for leaf, value in leaves("" if is_argument else name, Silence().apply(lifted(site.value, path))):
-            if not _says_something(value) or (not leaf and _is_object(value) and not keys(value)):
+        fallback = lifted(site.value, path)
+        others = [option_name(each) for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
+        for leaf, value in leaves("" if is_argument else name, Silence().apply(fallback)):
+            is_inherited = type(value) is Given and value.root is not option.root and rules.topic_of(leaf or name)
+            if not (_says_something(value) or is_inherited) or (not leaf and _is_object(value) and not keys(value)):
                 continue
             rendered = render(value, names, bool(rules.topic_of(leaf or name)))
             key = option.root is ENVIRONMENT, leaf or name
@@ -77,6 +80,7 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
                     "needs": tuple(sorted({option_name(each) for each in needs})),
                     "via": _via(path),
                     "rule": site.rule,
+                    "inherits": others[0] if others else None,
                     "replaces_falsy": site.replaces_falsy(),
                 }
                 best[key] = rank, Conclusion("default", key[1], rendered, site.frame.unit, site.offset, details, key[0])

@@ -205,7 +205,8 @@ class Surface:
         found = {}
         for spot, names in sorted(self.names.items(), key=lambda each: each[1][0].build):
             best, is_function = names[0], spot.node is not None
-            identity = claimed.get((best.subpath, best.text, is_function))
+            own = [best, *(name for name in names if name.text == "default")]
+            identity = next(filter(None, (claimed.get((each.subpath, each.text, is_function)) for each in own)), None)
             found[spot] = identity or Identity(best.text, tuple([name.text for name in names[1:]]), best.subpath)
             for name in names:
                 if not name.returns or name is best:

@@ -74,6 +74,8 @@ class Finding(Record):
     """Compared in place of `value` when set: what a computed default can give, or what a predicate depends on."""
     needs: tuple[str, ...] = ()
     """Options that the caller must set before this default applies."""
+    inherits: str | None = None
+    """Another option whose value it takes, when that one is set."""
     borrowed_from: str | None = None
     """The dependency that holds part of a computed value."""
     via: tuple[str, ...] = ()

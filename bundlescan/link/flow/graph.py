@@ -1,5 +1,6 @@
 """The call graph. A node is a function as it is evaluated for one kind of receiver, or a class."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -10,6 +11,9 @@ from bundlescan.parse.terms import Guard
 
 Path = tuple["Edge", ...]
 """The calls that lead from a function up to one of its callers, innermost first."""
+
+MOST_RECEIVERS = 2000
+"""A method that calls itself on a new object would else be evaluated for ever more kinds of them."""
 
 
 class Node:
@@ -59,11 +63,12 @@ class Explorer:
 
     def __init__(self) -> None:
         self.new: list[Node] = []
-        self._explored = 0
+        self._made: Counter[int] = Counter()
 
     def function(self, frame: Frame) -> Node:
         if frame.node is None:
             frame.node = Node(frame)
+            self._made[id(frame.function)] += 1
             self.new.append(frame.node)
         return frame.node  # type: ignore[no-any-return]
 
@@ -77,7 +82,7 @@ class Explorer:
         """Finds the edges of the new nodes and of all that they lead to, and hands those nodes over."""
         for node in self.new:
             node.edges = [*self._members(node, node.kind)] if node.kind else [*self._calls(node)]
-        found, self.new = self.new, []
+        found, self.new, self._made = self.new, [], Counter()
         return found
 
     def _members(self, node: Node, kind: Kind) -> Iterable[Edge]:
@@ -98,6 +103,8 @@ class Explorer:
                 if call.load_depth:
                     continue
                 target, envs, kind = call.target()
+                if target.node is None and self._made[id(target.function)] > MOST_RECEIVERS:
+                    continue
                 takes_options = call.mode == "new" and kind and call.operands[2].items
                 callee = self.class_(kind) if takes_options and kind else self.function(target)
                 # Lifting along an edge unfolds nothing, so it leaves no trail.

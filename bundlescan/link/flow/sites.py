@@ -10,6 +10,8 @@ from bundlescan.link.program.objects import Fields, Items, Merged, Without
 from bundlescan.link.program.operators import Choice, outcomes
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import (
+    ENVIRONMENT,
+    Env,
     Given,
     Opaque,
     Symbolic,
@@ -101,10 +103,22 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                 any([option.is_under(part) for part in tested])
                 and truth(Silence({option: UNDEFINED}).test(test)) is selects_fallback
                 and not _is_made_from(fallback, option)
+                and not _is_required(option, place)
             ):
                 site = Site(*place, option, fallback)
                 site.choice = choice
                 yield site
+
+
+def _is_required(option: Given, place: Place) -> bool:
+    """Without the option, the function never gets this far."""
+    guard = place.guard
+    while guard is not None:
+        test = place.frame.evaluate(guard[0])
+        if option in walk(test) and truth(Env({option: UNDEFINED, ENVIRONMENT: UNDEFINED}).apply(test)) is False:
+            return True
+        guard = guard[1]
+    return False
 
 
 def _is_made_from(value: Value, option: Given) -> bool:

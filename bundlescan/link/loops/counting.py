@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from bundlescan.link.loops.atoms import flag_of, options_in
 from bundlescan.link.loops.passes import Event, Position, Test
 from bundlescan.link.loops.settings import Caller
 from bundlescan.link.program.functions import Call
@@ -95,22 +96,11 @@ class Trial:
             return (self._formula(test) if decided is None else decided, *arms)
         if type(value) is Unary and value.operands[0] == "not":
             return "not", self._formula(value.operands[1])
-        if (
-            type(value) is Unary
-            and type(result := opened(value.operands[1])) is Choice
-            and self._caps.isdisjoint(result.carried())
-        ):
-            test, then, otherwise = result.operands
-            return self._formula(choice(test, unary(value.operands[0], then), unary(value.operands[0], otherwise)))
-        if (
-            type(value) is Binary
-            and type(flag := opened(value.operands[1])) is Choice
-            and type(value.operands[2]) is str
-        ):
-            test, then, otherwise = flag.operands
-            sign, _, text = value.operands
-            return self._formula(choice(test, binary(sign, then, text), binary(sign, otherwise, text)))
-        is_relevant = self._cycle.bound(value, any_list=True) is not None or not self._caps.isdisjoint(walk(value, 1))
+        if flag := flag_of(value):
+            sign, _, *text = value.operands
+            test, *results = flag.operands
+            return self._formula(choice(test, *[binary(sign, x, *text) if text else unary(sign, x) for x in results]))
+        is_relevant = self._cycle.bound(value, any_list=True) is not None or not self._caps.isdisjoint(options_in(value))
         return self._comparison(value) if is_relevant else None
 
     def _comparison(self, value: Value) -> Formula:

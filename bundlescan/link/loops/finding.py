@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bundlescan.link.flow.graph import Edge, Node, Path, lifted
+from bundlescan.link.loops.atoms import atoms, is_length, options_in, terms
 from bundlescan.link.loops.passes import Event, Position, Test, Tracer, calls_itself, tests_of
 from bundlescan.link.program.operators import COMPARISONS, Binary, Changing
-from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried, opened, walk
+from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried
 from bundlescan.parse.terms import THROW, Guard, Loop
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.book import LOOP_CAPS, RETRIES
@@ -36,7 +37,7 @@ class Cycle:
         self.caps: list[Given] = []
         self.values: dict[Test, Value] = {}
         """Only of the tests that involve a counter or a cap."""
-        self.is_counted = self.walks_a_list = False
+        self.walks_a_list = False
         if loop:
             self._read(loop)
 
@@ -87,13 +88,13 @@ class Cycle:
         if type(value) is not Binary or value.operands[0] not in COMPARISONS:
             return None
         for side, other in value.operands[1:], value.operands[:0:-1]:
-            counters = [part for part in _sum(side) if self.is_counter(part)]
+            counters = [part for part in terms(side) if self.is_counter(part)]
             if not counters:
                 continue
             kind, first, place, stride = counters[0].operands
             if stride < 0:
                 return first
-            if any(map(self.is_counter, _sum(other))) or not (isinstance(other, Symbolic) or type(other) is float):
+            if any(map(self.is_counter, terms(other))) or not (isinstance(other, Symbolic) or type(other) is float):
                 return None
             # A list's length counts passes only where a cap says so. Else it is a queue, or the messages.
             is_list = kind != "counter" and self._is_list(place)
@@ -110,30 +111,27 @@ class Cycle:
             *(t for e in events for t in e.tests),
         ]
         values = {test: test.value() for test in tests}
-        parts = {test: [*walk(value, 1, results=True)] for test, value in values.items()}
         if self.loop is None:
-            self._count_rounds(part for each in parts.values() for part in each)
+            self._count_rounds(option for value in values.values() for atom in atoms(value) for option in options_in(atom))
             values = {test: self.rounds.apply(value) for test, value in values.items()}
-            parts = {test: [*walk(value, 1, results=True)] for test, value in values.items()}
         caps: dict[Given, None] = {}
-        counting = set()
-        for test, each in parts.items():
-            for part in each:
-                if type(part) is Given and self.is_cap(part):
-                    caps[part] = None
-                elif (bound := self.bound(part)) is not None:
-                    options = [option for term in _sum(bound) for option in carried(term)]
-                    if _is_length(bound):
-                        self.walks_a_list |= test in self.head
-                    elif options or not isinstance(bound, Symbolic) or test in self.head + self.tail:
-                        caps.update(dict.fromkeys(options))
-                        counting.add(test)
-        self.caps, self.is_counted = [*caps], bool(counting)
-        self.values = {t: values[t] for t, each in parts.items() if t in counting or not caps.keys().isdisjoint(each)}
+        counting, tested = set(), {}
+        for test, value in values.items():
+            tested[test] = [option for atom in atoms(value) for option in options_in(atom)]
+            caps.update(dict.fromkeys(filter(self.is_cap, tested[test])))
+            for bound in (bound for atom in atoms(value) if (bound := self.bound(atom)) is not None):
+                options = [option for term in terms(bound) for option in carried(term)]
+                if is_length(bound):
+                    self.walks_a_list |= test in self.head
+                elif options or (type(bound) is float and bound > 1) or test in self.head + self.tail:
+                    caps.update(dict.fromkeys(options))
+                    counting.add(test)
+        self.caps = [*caps]
+        self.values = {test: values[test] for test in tests if test in counting or any(x in caps for x in tested[test])}
 
-    def _count_rounds(self, parts: Iterable[Symbolic]) -> None:
+    def _count_rounds(self, options: Iterable[Given]) -> None:
         counters = {}
-        for option in {part for part in parts if type(part) is Given}:
+        for option in dict.fromkeys(options):
             for event in self._of("repeat"):
                 later = lifted(option, (event.detail, *event.path))
                 if type(later) is Binary and later.operands[0] in "+-" and type(stride := later.operands[2]) is float:
@@ -162,26 +160,6 @@ def name_of(option: Given) -> str:
     if type(key) is float and len(option.path) == 1 and key < len(option.root.parameters):
         return option.root.parameters[int(key)]
     return key if type(key) is str else ""
-
-
-def _sum(value: Value, depth: int = 0) -> Iterator[Value]:
-    """The terms of a sum, and what each may be."""
-    yield (value := opened(value))
-    kind = type(value).__name__
-    if depth < 6 and ((kind == "Binary" and value.operands[0] in "+-") or kind == "Choice"):
-        for operand in value.operands[1:]:
-            yield from _sum(operand, depth + 1)
-    elif kind == "Changing" and value.operands[0] == "field":
-        yield from _sum(value.operands[1], depth + 1)
-
-
-def _is_length(value: Value) -> bool:
-    for part in _sum(value):
-        if type(part).__name__ == "Member" and part.operands[1] in ("length", "size"):
-            return True
-        if type(part) is Given and name_of(part) in ("length", "size"):
-            return True
-    return False
 
 
 def _trace(node: Node, loop: Loop | None, rules: Rulebook) -> Cycle | None:

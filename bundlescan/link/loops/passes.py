@@ -84,7 +84,7 @@ class Tracer:
 
         if node.kind is None:
             for slot, guard, end, role in function.calls:
-                if role in ("model", "tool") or (role == "step" and depth < 2):
+                if role in ("model", "tool") or (role == "step" and depth < DEEPEST_CALL):
                     note(role, guard, end, slot)
             for place, pushed, guard, offset in function.steps:
                 note("count", guard, offset, (place if type(place) is str else (frame.unit, place), pushed))
@@ -105,7 +105,7 @@ class Tracer:
                 self.seen.add(edge.callee)
                 self._visit(edge.callee, None, (edge, *path), (*at, edge.offset), tests(edge.guard), deeper)
             elif not self._recursive:
-                for role in roles & {"model", "tool"}:
+                for role in sorted(roles & {"model", "tool"}):
                     note(role, edge.guard, edge.offset, edge.slot)
 
 

@@ -57,7 +57,8 @@ class Caller:
 
     def count(self, count: float) -> Value:
         """A setting of the cap. Where its default is a stop condition, the same condition with this count."""
-        for value in (*self.cycle.values.values(), *self._caps.values()):
+        sites = [site.choice for option, site in self.cycle.node.defaults if option in self._caps]
+        for value in (*self.cycle.values.values(), *self._caps.values(), *sites):
             for part in walk(value, 1, results=True):
                 for arm in part.operands[1:] if type(part) is Choice and self._is_cap(part) else ():
                     if type(arm) is Call and type(core(arm)) is Closure and type(member(arm.operands[2], 0.0)) is float:

@@ -142,6 +142,8 @@ def receiver(this: Value) -> tuple[Kind | None, Value]:
             return inner.kind, inner.arguments
         if isinstance(outcome, Thing) and type(inner) is not Given:
             plain = outcome.generic
+            while plain.roots and isinstance(plain, Fields) and isinstance(plain.earlier, Fields):
+                plain = plain.earlier.generic  # What a method writes makes no new kind of receiver.
             plain.as_receiver = plain.as_receiver or Kind(plain, None)
             return plain.as_receiver, None
     return None, None

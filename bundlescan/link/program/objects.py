@@ -100,11 +100,13 @@ class Token(Thing):
 class Fields(Thing):
     """Entries over a base, which answers for all other keys."""
 
-    __slots__ = ("_core", "base", "entries")
+    __slots__ = ("_core", "base", "earlier", "entries")
 
     def __init__(self, entries: dict[Any, Value], base: Value = UNDEFINED, roots: Roots = NO_ROOTS) -> None:
         super().__init__(roots if roots_of(base) <= roots else roots | base.roots)
         self.entries, self.base = entries, base
+        self.earlier = base
+        """The same object before the last write."""
         self._core = self if base is UNDEFINED else MISSING
 
     def entry(self, key: Any) -> Value:
@@ -162,7 +164,7 @@ def written(target: Value, entries: dict[Any, Value], roots: Roots) -> Fields:
     if type(target) is not Fields or len(target.entries) > LARGEST_COPY:
         return Fields(entries, target, roots)
     copy = Fields(target.entries | entries, target.base, target.roots | roots)
-    copy._core = target.core()
+    copy._core, copy.earlier = target.core(), target
     return copy
 
 

@@ -270,7 +270,7 @@ def _folded(sign: str, left: Value, right: Value) -> Value:
         return left < right if same_type and type(left) is str else as_number(left) < as_number(right)
     if sign == "+" and (type(left) is str or type(right) is str):
         text = as_text(left) + as_text(right)
-        return text if len(text) < LONGEST_TEXT else UNKNOWN
+        return text if len(text) < LONGEST_TEXT and UNDEFINED not in (left, right) else UNKNOWN
     try:
         return float(ARITHMETIC[sign](as_number(left), as_number(right))) if sign in ARITHMETIC else False
     except (ValueError, OverflowError):
