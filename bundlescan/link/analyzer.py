@@ -14,6 +14,7 @@ from bundlescan.link.flow.reading import keys_read
 from bundlescan.link.internals import READS_ENVIRONMENT, may_set_watched, passings_in, private_members
 from bundlescan.link.loops.finding import lift_cycles
 from bundlescan.link.modules import Program, Unit
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.values import core
 from bundlescan.link.rendering import Names
@@ -44,6 +45,7 @@ class Analyzer:
         return on_deep_stack(lambda: self._analyze(release, dependencies))
 
     def _analyze(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
+        EFFORT.start_release()
         manifest = release.manifest
         if not any(map(is_javascript, release.files)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)

@@ -13,6 +13,7 @@ from bundlescan.link.loops.history import handling
 from bundlescan.link.loops.predicate import Fingerprint, deciding_tests, text_of
 from bundlescan.link.loops.settings import Caller
 from bundlescan.link.modules import Unit
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
@@ -49,6 +50,7 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
         name = option_name(option)
         if watched_only and not rules.topic_of(name):
             continue
+        EFFORT.renew()
         needs = needed(site.frame, site.guard, path)
         if needs is None:
             continue
@@ -150,6 +152,7 @@ def loops_of(node: Node) -> list[Conclusion]:
     for cycle, path in sorted(
         node.cycles.items(), key=lambda each: (len(each[1]), [e.offset for e in each[1]], each[0].offset)
     ):
+        EFFORT.renew()
         caller = Caller(cycle, path)
         options = caller.options
         needs = needed(cycle.node.frame, cycle.guard, path, written_only=True)

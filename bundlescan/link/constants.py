@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bundlescan.link.conclusions import Conclusion, leaves
 from bundlescan.link.modules import Namespace, Unit
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Getter, Items
@@ -20,6 +21,7 @@ SETTINGS = re.compile(r"default|config|setting|options", re.IGNORECASE)
 
 def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Iterator[Conclusion]:
     """Each has its key as its option."""
+    EFFORT.renew()
     value, node = spot.value, spot.node
     if type(value) is Schema:
         for key, default in leaves("", value.defaults()):

@@ -10,6 +10,8 @@ T = TypeVar("T")
 DEEPEST = 60_000
 STACK_BYTES = 256 << 20
 """Enough for that many calls through C, so that deeper code is a RecursionError and never a crash."""
+_ONE_AT_A_TIME = threading.Lock()
+"""The recursion limit and the bound on effort are those of the whole process."""
 
 
 def on_deep_stack(work: Callable[[], T]) -> T:
@@ -21,12 +23,11 @@ def on_deep_stack(work: Callable[[], T]) -> T:
         except BaseException as error:
             future.set_exception(error)
 
-    limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
-    sys.setrecursionlimit(DEEPEST)
-    try:
+    with _ONE_AT_A_TIME:
+        limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
+        sys.setrecursionlimit(DEEPEST)
         threading.Thread(target=run, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for it
         threading.stack_size(size)
-        return future.result()
-    finally:
-        if future.done():
-            sys.setrecursionlimit(limit)
+        future.exception()
+        sys.setrecursionlimit(limit)
+    return future.result()

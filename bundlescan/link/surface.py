@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from bundlescan.link.flow.graph import Explorer, Node
 from bundlescan.link.modules import Module, Namespace
 from bundlescan.link.program.builtins import External
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Call, Closure, Instance, Kind, applied, class_kind, receiver
 from bundlescan.link.program.objects import Bound, Fields, Items, Merged, Thing
@@ -112,6 +113,7 @@ class Surface:
 
     def links(self, spot: Spot) -> list[Link]:
         if spot.links is None:
+            EFFORT.renew()
             spot.links = [*self._find_links(spot)]
         return spot.links
 
@@ -129,6 +131,7 @@ class Surface:
         for key in [*dict.fromkeys(names)][:LARGEST_OBJECT]:
             if type(key) is not str or not PUBLIC_KEY.fullmatch(key) or key in PLUMBING:
                 continue
+            EFFORT.renew()
             found = opened(member(value, key))
             if type(found) is Changing and found.operands[0] == "field":
                 found = found.operands[1]
@@ -205,7 +208,7 @@ class Surface:
         found = {}
         for spot, names in sorted(self.names.items(), key=lambda each: each[1][0].build):
             best, is_function = names[0], spot.node is not None
-            own = [best, *(name for name in names if name.text == "default")]
+            own = [best, *(name for name in names if not name.returns)]
             identity = next(filter(None, (claimed.get((each.subpath, each.text, is_function)) for each in own)), None)
             found[spot] = identity or Identity(best.text, tuple([name.text for name in names[1:]]), best.subpath)
             for name in names:
@@ -224,7 +227,7 @@ def _is_error(function: Value) -> bool:
 def _made_by(frame: Frame) -> Iterator[Thing]:
     """The objects and functions that a function may return, as the functions that make them see them."""
     seen: set[Symbolic] = set()
-    waiting = [(frame.evaluate(frame.function.result), 0)]
+    waiting = [(value, 0) for value in frame.results()]
     for value, depth in waiting:
         if not isinstance(value, Symbolic) or value in seen or len(seen) > MOST_RESULTS:
             continue
@@ -233,7 +236,7 @@ def _made_by(frame: Frame) -> Iterator[Thing]:
             waiting += [(arm, depth) for arm in value.operands[1:]]
         elif type(value) is Call and depth < DEEPEST_RESULT:
             callee, envs, kind = value.target()
-            result = kind.this if kind and value.mode == "new" else callee.evaluate(callee.function.result)
-            waiting.append((applied(result, envs) if type(result) is Given else result, depth + 1))
+            results = [kind.this] if kind and value.mode == "new" else callee.results()
+            waiting += [(applied(each, envs) if type(each) is Given else each, depth + 1) for each in results]
         elif isinstance(value, Thing):
             yield value

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Closure, Kind, applied, calls_in
 from bundlescan.link.program.values import Env, Given, Value
@@ -97,6 +98,7 @@ class Explorer:
         if frame.outer is None:
             return
         for slot, guard, end, role in frame.function.calls:
+            EFFORT.renew()
             if role:
                 node.roles.add(role)
             for call in calls_in(frame.evaluate(slot)):

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from bundlescan.link.flow.graph import Edge, Node, Path
 from bundlescan.link.flow.sites import FIXED, Site, sites_of
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import applied
 from bundlescan.link.program.operators import outcomes
 from bundlescan.link.program.settling import Silence
@@ -56,6 +57,7 @@ def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
     """The caller's options that become the callee's, unless the caller has a default of its own for them."""
     if option.root is ENVIRONMENT or option.root is FIXED:
         return () if edge.kind == "method" else (option,)
+    EFFORT.renew()
     value = applied(option, edge.envs)
     roots = edge.caller.frame.roots
     options = tuple([each for each in carried(value) if each.root in roots or each.root is ENVIRONMENT])

@@ -1,6 +1,7 @@
 """The keys that a function reads from its options."""
 
 from bundlescan.link.flow.graph import Edge, Node
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Fields, Items, Merged, Without
 from bundlescan.link.program.operators import Choice
@@ -24,6 +25,7 @@ def keys_read(node: Node) -> frozenset[str]:
 
 
 def _passes_whole(edge: Edge) -> bool:
+    EFFORT.renew()
     if kind := edge.caller.kind:
         if "keeps options" not in edge.caller.notes:
             edge.caller.notes["keeps options"] = _holds_whole(kind.instance, 2)

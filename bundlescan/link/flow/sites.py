@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bundlescan.link.flow.graph import Node
 from bundlescan.link.program.builtins import External
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.objects import Fields, Items, Merged, Without
 from bundlescan.link.program.operators import Choice, outcomes
@@ -67,6 +68,7 @@ def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
     if node.kind:
         return
     for term, guard, offset, rule in frame.function.sites:
+        EFFORT.renew()
         value = frame.evaluate(term)
         if type(value) is Choice:
             yield from _fallbacks(value, Place(frame, guard, offset, rule))

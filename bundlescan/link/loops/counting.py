@@ -6,6 +6,7 @@ from typing import Any
 from bundlescan.link.loops.atoms import flag_of, options_in
 from bundlescan.link.loops.passes import Event, Position, Test
 from bundlescan.link.loops.settings import Caller
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Call
 from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
@@ -62,6 +63,7 @@ class Trial:
     """One loop with one setting of its cap."""
 
     def __init__(self, caller: Caller, setting: Value) -> None:
+        EFFORT.renew()
         self._caller, self._cycle, self._setting = caller, caller.cycle, setting
         self._caps = set(caller.cycle.caps)
         self._silence = Silence(caller.caps(setting), keeps_counts=True)

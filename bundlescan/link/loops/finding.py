@@ -6,6 +6,7 @@ from typing import Any
 from bundlescan.link.flow.graph import Edge, Node, Path, lifted
 from bundlescan.link.loops.atoms import atoms, is_length, options_in, terms
 from bundlescan.link.loops.passes import Event, Position, Test, Tracer, calls_itself, tests_of
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.operators import COMPARISONS, Binary, Changing
 from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried
 from bundlescan.parse.terms import THROW, Guard, Loop
@@ -163,6 +164,7 @@ def name_of(option: Given) -> str:
 
 
 def _trace(node: Node, loop: Loop | None, rules: Rulebook) -> Cycle | None:
+    EFFORT.renew()
     span = range(loop[0], loop[1] + 1) if loop else range(len(node.frame.unit.text) + 1)
     tracer = Tracer(node, span, lambda name: rules.topic_of(name) == LOOP_CAPS, recursive=loop is None)
     cycle = Cycle(node, tracer, loop, rules) if tracer.events else None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bundlescan.link.flow.graph import Edge, Node, Path, lifted
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.values import Value
 from bundlescan.parse.terms import CAUGHT, THROW, Guard, Term
@@ -24,6 +25,7 @@ class Test(NamedTuple):
     written: bool = True
 
     def value(self) -> Value:
+        EFFORT.renew()
         return lifted(self.frame.evaluate(self.term), self.path)
 
     def is_same(self, other: "Test") -> bool:

@@ -65,6 +65,22 @@ class Frame:
             value = frame.values[term] = frame.evaluate(frame.body.slots[term])
         return value
 
+    def results(self) -> list[Value]:
+        """What each `return` gives, without the cost of working out when."""
+        found, waiting, seen = [], [self.function.result], set()
+        for term in waiting:
+            opened_term = self.body.slots[term] if type(term) is int else term
+            if type(term) is int and term in seen:
+                continue
+            seen.add(term if type(term) is int else None)
+            if type(opened_term) is int:
+                waiting.append(opened_term)
+            elif type(opened_term) is tuple and opened_term[0] == "choice" and not self.load_depth:
+                waiting += opened_term[2:]
+            elif type(opened_term) is tuple and opened_term[0] not in ("not", "binary", "nullish", "undefined"):
+                found.append(self.evaluate(term))
+        return found
+
     def lazily(self, term: Term) -> Value:
         return Lazy(self.evaluate, term) if type(term) in (tuple, int) else term
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from bundlescan.link.program.objects import Fields, Getter, Thing, roots_after
 from bundlescan.link.program.operators import Changing, Choice, outcomes
 from bundlescan.link.program.values import (
+    LARGEST,
     MISSING,
     UNKNOWN,
     Env,
@@ -141,12 +142,28 @@ def receiver(this: Value) -> tuple[Kind | None, Value]:
         if type(inner) is Instance:
             return inner.kind, inner.arguments
         if isinstance(outcome, Thing) and type(inner) is not Given:
-            plain = outcome.generic
-            while plain.roots and isinstance(plain, Fields) and isinstance(plain.earlier, Fields):
-                plain = plain.earlier.generic  # What a method writes makes no new kind of receiver.
+            plain = _before_writes(outcome)
+            if plain is None:
+                continue
             plain.as_receiver = plain.as_receiver or Kind(plain, None)
             return plain.as_receiver, None
     return None, None
+
+
+def _before_writes(value: Value) -> Thing | None:
+    """A plain object as it was made or loaded. What functions write to it later makes no new kind of receiver."""
+    for _ in range(LARGEST):
+        value = value.operands[2] if type(value) is Choice else value
+        if isinstance(value, Thing):
+            value = value.generic
+            if not value.roots or (isinstance(value, Fields) and value.earlier is UNDEFINED):
+                return value
+            if isinstance(value, Fields) and type(value.earlier) is Closure:
+                return value
+            value = value.earlier if isinstance(value, Fields) else None
+        elif type(value) is not Choice:
+            break
+    return None
 
 
 class Instance(Thing):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.parse.terms import UNDEFINED
 
 Value = Any
@@ -135,6 +136,9 @@ class Env:
             return value
         result = self.memo.get(value, MISSING)
         if result is MISSING:
+            EFFORT.left -= 1
+            if EFFORT.left < 0:
+                return UNKNOWN
             self.memo[value] = UNKNOWN  # in case it holds itself
             result = self.memo[value] = value.substituted(self)
         return result
@@ -180,6 +184,9 @@ class Operation(Symbolic):
         members = self._members = self._members or {}
         found = members.get(key, MISSING)
         if found is MISSING:
+            EFFORT.left -= 1
+            if EFFORT.left < 0 and self.roots:
+                return UNKNOWN
             members[key] = UNKNOWN
             found = members[key] = self.read(key)
         return found
