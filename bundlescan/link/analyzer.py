@@ -16,7 +16,7 @@ from bundlescan.link.loops.finding import lift_cycles
 from bundlescan.link.modules import Program, Unit
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
-from bundlescan.link.program.values import core
+from bundlescan.link.program.values import core, forget_roots
 from bundlescan.link.rendering import Names
 from bundlescan.link.stack import on_deep_stack
 from bundlescan.link.surface import Identity, Spot, Surface
@@ -46,6 +46,7 @@ class Analyzer:
 
     def _analyze(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
         EFFORT.start_release()
+        forget_roots()
         manifest = release.manifest
         if not any(map(is_javascript, release.files)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)

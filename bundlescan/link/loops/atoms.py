@@ -61,5 +61,9 @@ def options_in(atom: Value) -> list[Given]:
 
 
 def is_length(value: Value) -> bool:
-    keys = (each.operands[1] if type(each) is Member else each.path[-1:] for each in terms(value) if type(each) in (Member, Given))
+    keys = (
+        each.operands[1] if type(each) is Member else each.path[-1:]
+        for each in terms(value)
+        if type(each) in (Member, Given)
+    )
     return any(key in ("length", "size", ("length",), ("size",)) for key in keys)

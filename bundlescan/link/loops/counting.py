@@ -102,7 +102,9 @@ class Trial:
             sign, _, *text = value.operands
             test, *results = flag.operands
             return self._formula(choice(test, *[binary(sign, x, *text) if text else unary(sign, x) for x in results]))
-        is_relevant = self._cycle.bound(value, any_list=True) is not None or not self._caps.isdisjoint(options_in(value))
+        is_relevant = self._cycle.bound(value, any_list=True) is not None or not self._caps.isdisjoint(
+            options_in(value)
+        )
         return self._comparison(value) if is_relevant else None
 
     def _comparison(self, value: Value) -> Formula:

@@ -113,7 +113,9 @@ class Cycle:
         ]
         values = {test: test.value() for test in tests}
         if self.loop is None:
-            self._count_rounds(option for value in values.values() for atom in atoms(value) for option in options_in(atom))
+            self._count_rounds(
+                option for value in values.values() for atom in atoms(value) for option in options_in(atom)
+            )
             values = {test: self.rounds.apply(value) for test, value in values.items()}
         caps: dict[Given, None] = {}
         counting, tested = set(), {}

@@ -25,6 +25,7 @@ from bundlescan.link.program.values import (
     opened,
     roots_of,
     send,
+    united,
 )
 from bundlescan.parse.terms import RECEIVER, SPREAD, UNDEFINED, Body, Function, Term
 
@@ -47,7 +48,7 @@ class Frame:
         frame = Frame(self.unit, self.body, function, self)
         frame.arguments = Given(parameters=function.parameters) if arguments is None else arguments
         frame.this, frame.load_depth = this, load_depth and load_depth + 1
-        frame.roots = self.roots | roots_of(frame.arguments) | roots_of(this)
+        frame.roots = united(united(self.roots, roots_of(frame.arguments)), roots_of(this))
         return frame
 
     def evaluate(self, term: Term) -> Value:

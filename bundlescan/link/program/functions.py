@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from bundlescan.link.program.objects import Fields, Getter, Thing, roots_after
+from bundlescan.link.program.objects import Fields, Getter, Thing
 from bundlescan.link.program.operators import Changing, Choice, outcomes
 from bundlescan.link.program.values import (
     LARGEST,
@@ -28,6 +28,7 @@ from bundlescan.link.program.values import (
     roots_of,
     send,
     truth,
+    united,
 )
 from bundlescan.parse.terms import RECEIVER, UNDEFINED, Function
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from bundlescan.link.program.frames import Frame
 
 WIDEST_FAN_OUT = 1500
+LONGEST_TRAIL = WIDEST_FAN_OUT.bit_length()
 DEEPEST_LOAD = 5
 Mode = Literal["call", "new", "super"]
 
@@ -81,7 +83,7 @@ class Closure(Thing):
 
     def substituted(self, env: Env) -> Value:
         copy = Closure(self.function, self.outer)
-        copy.roots, copy.envs, copy._generic = roots_after(self.roots, env), (*self.envs, env), self._generic
+        copy.roots, copy.envs, copy._generic = env.roots_after(self.roots), (*self.envs, env), self._generic
         copy.is_class, copy.parent = self.is_class, self.parent
         return copy
 
@@ -93,6 +95,8 @@ class Kind:
         self.prototype, self.constructor = prototype, constructor
         self.frames: dict[Closure, Frame] = {}
         self.node: Any = None
+        self.roots = frozenset((self,))
+        """An instance depends on its kind, so that a substitution can put another object in its place."""
         self.reading: set[Any] = set()
         """The fields being read. An instance that a method helped to build is laid over itself."""
         self.this: Value = prototype
@@ -172,7 +176,7 @@ class Instance(Thing):
     __slots__ = ("arguments", "complete", "kind")
 
     def __init__(self, kind: Kind, arguments: Value, complete: bool) -> None:
-        super().__init__(roots_of(arguments) | {kind})
+        super().__init__(united(roots_of(arguments), kind.roots))
         self.kind, self.arguments, self.complete = kind, arguments, complete
 
     def raw(self, key: Any) -> Value:
@@ -275,7 +279,7 @@ class Call(Operation):
 
     def within(self, trail: tuple[object, ...]) -> Value:
         copy = Call(*self.operands, self.mode)
-        copy.trail = trail + self.trail
+        copy.trail = (trail + self.trail)[:LONGEST_TRAIL]
         return copy
 
     def _branching(self) -> Value:
@@ -321,7 +325,7 @@ class Call(Operation):
         if type(core(function)) is not Closure:
             return UNKNOWN
         copy = Call(function, env.apply(this), env.apply(arguments), self.mode)
-        copy.trail = env.trail + self.trail
+        copy.trail = (env.trail + self.trail)[:LONGEST_TRAIL]
         return copy
 
 

@@ -1,6 +1,7 @@
 """Objects and lists. Their shape is known at once, and each entry when it is first read."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 from bundlescan.link.program.operators import binary, choice, unary
@@ -26,6 +27,7 @@ from bundlescan.link.program.values import (
     opened,
     roots_of,
     truth,
+    united,
 )
 from bundlescan.parse.terms import UNDEFINED
 
@@ -103,7 +105,7 @@ class Fields(Thing):
     __slots__ = ("_core", "base", "earlier", "entries")
 
     def __init__(self, entries: dict[Any, Value], base: Value = UNDEFINED, roots: Roots = NO_ROOTS) -> None:
-        super().__init__(roots if roots_of(base) <= roots else roots | base.roots)
+        super().__init__(united(roots, roots_of(base)))
         self.entries, self.base = entries, base
         self.earlier = base
         """The same object before the last write."""
@@ -139,7 +141,7 @@ class Viewed(Fields):
     __slots__ = ("env", "inner")
 
     def __init__(self, inner: Fields, env: Env) -> None:
-        super().__init__(inner.entries, env.apply(inner.base), roots_after(inner.roots, env))
+        super().__init__(inner.entries, env.apply(inner.base), env.roots_after(inner.roots))
         self.inner, self.env = inner, env
 
     @property
@@ -150,20 +152,12 @@ class Viewed(Fields):
         return self.env.apply(self.inner.entry(key))
 
 
-def roots_after(roots: Roots, env: Env) -> Roots:
-    """Keeps the substituted roots too: a binding may be for only a part of one."""
-    for value in env.bindings.values():
-        if isinstance(value, Symbolic) and not value.roots <= roots:
-            roots = roots | value.roots
-    return roots
-
-
 def written(target: Value, entries: dict[Any, Value], roots: Roots) -> Fields:
     """The object after a write. `roots` are those of the entries."""
     target = opened(target)
     if type(target) is not Fields or len(target.entries) > LARGEST_COPY:
         return Fields(entries, target, roots)
-    copy = Fields(target.entries | entries, target.base, target.roots | roots)
+    copy = Fields(target.entries | entries, target.base, united(target.roots, roots))
     copy._core, copy.earlier = target.core(), target
     return copy
 
@@ -182,7 +176,7 @@ class Merged(Thing):
             elif isinstance(layer, Symbolic):
                 self.layers += layer.operands if type(layer) is Each else (layer,)
         self.layers = [*dict.fromkeys(reversed(self.layers))][::-1]
-        super().__init__(NO_ROOTS.union(*map(roots_of, self.layers)))
+        super().__init__(reduce(united, map(roots_of, self.layers), NO_ROOTS))
         self.copied_into = copied_into
         self._members: dict[Any, Value] = {}
 
@@ -266,7 +260,7 @@ class Items(Thing):
     __slots__ = ("items", "rest", "skipped")
 
     def __init__(self, items: list[Value], roots: Roots, rest: Value = None, skipped: float = 0.0) -> None:
-        super().__init__(roots if rest is None else roots | roots_of(rest))
+        super().__init__(roots if rest is None else united(roots, roots_of(rest)))
         self.items, self.rest, self.skipped = items, rest, skipped
 
     def raw(self, key: Any) -> Value:
@@ -312,14 +306,14 @@ class Items(Thing):
 
         items = [Lazy(apply, item) for item in self.items]
         rest = None if self.rest is None else env.apply(self.rest)
-        return joined(items, roots_after(self.roots, env), rest, self.skipped)
+        return joined(items, env.roots_after(self.roots), rest, self.skipped)
 
 
 NO_ARGUMENTS = Items([], NO_ROOTS)
 
 
 def listed(items: list[Value]) -> Items:
-    return Items(items, NO_ROOTS.union(*map(roots_of, items)))
+    return Items(items, reduce(united, map(roots_of, items), NO_ROOTS))
 
 
 def joined(items: list[Value], roots: Roots, rest: Value, skipped: float = 0.0) -> Items:
@@ -327,7 +321,7 @@ def joined(items: list[Value], roots: Roots, rest: Value, skipped: float = 0.0) 
     if type(rest) is not Items:
         return Items(items, roots, None if rest is UNDEFINED else rest, skipped)
     beyond = max(skipped - len(rest.items), 0.0)
-    return Items(items + rest.items[int(skipped) :], roots | rest.roots, rest.rest, rest.skipped + beyond)
+    return Items(items + rest.items[int(skipped) :], united(roots, rest.roots), rest.rest, rest.skipped + beyond)
 
 
 def sliced(items: Value, start: float) -> Items:

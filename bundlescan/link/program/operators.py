@@ -23,6 +23,7 @@ from bundlescan.link.program.values import (
     opened,
     send,
     truth,
+    united,
 )
 from bundlescan.parse.terms import UNDEFINED
 
@@ -307,7 +308,7 @@ class Changing(Operation):
 
     def __init__(self, kind: str, first: Value, place: object, stride: float = 1.0) -> None:
         super().__init__(kind, first, place, stride)
-        self.roots |= COUNTING
+        self.roots = united(self.roots, COUNTING)
 
     def read(self, key: Any) -> Value:
         kind, first, place, _ = self.operands

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from bundlescan.link.program.effort import EFFORT
@@ -18,6 +19,23 @@ DEEPEST_OPTION = 6
 LARGEST = 250
 """A larger expression is unknown, which bounds the cost of each substitution."""
 ENVIRONMENT_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+
+
+@lru_cache(maxsize=1 << 14)
+def united(one: Roots, other: Roots) -> Roots:
+    """Most values have one of a few sets of roots, which they share."""
+    return one if other <= one else other if one <= other else one | other
+
+
+@lru_cache(maxsize=1 << 12)
+def _without(roots: Roots, root: object) -> Roots:
+    return roots - {root}
+
+
+def forget_roots() -> None:
+    """The caches would keep the functions of earlier releases alive."""
+    united.cache_clear()
+    _without.cache_clear()
 
 
 class Symbolic:
@@ -126,13 +144,20 @@ class Env:
 
     def __init__(self, bindings: dict[Any, Value], trail: tuple[object, ...] = ()) -> None:
         self.bindings = bindings
-        self.roots = {key.root if type(key) is Given else key for key in bindings}
+        self.roots = [key.root if type(key) is Given else key for key in bindings]
         self.trail = trail
         """The functions being unfolded, so that recursion ends."""
         self.memo: dict[Symbolic, Value] = {}
 
+    def roots_after(self, roots: Roots) -> Roots:
+        for key in self.bindings:
+            roots = _without(roots, key) if key in roots else roots
+        for value in self.bindings.values():
+            roots = united(roots, value.roots) if isinstance(value, Symbolic) else roots
+        return roots
+
     def apply(self, value: Value) -> Value:
-        if not isinstance(value, Symbolic) or self.roots.isdisjoint(value.roots):
+        if not isinstance(value, Symbolic) or value.roots.isdisjoint(self.roots):
             return value
         result = self.memo.get(value, MISSING)
         if result is MISSING:
@@ -173,8 +198,8 @@ class Operation(Symbolic):
         roots, size = NO_ROOTS, 1
         for operand in operands:
             if isinstance(operand, Symbolic):
-                if operand.roots is not roots and not operand.roots <= roots:
-                    roots = roots | operand.roots if roots else operand.roots
+                if operand.roots is not roots and operand.roots:
+                    roots = united(roots, operand.roots) if roots else operand.roots
                 size += operand.size
         self.roots, self.size = roots, size
         self._members: dict[Any, Value] | None = None
