@@ -51,7 +51,7 @@ class Analyzer:
         if not any(map(is_javascript, release.files)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)
         entries = entry_files(manifest, release.files.keys())
-        self._program.load([path for _, path in entries], *_installed(release, dependencies))
+        self._program.load([path for _, path in entries], *_installed(release, dependencies), release.version)
         modules = self._program.modules
         self._surface.survey(
             [(subpath, modules[path]) for subpath, path in entries], release.name, self._hidden(release)
@@ -63,7 +63,7 @@ class Analyzer:
         lift_defaults(nodes, callers, self._rules)
         lift_cycles(nodes, callers, self._rules)
 
-        findings = Findings()
+        findings = Findings(release.version)
         entry_points = self._public(findings)
         self._internal(internals, findings)
         gaps = [

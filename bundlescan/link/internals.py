@@ -33,16 +33,17 @@ def passings_in(unit: Unit, rules: Rulebook) -> Iterator[tuple[str, str, str, in
 
 
 PRIVATE_MEMBER = re.compile(rb"private (?:static |readonly |async |get )*(\w+)")
-CLASS = re.compile(rb"class (\w+)")
 
 
 def private_members(declarations: bytes) -> set[tuple[str, str]]:
     """The (class, member) pairs that a `.d.ts` file marks as private."""
-    found = set()
+    found, owner, start = set(), "", 0
     for match in PRIVATE_MEMBER.finditer(declarations):
-        at = max(
-            declarations.rfind(word + b" class ", 0, match.start()) for word in (b"declare", b"abstract", b"default")
-        )
-        if owner := CLASS.search(declarations, max(at, 0)):
-            found.add((owner[1].decode(), match[1].decode()))
+        at = match.start()
+        while (at := declarations.rfind(b" class ", start, at)) >= 0:
+            if declarations.endswith((b"declare", b"abstract", b"default", b"export"), 0, at):
+                owner = declarations[at + 7 : at + 200].replace(b"<", b" ").split()[0].decode(errors="replace")
+                break
+        found.add((owner, match[1].decode()))
+        start = match.end()
     return found

@@ -10,6 +10,7 @@ from bundlescan.link.program.dependencies import Library
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.objects import Fields, Thing
 from bundlescan.link.program.values import MISSING, UNKNOWN, Symbolic, Value, keys, member, opened
+from bundlescan.link.versioning import hidden
 from bundlescan.parse import is_javascript
 from bundlescan.parse.outline import Statement
 from bundlescan.parse.patterns import Patterns
@@ -233,7 +234,11 @@ class Program:
         return Library(package_of(specifier), self._patterns)
 
     def load(
-        self, entries: Iterable[str], files: Mapping[str, bytes], manifests: Mapping[str, Mapping[str, Any]]
+        self,
+        entries: Iterable[str],
+        files: Mapping[str, bytes],
+        manifests: Mapping[str, Mapping[str, Any]],
+        version: str,
     ) -> None:
         """Brings in every module that the entry files lead to, and forgets what their changes outdate."""
         paths = {path for path in files if path.endswith(".json") or is_javascript(path)}
@@ -249,7 +254,7 @@ class Program:
             if path in self.modules:
                 continue
             module = self.modules[path] = earlier.pop(path, None) or Module(self, path)
-            source, targets = _source(path, files[path]), module.targets
+            source, targets = hidden(_source(path, files[path]), version), module.targets
             if is_changed := source != module.source:
                 stale += [(module, name) for name in module.read(source)]
             if is_changed or is_rearranged:

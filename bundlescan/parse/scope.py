@@ -6,6 +6,7 @@ from typing import Any
 from tree_sitter import Node
 
 from bundlescan.parse.patterns import Mark, Patterns
+from bundlescan.parse.screening import may_be_default
 from bundlescan.parse.terms import UNDEFINED, UNKNOWN, Function, Guard, Term, negate, new_function
 
 Path = tuple[Term, ...]
@@ -189,7 +190,7 @@ class Scope:
     def site(self, term: Term, node: Node) -> Term:
         """Records a term as a possible default, if a rule marked its node."""
         mark = self.marks.get(node.id)
-        if mark is None:
+        if mark is None or not may_be_default(term, self.slots):
             return term
         term = self.shared(term)
         self.function.sites.append((term, self.guard, node.start_byte - self.start, mark[0]))

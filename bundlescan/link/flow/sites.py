@@ -35,7 +35,7 @@ LARGEST_MERGE = 200
 class Site:
     """A place that supplies a value for an absent option, or hands the option to a dependency."""
 
-    __slots__ = ("choice", "dependency", "frame", "guard", "offset", "option", "rule", "value")
+    __slots__ = ("_falsy", "choice", "dependency", "frame", "guard", "offset", "option", "rule", "value")
 
     def __init__(self, frame: Frame, guard: Guard, offset: int, rule: str, option: Given, value: Value) -> None:
         self.frame, self.guard, self.offset, self.rule, self.option, self.value = (
@@ -47,13 +47,14 @@ class Site:
             value,
         )
         self.choice: Choice | None = None
+        self._falsy: bool | None = None
         self.dependency: str | None = None
 
     def replaces_falsy(self) -> bool:
-        if self.choice is None:
-            return False
-        test, then, _ = self.choice.operands
-        return truth(Silence({self.option: 0.0}).test(test)) is (then is self.value)
+        if self._falsy is None and self.choice is not None:
+            test, then, _ = self.choice.operands
+            self._falsy = truth(Silence({self.option: 0.0}).test(test)) is (then is self.value)
+        return bool(self._falsy)
 
 
 class Place(NamedTuple):

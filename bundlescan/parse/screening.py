@@ -1,0 +1,60 @@
+"""Drops the choices that cannot be defaults, so that they are neither stored nor evaluated."""
+
+from bundlescan.parse.terms import Term
+
+DEEPEST = 7
+
+
+def may_be_default(term: Term, slots: list[Term]) -> bool:
+    """A default tests the very thing that one of its arms gives."""
+    while type(term) is int:
+        term = slots[term]
+    if type(term) is not tuple or term[0] != "choice":
+        return True
+    _, test, then, otherwise = term
+    if type(test) is int and any(type(arm) is int and arm == test for arm in (then, otherwise)):
+        return True
+    tested: set[object] = set()
+    _collect(test, slots, tested, DEEPEST)
+    return _gives(then, slots, tested, DEEPEST) or _gives(otherwise, slots, tested, DEEPEST)
+
+
+def _collect(term: Term, slots: list[Term], found: set[object], depth: int) -> None:
+    """The slots and the keys that a test reads. It takes in the objects too: `options ? options.size : 5`."""
+    if type(term) is str:
+        found.add(term)
+    elif type(term) is int:
+        if term not in found and depth:
+            found.add(term)
+            _collect(slots[term], slots, found, depth - 1)
+    elif type(term) is tuple and term and depth:
+        if term[0] == "member":
+            found.add(_key(term))
+        elif term[0] in ("choice", "not", "nullish", "undefined", "typeof", "binary", "field"):
+            for part in term[1:]:
+                _collect(part, slots, found, depth - 1)
+        elif term[0] == "call":
+            for part in term[2]:
+                _collect(part, slots, found, depth - 1)
+            if type(term[1]) is tuple and term[1][0] == "member":
+                _collect(term[1][1], slots, found, depth - 1)
+
+
+def _gives(term: Term, slots: list[Term], tested: set[object], depth: int) -> bool:
+    if type(term) is int:
+        return term in tested or (depth > 0 and _gives(slots[term], slots, tested, depth - 1))
+    if type(term) is not tuple or not depth:
+        return False
+    if term[0] == "member":
+        return _key(term) in tested or (type(term[1]) is int and term[1] in tested)
+    if term[0] == "choice":
+        return _gives(term[2], slots, tested, depth - 1) or _gives(term[3], slots, tested, depth - 1)
+    if term[0] == "call":  # a conversion or a check of the option
+        inputs = (*term[2][:3], term[1][1]) if type(term[1]) is tuple and term[1][0] == "member" else term[2][:3]
+        return any([_gives(part, slots, tested, depth - 2) for part in inputs if depth > 1])
+    return term[0] in ("varying", "grown") and _gives(term[1], slots, tested, depth - 1)
+
+
+def _key(member: Term) -> str:
+    """As text, since the index 1.0 would pass for the slot 1."""
+    return str(member[2]) if type(member[2]) in (str, float) else ""
