@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from bundlescan.link.conclusions import Conclusion
 from bundlescan.link.modules import Module, Unit
-from bundlescan.link.surface import Identity
-from bundlescan.link.versioning import shown
+from bundlescan.link.naming import Identity
 from bundlescan.model.facts import Finding, Location, Variant
 
 ENVIRONMENT = Identity("process.env", (), ".")
@@ -33,8 +32,7 @@ class Lines:
 
 
 class Findings:
-    def __init__(self, version: str) -> None:
-        self._version = version
+    def __init__(self) -> None:
         self.lines = Lines()
         self.places: set[tuple[Unit, int]] = set()
         self._found: dict[tuple[object, ...], Finding] = {}
@@ -42,9 +40,6 @@ class Findings:
     def add(self, identity: Identity, conclusion: Conclusion, public: bool = True) -> None:
         kind, option, rendered, unit, offset, details, in_environment = conclusion
         owner, aliases, subpath = ENVIRONMENT if in_environment else identity
-        if "~" in rendered.value:
-            meaning = rendered.meaning and shown(rendered.meaning, self._version)
-            rendered = rendered._replace(value=shown(rendered.value, self._version), meaning=meaning)
         location = self.lines.of(unit, offset)
         self.places.add((unit, offset))
         position = details.get("position")

@@ -1,25 +1,22 @@
-"""A package's modules, kept from one release to the next. Only what read a changed statement is evaluated again."""
+"""A module's statements, bindings and exports, with a record of who read each."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bundlescan.link.entries import package_of, resolve
-from bundlescan.link.program.builtins import External, builtin, helper
-from bundlescan.link.program.dependencies import Library
+from bundlescan.link.entries import package_of
+from bundlescan.link.program.builtins import External, builtin
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.objects import Fields, Thing
-from bundlescan.link.program.values import MISSING, UNKNOWN, Symbolic, Value, keys, member, opened
-from bundlescan.link.versioning import hidden
-from bundlescan.parse import is_javascript
+from bundlescan.link.program.values import MISSING, UNKNOWN, Value, keys, member, opened
 from bundlescan.parse.outline import Statement
-from bundlescan.parse.patterns import Patterns
-from bundlescan.parse.summaries import Summaries
 from bundlescan.parse.terms import UNDEFINED
+
+if TYPE_CHECKING:
+    from bundlescan.link.loading import Program
 
 WHOLE = "*"
 """The name that a reader of a whole module depends on."""
-LARGEST_JSON = 100_000
 
 
 class Unit:
@@ -32,7 +29,7 @@ class Unit:
         self.offset = 0
         self._frame: Frame | None = None
         self.written: dict[str, Value] = {}
-        self.notes: dict[str, Any] = {}
+        self.notes: Any = None
         """What later steps worked out from its text alone."""
 
     @property
@@ -45,6 +42,11 @@ class Unit:
             body = self.module.program.summaries.body(self.statement, self.text)
             self._frame = Frame(self, body, body.functions[0])
         return self._frame
+
+    def forget(self) -> bool:
+        """Drops its values, and tells whether it had any."""
+        had_values, self._frame, self.written = self._frame is not None, None, {}
+        return had_values
 
     def value(self, name: str) -> Value:
         """What it leaves in a binding, or MISSING while that is being worked out."""
@@ -75,7 +77,7 @@ class Module:
         """The file behind each specifier that it loads."""
         self.readers: dict[str, set[Unit]] = defaultdict(set)
         """By binding, by `export NAME`, and for the WHOLE."""
-        self._namespace: Namespace | None = None
+        self.namespace: Namespace | None = None
         self._no_exports = Fields({})
 
     def read(self, source: bytes) -> set[str]:
@@ -139,8 +141,8 @@ class Module:
         self._note(WHOLE, reader)
         if not self.is_esm:
             return self.binding("exports", reader)
-        self._namespace = self._namespace or Namespace(self)
-        return self._namespace
+        self.namespace = self.namespace or Namespace(self)
+        return self.namespace
 
     def exported(self, name: str, reader: Unit | None, trail: tuple[Any, ...] = ()) -> Value:
         self._note(f"export {name}", reader)
@@ -218,80 +220,3 @@ class Require(Thing):
     def call(self, this: Value, arguments: Value) -> Value:
         specifier = opened(member(arguments, 0.0))
         return self.unit.module.imported(specifier, WHOLE, self.unit, ()) if type(specifier) is str else UNKNOWN
-
-
-class Program:
-    def __init__(self, summaries: Summaries, patterns: Patterns) -> None:
-        self.summaries, self._patterns = summaries, patterns
-        self.modules: dict[str, Module] = {}
-        self._layout: object = None
-
-    def external(self, specifier: str) -> Symbolic:
-        if "helpers" in specifier and (
-            role := self._patterns.helper_in(specifier.rpartition("/")[2].partition(".")[0])
-        ):
-            return Fields(dict.fromkeys(("_", "default"), helper(role, UNDEFINED)), helper(role, UNDEFINED))
-        return Library(package_of(specifier), self._patterns)
-
-    def load(
-        self,
-        entries: Iterable[str],
-        files: Mapping[str, bytes],
-        manifests: Mapping[str, Mapping[str, Any]],
-        version: str,
-    ) -> None:
-        """Brings in every module that the entry files lead to, and forgets what their changes outdate."""
-        paths = {path for path in files if path.endswith(".json") or is_javascript(path)}
-        layout = (
-            paths,
-            [[each.get(key) for key in ("exports", "imports", "type", "main")] for each in manifests.values()],
-        )
-        is_rearranged, self._layout = layout != self._layout, layout
-        earlier, self.modules = self.modules, {}
-        stale: list[tuple[Module, str]] = []
-        waiting = [*entries]
-        for path in waiting:
-            if path in self.modules:
-                continue
-            module = self.modules[path] = earlier.pop(path, None) or Module(self, path)
-            source, targets = hidden(_source(path, files[path]), version), module.targets
-            if is_changed := source != module.source:
-                stale += [(module, name) for name in module.read(source)]
-            if is_changed or is_rearranged:
-                module.targets = {
-                    name: targets[name]
-                    if name in targets and not is_rearranged
-                    else resolve(name, path, manifests, paths)
-                    for name in module.targets
-                }
-                if any(targets.get(name, target) != target for name, target in module.targets.items()):
-                    stale += [(module, name) for name in module.readers]
-            waiting += filter(None, module.targets.values())
-        self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
-
-    def _forget(self, stale: list[tuple[Module, str]]) -> None:
-        importers = defaultdict(list)
-        for module in self.modules.values():
-            if module.is_esm:
-                for target in module.targets.values():
-                    importers[target].append(module)
-        done = set()
-        while stale:
-            module, name = each = stale.pop()
-            if each in done:
-                continue
-            done.add(each)
-            if name == WHOLE:
-                module._namespace = None
-                stale += [(importer, WHOLE) for importer in importers[module.path]]
-            for unit in module.readers.pop(name, ()):
-                if unit._frame is not None:
-                    unit._frame, unit.written = None, {}
-                    stale += [(unit.module, written) for written in (*unit.statement.writes, WHOLE)]
-
-
-def _source(path: str, text: bytes) -> bytes:
-    text = text.removeprefix(b"\xef\xbb\xbf")
-    if path.endswith(".json"):
-        return b"module.exports=" + (text if len(text) < LARGEST_JSON else b"unknown")
-    return text

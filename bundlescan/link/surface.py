@@ -1,12 +1,11 @@
-"""All that a caller can reach from a package's entry points, and the names to reach it by."""
+"""The functions, classes and objects that a package holds, and how one leads to another."""
 
-import heapq
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bundlescan.link.flow.graph import Explorer, Node
-from bundlescan.link.modules import Module, Namespace
+from bundlescan.link.modules import Namespace
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
@@ -18,9 +17,6 @@ from bundlescan.link.program.values import Given, Symbolic, Value, core, keys, m
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import UNDEFINED
 
-MOST_NAMES = 8
-MOST_RETURNS = 2
-MOST_SEGMENTS = 5
 MOST_RESULTS, DEEPEST_RESULT = 30, 4
 LARGEST_OBJECT = 3000
 PUBLIC_KEY = re.compile(r"[A-Za-z$][\w$]*")
@@ -47,38 +43,22 @@ class Spot:
         self.declared = BUNDLER_SUFFIX.sub("", node.frame.function.name).lstrip("_") if node and is_named else ""
         self.links: list[Link] | None = None
         self.constants: list[tuple[str, Value]] = []
-        self.notes: dict[str, Any] = {}
-
-
-class Name(NamedTuple):
-    """Sorts best first."""
-
-    is_subpath: bool
-    returns: int
-    statics: int
-    segments: int
-    is_alias: int
-    length: int
-    text: str
-    build: int
-    subpath: str
-
-
-class Identity(NamedTuple):
-    owner: str
-    aliases: tuple[str, ...]
-    subpath: str
+        self.notes: dict[Any, Any] = {}
 
 
 class Surface:
     def __init__(self, explorer: Explorer) -> None:
-        self._explorer = explorer
+        self.explorer = explorer
         self._spots: dict[object, Spot] = {}
         self._earlier: dict[object, Spot] = {}
-        self.names: dict[Spot, list[Name]] = {}
-        self.modules: list[tuple[Spot, Name]] = []
-        """Each entry file's exports, under the name of its default export."""
-        self.reexports: dict[tuple[str, str], None] = {}
+
+    def start_release(self) -> None:
+        """A spot that the last release had is kept if this one has it too."""
+        self._earlier, self._spots = self._spots, {}
+
+    def keep(self, spot: Spot) -> Spot:
+        self._spots[spot.value, spot.this] = spot
+        return spot
 
     def spots(self, value: Value, this: Kind | None = None) -> Iterator[Spot]:
         for outcome in outcomes(value):
@@ -106,12 +86,12 @@ class Surface:
             if type(inner) is Closure:
                 is_class = inner.is_class or bool(keys(member(value, "prototype")))
                 kind = class_kind(value) if is_class else None
-                node = self._explorer.class_(kind) if kind else self._explorer.function(inner.frame(this))
+                node = self.explorer.class_(kind) if kind else self.explorer.function(inner.frame(this))
             spot = Spot(value, this, node)
-        self._spots[key] = spot
-        return spot
+        return self.keep(spot)
 
     def links(self, spot: Spot) -> list[Link]:
+        self.keep(spot)
         if spot.links is None:
             EFFORT.renew()
             spot.links = [*self._find_links(spot)]
@@ -142,79 +122,6 @@ class Surface:
                 )
             if found is not UNDEFINED and (not isinstance(found, Symbolic) or isinstance(found, Items | External)):
                 spot.constants.append((key, found))
-
-    def survey(self, entries: list[tuple[str, Module]], package: str, private: set[tuple[str, str]]) -> None:
-        """Names every spot. `private` holds the (class, member) pairs that the types hide from callers."""
-        self._earlier, self._spots, self.names = self._spots, {}, {}
-        self.modules, self.reexports = [], {}
-        waiting: list[tuple[Name, int, tuple[Spot, ...]]] = []
-        for build, (subpath, module) in enumerate(entries):
-            for name, spot in self._exports(module, build, subpath, package):
-                waiting.append((name, len(waiting), (spot,)))
-        heapq.heapify(waiting)
-        order = len(waiting)
-        while waiting:
-            name, _, trail = heapq.heappop(waiting)
-            spot = trail[-1]
-            names = self.names.setdefault(spot, [])
-            if (len(names) >= MOST_NAMES and name.segments + name.returns > 1) or any(
-                [name[6] == each[6] for each in names]
-            ):
-                continue
-            if not names:
-                self._spots[spot.value, spot.this] = spot
-            names.append(name)
-            is_subpath, returns, statics, segments, is_alias, _, text, build, subpath = name
-            for label, child, is_returned, is_static in self.links(spot):
-                if child in trail or returns + is_returned > MOST_RETURNS or segments + bool(label) > MOST_SEGMENTS:
-                    continue
-                if label and private and spot.this and type(spot.value) is Instance:
-                    if (spot.this.frame.function.name.lstrip("_"), label) in private or (
-                        names[0].text,
-                        label,
-                    ) in private:
-                        continue
-                path = f"{text}.{label}" if label else text
-                order += 1
-                longer = is_subpath, returns + is_returned, statics + is_static, segments + bool(label), is_alias
-                heapq.heappush(waiting, (Name(*longer, len(path), path, build, subpath), order, (*trail, child)))
-
-    def _exports(self, module: Module, build: int, subpath: str, package: str) -> Iterator[tuple[Name, Spot]]:
-        def name(text: str, is_alias: int) -> Name:
-            return Name(subpath != ".", 0, 0, 1, is_alias, len(text), text, build, subpath)
-
-        words = re.findall(r"[A-Za-z\d]+", package if subpath == "." else subpath.rpartition("/")[2]) or ["module"]
-        fallback = words[0] + "".join(word.capitalize() for word in words[1:])
-        for whole in self.spots(module.whole(None)):
-            defaults = [whole] if whole.node or type(whole.value) is Instance else []
-            self.modules.append((whole, name(fallback, 0)))
-            for label, spot, _, _ in self.links(whole):
-                if label == "default":
-                    defaults.append(spot)
-                elif label:
-                    yield name(label, label != spot.declared), spot
-            for spot in defaults:
-                is_declared = len(spot.declared) > 2 and spot.declared not in ("default", "exports")
-                yield name(spot.declared if is_declared else fallback, 2), spot
-                yield name("default", 3), spot
-            self.reexports.update({(key, x.package): None for key, x in whole.constants if isinstance(x, External)})
-            self.reexports.update({("*", key.package): None for key in keys(whole.value) if isinstance(key, External)})
-        if isinstance(whole := opened(module.whole(None)), External):
-            self.reexports["*", whole.package] = None
-
-    def identities(self) -> dict[Spot, Identity]:
-        """The builds of one entry point share an identity. They come in order, Node's own first."""
-        claimed: dict[tuple[str, str, bool], Identity] = {}
-        found = {}
-        for spot, names in sorted(self.names.items(), key=lambda each: each[1][0].build):
-            best, is_function = names[0], spot.node is not None
-            own = [best, *(name for name in names if not name.returns)]
-            identity = next(filter(None, (claimed.get((each.subpath, each.text, is_function)) for each in own)), None)
-            found[spot] = identity or Identity(best.text, tuple([name.text for name in names[1:]]), best.subpath)
-            for name in names:
-                if not name.returns or name is best:
-                    claimed.setdefault((name.subpath, name.text, is_function), found[spot])
-        return found
 
 
 def _is_error(function: Value) -> bool:

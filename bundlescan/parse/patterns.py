@@ -1,7 +1,7 @@
 """The JavaScript grammar, and the rules compiled for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -38,9 +38,8 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def field(node: Node, name: str) -> Any:
-    """A child that the grammar guarantees, or None for an optional one."""
-    return node.child_by_field_name(name)
+field: Callable[[Node, str], Any] = Node.child_by_field_name
+"""A child that the grammar guarantees, or None for an optional one."""
 
 
 def parts(node: Node) -> list[Node]:

@@ -51,7 +51,7 @@ def _gives(term: Term, slots: list[Term], tested: set[object], depth: int) -> bo
         return _gives(term[2], slots, tested, depth - 1) or _gives(term[3], slots, tested, depth - 1)
     if term[0] == "call":  # a conversion or a check of the option
         inputs = (*term[2][:3], term[1][1]) if type(term[1]) is tuple and term[1][0] == "member" else term[2][:3]
-        return any([_gives(part, slots, tested, depth - 2) for part in inputs if depth > 1])
+        return depth > 1 and any(_gives(part, slots, tested, depth - 2) for part in inputs)
     return term[0] in ("varying", "grown") and _gives(term[1], slots, tested, depth - 1)
 
 

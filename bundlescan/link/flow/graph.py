@@ -18,7 +18,7 @@ MOST_RECEIVERS = 2000
 
 
 class Node:
-    __slots__ = ("cycles", "defaults", "edges", "frame", "keys", "kind", "notes", "roles")
+    __slots__ = ("cycles", "defaults", "edges", "frame", "kind", "notes", "receivers", "roles")
 
     def __init__(self, frame: Frame, kind: Kind | None = None) -> None:
         self.frame = frame
@@ -29,7 +29,8 @@ class Node:
         """Those of the calls that it makes, itself or through others."""
         self.defaults: dict[tuple[Given, Any], Path] = {}
         self.cycles: dict[Any, Path] = {}
-        self.keys: frozenset[str] | None = None
+        self.receivers: list[Node] | None = None
+        """The functions that it hands a whole argument to."""
         self.notes: dict[str, Any] = {}
         """What was concluded about it, for the releases in which it stays the same."""
 
@@ -104,13 +105,12 @@ class Explorer:
             for call in calls_in(frame.evaluate(slot)):
                 if call.load_depth:
                     continue
-                target, envs, kind = call.target()
+                target, envs, kind = call.target(unfolding=False)
                 if target.node is None and self._made[id(target.function)] > MOST_RECEIVERS:
                     continue
                 takes_options = call.mode == "new" and kind and call.operands[2].items
                 callee = self.class_(kind) if takes_options and kind else self.function(target)
-                # Lifting along an edge unfolds nothing, so it leaves no trail.
-                yield Edge("call", node, callee, (*envs[:-1], Env(envs[-1].bindings)), guard, end, slot)
+                yield Edge("call", node, callee, envs, guard, end, slot)
         for slot, guard in frame.function.closures:
             closure = frame.evaluate(slot)
             if type(closure) is Closure:

@@ -1,54 +1,62 @@
 """The keys that a function reads from its options."""
 
 from bundlescan.link.flow.graph import Edge, Node
-from bundlescan.link.program.effort import EFFORT
-from bundlescan.link.program.functions import Call
-from bundlescan.link.program.objects import Fields, Items, Merged, Without
-from bundlescan.link.program.operators import Choice
-from bundlescan.link.program.values import Given, Symbolic, Value
+from bundlescan.parse.terms import RECEIVER, Term
+
+DEEPEST = 24
 
 
 def keys_read(node: Node) -> frozenset[str]:
     """Its own, and those of every function that it hands a whole argument to."""
-    if node.keys is None:
-        found: set[str] = set()
-        reached = {node}
-        waiting = [node]
-        for each in waiting:
-            found |= each.frame.function.keys
-            if "receivers" not in each.notes:
-                each.notes["receivers"] = [edge.callee for edge in each.edges if _passes_whole(edge)]
-            waiting += [callee for callee in each.notes["receivers"] if callee not in reached]
-            reached.update(each.notes["receivers"])
-        node.keys = frozenset(found.union(filter(None, node.frame.function.parameters)))
-    return node.keys
+    found: set[str] = set(filter(None, node.frame.function.parameters))
+    reached, waiting = {node}, [node]
+    for each in waiting:
+        found |= each.frame.function.keys
+        if each.receivers is None:
+            each.receivers = [*dict.fromkeys([edge.callee for edge in each.edges if _passes_whole(edge)])]
+        waiting += [callee for callee in each.receivers if callee not in reached]
+        reached.update(each.receivers)
+    return frozenset(found)
 
 
 def _passes_whole(edge: Edge) -> bool:
-    EFFORT.renew()
-    if kind := edge.caller.kind:
-        if "keeps options" not in edge.caller.notes:
-            edge.caller.notes["keeps options"] = _holds_whole(kind.instance, 2)
-        return edge.kind == "call" or edge.caller.notes["keeps options"]
-    if edge.kind == "closure":
-        return True
-    arguments = edge.envs[-1].bindings.get(edge.callee.frame.arguments)
-    return any(_holds_whole(each, 1) for each in (arguments.parts() if type(arguments) is Items else [arguments]))
-
-
-def _holds_whole(value: Value, depth: int) -> bool:
-    """What a call makes from a whole argument counts as that argument."""
-    seen, waiting = set(), [(value, depth)]
-    for value, depth in waiting:
-        if type(value) is Given and len(value.path) <= 1:
+    frame = edge.caller.frame
+    if edge.kind == "closure" or edge.slot < 0:
+        if edge.kind != "method":
             return True
-        if not isinstance(value, Symbolic) or not value.roots or value in seen:
+        if "keeps options" not in edge.caller.notes:
+            edge.caller.notes["keeps options"] = _holds_whole(
+                frame.function.mutated.get(RECEIVER), frame.body.slots, 400
+            )
+        return bool(edge.caller.notes["keeps options"])
+    return _holds_whole(("array", frame.body.slots[edge.slot][2]), frame.body.slots, DEEPEST)
+
+
+def _holds_whole(term: Term, slots: list[Term], most: int) -> bool:
+    """By its term, which spares evaluating it. What a call makes from a whole argument counts as that argument."""
+    seen: set[int] = set()
+    waiting = [term]
+    for term in waiting:
+        while type(term) is int and term not in seen and len(seen) < most:
+            seen.add(term)
+            term = slots[term]
+        if type(term) is not tuple:
             continue
-        seen.add(value)
-        if type(value) in (Choice, Merged, Without):
-            waiting += [(part, depth) for part in value.parts()[type(value) is Choice :]]
-        elif type(value) is Call:
-            waiting += [(part, 0) for part in value.operands[2].parts()]
-        elif isinstance(value, Fields):
-            waiting += [(part, depth - 1) for part in value.parts()] if depth else [(value.base, 0)]
+        match term[0]:
+            case "arguments":
+                return True
+            case "member" if type(term[2]) is float:
+                waiting.append(term[1])
+            case "choice":
+                waiting += term[2:]
+            case "spread" | "without" | "slice" | "after" | "varying":
+                waiting.append(term[1])
+            case "with":
+                waiting += term[1], term[3]
+            case "array":
+                waiting += term[1]
+            case "call" | "super":
+                waiting += term[2]
+            case "object":
+                waiting += [value for _, value in term[1]]
     return False

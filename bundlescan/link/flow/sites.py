@@ -7,11 +7,14 @@ from bundlescan.link.flow.graph import Node
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
+from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Fields, Items, Merged, Without
-from bundlescan.link.program.operators import Choice, outcomes
+from bundlescan.link.program.operators import Choice, outcomes, presence
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import (
+    EACH,
     ENVIRONMENT,
+    UNKNOWN,
     Env,
     Given,
     Opaque,
@@ -21,6 +24,7 @@ from bundlescan.link.program.values import (
     keys,
     member,
     opened,
+    roots_of,
     truth,
     walk,
 )
@@ -78,6 +82,8 @@ def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
     merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}
     for slot, guard, end, _ in frame.function.calls:
         value, term = frame.evaluate(slot), frame.body.slots[slot]
+        if (value is UNKNOWN or type(value) is Call) and slot not in merging:
+            continue
         place = Place(frame, guard, end - 1, "merged-defaults")
         if slot in merging or type(value) is Merged:
             for outcome in outcomes(value):
@@ -100,14 +106,13 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
         if fallback is UNDEFINED or fallback is test:
             continue
         for option in carried(arm):
-            if tested is None:
-                tested = [part for part in walk(test, 1) if type(part) is Given and part.path]
-            if (
-                any([option.is_under(part) for part in tested])
-                and truth(Silence({option: UNDEFINED}).test(test)) is selects_fallback
-                and not _is_made_from(fallback, option)
-                and not _is_required(option, place)
-            ):
+            if presence(test, not selects_fallback) is not option:
+                tested = tested or [part for part in walk(test, 1) if type(part) is Given and part.path]
+                if not any(map(option.is_under, tested)):
+                    continue
+                if truth(Silence({option: UNDEFINED}).test(test)) is not selects_fallback:
+                    continue
+            if not _is_made_from(fallback, option) and not _is_required(option, place):
                 site = Site(*place, option, fallback)
                 site.choice = choice
                 yield site
@@ -117,7 +122,7 @@ def _is_required(option: Given, place: Place) -> bool:
     """Without the option, the function never gets this far."""
     guard = place.guard
     while guard is not None:
-        test = place.frame.evaluate(guard[0])
+        test = place.frame.evaluate(guard[0]) if not guard[2] else None  # only what an earlier exit implies
         if option in walk(test) and truth(Env({option: UNDEFINED, ENVIRONMENT: UNDEFINED}).apply(test)) is False:
             return True
         guard = guard[1]
@@ -126,6 +131,8 @@ def _is_required(option: Given, place: Place) -> bool:
 
 def _is_made_from(value: Value, option: Given) -> bool:
     """Then the choice converts the option, as `Array.isArray(x) ? x : [x]` does."""
+    if option.root not in roots_of(value):
+        return False
     return any(type(part) is Given and part.is_under(option) for part in walk(value, 2))
 
 
@@ -148,14 +155,19 @@ def _merges(node: Node, depth: int) -> bool:
     frame = node.frame
     if node.kind or len(frame.function.calls) > 12:
         return False
-    if "merges" not in node.notes:
-        values = [frame.evaluate(each[0]) for each in (*frame.function.sites, *frame.function.calls)]
-        node.notes["merges"] = any(
-            len([layer for layer in _layers(value) if carried(layer) or type(layer) is Without]) > 1
-            or any(option.path[-1] == "[]" for layer in _layers(value) for option in carried(layer) if option.path)
-            for value in values
-        )
-    return node.notes["merges"] or (depth > 0 and any(_merges(edge.callee, depth - 1) for edge in node.edges))
+    note = f"merges within {depth}"
+    if note not in node.notes:
+        if depth:
+            node.notes[note] = _merges(node, 0) or any(_merges(edge.callee, depth - 1) for edge in node.edges)
+        else:
+            values = [frame.evaluate(each[0]) for each in (*frame.function.sites, *frame.function.calls)]
+            node.notes[note] = any(map(_merges_arguments, filter(None, map(_layers, values))))
+    return bool(node.notes[note])
+
+
+def _merges_arguments(layers: list[Value]) -> bool:
+    given = [layer for layer in layers if carried(layer) or type(layer) is Without]
+    return len(given) > 1 or any(option.path[-1:] == (EACH,) for layer in given for option in carried(layer))
 
 
 def _handed_over(callee: External, arguments: Value, place: Place, rules: Rulebook) -> Iterator[Site]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from bundlescan.link.program.objects import Fields, Getter, Thing
-from bundlescan.link.program.operators import Changing, Choice, outcomes
+from bundlescan.link.program.operators import WIDEST, Changing, Choice, outcomes
 from bundlescan.link.program.values import (
     LARGEST,
     MISSING,
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 WIDEST_FAN_OUT = 1500
 LONGEST_TRAIL = WIDEST_FAN_OUT.bit_length()
 DEEPEST_LOAD = 5
+Target = tuple["Frame", tuple[Env, ...], "Kind | None"]
 Mode = Literal["call", "new", "super"]
 
 
@@ -117,7 +118,7 @@ class Kind:
     @cached_property
     def methods(self) -> list[tuple[Any, Closure]]:
         found = []
-        for key in self.prototype.keys():
+        for key in keys(self.prototype):
             method = self.prototype.raw(key)
             method = core(method.operands[0] if type(method) is Getter else method)
             if type(method) is Closure and key != "constructor":
@@ -212,37 +213,40 @@ class Instance(Thing):
 class Call(Operation):
     """(function, this, arguments): a call of the package's own code, unfolded only when its result matters."""
 
-    __slots__ = ("_carried", "_result", "_target", "load_depth", "mode", "trail")
+    __slots__ = ("_carried", "_result", "_target", "closure", "load_depth", "mode", "trail")
 
     def __init__(self, function: Value, this: Value, arguments: Value, mode: Mode = "call") -> None:
         super().__init__(function, this, arguments)
         self.mode = mode
+        self.closure: Closure = function.core()
         self.trail: tuple[Any, ...] = ()
         self.load_depth = 0
         """Above 0 for a call made while a module loads. That runs on its real arguments, as it may build classes."""
         self._result = MISSING
         self._carried: tuple[Given, ...] | None = None
-        self._target: tuple[Frame, tuple[Env, ...], Kind | None] | None = None
+        self._target: Target | None = None
 
-    @property
-    def closure(self) -> Closure:
-        return core(self.operands[0])  # type: ignore[no-any-return]
-
-    def target(self) -> tuple["Frame", tuple[Env, ...], Kind | None]:
+    def target(self, unfolding: bool = True) -> Target:
         """The frame that it runs, the substitutions that make its values the caller's, and the receiver's kind."""
-        if self._target is None:
-            function, this, arguments = self.operands
-            closure = self.closure
-            if self.mode == "call" and 0 < self.load_depth <= DEEPEST_LOAD and not closure.roots:
-                self._target = closure.outer.enter(closure.function, arguments, this, self.load_depth), (), None
-                return self._target
-            kind, constructed = (class_kind(function), None) if self.mode == "new" else receiver(this)
-            frame = closure.frame(kind, self.mode != "call")
-            bindings = {frame.arguments: arguments}
-            if kind and constructed is not None and constructed is not kind.root:
-                bindings[kind.root] = constructed
-            self._target = frame, (*closure.envs, Env(bindings, (*self.trail, closure.generic))), kind
-        return self._target
+        if unfolding and self._target is not None:
+            return self._target
+        function, this, arguments = self.operands
+        closure = self.closure
+        if self.mode == "call" and 0 < self.load_depth <= DEEPEST_LOAD and not closure.roots:
+            self._target = closure.outer.enter(closure.function, arguments, this, self.load_depth), (), None
+            return self._target
+        if self.mode == "new":
+            kind, constructed = class_kind(function), None
+        else:
+            kind, constructed = (None, None) if this is UNDEFINED else receiver(this)
+        frame = closure.frame(kind, self.mode != "call")
+        bindings = {frame.arguments: arguments}
+        if kind and constructed is not None and constructed is not kind.root:
+            bindings[kind.root] = constructed
+        target = frame, (*closure.envs, Env(bindings, (*self.trail, closure.generic) if unfolding else ())), kind
+        if unfolding:
+            self._target = target
+        return target
 
     def _may_unfold(self) -> bool:
         """Each function on the way multiplies the calls that there may be to unfold."""
@@ -339,6 +343,6 @@ def calls_in(value: Value) -> Iterator[Call]:
     """The calls that evaluating a call expression gave: several, where the callee was a choice."""
     if type(value) is Call:
         yield value
-    elif getattr(value, "width", 99) <= 6:
+    elif type(value) is Choice and value.width <= WIDEST:
         for arm in value.operands[1:]:
             yield from calls_in(arm)

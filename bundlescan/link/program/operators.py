@@ -40,13 +40,17 @@ class Choice(Operation):
     __slots__ = ("_carried", "_core", "_keys", "_truth", "width")
 
     def __init__(self, test: Value, then: Value, otherwise: Value) -> None:
-        super().__init__(test, then, otherwise)
-        self.width: int = (then.width if type(then) is Choice else 1) + (
-            otherwise.width if type(otherwise) is Choice else 1
-        )
+        # This is the most common value by far, so it spells out what `Operation` would do in a loop.
+        self.operands, self._members = (test, then, otherwise), None
+        roots, size, width = test.roots, 0, 2
+        for arm in then, otherwise:
+            if isinstance(arm, Symbolic):
+                size += arm.size
+                width += arm.width - 1
+                if arm.roots is not roots and arm.roots:
+                    roots = united(roots, arm.roots)
         # A fallback's test repeats one of its arms, which must not count twice.
-        tested = test.size if isinstance(test, Symbolic) else 0
-        self.size = 1 + max(tested, self.size - tested - 1)
+        self.roots, self.width, self.size = roots, width, 1 + (size if size > test.size else test.size)
         self._carried: tuple[Given, ...] | None = None
         self._keys: dict[Any, None] | None = None
         self._truth = self._core = MISSING

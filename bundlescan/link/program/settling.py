@@ -30,18 +30,20 @@ class Silence(Env):
     An option that is used without such a test is one that the caller must give, so it stays as it is.
     """
 
-    __slots__ = ("keeps_counts",)
+    __slots__ = ("keeps_counts", "steps")
 
-    def __init__(self, bindings: dict[Given, Value] | None = None, keeps_counts: bool = False) -> None:
+    def __init__(
+        self, bindings: dict[Given, Value] | None = None, keeps_counts: bool = False, steps: int = MOST_STEPS
+    ) -> None:
         super().__init__({ENVIRONMENT: UNDEFINED, **(bindings or {})})
-        self.keeps_counts = keeps_counts
+        self.keeps_counts, self.steps = keeps_counts, steps
 
     def apply(self, value: Value) -> Value:
         if not isinstance(value, Symbolic) or not (value.roots or value.size):
             return value
         result = self.memo.get(value, MISSING)
         if result is MISSING:
-            if len(self.memo) > MOST_STEPS:
+            if len(self.memo) > self.steps:
                 return UNKNOWN
             self.memo[value] = UNKNOWN
             result = self.memo[value] = self._settled(value)

@@ -45,6 +45,8 @@ class Symbolic:
     roots: Roots
     """The argument lists that it may depend on. A substitution of others leaves it alone."""
     size = 0
+    width = 1
+    """How many outcomes it has."""
     is_object = False
     is_key = False
 

@@ -27,6 +27,7 @@ from bundlescan.link.program.values import (
     MISSING,
     NO_ROOTS,
     Lazy,
+    Opaque,
     Symbolic,
     Value,
     core,
@@ -157,6 +158,14 @@ def prototype_of(arguments: Arguments) -> Value:
     return value.base if isinstance(value, Fields) and isinstance(value.base, Thing) else MISSING
 
 
+def _from_entries(arguments: Arguments) -> Value:
+    """An object without some of its keys is still that object of options."""
+    entries = opened(arguments[0])
+    while type(entries) is Opaque and entries.operands[1] == "filter":
+        entries = entries.operands[0]
+    return entries.operands[0] if type(entries) is Keys else MISSING
+
+
 BEHAVIOURS: dict[str, Behaviour] = {
     **dict.fromkeys(("Object.freeze", "Object.seal", "Object", "structuredClone"), first),
     **dict.fromkeys(("Promise.resolve", "Promise.all"), first),
@@ -190,6 +199,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "Math.pow": _numeric(math.pow),
     "Object.assign": assign,
     "Object.getOwnPropertyDescriptors": lambda arguments: Descriptors(arguments[0]),
+    "Object.fromEntries": _from_entries,
     "Object.create": _create,
     "Object.getPrototypeOf": prototype_of,
     "Object.defineProperty": _define_property,
