@@ -156,7 +156,9 @@ def loops_of(node: Node) -> list[Conclusion]:
         caller = Caller(cycle, path)
         options = caller.options
         needs = needed(cycle.node.frame, cycle.guard, path, written_only=True)
-        if needs is None or (not options and len(_via(path)) > LONGEST_FIXED_DELEGATION):
+        if needs is None or caller.is_elsewhere():
+            continue
+        if path and not options and (len(_via(path)) > LONGEST_FIXED_DELEGATION or not caller.hands_on_input()):
             continue
         option = option_name(options[0]) if options else None
         tests = deciding_tests(cycle)

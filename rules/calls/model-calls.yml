@@ -3,12 +3,13 @@ id: model-calls
 role: model
 explanation: Calls that ask a model for an answer.
 names:
-  - (^|\.)_?(doGenerate|doStream|infer|getResponse|getStreamedResponse|generateContent(Stream|Internal)?|generateText|streamText)$
-  - (^|\.)_?(createChatCompletion|chatCompletion|callModel|callLLM|callLlm|converse(Stream)?)$
-  - ^(completions|messages|responses)\.(create|stream|parse)$
+  - (^|\.)_?(doGenerate|doStream|infer|getResponse|getStreamedResponse|generateContent(Stream)?(Internal|Async)?|generateText|streamText)$
+  - (^|\.)_?(createChatCompletion|chatCompletion|converse(Stream)?|streamFn|streamFunction|\w*[rR]esponsesSend)$
+  - (^|\.)[_#]?(call|invoke|run|ask|query|stream)(Model|LLM|Llm|Assistant)(Response)?(Async|WithRetry)?$
+  - ^(completions|messages|responses)\.(create|stream|parse|send)$
   - (^|\.)(chat|streamChat|chatStream)$
-  - ^_?(model|llm|\w+(Model|LLM|Llm))\.(invoke|generate|call|complete|stream|predict)\w*$
-  - ^(model|llm)(Action)?$
+  - ^_?(model|llm|\w+(Model|LLM|Llm))\.(invoke|generate|call|complete|stream|predict|create$)\w*$
+  - ^(model|llm)(Action)?$|\.llm$
 examples:
   match:
     - code: |

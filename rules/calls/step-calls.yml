@@ -3,9 +3,10 @@ id: step-calls
 role: step
 explanation: Calls that may ask a model. They count as model calls only in a loop whose cap is a watched loop cap.
 names:
-  - (^|\.)_?(run|plan|invoke|generate|stream|complete|step|tick|predict|forward|respond|think)$
+  - (^|\.)_?(run|plan|invoke|generate|stream|complete|step|tick|predict|forward([A-Z]\w*)?|respond|think)$
   - (^|\.)_?(run|take|execute|next)\w*(Step|Turn)$
   - (^|\.)(send|create)(Message|Response)(Stream)?$
+  - (send|make)\w*(Chat|Model|LLM|Llm|Completion|Followup)Request$
 examples:
   match:
     - code: |

@@ -3,7 +3,7 @@ id: tool-calls
 role: tool
 explanation: Calls that run a tool that the model asked for.
 names:
-  - (?i)(^|\.)[_#]?(\w+_)?(execute|exec|run|call|invoke|handle|process|resolve|dispatch|generate)\w*(tool|function)(s|calls?|requests?|uses?|response)?(andsideeffects)?$
+  - (?i)(^|\.)[_#]?(\w+_)?(execute|exec|run|call|invoke|handle|process|resolve|dispatch|generate)\w*(tool|function)(s|calls?|requests?|uses?|response|round|batch)?(andsideeffects|async)?$
   - \.(execute|func)$
   - (?i)^\w*tool\.(call|invoke|run|handler)$
   - ^(handler|execute|tool)$

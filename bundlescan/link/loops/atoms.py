@@ -1,12 +1,54 @@
 """Takes a loop's tests apart."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from bundlescan.link.program.builtins import Builtin
 from bundlescan.link.program.operators import Binary, Changing, Choice, Unary
-from bundlescan.link.program.values import Given, Member, Opaque, Symbolic, Value, carried, member, opened
+from bundlescan.link.program.values import (
+    Env,
+    Given,
+    Member,
+    Opaque,
+    Operation,
+    Symbolic,
+    Value,
+    carried,
+    member,
+    opened,
+    walk,
+)
 
 DEEPEST_SUM = 6
+
+
+class Tests(Env):
+    """Rewrites the operands of tests, whatever they depend on."""
+
+    def __init__(self) -> None:
+        super().__init__({})
+
+    def apply(self, value: Value) -> Value:
+        if type(value) not in (Choice, Binary, Unary, Changing):
+            return value
+        if value not in self.memo:
+            self.memo[value] = self.rewritten(value)
+        return self.memo[value]
+
+    def rewritten(self, value: Operation) -> Value:
+        return value.substituted(self)
+
+
+class SameOption(Tests):
+    """Reads `ready ? options.max : prepare(options).max` as `options.max`, where `prepare` cannot be followed."""
+
+    def rewritten(self, value: Operation) -> Value:
+        if type(value) is Choice:
+            for one, other in permutations(value.operands[1:]):
+                if type(one) is Given and type(other) is Member and one.path[-1:] == other.operands[1:]:
+                    if one.parent in walk(other, 1) and one not in walk(value.operands[0]):
+                        return one
+        return super().rewritten(value)
 
 
 def atoms(test: Value) -> Iterator[Symbolic]:

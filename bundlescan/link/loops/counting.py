@@ -1,13 +1,15 @@
 """Counts a loop's model calls by evaluating its tests pass by pass, for a model that never stops asking for tools."""
 
 import math
+import re
 from typing import Any
 
 from bundlescan.link.loops.atoms import flag_of, options_in
 from bundlescan.link.loops.passes import Event, Position, Test
-from bundlescan.link.loops.settings import Caller
+from bundlescan.link.loops.settings import Caller, silent_but_for
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Call
+from bundlescan.link.program.objects import Thing
 from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import Env, Symbolic, Value, opened, truth, walk
@@ -15,6 +17,8 @@ from bundlescan.model.facts import CallCount, Loop, MaxCalls
 from bundlescan.parse.terms import UNDEFINED
 
 FOREVER = 10**15
+ENFORCES = re.compile(r"_?(increment|enforce|check|exceeds|consume)\w*((Call|Turn|Step)Count|Iterations?|Limits?|Budget)$")
+"""A method that may hold a cap, on an object that cannot be followed."""
 Formula = Any
 """True, False, None for what the model or the caller decides, ("not", x), (test, then, otherwise), or a comparison."""
 
@@ -23,8 +27,14 @@ def behaviour(caller: Caller) -> Loop:
     cycle, options = caller.cycle, caller.options
     trials = [Trial(caller, setting) for setting in (UNDEFINED, caller.count(0.0), None, caller.count(3.0))]
     default, zero, null, three = (trial.model_calls() for trial in trials)
-    if options and (type(three) is not int or three == 0):  # The cap was not understood, so neither is its absence.
+    if options and three not in (2, 3, 4, 5):
+        # The count was not understood. A loop is still unlimited if only a cap that is given can end it.
+        is_off = default == "unlimited" and not caller.has_default() and Trial(caller, Thing()).model_calls() == "unknown"
+        return Loop(MaxCalls("unlimited" if is_off else "unknown", "unknown", "unknown"))
+    if not options and caller.has_default():  # The default is given where the cap could not be followed.
         return Loop(MaxCalls("unknown", "unknown", "unknown"))
+    if zero == 0 and caller.singles_out_zero() and not caller.is_refused(0.0):
+        zero = "unknown"
     if isinstance(caller.count(0.0), Symbolic) and null != default:
         null = "unknown"  # `null` is no stop condition, and calling it throws.
     stop, first = trials[3].stopped_at, cycle.model_calls[0].position
@@ -66,7 +76,7 @@ class Trial:
         EFFORT.renew()
         self._caller, self._cycle, self._setting = caller, caller.cycle, setting
         self._caps = set(caller.cycle.caps)
-        self._silence = Silence(caller.caps(setting), keeps_counts=True)
+        self._silence = silent_but_for(caller.caps(setting), keeps_counts=True)
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
         self._formulas = {test: self._formula(value) for test, value in caller.cycle.values.items()}
@@ -181,4 +191,4 @@ class Trial:
         while (outer := frames[-1].outer) is not None:
             frames.append(outer)
         names = {name for frame in frames for name in (*frame.function.keys, *frame.function.parameters)}
-        return not self._cycle.values and any(map(self._cycle.is_cap_name, names))
+        return not self._cycle.values and any(self._cycle.is_cap_name(name) or ENFORCES.match(name) for name in names)

@@ -1,10 +1,11 @@
 """Tells agent loops from other loops, and picks out the tests that may end one."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bundlescan.link.flow.graph import Edge, Node, Path, lifted
-from bundlescan.link.loops.atoms import atoms, is_length, options_in, terms
+from bundlescan.link.loops.atoms import SameOption, atoms, is_length, options_in, terms
 from bundlescan.link.loops.passes import Event, Position, Test, Tracer, calls_itself, tests_of
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.operators import COMPARISONS, Binary, Changing
@@ -38,7 +39,6 @@ class Cycle:
         self.caps: list[Given] = []
         self.values: dict[Test, Value] = {}
         """Only of the tests that involve a counter or a cap."""
-        self.walks_a_list = False
         if loop:
             self._read(loop)
 
@@ -79,7 +79,7 @@ class Cycle:
         return any(event.detail[0] == place and event.detail[1] is not None for event in self._of("count"))
 
     def is_cap(self, option: Given) -> bool:
-        return self.is_cap_name(name_of(option))
+        return self.is_cap_name(name_of(option)) or self.is_cap_name(".".join(map(str, option.path[-2:])))
 
     def is_cap_name(self, name: str) -> bool:
         return self._rules.topic_of(name) == LOOP_CAPS
@@ -111,7 +111,7 @@ class Cycle:
             *(t for way in self.repeats for t in way),
             *(t for e in events for t in e.tests),
         ]
-        values = {test: test.value() for test in tests}
+        values = {test: SameOption().apply(test.value()) for test in tests}
         if self.loop is None:
             self._count_rounds(
                 option for value in values.values() for atom in atoms(value) for option in options_in(atom)
@@ -125,8 +125,8 @@ class Cycle:
             for bound in (bound for atom in atoms(value) if (bound := self.bound(atom)) is not None):
                 options = [option for term in terms(bound) for option in carried(term)]
                 if is_length(bound):
-                    self.walks_a_list |= test in self.head
-                elif options or (type(bound) is float and bound > 1) or test in self.head + self.tail:
+                    continue
+                if options or (type(bound) is float and bound > 1) or test in self.head + self.tail:
                     caps.update(dict.fromkeys(options))
                     counting.add(test)
         self.caps = [*caps]
@@ -148,13 +148,15 @@ class Cycle:
         if not self.model_calls or not self.repeats:
             return False
         self.find_caps()
-        topics = {self._rules.topic_of(name_of(cap)) for cap in self.caps}
-        if self.walks_a_list and not any(test in self.values for test in self.head):
+        topics = {LOOP_CAPS if self.is_cap(cap) else self._rules.topic_of(name_of(cap)) for cap in self.caps}
+        if any(test.ends_with_a_list() for test in self.head):
             return False
         if LOOP_CAPS in topics or RETRIES in topics:
             return LOOP_CAPS in topics
         first = self.model_calls[0]
-        return first.kind == "model" and any(tool.position > first.position for tool in self.tool_calls)
+        # A recursion that starts again before it runs any tool is a retry.
+        last = max((event.position for event in self._of("repeat")), default=(math.inf,))
+        return first.kind == "model" and any(first.position < tool.position < last for tool in self.tool_calls)
 
 
 def name_of(option: Given) -> str:

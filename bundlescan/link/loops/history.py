@@ -7,10 +7,10 @@ from typing import NamedTuple
 from bundlescan.link.loops.finding import Cycle
 from bundlescan.link.loops.passes import Event, tests_of
 from bundlescan.link.program.frames import Frame
-from bundlescan.parse.terms import Body, Term
+from bundlescan.parse.terms import Body, Term, is_a
 
 MESSAGE_LIST = re.compile(r"messages|history|conversation|contents", re.IGNORECASE)
-"""Only for fields, which flow through objects that terms do not follow."""
+"""For fields, which flow through objects that terms do not follow."""
 
 
 class Handling(NamedTuple):
@@ -39,9 +39,16 @@ def handling(cycle: Cycle) -> Handling | None:
             )
             if old in sources:
                 appended = appended or Handling("appended", each, offset, rule)
-            elif not is_optional and not calls.isdisjoint(sources):
+            elif not is_optional and not calls.isdisjoint(sources) and _is_messages(frame.body, value):
                 return Handling("replaced", each, offset, rule)
     return appended or _pushed(cycle, sent) or _passed_on(cycle)
+
+
+def _is_messages(body: Body, term: Term) -> bool:
+    """Another field of an answer, such as a cursor or the id of a response, is meant to replace the one before."""
+    while type(term) is int:
+        term = body.slots[term]
+    return not is_a(term, "member") or term[2] == "output" or bool(MESSAGE_LIST.search(str(term[2])))
 
 
 def _slots_on_the_way(event: Event, frame: Frame) -> Iterable[int]:

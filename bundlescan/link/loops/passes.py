@@ -1,5 +1,6 @@
 """What happens in one pass of a loop, or in one round of a recursion, in order."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from bundlescan.parse.terms import CAUGHT, THROW, Guard, Term
 
 Position = tuple[int, ...]
 """An offset in the loop's function, then one in each function that is called on the way."""
+LIST_INDEX = re.compile(rb"\(?[\w$]+\s*<\s*[\w$.#]+\.(length|size)\)?;?")
 DEEPEST_CALL = 3
 DEEPEST_MODEL_CALL = 6
 
@@ -27,6 +29,9 @@ class Test(NamedTuple):
     def value(self) -> Value:
         EFFORT.renew()
         return lifted(self.frame.evaluate(self.term), self.path)
+
+    def ends_with_a_list(self) -> bool:
+        return bool(LIST_INDEX.fullmatch(self.frame.unit.text, self.start, self.end))
 
     def is_same(self, other: "Test") -> bool:
         return self.frame is other.frame and self.start == other.start and self.term == other.term
