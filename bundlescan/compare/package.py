@@ -54,6 +54,8 @@ def compare(
         for hazard in report.hazards:
             hazard.fails = hazard.fails and not looping.isdisjoint(hazard.facts)
     report.notes = list(dict.fromkeys(_renames(timeline)))
+    if any(release.cut_short for release in scanned):
+        report.notes.append("It is too large to follow in full, so a default that appears or disappears does not fail.")
     report.mentions = list(scanned[-1].mentions)
     report.passings = list(scanned[-1].passings)
     return report

@@ -6,7 +6,7 @@ from bundlescan.model.facts import Finding
 
 _OFF = re.compile(
     r"""false|null|undefined|0|-1|-?Infinity|9007199254740991|1\.7976931348623157e\+308
-    |"(|none|off|disabled)"|\{\s*\}|\[\]|new\ (Weak)?(Map|Set)(\(\))?|Object\.create\(null\)
+    |"(|none|off|disabled|GET)"|\{\s*\}|\[\]|new\ (Weak)?(Map|Set)(\(\))?|Object\.create\(null\)
     |(async\ )?\([^()]*\)\ =>\ (\{\s*\}|undefined|null)""",
     re.VERBOSE,
 )
@@ -15,7 +15,7 @@ _REFERENCE = re.compile(r"[A-Za-z_$][\w$]*(\??\.[\w$#]+)*")
 
 
 def is_off(value: str, topic: str | None) -> bool:
-    """Off or empty. A temperature of 0 is a setting like any other."""
+    """Off, empty, or what HTTP does anyway. A temperature of 0 is a setting like any other."""
     return bool(_OFF.fullmatch(value)) and not (value == "0" and topic == "sampling")
 
 

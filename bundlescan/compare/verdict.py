@@ -33,6 +33,8 @@ class Judge:
         either = new or old
         if either is None:
             return Verdict(False, "no caller reaches it")
+        if not (old and new) and (self._before.release.cut_short or self._after.release.cut_short):
+            return Verdict(False, "found on one side only, in a package too large to follow in full")
         if either.kind == "loop":
             return self._loop(old, new)
         if either.kind == "history":
@@ -55,6 +57,8 @@ class Judge:
                 return Verdict(False, "a new function")
             if not _reads(entry, *new.needs):
                 return Verdict(False, "applies only under a new option")
+            if new.via and new.option and not _reads(entry, new.option) and _has_loop(self._before, new):
+                return Verdict(False, "a new option sets the cap of an old loop")
             return Verdict(True, "an existing entry point gained an agent loop")
         if old.loop and new.loop:
             counts = zip(astuple(old.loop.max_calls), astuple(new.loop.max_calls), strict=True)
@@ -89,7 +93,7 @@ class Judge:
             return Verdict(False, "applies only under a new option")
         if topic and is_reference(new) and new.value == new.option and _reads(entry, new.value):
             return Verdict(True, "a watched option now falls back to the one given to the constructor")
-        if is_reference(new) or (new.inherits and _reads(entry, new.inherits) and not _reads(entry, new.option or "")):
+        if is_reference(new) or self._falls_back_on_an_old_option(new, entry):
             return Verdict(False, "takes the value of another option or name")
         if self._continues_an_old_option(new, entry):
             return Verdict(False, "takes the value of another option or name")
@@ -98,6 +102,12 @@ class Judge:
         if topic is None and (new.computed or not is_data(new.value)):
             return Verdict(False, "a new default that is code, on an option that is not watched")
         return Verdict(True, "an existing entry point gained a default")
+
+    def _falls_back_on_an_old_option(self, new: Finding, entry: EntryPoint) -> bool:
+        if not new.inherits or _reads(entry, new.option or ""):
+            return False
+        earlier = self._before.release.findings
+        return _reads(entry, new.inherits) or any(x.option == new.inherits and same_value(x, new) for x in earlier)
 
     def _continues_an_old_option(self, new: Finding, entry: EntryPoint) -> bool:
         """A new name whose default is what the old name gave all along."""
@@ -120,6 +130,8 @@ class Judge:
             return Verdict(False, "the default stays, and is no longer reached through this object")
         if entry and (old.position is not None or old.option is None or _reads(entry, old.option)):
             return Verdict(True, "the default went away while its option stays")
+        if entry is None and _stays_under_another_name(old, self._before, self._after):
+            return Verdict(False, "the default stays, and its function has another name")
         gone = "its option" if entry else "its function" if old.option else "its export"
         if topic and (entry or (old.subpath == "." and "." not in old.owner)):
             return Verdict(True, f"a watched default disappeared with {gone}")
@@ -138,6 +150,16 @@ def _changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
 
 def _reads(entry: EntryPoint, *options: str) -> bool:
     return {key for option in options for key in option.split(".")}.issubset(entry.options.split())
+
+
+def _has_loop(surface: Surface, loop: Finding) -> bool:
+    return any(each.kind == "loop" and same_value(each, loop) for each in surface.release.findings)
+
+
+def _stays_under_another_name(old: Finding, before: Surface, after: Surface) -> bool:
+    """Two builds may export one function under different names, of which one is left."""
+    twins = (each for each in before.release.findings if each.locations[0] == old.locations[0] and not each.via)
+    return not old.via and any(each.option == old.option and after.counterpart(each) for each in twins)
 
 
 def _only_reached_anew(finding: Finding, other: Surface) -> bool:

@@ -33,9 +33,11 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Ite
         if type(value) is Instance:
             wanted = is_watched and found not in (None, "") and not (found == 0 and rules.topic_of(key) != "sampling")
         else:
-            wanted = is_watched or (not isinstance(found, Symbolic) and (is_module or node or SETTINGS.search(name)))
+            holds_settings = bool(is_module or node or SETTINGS.search(name))
+            wanted = is_watched or (holds_settings and not isinstance(found, Symbolic))
         is_data = type(found) is Items or not isinstance(found, Symbolic)
-        home = wanted and is_data and _home(value.kind.instance if type(value) is Instance else value, key)
+        holder = value.kind.instance if type(value) is Instance else value
+        home = _home(holder, key) if wanted and is_data else None
         if home and not (made := _constant(key, found, home, rules)).rendered.computed:
             yield made
     function = node and not node.kind and node.frame.function

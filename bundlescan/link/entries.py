@@ -28,8 +28,8 @@ def entry_files(manifest: Mapping[str, Any], paths: Collection[str]) -> list[tup
                 found.update(dict.fromkeys(_expanded(subpath, file, table, paths)))
     if manifest.get("exports") is None:
         for name in (manifest.get("main") or "index", manifest.get("module"), manifest.get("browser")):
-            if isinstance(name, str) and (file := guessed(posixpath.normpath(name), paths) or guessed("index", paths)):
-                found[".", file] = None
+            if isinstance(name, str) and (main := guessed(posixpath.normpath(name), paths) or guessed("index", paths)):
+                found[".", main] = None
     first_subpath: dict[str, str] = {}
     for subpath, file in found:
         if file in paths and is_javascript(file) and not NOT_FOR_CALLERS.search(subpath):
@@ -92,7 +92,7 @@ def package_of(specifier: str) -> str:
 def resolve(
     specifier: str, importer: str, manifests: Mapping[str, Mapping[str, Any]], paths: Collection[str]
 ) -> str | None:
-    """The file that a specifier names. `manifests` holds the package's under "", and each dependency's by its folder."""
+    """The file that a specifier names. `manifests` has the package's under "", and a dependency's by folder."""
     if specifier.startswith("."):
         return guessed(posixpath.normpath(posixpath.join(posixpath.dirname(importer), specifier)), paths)
     home = max((folder for folder in manifests if importer.startswith(folder)), key=len)

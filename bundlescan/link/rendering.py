@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from bundlescan.link.program.builtins import Builtin, External, New
 from bundlescan.link.program.functions import Call, Closure, Instance
 from bundlescan.link.program.objects import Fields, Items, Merged, Token
-from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, as_text, outcomes
+from bundlescan.link.program.operators import COMPARISONS, Binary, Changing, Choice, Unary, as_text, outcomes
 from bundlescan.link.program.values import (
     ENVIRONMENT,
     Given,
@@ -19,6 +19,7 @@ from bundlescan.link.program.values import (
     Symbolic,
     Value,
     core,
+    keys,
     member,
     walk,
 )
@@ -26,6 +27,7 @@ from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import UNDEFINED
 
 LONGEST = 400
+LONGEST_UNWATCHED = 100
 BUDGET = 300
 DEEPEST = 3
 IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
@@ -48,6 +50,8 @@ def render(value: Value, names: Names, is_watched: bool) -> Rendered:
         return Rendered(literal(value))
     writer = Writer(names)
     text = writer.write(value)
+    if type(value) is Choice and len(text) > (LONGEST if is_watched else LONGEST_UNWATCHED):
+        text = _outline(value, names) + (_hash(text) if is_watched else "")
     others = []
     if type(value) is Call and not writer.computed:
         others = [name + text[text.index("(") :] for name in names.get(value.closure.generic, ())[1:]]
@@ -68,7 +72,18 @@ def _shortened(text: str) -> str:
     """A long text keeps a hash, so that a change beyond the cut still shows."""
     if len(text) <= LONGEST:
         return text
-    return f"{text[: LONGEST - 20]}{HOLE}#{xxh3_64_hexdigest(text.encode(errors='replace'))[:8]}"
+    return f"{text[: LONGEST - 20]}{HOLE}{_hash(text)}"
+
+
+def _hash(text: str) -> str:
+    return f"#{xxh3_64_hexdigest(text.encode(errors='replace'))[:8]}"
+
+
+def _outline(value: Choice, names: Names) -> str:
+    """What a long choice can give, without its tests."""
+    texts = (Writer(names).write(each) for each in outcomes(value))
+    arms = dict.fromkeys(text if len(text) <= 40 else HOLE for text in texts)
+    return f"{HOLE} ? " + f" : {HOLE} ? ".join([*arms][:-1] or [HOLE]) + f" : {[*arms][-1]}"
 
 
 def _results(value: Value, names: Names) -> str:
@@ -131,7 +146,7 @@ class Writer:
             parts = [self.write(part) for part in value.parts()]
             return f"[{', '.join(parts if value.rest is None else [*parts[:-1], '...' + parts[-1]])}]"
         if isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance):
-            entries = [f"{_key(key)}: {self.write(member(value, key))}" for key in value.keys() if type(key) is str]
+            entries = [f"{_key(key)}: {self.write(member(value, key))}" for key in keys(value) if type(key) is str]
             return f"{{ {', '.join(entries)} }}" if entries else "{}"
         if type(value) is Builtin and value.name.startswith("/"):
             return value.name
@@ -164,7 +179,8 @@ class Writer:
         return "function" if self._anonymous or not name else name
 
     def _expression(self, value: Symbolic) -> str:
-        inner, operands = core(value), getattr(value, "operands", ())
+        inner = core(value)
+        operands: Sequence[Value] = getattr(value, "operands", ())
         if type(value) is Given:
             return ("process.env." if value.root is ENVIRONMENT else "") + option_name(value)
         if type(value) is Call:
@@ -175,8 +191,9 @@ class Writer:
             return "this"
         if type(value) is Choice:
             test, then, otherwise = operands
-            if then is test or otherwise is test:
-                sign, other = ("||", otherwise) if then is test else ("&&", then)
+            is_or = then is test or (then is True and _is_test(test))
+            if is_or or otherwise is test or (otherwise is False and _is_test(test)):
+                sign, other = ("||", otherwise) if is_or else ("&&", then)
                 return f"{self.write(test, True)} {sign} {self.write(other, True)}"
             if type(test) is Unary and test.operands[0] in ("nullish", "undefined") and test.operands[1] is otherwise:
                 return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
@@ -203,20 +220,20 @@ class Writer:
         return value.name if isinstance(value, Builtin | Token) else HOLE
 
 
+def _is_test(value: Value) -> bool:
+    return type(value) in (Unary, Binary) and value.operands[0] in ("not", "nullish", "undefined", *COMPARISONS)
+
+
 def _key(key: str) -> str:
     return key if IDENTIFIER.fullmatch(key) else literal(key)
 
 
 def option_name(option: Given) -> str:
     """As the caller types it: the keys inside an argument, or a parameter's name where a minifier left one."""
-    keys = (
-        option.path if option.root.parent is None and option.path and type(option.path[0]) is str else option.path[1:]
-    )
-    if keys or not option.path:
-        return (
-            ".".join(key if type(key) is str else getattr(key, "name", None) or as_text(key) for key in keys)
-            or "arguments"
-        )
+    if not option.path:
+        return "arguments"
+    if path := option.path if type(option.path[0]) is str else option.path[1:]:
+        return ".".join(getattr(key, "name", None) or as_text(key) for key in path) or "arguments"
     position, parameters = int(option.path[0]), option.root.parameters
     name = BUNDLER_SUFFIX.sub("", parameters[position]) if 0 <= position < len(parameters) else ""
     return name if len(name) > 2 and not name.startswith("_") else f"arg{position + 1}"

@@ -1,7 +1,7 @@
 import pytest
 
 from bundlescan.model.facts import Location, Variant
-from tests.compare.made import broken, changes, default, entry, history, loop, report
+from tests.compare.made import broken, changes, default, entry, history, loop, release, report
 
 d = default
 
@@ -53,6 +53,17 @@ FAILS = {
     "history": ([history("f", "replaced")], [history("f", "appended")]),
 }
 SHOWN = {
+    "a new option falls back on an old one": (
+        [d("C:baseURL", '"a"'), entry("C.send")],
+        [d("C:baseURL", '"a"'), d("C.send:otherURL", '"a"', inherits="baseURL")],
+    ),
+    "a placeholder": ([d("C:apiKey", '"<Missing Key>"')], [d("C:apiKey", '"Missing Key"')]),
+    "what HTTP does anyway": ([entry("f", "method")], [d("f:method", '"GET"')]),
+    "one of two names goes": ([d("A:timeout", "1", line=1), d("B:timeout", "1", line=1)], [d("B:timeout", "1")]),
+    "a new option caps an old loop": (
+        [loop("run:maxTurns"), entry("f")],
+        [loop("run:maxTurns"), loop("f:maxTurns", via=("run",))],
+    ),
     "computed, not watched": ([computed("f:id", "a()")], [computed("f:id", "b()")]),
     "goes with its option": ([d("f:indent", "2")], [entry("f")]),
     "goes with its function": ([d("f:indent", "2")], []),
@@ -144,3 +155,11 @@ def test_fail_on_chooses_the_kinds(words, kinds):
         [d("f:a", "1"), loop("f:cap")], [d("f:a", "2"), loop("f:cap", (5, 0, 5))], fail_on=frozenset(words)
     )
     assert [drift.new.kind for drift in package.drift if drift.fails] == kinds
+
+
+def test_in_a_package_that_was_cut_short_only_a_changed_value_fails():
+    old = release("1.0.0", [d("f:timeout", "1"), d("f:maxRetries", "2")])
+    new = release("2.0.0", [d("f:timeout", "2"), d("f:maxSteps", "3")], cut_short=True)
+    package = report(old, new)
+    assert [drift.fact for drift in package.drift if drift.fails] == ["default:f.timeout"]
+    assert "too large" in package.notes[0]

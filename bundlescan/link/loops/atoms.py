@@ -45,9 +45,9 @@ class SameOption(Tests):
     def rewritten(self, value: Operation) -> Value:
         if type(value) is Choice:
             for one, other in permutations(value.operands[1:]):
-                if type(one) is Given and type(other) is Member and one.path[-1:] == other.operands[1:]:
-                    if one.parent in walk(other, 1) and one not in walk(value.operands[0]):
-                        return one
+                same_key = type(one) is Given and type(other) is Member and one.path[-1:] == other.operands[1:]
+                if same_key and one.parent in walk(other, 1) and one not in walk(value.operands[0]):
+                    return one
         return super().rewritten(value)
 
 

@@ -1,49 +1,52 @@
 """Counts a loop's model calls by evaluating its tests pass by pass, for a model that never stops asking for tools."""
 
 import math
-import re
 from typing import Any
 
 from bundlescan.link.loops.atoms import flag_of, options_in
-from bundlescan.link.loops.passes import Event, Position, Test
+from bundlescan.link.loops.cycle import Cycle
+from bundlescan.link.loops.passes import Position, Test
 from bundlescan.link.loops.settings import Caller, silent_but_for
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Thing
 from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
-from bundlescan.link.program.values import Env, Symbolic, Value, opened, truth, walk
+from bundlescan.link.program.values import Env, Operation, Symbolic, Value, opened, truth, walk
 from bundlescan.model.facts import CallCount, Loop, MaxCalls
 from bundlescan.parse.terms import UNDEFINED
 
 FOREVER = 10**15
-ENFORCES = re.compile(r"_?(increment|enforce|check|exceeds|consume)\w*((Call|Turn|Step)Count|Iterations?|Limits?|Budget)$")
-"""A method that may hold a cap, on an object that cannot be followed."""
 Formula = Any
 """True, False, None for what the model or the caller decides, ("not", x), (test, then, otherwise), or a comparison."""
 
 
 def behaviour(caller: Caller) -> Loop:
-    cycle, options = caller.cycle, caller.options
-    trials = [Trial(caller, setting) for setting in (UNDEFINED, caller.count(0.0), None, caller.count(3.0))]
-    default, zero, null, three = (trial.model_calls() for trial in trials)
-    if options and three not in (2, 3, 4, 5):
+    cycle, unset = caller.cycle, Trial(caller, UNDEFINED)
+    default = unset.model_calls()
+    if not caller.options:
+        # A default that is given where the cap could not be followed may be what ends the loop.
+        default = "unknown" if caller.has_default() else default
+        return Loop(MaxCalls(default, default, default), tools_run_on_last_step=_tools_run_last(cycle, unset))
+    three = Trial(caller, caller.count(3.0))
+    if three.model_calls() not in (2, 3, 4, 5):
         # The count was not understood. A loop is still unlimited if only a cap that is given can end it.
-        is_off = default == "unlimited" and not caller.has_default() and Trial(caller, Thing()).model_calls() == "unknown"
+        may_be_off = default == "unlimited" and not caller.has_default()
+        is_off = may_be_off and Trial(caller, Thing()).model_calls() == "unknown"
         return Loop(MaxCalls("unlimited" if is_off else "unknown", "unknown", "unknown"))
-    if not options and caller.has_default():  # The default is given where the cap could not be followed.
-        return Loop(MaxCalls("unknown", "unknown", "unknown"))
+    zero, null = (Trial(caller, setting).model_calls() for setting in (caller.count(0.0), None))
     if zero == 0 and caller.singles_out_zero() and not caller.is_refused(0.0):
         zero = "unknown"
-    if isinstance(caller.count(0.0), Symbolic) and null != default:
+    if caller.condition and null != default:
         null = "unknown"  # `null` is no stop condition, and calling it throws.
-    stop, first = trials[3].stopped_at, cycle.model_calls[0].position
-    tools = [tool.position for tool in cycle.tool_calls]
-    return Loop(
-        MaxCalls(default, zero, null),
-        exact_count=bool(options) and Trial(caller, caller.count(2.5)).model_calls() == "unlimited",
-        tools_run_on_last_step=stop is not None and any(stop < first < tool or first < tool < stop for tool in tools),
-    )
+    is_exact = three.tests_equality and Trial(caller, caller.count(2.5)).model_calls() == "unlimited"
+    return Loop(MaxCalls(default, zero, null), is_exact, _tools_run_last(cycle, three))
+
+
+def _tools_run_last(cycle: Cycle, trial: "Trial") -> bool:
+    stop, first = trial.stopped_at, cycle.model_calls[0].position
+    tools = (tool.position for tool in cycle.tool_calls)
+    return stop is not None and any(stop < first < tool or first < tool < stop for tool in tools)
 
 
 class Counts(Env):
@@ -79,6 +82,7 @@ class Trial:
         self._silence = silent_but_for(caller.caps(setting), keeps_counts=True)
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
+        self.tests_equality = False
         self._formulas = {test: self._formula(value) for test, value in caller.cycle.values.items()}
         self._in_doubt = False
         self.stopped_at: Position | None = None
@@ -108,7 +112,7 @@ class Trial:
             return (self._formula(test) if decided is None else decided, *arms)
         if type(value) is Unary and value.operands[0] == "not":
             return "not", self._formula(value.operands[1])
-        if flag := flag_of(value):
+        if isinstance(value, Operation) and (flag := flag_of(value)):
             sign, _, *text = value.operands
             test, *results = flag.operands
             return self._formula(choice(test, *[binary(sign, x, *text) if text else unary(sign, x) for x in results]))
@@ -120,6 +124,7 @@ class Trial:
     def _comparison(self, value: Value) -> Formula:
         settled = self._silence.test(value)
         for part in walk(settled):
+            self.tests_equality |= type(part) is Binary and part.operands[0] in ("==", "===")
             known = [self._silence.apply(each) for each in part.parts()] if type(part) is Changing else part.parts()
             self._numbers.update(each for each in known if type(each) is float and math.isfinite(each))
         return settled if isinstance(settled, Symbolic) else truth(settled)
@@ -141,18 +146,17 @@ class Trial:
         return one if one is self._decide(formula[2], counts) else None
 
     def _holds(self, test: Test, number: int) -> bool | None:
-        return self._decide(self._formulas.get(test), Counts(self._caller, self._silence, number, test.position))
+        formula = self._formulas.get(test)
+        if formula is None:
+            return None
+        return self._decide(formula, Counts(self._caller, self._silence, number, test.position))
 
     def _blocked(self, ways: list[tuple[Test, ...]], number: int) -> Position | None:
         """Where a test fails, if one does on every way."""
         failing = [next((test.position for test in way if self._holds(test, number) is False), None) for way in ways]
         return None if None in failing or not failing else failing[0]
 
-    def _fires(self, exit_: Event, number: int) -> bool:
-        passed = [test for call in self._cycle.model_calls[:1] for test in call.tests]
-        tests = [test for test in exit_.tests if test.written and not any(map(test.is_same, passed))]
-        if not any(test in self._formulas for test in tests):
-            return False
+    def _fires(self, tests: list[Test], number: int) -> bool:
         results = [self._holds(test, number) for test in tests]
         if False not in results and None in results and number == FOREVER:
             self._in_doubt = True  # It may be the cap, under a condition that always holds.
@@ -161,7 +165,7 @@ class Trial:
     def _calls_if_last(self, number: int) -> int | None:
         cycle = self._cycle
         first = cycle.model_calls[0].position
-        exits = [each.position for each in cycle.exits if self._fires(each, number)]
+        exits = [position for position, tests in cycle.capped_exits if self._fires(tests, number)]
         before = [
             self._blocked([cycle.head], number),
             self._blocked([call.tests for call in cycle.model_calls], number),
@@ -183,12 +187,4 @@ class Trial:
                 # The count may have crossed its cap between the passes that were tried.
                 return calls if number == failed + 1 and not self._in_doubt else "unknown"
             failed = number
-        return "unknown" if self._in_doubt or self._hides_a_cap() else "unlimited"
-
-    def _hides_a_cap(self) -> bool:
-        """A cap that the function reads, and that no test was found to use."""
-        frames = [*(node.frame for node in self._cycle.reaches), self._cycle.node.frame]
-        while (outer := frames[-1].outer) is not None:
-            frames.append(outer)
-        names = {name for frame in frames for name in (*frame.function.keys, *frame.function.parameters)}
-        return not self._cycle.values and any(self._cycle.is_cap_name(name) or ENFORCES.match(name) for name in names)
+        return "unknown" if self._in_doubt or self._cycle.hides_a_cap else "unlimited"

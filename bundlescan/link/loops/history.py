@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bundlescan.link.loops.finding import Cycle
+from bundlescan.link.loops.cycle import Cycle
 from bundlescan.link.loops.passes import Event, tests_of
 from bundlescan.link.program.frames import Frame
 from bundlescan.parse.terms import Body, Term, is_a
@@ -82,14 +82,9 @@ def _passed_on(cycle: Cycle) -> Handling | None:
         if event.kind == "repeat":
             body = event.frame.body
             for term in _terms(body, [event.detail.slot], set(), set()):
-                if (
-                    term[0] == "array"
-                    and len(term[1]) > 1
-                    and type(head := term[1][0]) is tuple
-                    and head[0] == "spread"
-                ):
-                    if ("arguments",) in _terms(body, [head[1]], set(), set()):
-                        return Handling("appended", event.frame, event.position[-1] - 1)
+                head = term[1][0] if term[0] == "array" and len(term[1]) > 1 else None
+                if is_a(head, "spread") and ("arguments",) in _terms(body, [head], set(), set()):
+                    return Handling("appended", event.frame, event.position[-1] - 1)
     return None
 
 

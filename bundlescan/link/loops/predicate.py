@@ -4,12 +4,12 @@ import re
 from itertools import product
 from typing import Any
 
-from bundlescan.link.loops.finding import Cycle
+from bundlescan.link.loops.cycle import Cycle
 from bundlescan.link.loops.passes import Test
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.operators import as_text
 from bundlescan.link.program.values import Symbolic
-from bundlescan.parse.terms import Term
+from bundlescan.parse.terms import Term, is_a
 
 MOST_ATOMS = 10
 COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//.*|/\*[\s\S]*?\*/""")
@@ -77,7 +77,7 @@ class Fingerprint:
         if type(formula) is bool:
             return formula
         if formula[0] == "atom":
-            return row[formula[1]]
+            return row[int(formula[1])]
         if formula[0] == "not":
             return not self._holds(formula[1], row)
         return self._holds(formula[2] if self._holds(formula[1], row) else formula[3], row)
@@ -98,8 +98,8 @@ class Fingerprint:
 
 
 def _opened(frame: Frame, term: Term) -> Term:
-    while type(term) is int or (type(term) is tuple and term[0] == "field"):
-        term = frame.body.slots[term] if type(term) is int else term[2]
+    while is_a(term, "field") or type(term) is int:
+        term = term[2] if is_a(term, "field") else frame.body.slots[term]
     return term
 
 
@@ -114,5 +114,5 @@ def _shape(frame: Frame, term: Term, depth: int = 0) -> str:
         sides = [_shape(frame, side, depth + 1) for side in term[2:]]
         return f"({term[1]} {' '.join(sorted(sides) if term[1] in ('===', '==', '+') else sides)})"
     if term[0] in ("nullish", "undefined"):
-        return term[0]
-    return term[2] if term[0] == "member" and term[2] in ("length", "size") else "_"
+        return str(term[0])
+    return str(term[2]) if term[0] == "member" and term[2] in ("length", "size") else "_"

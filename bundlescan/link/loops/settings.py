@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from bundlescan.link.flow.graph import Path, lifted
 from bundlescan.link.loops.atoms import Tests, atoms, options_in
-from bundlescan.link.loops.finding import Cycle, name_of
+from bundlescan.link.loops.cycle import Cycle, name_of
 from bundlescan.link.loops.passes import tests_of
 from bundlescan.link.program.functions import Call, Closure
 from bundlescan.link.program.objects import Thing, listed
@@ -82,14 +83,21 @@ class Caller:
         return [each for each in dict.fromkeys(found) if name_of(each) == name_of(found[0])]
 
     def count(self, count: float) -> Value:
-        """A setting of the cap. Where its default is a stop condition, the same condition with this count."""
+        """A setting of the cap. For a stop condition, the default one with this count."""
+        return (
+            Call(self.condition.operands[0], self.condition.operands[1], listed([count])) if self.condition else count
+        )
+
+    @cached_property
+    def condition(self) -> Call | None:
+        """The cap's default, if that is a stop condition made from a count."""
         sites = [site.choice for option, site in self.cycle.node.defaults if option in self._caps and site.choice]
         for value in (*self.cycle.values.values(), *self._caps.values(), *sites):
             for part in walk(value, 1, results=True):
                 for arm in part.operands[1:] if type(part) is Choice and self._is_cap(part) else ():
                     if type(arm) is Call and type(core(arm)) is Closure and type(member(arm.operands[2], 0.0)) is float:
-                        return Call(arm.operands[0], arm.operands[1], listed([count]))
-        return count
+                        return arm
+        return None
 
     def _is_cap(self, value: Value) -> bool:
         return any(option in self._caps or option in self.options for option in carried(value))
@@ -129,7 +137,9 @@ class Caller:
     def hands_on_input(self) -> bool:
         """Whether the loop works on what this function is given. Else it is an errand that the function runs."""
         own, frame = self._node.frame.arguments, self.cycle.node.frame
-        roots = [frame.arguments] if frame.function.parameters and frame.outer and not frame.outer.roots else frame.roots
+        roots = (
+            [frame.arguments] if frame.function.parameters and frame.outer and not frame.outer.roots else frame.roots
+        )
         given = (lifted(root, self._path) for root in roots if type(root) is Given)
         return not own.parameters or any(_holds(value, own, 4) for value in given)
 

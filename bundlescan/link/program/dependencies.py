@@ -36,6 +36,9 @@ KNOWN_BY_NAME: dict[str, Callable[[Items], Value]] = {
     r"(parse|validate)\w*(Options|Config|Settings|Params)|(strip|remove|omit)Undefined\w*|cloneDeep": _checked,
 }
 
+AMBIENT = re.compile(r"get\w*(Store|Config)")
+"""Reads what an enclosing call has set. Like the environment, that is empty when the caller says nothing."""
+
 
 class Imported(External):
     __slots__ = ()
@@ -48,6 +51,8 @@ class Imported(External):
 
     def call(self, this: Value, arguments: Value) -> Value:
         name = self.name.rpartition(".")[2] or self.package.rpartition("/")[2].rpartition(".")[2]
+        if AMBIENT.fullmatch(name) and type(arguments) is Items and not arguments.parts():
+            return ENVIRONMENT.member(f"{name}()")
         behaviour = next((each for pattern, each in KNOWN_BY_NAME.items() if re.fullmatch(pattern, name)), None)
         result = behaviour(arguments) if behaviour and type(arguments) is Items and arguments.items else None
         return Opaque(self, None, arguments) if result is None else result

@@ -1,44 +1,28 @@
-"""What is concluded about one function or object, before it has a name and a line."""
+"""The defaults of one function, each from the fallback that controls behaviour."""
 
 import math
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from bundlescan.link.flow.graph import Node, Path, lifted
+from bundlescan.link.conclusions.conclusion import Conclusion, via
+from bundlescan.link.flow.graph import Node, lifted
 from bundlescan.link.flow.guards import needed
 from bundlescan.link.flow.sites import FIXED
-from bundlescan.link.loops.counting import behaviour
-from bundlescan.link.loops.history import handling
-from bundlescan.link.loops.predicate import Fingerprint, deciding_tests, text_of
-from bundlescan.link.loops.settings import Caller
-from bundlescan.link.modules import Unit
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
 from bundlescan.link.program.settling import Silence, is_absent, is_code
 from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, carried, core, keys, member
-from bundlescan.link.rendering import Names, Rendered, option_name, render
-from bundlescan.model.facts import Kind, Loop, MaxCalls
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.link.rendering import Names, option_name, render
 from bundlescan.rulebook import Rulebook
 
 LARGEST_DEFAULTS = 60
-LONGEST_FIXED_DELEGATION = 3
+STEPS_UNWATCHED = 150
+"""A value that takes more to settle is computed anyway."""
 KEY = re.compile(r"[A-Za-z$][\w$-]*")
 EMPTY = ('""', "{}", "[]", "null", "0", "false")
-
-
-class Conclusion(NamedTuple):
-    kind: Kind
-    option: str | None
-    rendered: Rendered
-    unit: Unit
-    offset: int
-    details: dict[str, Any]
-    """The other fields of a Finding."""
-    in_environment: bool = False
 
 
 def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = False) -> list[Conclusion]:
@@ -58,7 +42,8 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
         is_argument = len(option.path) == 1 and option.root is node.frame.arguments
         fallback = lifted(site.value, path)
         others = [option_name(each) for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
-        for leaf, value in leaves("" if is_argument else name, Silence().apply(fallback)):
+        unit, way = site.frame.unit, via(path)
+        for leaf, value in leaves("" if is_argument else name, _settled(fallback, bool(rules.topic_of(name)))):
             is_inherited = type(value) is Given and value.root is not option.root and rules.topic_of(leaf or name)
             if not (_says_something(value) or is_inherited) or (not leaf and _is_object(value) and not keys(value)):
                 continue
@@ -67,26 +52,33 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
             rank = (
                 option.root is FIXED,
                 rendered.computed and not rules.topic_of(key[1]),
-                site.frame.unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
+                unit.module.source.endswith(b"${", 0, unit.offset + site.offset),  # only shown in a text
                 len(needs) > 0,
                 rendered.value in EMPTY,
                 rendered.computed,
-                len(_via(path)),
+                len(way),
                 rendered.meaning or rendered.value,
-                site.frame.unit.statement.key,
+                unit.statement.key,
                 site.offset,
             )
             if key not in best or rank < best[key][0]:
                 details = {
                     "position": None if leaf else int(option.path[0]),
                     "needs": tuple(sorted({option_name(each) for each in needs})),
-                    "via": _via(path),
+                    "via": way,
                     "rule": site.rule,
                     "inherits": others[0] if others else None,
                     "replaces_falsy": site.replaces_falsy(),
                 }
-                best[key] = rank, Conclusion("default", key[1], rendered, site.frame.unit, site.offset, details, key[0])
+                best[key] = rank, Conclusion("default", key[1], rendered, unit, site.offset, details, key[0])
     return [conclusion for _, (_, conclusion) in sorted(best.items())]
+
+
+def _settled(fallback: Value, is_watched: bool) -> Value:
+    if not isinstance(fallback, Symbolic):
+        return fallback
+    # An object of defaults may hold watched options under a name that is not.
+    return (Silence() if is_watched or fallback.is_object else Silence(steps=STEPS_UNWATCHED)).apply(fallback)
 
 
 def handoffs_of(node: Node) -> tuple[tuple[str, str], ...]:
@@ -138,54 +130,3 @@ def _says_something(value: Value) -> bool:
     if (type(value) is float and math.isnan(value)) or _is_built_from_options(value):
         return False
     return any(type(each) is not Symbolic and not is_absent(each) for each in outcomes(value))
-
-
-def _via(path: Path) -> tuple[str, ...]:
-    names = (
-        BUNDLER_SUFFIX.sub("", edge.callee.frame.function.name) for edge in reversed(path) if edge.kind != "closure"
-    )
-    return tuple(dict.fromkeys(filter(None, names)))
-
-
-def loops_of(node: Node) -> list[Conclusion]:
-    found: dict[tuple[Kind, str | None], list[Conclusion]] = {}
-    for cycle, path in sorted(
-        node.cycles.items(), key=lambda each: (len(each[1]), [e.offset for e in each[1]], each[0].offset)
-    ):
-        EFFORT.renew()
-        caller = Caller(cycle, path)
-        options = caller.options
-        needs = needed(cycle.node.frame, cycle.guard, path, written_only=True)
-        if needs is None or caller.is_elsewhere():
-            continue
-        if path and not options and (len(_via(path)) > LONGEST_FIXED_DELEGATION or not caller.hands_on_input()):
-            continue
-        option = option_name(options[0]) if options else None
-        tests = deciding_tests(cycle)
-        details = {
-            "via": _via(path),
-            "needs": tuple(sorted({option_name(each) for each in needs if len(each.path) > 1})),
-        }
-        unit, offset = (tests[0][0].frame.unit, tests[0][0].start) if tests else (cycle.node.frame.unit, cycle.offset)
-        rendered = Rendered(text_of(tests), meaning=str(Fingerprint(tests)))
-        loop = {**details, "loop": behaviour(caller), "rule": cycle.loop[7] if cycle.loop else ""}
-        if path and not options and cycle.caps and loop["loop"].max_calls.default == "unknown":
-            continue  # Nothing to say: the caller cannot set its cap, and what the package sets is not known.
-        found.setdefault(("loop", option), []).append(Conclusion("loop", option, rendered, unit, offset, loop))
-        if (history := handling(cycle)) and (options or not path or not cycle.caps):
-            rendered, unit = Rendered(history.value), history.frame.unit
-            conclusion = Conclusion("history", None, rendered, unit, history.offset, {**details, "rule": history.rule})
-            found.setdefault(("history", None), []).append(conclusion)
-    return [_together(each) for each in found.values()]
-
-
-def _together(rivals: list[Conclusion]) -> Conclusion:
-    """Where a function has a loop for each mode, a count holds only if they agree on it."""
-    first = rivals[0]
-    if first.kind == "history":
-        return first
-    loops: list[Loop] = [rival.details["loop"] for rival in rivals]
-    counts = [{getattr(loop.max_calls, field) for loop in loops} - {"unknown"} for field in MaxCalls.__struct_fields__]
-    calls = MaxCalls(*(count.pop() if len(count) == 1 else "unknown" for count in counts))
-    loop = Loop(calls, any(each.exact_count for each in loops), any(each.tools_run_on_last_step for each in loops))
-    return first._replace(details={**first.details, "loop": loop})

@@ -1,0 +1,28 @@
+"""A finding before it has a name and a line."""
+
+from typing import Any, NamedTuple
+
+from bundlescan.link.flow.graph import Path
+from bundlescan.link.modules import Unit
+from bundlescan.link.rendering import Rendered
+from bundlescan.model.facts import Kind
+from bundlescan.parse.patterns import BUNDLER_SUFFIX
+
+
+class Conclusion(NamedTuple):
+    kind: Kind
+    option: str | None
+    rendered: Rendered
+    unit: Unit
+    offset: int
+    details: dict[str, Any]
+    """The other fields of a Finding."""
+    in_environment: bool = False
+
+
+def via(path: Path) -> tuple[str, ...]:
+    """The named functions on the way, outermost first."""
+    names = (
+        BUNDLER_SUFFIX.sub("", edge.callee.frame.function.name) for edge in reversed(path) if edge.kind != "closure"
+    )
+    return tuple(dict.fromkeys(filter(None, names)))
