@@ -1,5 +1,6 @@
 """From a release to its facts."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -32,12 +33,14 @@ class Analyzer:
     """Give it the releases of one package in order: each then costs about what changed in it."""
 
     def __init__(self, rules: Rulebook, store: Cache | None = None, cut: bool = True) -> None:
-        patterns = Patterns(rules.patterns, rules.helpers, rules.calls)
-        self._rules = rules
-        self._summaries = Summaries(patterns, store and store.edition(rules.digest), cut)
-        self._program = Program(self._summaries, patterns)
-        self._surface = Surface(Explorer())
+        self._rules, self._patterns = rules, Patterns(rules.patterns, rules.helpers, rules.calls)
+        self._summaries = Summaries(self._patterns, store and store.edition(rules.digest), cut)
         self._declarations = Declarations()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._program = Program(self._summaries, self._patterns)
+        self._surface = Surface(Explorer())
         self._last: tuple[Private, ReleaseFacts] | None = None
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
@@ -49,7 +52,7 @@ class Analyzer:
             facts,
             version=release.version,
             findings=tuple([shown(finding, release.version) for finding in facts.findings]),
-            gaps=tuple(replace(gap, version=release.version) for gap in (*facts.gaps, *self._missing_entry(release))),
+            gaps=tuple(replace(gap, version=release.version) for gap in facts.gaps),
             dependencies=tuple(sorted(_dependencies(release.manifest).items())),
         )
 
@@ -57,14 +60,22 @@ class Analyzer:
         EFFORT.start_release()
         has_changed = self._program.load(release, dependencies)
         private = self._declarations.private(release.files)
-        if has_changed or self._last is None or self._last[0] != private:
-            self._last = private, self._link(release.name, private)
-            self._summaries.finish_release({key for each in self._program.modules.values() for key, _ in each.units})
-            forget_roots()
-        return self._last[1]
+        if self._last and self._last[0] == private and not has_changed:
+            return self._last[1]
+        is_fresh, facts = self._last is None, self._link(release, private)
+        self._last = private, facts
+        self._summaries.finish_release({key for each in self._program.modules.values() for key, _ in each.units})
+        forget_roots()
+        if EFFORT.is_strained:
+            # Which answers were cut short depends on what was known before, so nothing may be.
+            self._start_afresh()
+            gc.collect()
+            return facts if is_fresh else self._facts(release, dependencies)
+        return facts
 
-    def _link(self, name: str, private: Private) -> ReleaseFacts:
+    def _link(self, release: Release, private: Private) -> ReleaseFacts:
         program, surface, rules = self._program, self._surface, self._rules
+        name = release.name
         surface.start_release()
         naming = Naming(surface, [(subpath, program.modules[path]) for subpath, path in program.entries], name, private)
         internals = suspects(program.modules.values(), surface, rules)
@@ -87,8 +98,18 @@ class Analyzer:
             for path, module in program.modules.items()
             if module.errors and is_javascript(path)
         ]
+        gaps += self._missing_entry(release)
         return ReleaseFacts(
-            name, "", True, findings.all(), entry_points, tuple(gaps), (), tuple(naming.reexports), passings
+            name,
+            "",
+            True,
+            findings.all(),
+            entry_points,
+            tuple(gaps),
+            (),
+            tuple(naming.reexports),
+            passings,
+            cut_short=EFFORT.is_strained,
         )
 
     def _missing_entry(self, release: Release) -> list[Gap]:

@@ -53,7 +53,7 @@ class Program:
         for path in waiting:
             if path in self.modules:
                 continue
-            module = self.modules[path] = earlier.pop(path, None) or Module(self, path)
+            module = self.modules[path] = earlier.pop(path) if path in earlier else Module(self, path)
             source, targets = _source(path, files[path], release.version), module.targets
             if is_changed := source != module.source:
                 stale += [(module, name) for name in module.read(source)]

@@ -49,7 +49,7 @@ class Naming:
         self.functions: dict[Closure, list[str]] = {
             core(spot.value).generic: [name.text for name in names if not name.returns and name.text != "default"]
             for spot, names in self.names.items()
-            if spot.node and not spot.this and names[0].segments < 3
+            if spot.node and names[0].segments < 3
         }
         """For the values that are calls."""
 
@@ -83,6 +83,7 @@ class Naming:
 
     def _spread(self, exported: list[tuple[Name, Spot]]) -> None:
         """Best names first. A path never passes a spot twice."""
+        waiting: list[tuple[Name, int, Spot, tuple[Spot, ...]]]
         waiting = [(name, order, spot, (spot,)) for order, (name, spot) in enumerate(exported)]
         heapify(waiting)
         order, taken, found = len(waiting), set(), self.names

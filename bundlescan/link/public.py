@@ -41,7 +41,7 @@ def _conclusions(node: Node, names: Names, rules: Rulebook) -> list[Conclusion]:
     if known is None or (known[1] and any(names.get(closure) != listed for closure, listed in known[1].items())):
         asked = _Asked(names)
         known = node.notes["public"] = [*defaults_of(node, asked, rules), *loops_of(node)], asked.answers
-    return known[0]  # type: ignore[no-any-return]
+    return known[0]
 
 
 class _Asked(dict[Closure, Sequence[str]]):

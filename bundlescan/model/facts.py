@@ -12,7 +12,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """Immutable, hashable and serialisable."""
 
 
-class Location(Record):
+class Location(Record, frozen=True):
     file: str
     line: int
     """Counted from 1."""
@@ -20,7 +20,7 @@ class Location(Record):
     """Bytes into the line, to find the place in minified code."""
 
 
-class Gap(Record):
+class Gap(Record, frozen=True):
     """Something that had to be fetched, verified or read and was not."""
 
     version: str | None
@@ -28,7 +28,7 @@ class Gap(Record):
     reason: str
 
 
-class MaxCalls(Record):
+class MaxCalls(Record, frozen=True):
     """The most model calls when the model never stops asking for tools, by how the cap is set."""
 
     default: CallCount
@@ -36,7 +36,7 @@ class MaxCalls(Record):
     null: CallCount
 
 
-class Loop(Record):
+class Loop(Record, frozen=True):
     max_calls: MaxCalls
     exact_count: bool = False
     """The cap is tested with `===`, so a count that is stepped over never stops the loop."""
@@ -44,14 +44,14 @@ class Loop(Record):
     """The cap is tested after the tools ran, so the model never sees the last results."""
 
 
-class Variant(Record):
+class Variant(Record, frozen=True):
     """The value that another build of the same release gives."""
 
     value: str
     location: Location
 
 
-class Finding(Record):
+class Finding(Record, frozen=True):
     """One fact in one release."""
 
     kind: Kind
@@ -87,7 +87,7 @@ class Finding(Record):
     """It also applies when the caller passes `0`, `false` or `""`, as with `||`."""
 
 
-class EntryPoint(Record):
+class EntryPoint(Record, frozen=True):
     """A function, class or settings object that callers can reach."""
 
     owner: str
@@ -99,7 +99,7 @@ class EntryPoint(Record):
     """(option, dependency) for each option that it passes to a dependency. `*` stands for all its options."""
 
 
-class Mention(Record):
+class Mention(Record, frozen=True):
     """What the package's own types, README or shipped docs say about an option."""
 
     option: str
@@ -111,7 +111,7 @@ class Mention(Record):
     """The default that the text states, as canonical JavaScript where it is a literal."""
 
 
-class Passing(Record):
+class Passing(Record, frozen=True):
     """A place where the package itself sets a watched option in a call."""
 
     callee: str
@@ -120,7 +120,7 @@ class Passing(Record):
     location: Location
 
 
-class ReleaseFacts(Record):
+class ReleaseFacts(Record, frozen=True):
     name: str
     version: str
     has_javascript: bool = True
@@ -135,3 +135,5 @@ class ReleaseFacts(Record):
     mentions: tuple[Mention, ...] = ()
     changelog: str | None = None
     """This release's own entry in the changelog that it ships."""
+    cut_short: bool = False
+    """It is so large that options were followed through one call only."""

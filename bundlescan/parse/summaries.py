@@ -16,7 +16,7 @@ from bundlescan.parse.terms import Body, Function
 Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""
 
-TREE_BUDGET = 6_000_000
+TREE_BUDGET = 2_000_000
 """Bytes of source whose trees, some forty times larger, are kept for lowering. Past this, code is parsed again."""
 ENCLOSING = {
     "statement": (b"", b""),

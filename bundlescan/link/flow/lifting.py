@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from bundlescan.link.flow.graph import Edge, Node, Path
-from bundlescan.link.flow.sites import FIXED, Site, sites_of
+from bundlescan.link.flow.sites import FIXED, MOST_SOURCES, Site, sites_of
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import applied
 from bundlescan.link.program.operators import outcomes
@@ -25,7 +25,12 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
 
     def offer(edge: Edge, option: Given, site: Site, path: Path) -> None:
         reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
-        if len(path) >= reach or edge.caller is edge.callee or edge.caller in [each.callee for each in path]:
+        if (
+            len(path) >= reach
+            or (path and EFFORT.is_strained)
+            or edge.caller is edge.callee
+            or edge.caller in [each.callee for each in path]
+        ):
             return
         options = edge.options.get(option)
         if options is None:
@@ -61,7 +66,9 @@ def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
     value = applied(option, edge.envs)
     roots = edge.caller.frame.roots
     options = tuple([each for each in carried(value) if each.root in roots or each.root is ENVIRONMENT])
-    if not options or type(value) is Given:
+    if type(value) is Given or not options:
         return options
-    may_be_absent = any(each is UNDEFINED or type(each) is Given for each in outcomes(Silence().apply(value)))
+    if len(options) > MOST_SOURCES:
+        return ()
+    may_be_absent = any(each is UNDEFINED or type(each) is Given for each in outcomes(Silence(steps=200).apply(value)))
     return options if may_be_absent else ()

@@ -34,6 +34,8 @@ from bundlescan.rulebook import Rulebook
 FIXED = Given()
 """The root of the options that the package sets for a dependency, which no caller can change."""
 LARGEST_MERGE = 200
+MOST_SOURCES = 6
+"""A value that may be any of more options is data that the function works on."""
 
 
 class Site:
@@ -103,14 +105,14 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
         return
     tested = None
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
-        if fallback is UNDEFINED or fallback is test:
+        if fallback is UNDEFINED or fallback is test or len(carried(arm)) > MOST_SOURCES:
             continue
         for option in carried(arm):
             if presence(test, not selects_fallback) is not option:
                 tested = tested or [part for part in walk(test, 1) if type(part) is Given and part.path]
                 if not any(map(option.is_under, tested)):
                     continue
-                if truth(Silence({option: UNDEFINED}).test(test)) is not selects_fallback:
+                if truth(Silence({option: UNDEFINED}, steps=200).test(test)) is not selects_fallback:
                     continue
             if not _is_made_from(fallback, option) and not _is_required(option, place):
                 site = Site(*place, option, fallback)

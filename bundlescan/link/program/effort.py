@@ -4,24 +4,29 @@ An option passes through a few dozen calls at most. In a compiler or a parser ev
 and there the rest of an answer is unknown.
 """
 
-MOST_STEPS = 20_000
-FEWEST_STEPS = 300
+MOST_STEPS = 10_000
+STEPS_PER_RELEASE = 2_500_000
+FEWEST_STEPS = 100
+"""For each question, once a release has had its steps."""
 
 
 class Effort:
-    __slots__ = ("allowance", "left")
+    __slots__ = ("allowance", "left", "spent")
 
     def __init__(self) -> None:
-        self.allowance = self.left = MOST_STEPS
+        self.start_release()
 
     def start_release(self) -> None:
         self.allowance = self.left = MOST_STEPS
+        self.spent = 0
+
+    @property
+    def is_strained(self) -> bool:
+        return self.spent > STEPS_PER_RELEASE
 
     def renew(self) -> None:
-        """Each question that runs out leaves less for the next, so that a whole release is bounded too."""
-        if self.left < 0:
-            self.allowance = max(self.allowance * 9 // 10, FEWEST_STEPS)
-        self.left = self.allowance
+        self.spent += self.allowance - self.left
+        self.left = self.allowance = FEWEST_STEPS if self.spent > STEPS_PER_RELEASE else MOST_STEPS
 
 
 EFFORT = Effort()

@@ -31,7 +31,19 @@ from bundlescan.parse.terms import RECEIVER, SPREAD, UNDEFINED, Body, Function, 
 
 
 class Frame:
-    __slots__ = ("arguments", "body", "function", "load_depth", "node", "outer", "roots", "this", "unit", "values")
+    __slots__ = (
+        "arguments",
+        "body",
+        "evaluator",
+        "function",
+        "load_depth",
+        "node",
+        "outer",
+        "roots",
+        "this",
+        "unit",
+        "values",
+    )
 
     def __init__(self, unit: Any, body: Body, function: Function, outer: "Frame | None" = None) -> None:
         self.unit, self.body, self.function, self.outer = unit, body, function, outer
@@ -42,6 +54,8 @@ class Frame:
         """How many calls deep it runs while its module loads. 0 when it runs on what a caller gives."""
         self.values: dict[int, Value] = {}
         self.node: Any = None
+        self.evaluator = self.evaluate
+        """One bound method for all of its lazy values."""
 
     def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> "Frame":
         """The frame of a function defined in this one. With no arguments, it runs on whatever is given."""
@@ -83,7 +97,7 @@ class Frame:
         return found
 
     def lazily(self, term: Term) -> Value:
-        return Lazy(self.evaluate, term) if type(term) in (tuple, int) else term
+        return Lazy(self.evaluator, term) if type(term) in (tuple, int) else term
 
     def mutated(self, position: int) -> Value:
         term = self.function.mutated.get(position)
@@ -95,7 +109,7 @@ class Frame:
         items: list[Value] = []
         for index, term in enumerate(terms):
             if type(term) is not tuple or term[0] != "spread":
-                items.append(Lazy(self.evaluate, term))
+                items.append(Lazy(self.evaluator, term))
                 continue
             spread = joined(items, self.roots, self.evaluate(term[1]))
             if spread.rest is not None:
@@ -107,7 +121,7 @@ class Frame:
         return term if type(term) is str else opened(self.evaluate(term))
 
     def fields(self, entries: tuple[tuple[Term, Term], ...]) -> dict[Any, Value]:
-        return {self.key(key): Lazy(self.evaluate, value) for key, value in entries}
+        return {self.key(key): Lazy(self.evaluator, value) for key, value in entries}
 
     def on_unknown(self, term: Term) -> Value:
         return UNKNOWN
@@ -153,7 +167,7 @@ class Frame:
         return Call(parent, this, self.items(term[2]), "super") if type(core(parent)) is Closure else this
 
     def on_choice(self, term: Term) -> Value:
-        return chosen(self.evaluate(term[1]), self.evaluate, term[1], term[2], term[3])
+        return chosen(self.evaluate(term[1]), self.evaluator, term[1], term[2], term[3])
 
     def on_not(self, term: Term) -> Value:
         return unary(term[0], self.evaluate(term[1]))
@@ -168,7 +182,7 @@ class Frame:
         entries: dict[Any, Value] = {}
         for key, value in term[1]:
             if key != SPREAD:
-                entries[self.key(key)] = Lazy(self.evaluate, value)
+                entries[self.key(key)] = Lazy(self.evaluator, value)
                 continue
             layers += (Fields(entries, roots=self.roots), self.evaluate(value))
             entries = {}
@@ -201,7 +215,7 @@ class Frame:
     def on_with(self, term: Term) -> Value:
         target, key = self.evaluate(term[1]), self.key(term[2])
         if not isinstance(key, Symbolic) or key.is_key:
-            return written(target, {key: Lazy(self.evaluate, term[3])}, self.roots)
+            return written(target, {key: Lazy(self.evaluator, term[3])}, self.roots)
         source = _source_of(key)
         if source is not None and type(read := self.evaluate(term[3])) is Member and read.operands[1] is key:
             source = read.operands[0]  # The keys may be those of the defaults, and the values the caller's.
@@ -217,7 +231,7 @@ class Frame:
             return before
         method = called[1][2] if type(called[1]) is tuple and called[1][0] == "member" else None
         if method == "set" and len(called[2]) == 2 and type(field := self.evaluate(called[1][1])) is PrivateField:
-            return written(before, {field: Lazy(self.evaluate, called[2][1])}, self.roots)
+            return written(before, {field: Lazy(self.evaluator, called[2][1])}, self.roots)
         callee = core(self.evaluate(called[1]))
         if type(callee) is Builtin:
             if MUTATORS.get(callee.name) != position:

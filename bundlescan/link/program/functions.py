@@ -155,7 +155,7 @@ def receiver(this: Value) -> tuple[Kind | None, Value]:
     return None, None
 
 
-def _before_writes(value: Value) -> Thing | None:
+def _before_writes(value: Value) -> Value:
     """A plain object as it was made or loaded. What functions write to it later makes no new kind of receiver."""
     for _ in range(LARGEST):
         value = value.operands[2] if type(value) is Choice else value
@@ -282,7 +282,8 @@ class Call(Operation):
         return None if self.roots else truth(self.opened())
 
     def within(self, trail: tuple[object, ...]) -> Value:
-        copy = Call(*self.operands, self.mode)
+        function, this, arguments = self.operands
+        copy = Call(function, this, arguments, self.mode)
         copy.trail = (trail + self.trail)[:LONGEST_TRAIL]
         return copy
 

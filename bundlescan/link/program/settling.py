@@ -1,6 +1,7 @@
 """What a value comes to when the caller says nothing."""
 
 from bundlescan.link.program.builtins import Builtin
+from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Call, Closure, Instance
 from bundlescan.link.program.objects import Fields, Thing
 from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, binary, chosen, unary
@@ -43,7 +44,8 @@ class Silence(Env):
             return value
         result = self.memo.get(value, MISSING)
         if result is MISSING:
-            if len(self.memo) > self.steps:
+            EFFORT.left -= 1
+            if EFFORT.left < 0 or len(self.memo) > self.steps:
                 return UNKNOWN
             self.memo[value] = UNKNOWN
             result = self.memo[value] = self._settled(value)

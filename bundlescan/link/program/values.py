@@ -212,7 +212,7 @@ class Operation(Symbolic):
         found = members.get(key, MISSING)
         if found is MISSING:
             EFFORT.left -= 1
-            if EFFORT.left < 0 and self.roots:
+            if EFFORT.left < 0:
                 return UNKNOWN
             members[key] = UNKNOWN
             found = members[key] = self.read(key)

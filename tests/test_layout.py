@@ -1,0 +1,39 @@
+"""Data flows one way: a stage imports only from those before it."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "bundlescan"
+STAGES = "errors model cache inputs npm rulebook parse link prose compare pipeline gate report api cli".split()  # noqa: SIM905
+MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent != PACKAGE or not path.name.startswith("_")]
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def stage_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_imports_only_from_earlier_ones(stage):
+    later = tuple(f"bundlescan.{each}." for each in STAGES[STAGES.index(stage) + 1 :])
+    own = [path for path in MODULES if stage_of(path) == stage]
+    assert own
+    assert [(path.name, name) for path in own for name in imported(path) if f"{name}.".startswith(later)] == []
+
+
+def test_every_module_belongs_to_a_stage():
+    assert {stage_of(path) for path in MODULES} == set(STAGES)
+
+
+def test_linking_never_sees_a_syntax_tree():
+    names = [name for path in MODULES if stage_of(path) in ("link", "compare") for name in imported(path)]
+    assert [name for name in names if name.startswith("tree_sitter")] == []
