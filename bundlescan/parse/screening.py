@@ -26,7 +26,7 @@ def _collect(term: Term, slots: list[Term], found: set[object], depth: int) -> N
     elif type(term) is int:
         if term not in found and depth:
             found.add(term)
-            _collect(slots[term], slots, found, depth - 1)
+            _collect(slots[term], slots, found, depth)
     elif type(term) is tuple and term and depth:
         if term[0] == "member":
             found.add(_key(term))
@@ -42,7 +42,7 @@ def _collect(term: Term, slots: list[Term], found: set[object], depth: int) -> N
 
 def _gives(term: Term, slots: list[Term], tested: set[object], depth: int) -> bool:
     if type(term) is int:
-        return term in tested or (depth > 0 and _gives(slots[term], slots, tested, depth - 1))
+        return term in tested or _gives(slots[term], slots, tested, depth)
     if type(term) is not tuple or not depth:
         return False
     if term[0] == "member":
