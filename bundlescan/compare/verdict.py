@@ -113,7 +113,9 @@ class Judge:
         """A new name whose default is what the old name gave all along."""
         if new.option is None or _reads(entry, new.option):
             return False
-        fed_by = {other.option for other in self._after.siblings(new) if other.locations[:1] == new.locations[:1]}
+        # The options of one merge share its place too, and yet have nothing to do with each other.
+        at_its_place = self._after.siblings(new) if new.rule != "merged-defaults" else ()
+        fed_by = {other.option for other in at_its_place if other.locations[:1] == new.locations[:1]}
         return any(
             (old.option in fed_by or _TRIAL_PREFIX.sub("", old.option) == new.option) and same_value(old, new)
             for old in self._before.siblings(new)
@@ -158,8 +160,8 @@ def _has_loop(surface: Surface, loop: Finding) -> bool:
 
 def _stays_under_another_name(old: Finding, before: Surface, after: Surface) -> bool:
     """Two builds may export one function under different names, of which one is left."""
-    twins = (each for each in before.release.findings if each.locations[0] == old.locations[0] and not each.via)
-    return not old.via and any(each.option == old.option and after.counterpart(each) for each in twins)
+    twins = (each for each in before.release.findings if each.locations[0] == old.locations[0])
+    return any((each.option, each.via) == (old.option, old.via) and after.counterpart(each) for each in twins)
 
 
 def _only_reached_anew(finding: Finding, other: Surface) -> bool:

@@ -15,6 +15,10 @@ def cjs(value):
 
 
 FAILS = {
+    "a merge gains a key with the value of another": (
+        [d("f:a", "true", line=1, rule="merged-defaults")],
+        [d(name, "true", line=1, rule="merged-defaults") for name in ("f:a", "f:b")],
+    ),
     "changed": ([d("f:indent", "2")], [d("f:indent", "4")]),
     "constant changed": ([d("PROTOCOL_VERSION", '"a"')], [d("PROTOCOL_VERSION", '"b"')]),
     "becomes computed": ([d("f:quiet", "true")], [computed("f:quiet", "Boolean(x)")]),

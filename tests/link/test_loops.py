@@ -152,3 +152,16 @@ def test_predicates_compare_by_meaning():
 
     assert meaning("more && n < maxSteps") == meaning("!(!(maxSteps > n) || /* done */ !(more))")
     assert meaning("more && n < maxSteps") != meaning("more || n < maxSteps")
+
+
+def test_history_that_a_reader_of_the_stream_extends():
+    body = """let next, current = [];
+        const reader = { onStep(replies) { next = [...current, ...replies] } };
+        async function step(n) {
+            const input = next ?? messages;
+            current = input;
+            pipe(await model.doStream({ messages: input }), reader);
+            if (n < maxSteps) await step(n + 1);
+        }
+        await step(1)"""
+    assert values(run(body), "history") == {"run": "appended"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from bundlescan.link.program.builtins import Builtin
+from bundlescan.link.program.builtins import Builtin, builtin
 from bundlescan.link.program.operators import Binary, Changing, Choice, Unary
 from bundlescan.link.program.values import (
     Env,
@@ -56,7 +56,7 @@ def atoms(test: Value) -> Iterator[Symbolic]:
     seen: set[Symbolic] = set()
     waiting = [test]
     while waiting:
-        value = opened(waiting.pop())
+        value = opened(unconverted(waiting.pop()))
         if not isinstance(value, Symbolic) or value in seen:
             continue
         seen.add(value)
@@ -68,6 +68,12 @@ def atoms(test: Value) -> Iterator[Symbolic]:
             yield value
             if flag := flag_of(value):
                 waiting += [part.operands[0] for part in terms(flag) if type(part) is Choice and part.width < 9]
+
+
+def unconverted(test: Value) -> Value:
+    """`x`, for `Boolean(x)`."""
+    is_conversion = type(test) is Opaque and test.operands[0] is builtin("Boolean")
+    return member(test.operands[2], 0.0) if is_conversion else test
 
 
 def flag_of(atom: Value) -> Choice | None:

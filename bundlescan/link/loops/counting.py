@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from bundlescan.link.loops.atoms import flag_of, options_in
+from bundlescan.link.loops.atoms import flag_of, options_in, unconverted
 from bundlescan.link.loops.cycle import Cycle
 from bundlescan.link.loops.passes import Position, Test
 from bundlescan.link.loops.settings import Caller, silent_but_for
@@ -88,6 +88,7 @@ class Trial:
         self.stopped_at: Position | None = None
 
     def _formula(self, value: Value) -> Formula:
+        value = unconverted(value)
         if type(value) is Call and value.closure.envs and type(value.opened()) is Binary:
             return self._comparison(value)  # a stop condition, which holds its count
         value = opened(value)

@@ -41,13 +41,12 @@ def handling(cycle: Cycle) -> Handling | None:
                 appended = appended or Handling("appended", each, offset, rule)
             elif not is_optional and not calls.isdisjoint(sources) and _is_messages(frame.body, value):
                 return Handling("replaced", each, offset, rule)
-    return appended or _pushed(cycle, sent) or _passed_on(cycle)
+    return appended or _pushed(cycle, sent) or _passed_on(cycle) or _extended_nearby(frame, sent)
 
 
 def _is_messages(body: Body, term: Term) -> bool:
     """Another field of an answer, such as a cursor or the id of a response, is meant to replace the one before."""
-    while type(term) is int:
-        term = body.slots[term]
+    term = _opened(body, term)
     return not is_a(term, "member") or term[2] == "output" or bool(MESSAGE_LIST.search(str(term[2])))
 
 
@@ -86,6 +85,24 @@ def _passed_on(cycle: Cycle) -> Handling | None:
                 if is_a(head, "spread") and ("arguments",) in _terms(body, [head], set(), set()):
                     return Handling("appended", event.frame, event.position[-1] - 1)
     return None
+
+
+def _extended_nearby(frame: Frame, sent: set[int]) -> Handling | None:
+    """Where a pass writes to a stream, a closure that reads the stream may build the next list."""
+    for function in frame.body.functions:
+        for old, value, _, offset, rule in function.refills:
+            items = term[1] if is_a(term := _opened(frame.body, value), "array") else ()
+            if old in sent and len(items) > 1 and is_a(head := _opened(frame.body, items[0]), "spread"):
+                earlier = _opened(frame.body, head[1])
+                if any(is_a(earlier, kind) for kind in ("array", "varying", "grown")):  # a variable of the function
+                    return Handling("appended", frame, offset, rule)
+    return None
+
+
+def _opened(body: Body, term: Term) -> Term:
+    while type(term) is int:
+        term = body.slots[term]
+    return term
 
 
 def _sources(body: Body, terms: Iterable[Term], opaque: Iterable[int] = ()) -> set[int]:
