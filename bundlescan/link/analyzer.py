@@ -57,8 +57,8 @@ class Analyzer:
         )
 
     def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
-        EFFORT.start_release()
         has_changed = self._program.load(release, dependencies)
+        EFFORT.start_release(max([len(each.source) for each in self._program.modules.values()], default=0))
         private = self._declarations.private(release.files)
         if self._last and self._last[0] == private and not has_changed:
             return self._last[1]
@@ -69,6 +69,7 @@ class Analyzer:
         if EFFORT.is_strained:
             # Which answers were cut short depends on what was known before, so nothing may be.
             self._start_afresh()
+            self._summaries.finish_release(set())
             gc.collect()
             return facts if is_fresh else self._facts(release, dependencies)
         return facts

@@ -72,7 +72,11 @@ class Naming:
                     yield name(label, label != spot.declared), spot
             for spot in defaults:
                 is_declared = len(spot.declared) > 2 and spot.declared not in ("default", "exports")
-                yield name(spot.declared if is_declared else fallback, 2), spot
+                # Callers name what `require` gives after the package, unless it is a class.
+                if not is_declared or (spot is whole and spot.node and not spot.node.kind):
+                    yield name(fallback, 1), spot
+                if is_declared:
+                    yield name(spot.declared, 2), spot
                 yield name("default", 3), spot
             if "reexports" not in whole.notes:
                 named = [(key, value.package) for key, value in whole.constants if isinstance(value, External)]

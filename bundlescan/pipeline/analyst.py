@@ -47,6 +47,9 @@ class Analyst:
         return Analyst, self._options
 
     def __call__(self, package: Package) -> Outcome:
+        if package.name != self._name:
+            self._analyzer, self._name = None, package.name
+            self._collector.expect_garbage()
         try:
             with self._collector.paused():
                 return self._analyse(package)
@@ -58,8 +61,7 @@ class Analyst:
 
     def _analyse(self, package: Package) -> bytes:
         release = package.open()
-        if self._analyzer is None or self._name != package.name:
-            self._analyzer, self._name = self._new_analyzer(*self._options), package.name
+        self._analyzer = self._analyzer or self._new_analyzer(*self._options)
         facts = self._analyzer.analyze(release, [dependency.open() for dependency in package.dependencies])
         return msgpack.encode(self._annotate(facts, release, self._options[0]))
 

@@ -17,6 +17,10 @@ class Collector:
     def __init__(self) -> None:
         self._due_at = FEWEST_BLOCKS
 
+    def expect_garbage(self) -> None:
+        """All that was kept for the next release is dead, so a collection is worth its time sooner."""
+        self._due_at = FEWEST_BLOCKS // 2
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Collects beforehand, and only once the heap has doubled. So the last release never pays for it."""

@@ -109,7 +109,7 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
             continue
         for option in carried(arm):
             if presence(test, not selects_fallback) is not option:
-                tested = tested or [part for part in walk(test, 1) if type(part) is Given and part.path]
+                tested = tested or [part for part in walk(test, 2) if type(part) is Given and part.path]
                 if not any(map(option.is_under, tested)):
                     continue
                 if truth(Silence({option: UNDEFINED}, steps=200).test(test)) is not selects_fallback:

@@ -6,6 +6,8 @@ and there the rest of an answer is unknown.
 
 MOST_STEPS = 10_000
 STEPS_PER_RELEASE = 2_500_000
+LARGEST_MODULE = 6_000_000
+"""A release with a module of more bytes would run out anyway, so it starts that way."""
 FEWEST_STEPS = 100
 """For each question, once a release has had its steps."""
 
@@ -16,9 +18,9 @@ class Effort:
     def __init__(self) -> None:
         self.start_release()
 
-    def start_release(self) -> None:
+    def start_release(self, largest_module: int = 0) -> None:
         self.allowance = self.left = MOST_STEPS
-        self.spent = 0
+        self.spent = 0 if largest_module < LARGEST_MODULE else STEPS_PER_RELEASE + 1
 
     @property
     def is_strained(self) -> bool:

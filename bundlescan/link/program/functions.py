@@ -95,6 +95,8 @@ class Kind:
     def __init__(self, prototype: Thing, constructor: Closure | None) -> None:
         self.prototype, self.constructor = prototype, constructor
         self.frames: dict[Closure, Frame] = {}
+        self.class_: Value = constructor
+        """The constructor with its static fields."""
         self.node: Any = None
         self.roots = frozenset((self,))
         """An instance depends on its kind, so that a substitution can put another object in its place."""
@@ -136,6 +138,7 @@ def class_kind(function: Value) -> Kind | None:
     kinds: dict[Closure, Kind] = prototype.as_prototype
     if constructor.generic not in kinds:
         kinds[constructor.generic] = Kind(prototype, constructor.generic)
+        kinds[constructor.generic].class_ = opened(function).generic if opened(function).is_object else constructor
         kinds[constructor.generic].construct()
     return kinds[constructor.generic]
 
@@ -184,7 +187,7 @@ class Instance(Thing):
         kind = self.kind
         if not self.complete or key in kind.reading:
             found = kind.prototype.raw(key)
-            return kind.constructor if key == "constructor" and found is UNDEFINED else found
+            return kind.class_ if key == "constructor" else found
         kind.reading.add(key)
         found = kind.instance.raw(key)
         kind.reading.remove(key)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
-from bundlescan.link.program.operators import binary, choice, unary
+from bundlescan.link.program.operators import Unary, binary, choice, unary
 from bundlescan.link.program.values import (
     EACH,
     MISSING,
@@ -13,6 +13,7 @@ from bundlescan.link.program.values import (
     Env,
     Given,
     Lazy,
+    Member,
     Opaque,
     Operation,
     Roots,
@@ -165,7 +166,7 @@ def written(target: Value, entries: dict[Any, Value], roots: Roots) -> Fields:
 class Merged(Thing):
     """Objects spread over one another. A later one wins where it has the key."""
 
-    __slots__ = ("_members", "copied_into", "layers")
+    __slots__ = ("_members", "copied_into", "first_wins", "layers")
 
     def __init__(self, layers: Iterable[Value], copied_into: Value = None) -> None:
         self.layers: list[Value] = []
@@ -178,6 +179,8 @@ class Merged(Thing):
         self.layers = [*dict.fromkeys(reversed(self.layers))][::-1]
         super().__init__(reduce(united, map(roots_of, self.layers), NO_ROOTS))
         self.copied_into = copied_into
+        self.first_wins = False
+        """Among the items of a layer that stands for each of a list."""
         self._members: dict[Any, Value] = {}
 
     def raw(self, key: Any) -> Value:
@@ -186,6 +189,16 @@ class Merged(Thing):
             self._members[key] = UNKNOWN
             found = self._members[key] = self._below(len(self.layers), key)
         return found
+
+    def when(self, test: Value) -> "Merged":
+        """A copy that only fills the keys that its target lacks puts its source underneath."""
+        lacks = type(test) is Unary and test.operands[0] in ("undefined", "nullish") and test.operands[1]
+        if type(lacks) is Member and lacks.operands[0] is self.copied_into:
+            own = Merged((self.copied_into,)).layers
+            merged = Merged([*reversed([layer for layer in self.layers if layer not in own]), *own], self.copied_into)
+            merged.first_wins = True
+            return merged
+        return self
 
     def _below(self, count: int, key: Any) -> Value:
         for index in reversed(range(count)):
@@ -210,7 +223,8 @@ class Merged(Thing):
         return self.layers
 
     def substituted(self, env: Env) -> Value:
-        return Merged([env.apply(layer) for layer in self.layers])
+        layers = [env.apply(layer) for layer in self.layers]
+        return Merged([Each(*x.operands[::-1]) if self.first_wins and type(x) is Each else x for x in layers])
 
 
 class Without(Thing):

@@ -140,7 +140,7 @@ def choice(test: Value, then: Value, otherwise: Value) -> Value:
         if present and type(read) is Given and read is not present and read.is_under(present):
             return read
     if getattr(then, "copied_into", None) is otherwise is not None:
-        return then  # A merge that skips some keys is still a merge.
+        return then.when(test)  # A merge that skips some keys is still a merge.
     if getattr(otherwise, "copied_into", None) is then is not None:
         return otherwise
     made = Choice(test, then, otherwise)
