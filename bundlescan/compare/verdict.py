@@ -91,7 +91,7 @@ class Judge:
         parents = (new.option or "").split(".")[new.position is not None : -1]
         if not _reads(entry, *new.needs, *parents):
             return Verdict(False, "applies only under a new option")
-        if topic and is_reference(new) and new.value == new.option and _reads(entry, new.value):
+        if topic and new.option and new.value == f"this.{new.option}" and _reads(entry, new.option):
             return Verdict(True, "a watched option now falls back to the one given to the constructor")
         if is_reference(new) or self._falls_back_on_an_old_option(new, entry):
             return Verdict(False, "takes the value of another option or name")

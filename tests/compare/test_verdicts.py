@@ -15,6 +15,7 @@ def cjs(value):
 
 
 FAILS = {
+    "now falls back to the constructor's": ([entry("C.f", "timeout")], [computed("C.f:timeout", "this.timeout")]),
     "a merge gains a key with the value of another": (
         [d("f:a", "true", line=1, rule="merged-defaults")],
         [d(name, "true", line=1, rule="merged-defaults") for name in ("f:a", "f:b")],

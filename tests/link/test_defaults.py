@@ -123,3 +123,12 @@ def test_a_long_choice_shows_its_results_and_still_tells_a_change():
     assert one.computed
     assert one.value.startswith("… ? 8 : 4#")
     assert one.value != other.value
+
+
+def test_a_method_inherits_only_the_same_named_option():
+    code = """export class C {
+        constructor(options) { this.options = options }
+        send(options) { use(options.timeout ?? this.options.timeout, options.model ?? this.options.fallback) }
+        swap(model) { use(model ?? this.options.model) }
+    }"""
+    assert values(code) == {"C.send.timeout": "this.timeout"}

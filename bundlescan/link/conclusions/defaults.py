@@ -15,7 +15,7 @@ from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
 from bundlescan.link.program.settling import Silence, is_absent, is_code
 from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, carried, core, keys, member
-from bundlescan.link.rendering import Names, option_name, render
+from bundlescan.link.rendering import Names, Rendered, option_name, render
 from bundlescan.rulebook import Rulebook
 
 LARGEST_DEFAULTS = 60
@@ -44,10 +44,12 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
         others = [option_name(each) for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
         unit, way = site.frame.unit, via(path)
         for leaf, value in leaves("" if is_argument else name, _settled(fallback, bool(rules.topic_of(name)))):
-            is_inherited = type(value) is Given and value.root is not option.root and rules.topic_of(leaf or name)
+            is_inherited = not is_argument and _is_the_constructors(value, option) and rules.topic_of(name)
             if not (_says_something(value) or is_inherited) or (not leaf and _is_object(value) and not keys(value)):
                 continue
             rendered = render(value, names, bool(rules.topic_of(leaf or name)))
+            if is_inherited:
+                rendered = Rendered(f"this.{name}", computed=True, meaning=f"this.{name}")
             key = option.root is ENVIRONMENT, leaf or name
             rank = (
                 option.root is FIXED,
@@ -72,6 +74,11 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
                 }
                 best[key] = rank, Conclusion("default", key[1], rendered, unit, site.offset, details, key[0])
     return [conclusion for _, (_, conclusion) in sorted(best.items())]
+
+
+def _is_the_constructors(value: Value, option: Given) -> bool:
+    """Whether a method's option falls back to the constructor's option of the same name."""
+    return type(value) is Given and value.root is not option.root and value.path[1:] == option.path[1:]
 
 
 def _settled(fallback: Value, is_watched: bool) -> Value:

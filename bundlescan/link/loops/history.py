@@ -91,7 +91,7 @@ def _extended_nearby(frame: Frame, sent: set[int]) -> Handling | None:
     """Where a pass writes to a stream, a closure that reads the stream may build the next list."""
     for function in frame.body.functions:
         for old, value, _, offset, rule in function.refills:
-            items = term[1] if is_a(term := _opened(frame.body, value), "array") else ()
+            items: tuple[Term, ...] = term[1] if is_a(term := _opened(frame.body, value), "array") else ()
             if old in sent and len(items) > 1 and is_a(head := _opened(frame.body, items[0]), "spread"):
                 earlier = _opened(frame.body, head[1])
                 if any(is_a(earlier, kind) for kind in ("array", "varying", "grown")):  # a variable of the function
