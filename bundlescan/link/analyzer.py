@@ -1,6 +1,5 @@
 """From a release to its facts."""
 
-import gc
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -70,7 +69,6 @@ class Analyzer:
             # Which answers were cut short depends on what was known before, so nothing may be.
             self._start_afresh()
             self._summaries.finish_release(set())
-            gc.collect()
             return facts if is_fresh else self._facts(release, dependencies)
         return facts
 

@@ -111,6 +111,5 @@ class Summaries:
         self._unsaved = {}
         if self._outlines:
             self._earlier_outlines, self._outlines = self._outlines, {}
-        if len(self._bodies) > 2 * len(live):
-            self._bodies = {key: body for key, body in self._bodies.items() if key in live}
+        self._bodies = {key: body for key, body in self._bodies.items() if key in live}
         self._nodes = {key: node for key, node in self._nodes.items() if key in live}

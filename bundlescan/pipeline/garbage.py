@@ -23,12 +23,12 @@ class Collector:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Collects beforehand, and only once the heap has doubled. So the last release never pays for it."""
+        """Collects beforehand, and only once the heap has grown by a third. So the last release never pays for it."""
         was_enabled = gc.isenabled()
         gc.disable()
         if sys.getallocatedblocks() > self._due_at:
             gc.collect()
-            self._due_at = max(FEWEST_BLOCKS, 2 * sys.getallocatedblocks())
+            self._due_at = max(FEWEST_BLOCKS, sys.getallocatedblocks() * 4 // 3)
         try:
             yield
         finally:
