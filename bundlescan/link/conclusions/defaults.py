@@ -44,7 +44,7 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
         others = [option_name(each) for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
         unit, way = site.frame.unit, via(path)
         for leaf, value in leaves("" if is_argument else name, _settled(fallback, bool(rules.topic_of(name)))):
-            is_inherited = not is_argument and _is_the_constructors(value, option) and rules.topic_of(name)
+            is_inherited = not is_argument and _is_the_constructors(value, option, node) and rules.topic_of(name)
             if not (_says_something(value) or is_inherited) or (not leaf and _is_object(value) and not keys(value)):
                 continue
             rendered = render(value, names, bool(rules.topic_of(leaf or name)))
@@ -76,9 +76,10 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
     return [conclusion for _, (_, conclusion) in sorted(best.items())]
 
 
-def _is_the_constructors(value: Value, option: Given) -> bool:
+def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
     """Whether a method's option falls back to the constructor's option of the same name."""
-    return type(value) is Given and value.root is not option.root and value.path[1:] == option.path[1:]
+    outer_roots = node.frame.roots - {option.root}
+    return type(value) is Given and value.root in outer_roots and value.path[1:] == option.path[1:]
 
 
 def _settled(fallback: Value, is_watched: bool) -> Value:
