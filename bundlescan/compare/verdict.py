@@ -9,8 +9,13 @@ from bundlescan.compare.surface import Surface
 from bundlescan.compare.values import is_data, is_off, is_reference, same_value
 from bundlescan.model.facts import EntryPoint, Finding
 from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook.fact_rules import words_of
 
 _TRIAL_PREFIX = re.compile(r"^(experimental|unstable|beta)_")
+_LIMIT_OR_FORMAT = re.compile(
+    r"\b(max\w*|min\w*|limit|cap|size|length|depth|count|threshold|concurrency|level|precision|"
+    r"format|encoding|charset|locale|mode|type|version|algorithm|strategy|policy|protocol|method)\b"
+)
 _ERROR_CLASS = re.compile(r"(Error|Exception)$")
 
 
@@ -78,7 +83,9 @@ class Judge:
             return "the text of an error"
         if old and new and self._before.version != self._after.version:
             around = old.value.split(self._before.version)
-            if len(around) > 1 and around == new.value.split(self._after.version):
+            minors = [f'"{each.version.rpartition(".")[0]}"' for each in (self._before, self._after)]
+            is_minor = values == minors and not self._rules.topic_of_finding(either)
+            if is_minor or (len(around) > 1 and around == new.value.split(self._after.version)):
                 return "the package's own version"
         return None
 
@@ -101,6 +108,10 @@ class Judge:
             return Verdict(False, "an old default, reached through one more object")
         if topic is None and (new.computed or not is_data(new.value)):
             return Verdict(False, "a new default that is code, on an option that is not watched")
+        if _repeats_its_owner(new, self._before):
+            return Verdict(False, "the default that its class had all along")
+        if topic is None and not _reads(entry, new.option or "") and not _is_on(new):
+            return Verdict(False, "a new option whose default is no limit, format or switch")
         return Verdict(True, "an existing entry point gained a default")
 
     def _falls_back_on_an_old_option(self, new: Finding, entry: EntryPoint) -> bool:
@@ -152,6 +163,19 @@ def _changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
 
 def _reads(entry: EntryPoint, *options: str) -> bool:
     return {key for option in options for key in option.split(".")}.issubset(entry.options.split())
+
+
+def _is_on(new: Finding) -> bool:
+    """A name or an interval that comes with a new option serves a new feature, or was written into the code before."""
+    return new.value == "true" or bool(_LIMIT_OR_FORMAT.search(words_of(new.option or new.owner)))
+
+
+def _repeats_its_owner(new: Finding, before: Surface) -> bool:
+    return any(
+        each.option == new.option and new.owner.startswith(f"{each.owner}.") and same_value(each, new)
+        for each in before.release.findings
+        if each.public and each.kind == "default" and each.owner[:1].isupper()
+    )
 
 
 def _has_loop(surface: Surface, loop: Finding) -> bool:

@@ -107,7 +107,8 @@ class Surface:
         names = [*keys(value)]
         if type(value) is Instance:
             names += [key for key, _ in value.kind.methods]
-        this = spot.this if type(value) is Instance else receiver(value)[0]
+        is_module = type(value) is Namespace or "__esModule" in names  # Its functions are imported, and get no `this`.
+        this = spot.this if type(value) is Instance else None if is_module else receiver(value)[0]
         for key in [*dict.fromkeys(names)][:LARGEST_OBJECT]:
             if type(key) is not str or not PUBLIC_KEY.fullmatch(key) or key in PLUMBING:
                 continue

@@ -19,6 +19,8 @@ ARGUMENTS = ("arguments",)
 
 Binder = Callable[[Node, Term], object]
 
+MODULE_EXPORTS = re.compile(rb"(module|freeModule)\.exports")
+
 
 class Assignments(Expressions):
     mutables: list[tuple[bytes, Variable]]
@@ -29,7 +31,7 @@ class Assignments(Expressions):
         kind = node.kind_id
         if kind in NAME:
             return self.variable(self.bytes_of(node)), ()
-        if kind in MEMBER and self.bytes_of(node) == b"module.exports" and self.find(b"module") is None:
+        if kind in MEMBER and MODULE_EXPORTS.fullmatch(self.bytes_of(node)) and self.find(b"module") is None:
             return self.variable(b"exports"), ()
         if self.state_fields and (variable := self.state_fields.get(self.bytes_of(node))):
             return variable, ()
@@ -112,7 +114,8 @@ class Assignments(Expressions):
         """Where a module gives one object two names, later statements fill it in through one of them."""
         name, inner = self.bytes_of(left), field(right, "left")
         if left.kind_id not in IDENTIFIER:
-            if right.type == "assignment_expression" and name.endswith(b"." + self.bytes_of(inner)):
+            is_twice = right.type == "assignment_expression" and name.endswith(b"." + self.bytes_of(inner))
+            if is_twice and name != b"module.exports":
                 self.store(left, self.binding(inner))  # `exports.Level = Level = {}`
         elif ENUM.fullmatch(self.bytes_of(right)):
             self.store(inner, self.binding(left))

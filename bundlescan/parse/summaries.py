@@ -1,6 +1,7 @@
 """Outlines of files and bodies of statements, each worked out once for the same content."""
 
 import marshal
+import re
 
 import msgspec
 from tree_sitter import Node, Parser
@@ -18,6 +19,8 @@ Pieces = list[tuple[int, Outline]]
 
 TREE_BUDGET = 2_000_000
 """Bytes of source whose trees, some forty times larger, are kept for lowering. Past this, code is parsed again."""
+USING_AS_A_NAME = re.compile(rb"(?<![\w$.])using(?=\s*[-+*/|&?]*=)")
+"""The grammar takes it for the keyword at the start of a statement."""
 ENCLOSING = {
     "statement": (b"", b""),
     "declarator": (b"var ", b";"),
@@ -66,10 +69,16 @@ class Summaries:
                 self._nodes.clear()
                 self._tree_bytes = 0
             self._tree_bytes += len(text)
-            root = self._parser.parse(text).root_node
+            root = self._parse(text)
             outline = Outline(errors=[0]) if root.is_error else Outliner(text, self._keep).read(root)
         self._outlines[text] = outline
         return outline
+
+    def _parse(self, text: bytes) -> Node:
+        root = self._parser.parse(text).root_node
+        if root.has_error and b"using" in text:
+            return self._parser.parse(USING_AS_A_NAME.sub(b"usin$", text)).root_node
+        return root
 
     def _keep(self, statement: Statement, node: Node | None) -> None:
         if node is not None and statement.key not in self._bodies:
@@ -99,7 +108,7 @@ class Summaries:
 
     def _parse_alone(self, statement: Statement, text: bytes) -> Node:
         before, after = ENCLOSING[statement.form]
-        node = parts(self._parser.parse(before + (statement.text or text) + after).root_node)[0]
+        node = parts(self._parse(before + (statement.text or text) + after))[0]
         for _ in range({"statement": 0, "declarator": 1}.get(statement.form, 2)):
             node = parts(node)[0]
         return node

@@ -168,3 +168,18 @@ def test_in_a_package_that_was_cut_short_only_a_changed_value_fails():
     package = report(old, new)
     assert [drift.fact for drift in package.drift if drift.fails] == ["default:f.timeout"]
     assert "too large" in package.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fails"),
+    [
+        ([entry("f")], [d("f:pollInterval", "1000")], False),
+        ([entry("f", "pollInterval")], [d("f:pollInterval", "1000")], True),
+        ([entry("f")], [d("f:maxWidth", "80")], True),
+        ([entry("f")], [d("f:outputFormat", '"json"')], True),
+        ([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", "5")], False),
+        ([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", "6")], True),
+    ],
+)
+def test_a_default_that_appears_fails_only_where_old_calls_can_feel_it(old, new, fails):
+    assert report(old, new).fails == fails

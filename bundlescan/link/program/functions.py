@@ -216,7 +216,7 @@ class Instance(Thing):
 class Call(Operation):
     """(function, this, arguments): a call of the package's own code, unfolded only when its result matters."""
 
-    __slots__ = ("_carried", "_result", "_target", "closure", "load_depth", "mode", "trail")
+    __slots__ = ("_result", "_target", "closure", "load_depth", "mode", "trail")
 
     def __init__(self, function: Value, this: Value, arguments: Value, mode: Mode = "call") -> None:
         super().__init__(function, this, arguments)
@@ -226,7 +226,6 @@ class Call(Operation):
         self.load_depth = 0
         """Above 0 for a call made while a module loads. That runs on its real arguments, as it may build classes."""
         self._result = MISSING
-        self._carried: tuple[Given, ...] | None = None
         self._target: Target | None = None
 
     def target(self, unfolding: bool = True) -> Target:
@@ -311,15 +310,11 @@ class Call(Operation):
     def parts(self) -> Sequence[Value]:
         return self.operands[2:]
 
-    def carried(self) -> tuple[Given, ...]:
-        if self._carried is None:
-            self._carried = ()
-            if (result := self._branching()) is not None:
-                passed = [applied(option, self.target()[1]) for option in carried(result)]
-                self._carried = tuple(dict.fromkeys([option for each in passed for option in carried(each)]))
-            elif self.mode == "call":
-                self._carried = carried(self.opened())
-        return self._carried
+    def carries(self) -> Iterable[Given]:
+        if (result := self._branching()) is None:
+            return carried(self.opened()) if self.mode == "call" else ()
+        passed = [applied(option, self.target()[1]) for option in carried(result)]
+        return [option for each in passed for option in carried(each)]
 
     def call(self, this: Value, arguments: Value) -> Value:
         return call(self.opened(), this, arguments)

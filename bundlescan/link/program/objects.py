@@ -257,8 +257,8 @@ class Each(Operation):
     def read(self, key: Any) -> Value:
         return each([member(item, key) for item in self.operands])
 
-    def carried(self) -> tuple[Given, ...]:
-        return tuple([option for item in self.operands for option in carried(item)])
+    def carries(self) -> Iterable[Given]:
+        return [option for item in self.operands for option in carried(item)]
 
     def substituted(self, env: Env) -> Value:
         return each([env.apply(item) for item in self.operands])

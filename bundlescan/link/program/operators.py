@@ -37,7 +37,7 @@ COMPARISONS = ("===", "==", "<", "in", "instanceof")
 class Choice(Operation):
     """(test, then, otherwise). An arm may be a call that gives the choice itself, so each answer starts as none."""
 
-    __slots__ = ("_carried", "_core", "_keys", "_truth", "width")
+    __slots__ = ("_core", "_keys", "_truth", "width")
 
     def __init__(self, test: Value, then: Value, otherwise: Value) -> None:
         # This is the most common value by far, so it spells out what `Operation` would do in a loop.
@@ -51,7 +51,7 @@ class Choice(Operation):
                     roots = united(roots, arm.roots)
         # A fallback's test repeats one of its arms, which must not count twice.
         self.roots, self.width, self.size = roots, width, 1 + (size if size > test.size else test.size)
-        self._carried: tuple[Given, ...] | None = None
+        self._carried = None
         self._keys: dict[Any, None] | None = None
         self._truth = self._core = MISSING
 
@@ -82,11 +82,8 @@ class Choice(Operation):
                 self._core = one
         return self._core
 
-    def carried(self) -> tuple[Given, ...]:
-        if self._carried is None:
-            self._carried = ()
-            self._carried = tuple(dict.fromkeys(carried(self.operands[1]) + carried(self.operands[2])))
-        return self._carried
+    def carries(self) -> Iterable[Given]:
+        return carried(self.operands[1]) + carried(self.operands[2])
 
     def call(self, this: Value, arguments: Value) -> Value:
         test, then, otherwise = self.operands
@@ -320,7 +317,7 @@ class Changing(Operation):
             return member(first, key)
         return Changing(kind, member(first, key), place if key == "length" else None)
 
-    def carried(self) -> tuple[Given, ...]:
+    def carries(self) -> Iterable[Given]:
         return () if self.operands[0] == "counter" else carried(self.operands[1])
 
     def substituted(self, env: Env) -> Value:

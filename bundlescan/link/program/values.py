@@ -193,7 +193,7 @@ def forced(value: Value) -> Value:
 class Operation(Symbolic):
     """An expression that waits for what the caller gives."""
 
-    __slots__ = ("_members", "operands", "size")
+    __slots__ = ("_carried", "_members", "operands", "size")
 
     def __init__(self, *operands: Value) -> None:
         self.operands = operands
@@ -205,6 +205,19 @@ class Operation(Symbolic):
                 size += operand.size
         self.roots, self.size = roots, size
         self._members: dict[Any, Value] | None = None
+        self._carried: tuple[Given, ...] | None = None
+
+    def carried(self) -> tuple[Given, ...]:
+        if self._carried is None:
+            EFFORT.left -= 1
+            if EFFORT.left < 0:
+                return ()
+            self._carried = ()  # in case it carries itself
+            self._carried = tuple(dict.fromkeys(self.carries()))
+        return self._carried
+
+    def carries(self) -> Iterable[Given]:
+        return ()
 
     def member(self, key: Any) -> Value:
         """Always the same value for one key, so that a choice between two reads of it falls away."""
@@ -264,7 +277,7 @@ class Opaque(Operation):
 
     __slots__ = ()
 
-    def carried(self) -> tuple[Given, ...]:
+    def carries(self) -> Iterable[Given]:
         target, name, arguments = self.operands
         if name is not None:
             return carried(target) if name in CONVERSIONS else ()

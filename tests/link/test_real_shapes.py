@@ -1,0 +1,46 @@
+"""Shapes that popular packages have, and that must not cost the facts of a whole release."""
+
+import pytest
+
+from tests.link.analysis import values
+
+SHAPES = {
+    "an instance as the module": (
+        "function M() {} M.prototype.go = function (o) { return o.size || 5 };"
+        "const m = module.exports = exports = new M();",
+        "go.size",
+    ),
+    "a variable named like a keyword": (
+        "export function go(o) { let using = ''; if (o.a) { using += (using ? ',' : '') } return o.size ?? 5 }",
+        "go.size",
+    ),
+    "methods that write to their object and call each other": (
+        "const res = {}; res.send = function (o) { if (o.a) this.a = 1; return o.json ? this.json(o) : o.size ?? 5 };"
+        "res.json = function (o) { if (o.b) this.b = 1; return this.send(o) }; exports.res = res;",
+        "res.json.size",
+    ),
+    "a merge that only fills gaps": (
+        "function fill(o, ...all) { for (const s of all) for (const k in s) if (o[k] === undefined) o[k] = s[k];"
+        "return o } export const go = (options) => fill({}, options, { size: 5 });",
+        "go.size",
+    ),
+    "a static read through the constructor": (
+        "class A { constructor(o) { this.size = o.size ?? this.constructor.SIZE } } A.SIZE = 3;"
+        "export class B extends A {} B.SIZE = 5;",
+        "B.size",
+    ),
+    "a function as the module": ("module.exports = function wrapper(o) { return o.size ?? 5 }", "pkg.size"),
+    "a function that returns itself": (
+        "export function go(o) { let x = o.a ? get() : o; x.b = 1; function get() { return x } return x.size ?? 5 }",
+        "go.size",
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "name"), SHAPES.values(), ids=SHAPES)
+def test_the_default_is_found(code, name):
+    assert values(code).get(name) == "5"
+
+
+def test_a_default_that_equals_the_version_keeps_its_value():
+    assert values('export const go = (o) => o.api ?? "1.0.0"') == {"go.api": '"1.0.0"'}
