@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-FEWEST_BLOCKS = 3_000_000
+FEWEST_BLOCKS = 3_500_000
 """About 350 MB."""
 
 
@@ -19,7 +19,7 @@ class Collector:
 
     def expect_garbage(self) -> None:
         """All that was kept for the next release is dead, so a collection is worth its time sooner."""
-        self._due_at = FEWEST_BLOCKS // 2
+        self._due_at = 0 if sys.getallocatedblocks() > FEWEST_BLOCKS // 2 else FEWEST_BLOCKS
 
     @contextmanager
     def paused(self) -> Iterator[None]:
