@@ -76,7 +76,7 @@ class Summaries:
 
     def _parse(self, text: bytes) -> Node:
         root = self._parser.parse(text).root_node
-        if root.has_error and b"using" in text:
+        if root.has_error and b"using" in text and USING_AS_A_NAME.search(text):
             return self._parser.parse(USING_AS_A_NAME.sub(b"usin$", text)).root_node
         return root
 

@@ -17,6 +17,8 @@ from bundlescan.pipeline.sources import Package
 
 SECONDS_PER_RELEASE = 120
 MEMORY_BYTES = 3 << 30
+MUCH_GROWTH = 1_200_000
+"""In memory blocks, for one release. Where a neighbour takes as many again, the two share little."""
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -26,7 +28,8 @@ class Worker:
     def __init__(self, analyse: Analyse) -> None:
         self._analyse = analyse
         self._lock = threading.Lock()
-        self._stopped = False
+        self._stopped = self._shares_little = False
+        self._name, self._grew = "", 0
         self._start()
 
     def __call__(self, package: Package) -> Outcome:
@@ -46,8 +49,13 @@ class Worker:
             self._end()
 
     def _ask(self, package: Package) -> Outcome:
+        if self._grew > MUCH_GROWTH and (self._shares_little or package.name != self._name):
+            self._replace()  # A new process is far cheaper than collecting what the last release left.
+        is_follower, self._name = package.name == self._name, package.name
         _send(self._pipe, package)
-        answer: Outcome | UsageError = _receive(self._pipe)
+        answer: Outcome | UsageError
+        answer, self._grew = _receive(self._pipe)
+        self._shares_little = is_follower and self._grew > MUCH_GROWTH
         if isinstance(answer, UsageError):
             raise answer
         return answer
@@ -55,6 +63,7 @@ class Worker:
     def _replace(self) -> str:
         with self._lock:
             self._end()
+            self._grew = 0
             code = self._process.exitcode or 0
             if not self._stopped:
                 with suppress(OSError):  # the closed pipe then fails the next package, and this is tried again
@@ -91,10 +100,12 @@ def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | Non
         _bound_memory()
     with suppress(*_BROKEN):
         while True:
+            package, blocks = _receive(pipe), sys.getallocatedblocks()
             try:
-                _send(pipe, analyse(_receive(pipe)))
+                answer: Outcome | UsageError = analyse(package)
             except UsageError as error:
-                _send(pipe, error)
+                answer = error
+            _send(pipe, (answer, sys.getallocatedblocks() - blocks))
 
 
 def _bound_memory() -> None:
