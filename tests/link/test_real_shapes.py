@@ -44,3 +44,7 @@ def test_the_default_is_found(code, name):
 
 def test_a_default_that_equals_the_version_keeps_its_value():
     assert values('export const go = (o) => o.api ?? "1.0.0"') == {"go.api": '"1.0.0"'}
+
+
+def test_a_conditional_spread_gives_its_test_no_options():
+    assert values("export const go = (o) => send({ size: 5, ...(o.name && { name: o.name }) })") == {}

@@ -6,7 +6,7 @@ from typing import Any
 from bundlescan.link.program.builtins import MUTATORS, Builtin, Keys, PrivateField, constructed, helper
 from bundlescan.link.program.functions import Call, Closure
 from bundlescan.link.program.objects import Fields, Getter, Items, Merged, Without, joined, sliced, written
-from bundlescan.link.program.operators import Changing, binary, chosen, unary
+from bundlescan.link.program.operators import Changing, Choice, binary, choice, chosen, unary
 from bundlescan.link.program.schemas import Defaulted, Schema
 from bundlescan.link.program.values import (
     EACH,
@@ -184,7 +184,10 @@ class Frame:
             if key != SPREAD:
                 entries[self.key(key)] = Lazy(self.evaluator, value)
                 continue
-            layers += (Fields(entries, roots=self.roots), self.evaluate(value))
+            spread = self.evaluate(value)
+            if type(spread) is Choice and spread.operands[2] is spread.operands[0]:
+                spread = choice(*spread.operands[:2], UNDEFINED)  # `...(name && { name })` spreads nothing of `name`.
+            layers += (Fields(entries, roots=self.roots), spread)
             entries = {}
         if not layers:
             return Fields(entries, roots=self.roots)
