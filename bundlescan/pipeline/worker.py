@@ -53,8 +53,8 @@ class Worker:
             self._replace()  # A new process is far cheaper than collecting what the last release left.
         is_follower, self._name = package.name == self._name, package.name
         _send(self._pipe, package)
-        answer: Outcome | UsageError
-        answer, self._grew = _receive(self._pipe)
+        reply: tuple[Outcome | UsageError, int] = _receive(self._pipe)
+        answer, self._grew = reply
         self._shares_little = is_follower and self._grew > MUCH_GROWTH
         if isinstance(answer, UsageError):
             raise answer

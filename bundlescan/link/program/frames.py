@@ -186,7 +186,8 @@ class Frame:
                 continue
             spread = self.evaluate(value)
             if type(spread) is Choice and spread.operands[2] is spread.operands[0]:
-                spread = choice(*spread.operands[:2], UNDEFINED)  # `...(name && { name })` spreads nothing of `name`.
+                test, then, _ = spread.operands
+                spread = choice(test, then, UNDEFINED)  # `...(name && { name })` spreads nothing of `name`.
             layers += (Fields(entries, roots=self.roots), spread)
             entries = {}
         if not layers:
