@@ -97,7 +97,7 @@ def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
     scanner, config = _prepare(options)
     package = narrow(_with_acceptances([scanner.scan(spec)], config)[0], name)
     runs = [run for fact in package.facts for run in fact.runs]
-    scanner.add_excerpts(package, [(run.last, place) for run in runs for place in run.finding.locations[:1]])
+    scanner.add_excerpts(package, [(run.last, place) for run in runs for place in run.finding.sources])
     scanner.add_excerpts(package)
     _add_unwatched_mentions(package, scanner)
     return Report("explain", [package])

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from bundlescan.link.conclusions import Conclusion, leaves
-from bundlescan.link.modules import Namespace, Unit
+from bundlescan.link.homes import home_of
+from bundlescan.link.modules import Unit
 from bundlescan.link.program.effort import EFFORT
-from bundlescan.link.program.frames import Frame
-from bundlescan.link.program.functions import Closure, Instance
-from bundlescan.link.program.objects import Fields, Getter, Items
+from bundlescan.link.program.functions import Instance
+from bundlescan.link.program.objects import Items
 from bundlescan.link.program.schemas import Schema
 from bundlescan.link.program.settling import Silence
-from bundlescan.link.program.values import Lazy, Symbolic, Value, core, forced
+from bundlescan.link.program.values import Symbolic, Value
 from bundlescan.link.rendering import render
 from bundlescan.link.surface import Spot
 from bundlescan.rulebook import Rulebook
@@ -25,7 +25,7 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Ite
     value, node = spot.value, spot.node
     if type(value) is Schema:
         for key, default in leaves("", value.defaults()):
-            if key and (home := _home(value.shape, key.partition(".")[0])):
+            if key and (home := home_of(value.shape, key.partition(".")[0])):
                 yield _constant(key, default, home, rules)
         return
     for key, found in spot.constants:
@@ -37,7 +37,7 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Ite
             wanted = is_watched or (holds_settings and not isinstance(found, Symbolic))
         is_data = type(found) is Items or not isinstance(found, Symbolic)
         holder = value.kind.instance if type(value) is Instance else value
-        home = _home(holder, key) if wanted and is_data else None
+        home = home_of(holder, key) if wanted and is_data else None
         if home and not (made := _constant(key, found, home, rules)).rendered.computed:
             yield made
     function = node and not node.kind and node.frame.function
@@ -53,23 +53,3 @@ def _constant(key: str, value: Value, home: Unit, rules: Rulebook) -> Conclusion
     home = (home.module.writers.get(last) or [home])[0] if last.isupper() else home
     rendered = render(Silence().apply(value), {}, bool(rules.topic_of(key)))
     return Conclusion("default", key, rendered, home, max(home.text.find(last.encode()), 0), {})
-
-
-def _home(value: Value, key: str) -> Unit | None:
-    """The statement that gives an object's key its value."""
-    if type(value) is Namespace:
-        return value.module.home(key)
-    if not isinstance(value, Fields) or key not in value.entries:
-        parts = (
-            [value.base]
-            if isinstance(value, Fields)
-            else getattr(value, "layers", None) or getattr(value, "operands", ())[1:]
-        )
-        return next(filter(None, (_home(part, key) for part in reversed(parts))), None)
-    entry = value.entries[key]
-    maker = getattr(entry.function, "__self__", None) if type(entry) is Lazy else None
-    if type(maker) is Frame:
-        return maker.unit  # type: ignore[no-any-return]
-    if type(getter := forced(entry)) is Getter and type(function := core(getter.operands[0])) is Closure:
-        return function.outer.unit  # type: ignore[no-any-return]
-    return _home(maker, key) if isinstance(maker, Symbolic) else _home(getattr(entry, "argument", None), "value")

@@ -38,7 +38,7 @@ class Findings:
         self._found: dict[tuple[object, ...], Finding] = {}
 
     def add(self, identity: Identity, conclusion: Conclusion, public: bool = True) -> None:
-        kind, option, rendered, unit, offset, details, in_environment = conclusion
+        kind, option, rendered, unit, offset, details, in_environment, definition = conclusion
         owner, aliases, subpath = ENVIRONMENT if in_environment else identity
         location = self.lines.of(unit, offset)
         self.places.add((unit, offset))
@@ -58,6 +58,7 @@ class Findings:
                 rendered.computed,
                 spellings=rendered.spellings,
                 meaning=rendered.meaning,
+                defined_at=self.lines.of(*definition) if definition else None,
                 borrowed_from=rendered.borrowed_from,
                 **({"rule": details["rule"]} if in_environment else details),
             )

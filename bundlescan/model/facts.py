@@ -74,6 +74,8 @@ class Finding(Record, frozen=True):
     """Compared in place of `value` when set: what a computed default can give, or what a predicate depends on."""
     needs: tuple[str, ...] = ()
     """Options that the caller must set before this default applies."""
+    defined_at: Location | None = None
+    """The constant that the fallback names."""
     inherits: str | None = None
     """Another option whose value it takes, when that one is set."""
     borrowed_from: str | None = None
@@ -85,6 +87,11 @@ class Finding(Record, frozen=True):
     variants: tuple[Variant, ...] = ()
     replaces_falsy: bool = False
     """It also applies when the caller passes `0`, `false` or `""`, as with `||`."""
+
+    @property
+    def sources(self) -> list[Location]:
+        """The places to read in order to understand it."""
+        return [*dict.fromkeys(filter(None, (*self.locations[:1], self.defined_at)))]
 
 
 class EntryPoint(Record, frozen=True):

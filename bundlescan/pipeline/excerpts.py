@@ -15,8 +15,7 @@ _BEFORE = 60
 def places_to_show(report: PackageReport) -> Iterator[tuple[str, Location]]:
     for drift in report.drift:
         for version, finding in ((drift.from_version, drift.old), (drift.to_version, drift.new)):
-            if finding and finding.locations:
-                yield version, finding.locations[0]
+            yield from ((version, place) for place in (finding.sources if finding else ()))
     for hazard in report.hazards:
         yield from ((hazard.last, location) for location in hazard.evidence)
 

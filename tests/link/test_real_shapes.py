@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.link.analysis import values
+from tests.link.analysis import findings, values
 
 SHAPES = {
     "an instance as the module": (
@@ -48,3 +48,17 @@ def test_a_default_that_equals_the_version_keeps_its_value():
 
 def test_a_conditional_spread_gives_its_test_no_options():
     assert values("export const go = (o) => send({ size: 5, ...(o.name && { name: o.name }) })") == {}
+
+
+@pytest.mark.parametrize(
+    ("fallback", "place"), [("SIZE", ("sizes.js", 2)), ("defaults.size", ("index.js", 4)), ("5", None)]
+)
+def test_a_fallback_that_names_a_constant_points_at_it(fallback, place):
+    index = f"""import {{ SIZE }} from "./sizes.js";
+const defaults = {{
+  other: 1,
+  size: 5,
+}};
+export const go = (o) => o.size ?? {fallback};"""
+    found = findings({"index.js": index, "sizes.js": "\nexport const SIZE = 5;"}, "default")["go.size"].defined_at
+    assert (found and (found.file, found.line)) == place

@@ -18,6 +18,7 @@ class Conclusion(NamedTuple):
     details: dict[str, Any]
     """The other fields of a Finding."""
     in_environment: bool = False
+    definition: tuple[Unit, int] | None = None
 
 
 def via(path: Path) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from bundlescan.link.conclusions.conclusion import Conclusion, via
 from bundlescan.link.flow.graph import Node, lifted
 from bundlescan.link.flow.guards import needed
 from bundlescan.link.flow.sites import FIXED
+from bundlescan.link.homes import definition_of
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
@@ -72,7 +73,9 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
                     "inherits": others[0] if others else None,
                     "replaces_falsy": site.replaces_falsy(),
                 }
-                best[key] = rank, Conclusion("default", key[1], rendered, unit, site.offset, details, key[0])
+                definition = None if rendered.computed else definition_of(site.term, site.frame)
+                conclusion = Conclusion("default", key[1], rendered, unit, site.offset, details, key[0], definition)
+                best[key] = rank, conclusion
     return [conclusion for _, (_, conclusion) in sorted(best.items())]
 
 

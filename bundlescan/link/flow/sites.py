@@ -28,7 +28,7 @@ from bundlescan.link.program.values import (
     truth,
     walk,
 )
-from bundlescan.parse.terms import UNDEFINED, Guard
+from bundlescan.parse.terms import UNDEFINED, Guard, Term, is_a
 from bundlescan.rulebook import Rulebook
 
 FIXED = Given()
@@ -41,7 +41,7 @@ MOST_SOURCES = 6
 class Site:
     """A place that supplies a value for an absent option, or hands the option to a dependency."""
 
-    __slots__ = ("_falsy", "choice", "dependency", "frame", "guard", "offset", "option", "rule", "value")
+    __slots__ = ("_falsy", "choice", "dependency", "frame", "guard", "offset", "option", "rule", "term", "value")
 
     def __init__(self, frame: Frame, guard: Guard, offset: int, rule: str, option: Given, value: Value) -> None:
         self.frame, self.guard, self.offset, self.rule, self.option, self.value = (
@@ -53,6 +53,8 @@ class Site:
             value,
         )
         self.choice: Choice | None = None
+        self.term: Term = None
+        """The fallback as it is written, where the site is one choice in the code."""
         self._falsy: bool | None = None
         self.dependency: str | None = None
 
@@ -78,7 +80,11 @@ def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
         EFFORT.renew()
         value = frame.evaluate(term)
         if type(value) is Choice:
-            yield from _fallbacks(value, Place(frame, guard, offset, rule))
+            written = frame.body.slots[term] if type(term) is int else term
+            for site in _fallbacks(value, Place(frame, guard, offset, rule)):
+                if is_a(written, "choice"):
+                    site.term = written[2 if site.value is value.operands[1] else 3]
+                yield site
         elif isinstance(value, Fields | Merged):
             yield from _merged(value, Place(frame, guard, offset, rule))
     merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}

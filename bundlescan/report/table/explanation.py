@@ -91,7 +91,7 @@ class _History:
             self.page.text(text, _LABEL + 2, lead=(f"    {label}", "dim"), most=most)
 
     def _draw_source(self, version: str, finding: Finding) -> None:
-        for location in finding.locations[:1]:
+        for location in finding.sources:
             self.page.text(f"{version} {place(location)}", 4, style="dim")
             if excerpt := self.excerpts.get((version, location)):
                 for number, line in enumerate(dedent(excerpt.lines), excerpt.first_line):
