@@ -26,7 +26,7 @@ def is_data(value: str) -> bool:
 
 def is_reference(finding: Finding) -> bool:
     """The default is only another name, which gives no value of the package's own."""
-    return finding.computed and bool(_REFERENCE.fullmatch(finding.meaning or finding.value))
+    return finding.computed and bool(_REFERENCE.fullmatch(finding.value))
 
 
 def same_value(old: Finding, new: Finding) -> bool:

@@ -183,3 +183,8 @@ def test_in_a_package_that_was_cut_short_only_a_changed_value_fails():
 )
 def test_a_default_that_appears_fails_only_where_old_calls_can_feel_it(old, new, fails):
     assert report(old, new).fails == fails
+
+
+def test_a_watched_default_that_is_computed_is_no_mere_name():
+    old = [computed("f:timeout", "pick(model)", meaning="computed")]
+    assert report(old, [entry("f", "timeout")]).fails
