@@ -24,6 +24,11 @@ SHAPES = {
         "return o } export const go = (options) => fill({}, options, { size: 5 });",
         "go.size",
     ),
+    "a merge that fills gaps, among other keys": (
+        "function fill(o, s) { for (const k in s) if (o[k] === undefined || odd(o, k)) o[k] = s[k]; return o }"
+        "export const go = (options) => fill({ ...options }, { size: 5 });",
+        "go.size",
+    ),
     "a static read through the constructor": (
         "class A { constructor(o) { this.size = o.size ?? this.constructor.SIZE } } A.SIZE = 3;"
         "export class B extends A {} B.SIZE = 5;",

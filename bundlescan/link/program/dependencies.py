@@ -29,8 +29,8 @@ def _checked(arguments: Items) -> Value:
 
 KNOWN_BY_NAME: dict[str, Callable[[Items], Value]] = {
     r"asArray|castArray|ensureArray|arrify": _as_list,
-    r"(deep-?)?(merge|extend)(Deep|Configs?|Options|Objects)?|deepMerge|xtend": lambda arguments: Merged(
-        arguments.parts()
+    r"(deep-?)?(merge|extend)(Deep|Configs?|Options|Objects)?|deepMerge|xtend|(object-)?assign": lambda arguments: (
+        Merged(arguments.parts())
     ),
     r"defaults(Deep)?|defu": lambda arguments: Merged(reversed(arguments.parts())),
     r"(parse|validate)\w*(Options|Config|Settings|Params)|(strip|remove|omit)Undefined\w*|cloneDeep": _checked,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
-from bundlescan.link.program.operators import Unary, binary, choice, unary
+from bundlescan.link.program.operators import Choice, Unary, binary, choice, unary
 from bundlescan.link.program.values import (
     EACH,
     MISSING,
@@ -192,6 +192,8 @@ class Merged(Thing):
 
     def when(self, test: Value) -> "Merged":
         """A copy that only fills the keys that its target lacks puts its source underneath."""
+        while type(test) is Choice and test.operands[1] is test.operands[0]:
+            test = test.operands[0]  # the first side of an `||`
         lacks = type(test) is Unary and test.operands[0] in ("undefined", "nullish") and test.operands[1]
         if type(lacks) is Member and lacks.operands[0] is self.copied_into:
             own = Merged((self.copied_into,)).layers
