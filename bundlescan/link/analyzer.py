@@ -100,14 +100,12 @@ class Analyzer:
         gaps += self._missing_entry(release)
         return ReleaseFacts(
             name,
-            "",
-            True,
-            findings.all(),
-            entry_points,
-            tuple(gaps),
-            (),
-            tuple(naming.reexports),
-            passings,
+            release.version,
+            findings=findings.all(),
+            entry_points=entry_points,
+            gaps=tuple(gaps),
+            reexports=tuple(naming.reexports),
+            passings=passings,
             cut_short=EFFORT.is_strained,
         )
 

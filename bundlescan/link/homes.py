@@ -5,18 +5,16 @@ from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Closure
 from bundlescan.link.program.objects import Fields, Getter
 from bundlescan.link.program.values import Lazy, Symbolic, Value, core, forced, opened
-from bundlescan.parse.terms import Term, is_a
+from bundlescan.parse.terms import Term, in_slot, is_a
 
 
 def definition_of(term: Term, frame: Frame) -> tuple[Unit, int] | None:
     """For a fallback that names a module's constant, or a key of one, the statement and the offset in it."""
-    while type(term) is int:
-        term = frame.body.slots[term]
-    home = None
+    term, home = in_slot(term, frame.body.slots), None
     if is_a(term, "global"):
         name, module = term[1], frame.unit.module
         specifier, exported = module.imports.get(name, ("", name))
-        exporter = module.program.modules.get(module.targets.get(specifier) or "")
+        exporter = module.behind(specifier)
         home = exporter.home(exported) if exporter else next(iter(module.writers.get(name, ())), None)
     elif is_a(term, "member") and is_a(term[1], "global") and type(term[2]) is str:
         name = term[2]

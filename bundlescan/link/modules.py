@@ -126,8 +126,12 @@ class Module:
         if reader is not None:
             self.readers[name].add(reader)
 
+    def behind(self, specifier: str) -> "Module | None":
+        """None for a dependency, or a file that is missing."""
+        return self.program.modules.get(self.targets.get(specifier) or "")
+
     def imported(self, specifier: str, name: str, reader: Unit | None, trail: tuple[Any, ...]) -> Value:
-        target = self.program.modules.get(self.targets.get(specifier) or "")
+        target = self.behind(specifier)
         if target is None:
             outside = UNKNOWN if specifier.startswith((".", "#")) else self.program.external(specifier)
             return outside if name == WHOLE else member(outside, name)
@@ -172,7 +176,7 @@ class Module:
             return self.writers[local][0]
         if specifier is None and local in self.imports:
             specifier, local = self.imports[local]
-        targets = (self.program.modules.get(self.targets.get(each) or "") for each in [specifier or "", *self.stars])
+        targets = map(self.behind, [specifier or "", *self.stars])
         return next(filter(None, (each.home(local, hops + 1) for each in targets if each and hops < 8)), None)
 
     def export_names(self, seen: set["Module"]) -> Iterable[Any]:
@@ -182,7 +186,7 @@ class Module:
         seen.add(self)
         yield from self.exports
         for specifier in self.stars:
-            target = self.program.modules.get(self.targets.get(specifier) or "")
+            target = self.behind(specifier)
             if target is None:
                 yield External(package_of(specifier))
             elif target not in seen:

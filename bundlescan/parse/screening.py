@@ -1,14 +1,13 @@
 """Drops the choices that cannot be defaults, so that they are neither stored nor evaluated."""
 
-from bundlescan.parse.terms import Term
+from bundlescan.parse.terms import Term, in_slot
 
 DEEPEST = 7
 
 
 def may_be_default(term: Term, slots: list[Term]) -> bool:
     """A default tests the very thing that one of its arms gives."""
-    while type(term) is int:
-        term = slots[term]
+    term = in_slot(term, slots)
     if type(term) is not tuple or term[0] != "choice":
         return True
     _, test, then, otherwise = term

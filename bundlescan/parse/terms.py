@@ -107,3 +107,10 @@ def is_a(term: Term, kind: str) -> bool:
 
 def negate(test: Term) -> Term:
     return test[1] if type(test) is tuple and test[0] == "not" else ("not", test)
+
+
+def in_slot(term: Term, slots: list[Term]) -> Term:
+    """The term that a slot holds, through any number of slots."""
+    while type(term) is int:
+        term = slots[term]
+    return term

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bundlescan.link.loops.cycle import Cycle
 from bundlescan.link.loops.passes import Event, tests_of
 from bundlescan.link.program.frames import Frame
-from bundlescan.parse.terms import Body, Term, is_a
+from bundlescan.parse.terms import Body, Term, in_slot, is_a
 
 MESSAGE_LIST = re.compile(r"messages|history|conversation|contents", re.IGNORECASE)
 """For fields, which flow through objects that terms do not follow."""
@@ -46,7 +46,7 @@ def handling(cycle: Cycle) -> Handling | None:
 
 def _is_messages(body: Body, term: Term) -> bool:
     """Another field of an answer, such as a cursor or the id of a response, is meant to replace the one before."""
-    term = _opened(body, term)
+    term = in_slot(term, body.slots)
     return not is_a(term, "member") or term[2] == "output" or bool(MESSAGE_LIST.search(str(term[2])))
 
 
@@ -91,18 +91,12 @@ def _extended_nearby(frame: Frame, sent: set[int]) -> Handling | None:
     """Where a pass writes to a stream, a closure that reads the stream may build the next list."""
     for function in frame.body.functions:
         for old, value, _, offset, rule in function.refills:
-            items: tuple[Term, ...] = term[1] if is_a(term := _opened(frame.body, value), "array") else ()
-            if old in sent and len(items) > 1 and is_a(head := _opened(frame.body, items[0]), "spread"):
-                earlier = _opened(frame.body, head[1])
+            items: tuple[Term, ...] = term[1] if is_a(term := in_slot(value, frame.body.slots), "array") else ()
+            if old in sent and len(items) > 1 and is_a(head := in_slot(items[0], frame.body.slots), "spread"):
+                earlier = in_slot(head[1], frame.body.slots)
                 if any(is_a(earlier, kind) for kind in ("array", "varying", "grown")):  # a variable of the function
                     return Handling("appended", frame, offset, rule)
     return None
-
-
-def _opened(body: Body, term: Term) -> Term:
-    while type(term) is int:
-        term = body.slots[term]
-    return term
 
 
 def _sources(body: Body, terms: Iterable[Term], opaque: Iterable[int] = ()) -> set[int]:

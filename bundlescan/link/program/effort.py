@@ -28,7 +28,7 @@ class Effort:
 
     def renew(self) -> None:
         self.spent += self.allowance - self.left
-        self.left = self.allowance = FEWEST_STEPS if self.spent > STEPS_PER_RELEASE else MOST_STEPS
+        self.left = self.allowance = FEWEST_STEPS if self.is_strained else MOST_STEPS
 
 
 EFFORT = Effort()

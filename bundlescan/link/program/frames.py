@@ -27,7 +27,7 @@ from bundlescan.link.program.values import (
     send,
     united,
 )
-from bundlescan.parse.terms import RECEIVER, SPREAD, UNDEFINED, Body, Function, Term
+from bundlescan.parse.terms import RECEIVER, SPREAD, UNDEFINED, Body, Function, Term, is_a
 
 
 class Frame:
@@ -82,22 +82,22 @@ class Frame:
 
     def results(self) -> list[Value]:
         """What each `return` gives, without the cost of working out when."""
-        found, waiting, seen = [], [self.function.result], set()
+        found, waiting = [], [self.function.result]
+        seen: set[int] = set()
         for term in waiting:
-            opened_term = self.body.slots[term] if type(term) is int else term
-            if type(term) is int and term in seen:
-                continue
-            seen.add(term if type(term) is int else None)
-            if type(opened_term) is int:
-                waiting.append(opened_term)
-            elif type(opened_term) is tuple and opened_term[0] == "choice" and not self.load_depth:
-                waiting += opened_term[2:]
-            elif type(opened_term) is tuple and opened_term[0] not in ("not", "binary", "nullish", "undefined"):
+            held = term
+            if type(term) is int:
+                if term in seen:
+                    continue
+                seen.add(term)
+                held = self.body.slots[term]
+            if type(held) is int:
+                waiting.append(held)
+            elif is_a(held, "choice") and not self.load_depth:
+                waiting += held[2:]
+            elif type(held) is tuple and held[0] not in ("not", "binary", "nullish", "undefined"):
                 found.append(self.evaluate(term))
         return found
-
-    def lazily(self, term: Term) -> Value:
-        return Lazy(self.evaluator, term) if type(term) in (tuple, int) else term
 
     def mutated(self, position: int) -> Value:
         term = self.function.mutated.get(position)
@@ -214,7 +214,7 @@ class Frame:
         return Fields({**self.fields(statics), "prototype": prototype}, closure, self.roots)
 
     def on_helper(self, term: Term) -> Value:
-        return helper(term[1], self.lazily(term[2]))
+        return helper(term[1], Lazy(self.evaluator, term[2]))
 
     def on_with(self, term: Term) -> Value:
         target, key = self.evaluate(term[1]), self.key(term[2])
