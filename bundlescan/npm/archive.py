@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 from zlib import adler32
 
@@ -14,6 +15,9 @@ from bundlescan.npm.inflate import inflate
 _BLOCK = 512
 _ZEROS = bytes(_BLOCK)
 _FILE, _PAX, _GLOBAL_PAX, _LONG_NAME, _LINK, _FOLDER = b"\x0007", b"xX", b"g", b"LN", b"12", b"5"
+_EXTENSION = _PAX + _GLOBAL_PAX + _LONG_NAME
+_REMEMBERED = 1 << 13
+"""npm gives every file the same date, so neighbouring releases share most headers byte for byte."""
 _MAX_EXTENSION = limits.MIB  # npm ignores a larger pax header or long name
 _PAX_FIELD = re.compile(rb"^(\d{1,8}) (path|size)=(.*)$", re.MULTILINE)
 _NEEDS_CLEANING = re.compile(r"/\.{0,2}/|/\.{1,2}$|\\")
@@ -22,7 +26,7 @@ _NEEDS_CLEANING = re.compile(r"/\.{0,2}/|/\.{1,2}$|\\")
 class _Files(Mapping[str, bytes]):
     def __init__(self, tar: bytes | bytearray) -> None:
         self._tar = memoryview(tar)
-        self._spans = {path: span for name, span in _members(tar) if (path := _installed_path(name))}
+        self._spans = {path: span for name, span in _members(self._tar) if (path := _installed_path(name))}
 
     def __getitem__(self, path: str) -> bytes:
         start, end = self._spans[path]
@@ -66,25 +70,25 @@ def read_manifest(files: Mapping[str, bytes]) -> dict[str, Any]:
     return manifest
 
 
-def _members(tar: bytes | bytearray) -> Iterator[tuple[str, tuple[int, int]]]:
+def _members(tar: memoryview) -> Iterator[tuple[str, tuple[int, int]]]:
     """Each regular file with the span of its body. Like npm, it steps over a corrupt header or a lone zero block."""
     position = files = 0
     extended: dict[bytes, bytes] = {}
     for _ in range(4 * limits.ENTRIES):  # folders, extensions and corrupt blocks take time too
-        header = tar[position : position + _BLOCK]
+        block = tar[position : position + _BLOCK].tobytes()
         position += _BLOCK
-        if len(header) < _BLOCK or (header == _ZEROS and tar.startswith(_ZEROS, position)):
-            return
-        size = _checked_size(header)
-        if size is None:
+        if (header := _header(block)) is None:
+            if len(block) < _BLOCK or block == _ZEROS == tar[position : position + _BLOCK]:
+                return
             continue
-        kind, name = header[156], _name(header)
-        is_extension = kind in _PAX or kind in _LONG_NAME or kind in _GLOBAL_PAX
+        kind, name, size = header
+        is_extension = kind in _EXTENSION
         if extended and not is_extension:
-            name, size = extended.get(b"path", name), int(extended.get(b"size", size))
-        if not name or (not is_extension and (kind in _LINK) != bool(header[157])):
-            continue  # npm takes a link without a target, or a file with one, for a corrupt header
-        if kind in _FOLDER or (kind in _FILE and name.endswith(b"/")):
+            name = extended[b"path"].decode(errors="replace") if b"path" in extended else name
+            size = int(extended.get(b"size", size))
+        if not name:
+            continue
+        if kind in _FOLDER or (kind in _FILE and name[-1] == "/"):
             kind, size = _FOLDER[0], 0
         start, end = position, position + size
         position = end + -size % _BLOCK
@@ -95,14 +99,23 @@ def _members(tar: bytes | bytearray) -> Iterator[tuple[str, tuple[int, int]]]:
             if kind in _FILE:
                 if (files := files + 1) > limits.ENTRIES:
                     break
-                yield name.decode(errors="replace"), (start, end)
+                yield name, (start, end)
         elif kind not in _GLOBAL_PAX and size <= _MAX_EXTENSION:
-            body = bytes(tar[start:end])
+            body = tar[start:end].tobytes()
             extended |= _pax_fields(body) if kind in _PAX else {b"path": body.partition(b"\0")[0]}
     raise limits.over_limit("the tarball", limits.ENTRIES, "files")
 
 
-def _checked_size(header: bytes | bytearray) -> int | None:
+@lru_cache(maxsize=_REMEMBERED)
+def _header(block: bytes) -> tuple[int, str, int] | None:
+    """(kind, name, size), or None for a corrupt header. To npm, so is a link without a target or a file with one."""
+    size = _checked_size(block) if len(block) == _BLOCK else None
+    if size is None or (block[156] not in _EXTENSION and (block[156] in _LINK) != bool(block[157])):
+        return None
+    return block[156], _name(block).decode(errors="replace"), size
+
+
+def _checked_size(header: bytes) -> int | None:
     """None when the header is corrupt. Adler-32's low half is the sum of the bytes, at a tenth of the cost of `sum`."""
     stated = header[148:156]
     try:
@@ -117,7 +130,7 @@ def _checked_size(header: bytes | bytearray) -> int | None:
     return size if size >= 0 else None
 
 
-def _name(header: bytes | bytearray) -> bytes | bytearray:
+def _name(header: bytes) -> bytes:
     name = header[:100].partition(b"\0")[0]
     if header[345] and header[257:265] == b"ustar\x0000":
         return header[345:500].partition(b"\0")[0] + b"/" + name
@@ -129,6 +142,7 @@ def _pax_fields(body: bytes) -> dict[bytes, bytes]:
     return {m[2]: m[3] for m in records if m[2] == b"path" or (m[3].isdigit() and len(m[3]) < 20)}
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _installed_path(name: str) -> str:
     """Without its top folder, whatever that is called. Empty for a path that npm skips."""
     if len(name) > limits.PATH_LENGTH:

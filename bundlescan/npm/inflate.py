@@ -23,16 +23,13 @@ def inflate(data: bytes) -> bytes | bytearray:
 
 def _in_one_call(data: bytes) -> bytearray | None:
     """libdeflate is the fastest, but it reads only the first member and takes the size from the last four bytes."""
-    trailer = data[-8:]
-    size = int.from_bytes(trailer[4:], "little")
+    size = int.from_bytes(data[-4:], "little")
     if not 0 < size <= limits.INFLATED_BYTES:
         return None
     try:
         inflated: bytearray = deflate.gzip_decompress(data, size)
     except deflate.DeflateError:
         return None
-    if data.find(_MAGIC + b"\x08", 1) < 0:  # nothing looks like a second member
-        return inflated
     own_trailer = deflate.crc32(inflated).to_bytes(4, "little") + len(inflated).to_bytes(4, "little")
     return inflated if data.find(own_trailer) == len(data) - 8 else None
 
