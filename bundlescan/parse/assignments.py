@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from bundlescan.parse.expressions import IDENTIFIER, LOGICAL, Expressions
-from bundlescan.parse.patterns import field, kinds, operands, parts, unwrapped
+from bundlescan.parse.grammar import Field, field, kinds, operands, parts, unwrapped
 from bundlescan.parse.scope import Path, Variable
 from bundlescan.parse.terms import UNDEFINED, UNKNOWN, Term, is_a
 
@@ -36,8 +36,8 @@ class Assignments(Expressions):
         if self.state_fields and (variable := self.state_fields.get(self.bytes_of(node))):
             return variable, ()
         if kind in MEMBER or kind in SUBSCRIPT:
-            outer = self.target(field(node, "object"))
-            key = self.key(field(node, "property" if kind in MEMBER else "index"))
+            outer = self.target(field(node, Field.object))
+            key = self.key(field(node, Field.property if kind in MEMBER else Field.index))
             outer = outer and ((not outer[1] and outer[0].alias) or outer)
             return outer and (outer[0], (*outer[1], key))
         if node.type == "parenthesized_expression":
@@ -46,7 +46,7 @@ class Assignments(Expressions):
                 self.lower(effect)
             return self.target(last)
         self.lower(node)
-        left = field(node, "left") if node.type == "assignment_expression" else None
+        left = field(node, Field.left) if node.type == "assignment_expression" else None
         return self.target(left) if left and left.kind_id in IDENTIFIER else None
 
     def write(self, variable: Variable, path: Path, value: Term) -> None:
@@ -64,11 +64,11 @@ class Assignments(Expressions):
             self.write(*target, value)
 
     def on_assignment_expression(self, node: Node) -> Term:
-        left, right = field(node, "left"), field(node, "right")
+        left, right = field(node, Field.left), field(node, Field.right)
         is_variable = left.kind_id in IDENTIFIER
-        name = left if is_variable else field(left, "property")
+        name = left if is_variable else field(left, Field.property)
         lower = self.declared if is_variable else self.named
-        value = self.shared(lower(right, name and self.bytes_of(name).decode(errors="replace")))
+        value = self.shared(lower(right, name and self.text_of(name)))
         target = None if left.kind_id in PATTERN else self.target(left)
         if target is None:
             if left.kind_id in PATTERN:
@@ -112,7 +112,7 @@ class Assignments(Expressions):
 
     def _follow_shared(self, left: Node, right: Node, value: Term) -> None:
         """Where a module gives one object two names, later statements fill it in through one of them."""
-        name, inner = self.bytes_of(left), field(right, "left")
+        name, inner = self.bytes_of(left), field(right, Field.left)
         if left.kind_id not in IDENTIFIER:
             is_twice = right.type == "assignment_expression" and name.endswith(b"." + self.bytes_of(inner))
             if is_twice and name != b"module.exports":
@@ -123,7 +123,7 @@ class Assignments(Expressions):
             self.follow_exports(left, value)
 
     def binding(self, name: Node) -> Term:
-        return ("global", self.bytes_of(name).decode(errors="replace"))
+        return ("global", self.text_of(name))
 
     def follow_exports(self, name: Node, value: Term) -> None:
         """After `app = module.exports = {}` or `App = exports.App = {}`, what is added to the variable is exported."""
@@ -154,7 +154,7 @@ class Assignments(Expressions):
         return self.opened(term[1]) if is_a(term, "slice") else None
 
     def on_augmented_assignment_expression(self, node: Node) -> Term:
-        left, right, operator = field(node, "left"), field(node, "right"), field(node, "operator").type[:-1]
+        left, right, operator = field(node, Field.left), field(node, Field.right), field(node, Field.operator).type[:-1]
         if operator in ("+", "-") and right.type == "number":
             stride = self.lower(right)
             return self.count(left, stride if operator == "+" else -stride) if type(stride) is float else UNKNOWN
@@ -167,8 +167,8 @@ class Assignments(Expressions):
         return value
 
     def on_update_expression(self, node: Node) -> Term:
-        argument = field(node, "argument")
-        stride = 1.0 if field(node, "operator").type == "++" else -1.0
+        argument = field(node, Field.argument)
+        stride = 1.0 if field(node, Field.operator).type == "++" else -1.0
         after = self.count(argument, stride)
         return after if argument.start_byte > node.start_byte else ("binary", "-", after, stride)
 
@@ -200,9 +200,9 @@ class Assignments(Expressions):
         match pattern.type:
             case "assignment_pattern" | "object_assignment_pattern":
                 value = self.shared(value)
-                test, default = ("undefined", value), field(pattern, "right")
+                test, default = ("undefined", value), field(pattern, Field.right)
                 fallback = self.arm(test, pattern, self.lower, default).result
-                self.bind(field(pattern, "left"), self.site(("choice", test, fallback, value), pattern), binder)
+                self.bind(field(pattern, Field.left), self.site(("choice", test, fallback, value), pattern), binder)
             case "object_pattern":
                 value = self.shared(value)
                 keys: list[str] = []
@@ -211,9 +211,9 @@ class Assignments(Expressions):
                         self.bind(parts(child)[0], ("without", value, tuple(keys)), binder)
                         continue
                     if child.type == "pair_pattern":
-                        key, inner = self.key(field(child, "key")), field(child, "value")
+                        key, inner = self.key(field(child, Field.key)), field(child, Field.value)
                     else:
-                        key, inner = self.bytes_of(field(child, "left") or child).decode(errors="replace"), child
+                        key, inner = self.text_of(field(child, Field.left) or child), child
                     if type(key) is str:
                         keys.append(key)
                     self.bind(inner, ("member", value, key), binder)

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from bundlescan.parse.assignments import MEMBER, NAME, Assignments
 from bundlescan.parse.expressions import BINARY, IDENTIFIER, LOGICAL
-from bundlescan.parse.patterns import field, kinds, parts
+from bundlescan.parse.grammar import Field, branches, field, kinds, parts
 from bundlescan.parse.scope import Path, Variable
 from bundlescan.parse.terms import RECEIVER, UNDEFINED, UNKNOWN, Term, is_a
 
@@ -34,7 +34,7 @@ STANDARD_METHODS = frozenset(
 
 class Calls(Assignments):
     def on_new_expression(self, node: Node) -> Term:
-        callee, arguments = self.lower(field(node, "constructor")), field(node, "arguments")
+        callee, arguments = self.lower(field(node, Field.constructor)), field(node, Field.arguments)
         slot = self.slot(("new", callee, self.items(arguments) if arguments else ()))
         self.function.calls.append((slot, self.guard, node.end_byte - self.start, ""))
         return slot
@@ -45,7 +45,7 @@ class Calls(Assignments):
             return self._declared_default(node, mark[1])
         if self.state_fields and (sent := self.state_fields.get(self.bytes_of(node))):
             return sent.term
-        function, argument_list = field(node, "function"), field(node, "arguments")
+        function, argument_list = field(node, Field.function), field(node, Field.arguments)
         kind = function.type
         if kind == "identifier" and self.bytes_of(function) == b"await":
             return self.on_sequence_expression(argument_list)  # The grammar reads `await (0, a.b)(c)` as two calls.
@@ -64,13 +64,13 @@ class Calls(Assignments):
             exports, source = self.variable(found[1] or found[2]), self.opened(callee[1])[2][0]
             self.assign(exports, self.slot(("call", EXPORT_STAR, (source, exports.term))), (UNKNOWN,))
             return UNDEFINED
-        if kind == "member_expression" and field(function, "object").type == "super":
+        if kind == "member_expression" and field(function, Field.object).type == "super":
             callee, arguments = ("member", callee, "call"), (self.variable(b"this").term, *arguments)
         slot = self.slot(("call", callee, arguments))
         if len(arguments) > 2 and is_a(arguments[2], "binary") and self._is_step(arguments):
             self.function.steps.append((arguments[1][1], None, self.guard, node.start_byte - self.start))
         if method == "push":
-            self._push(field(function, "object"), callee[1], node)
+            self._push(field(function, Field.object), callee[1], node)
         if method not in STANDARD_METHODS or self.is_this(callee[1]):
             role = self.patterns.role_of(self._label(callee, method, function))
             if role == "schema" and arguments and type(arguments[0]) is tuple and arguments[0][0] == "object":
@@ -91,7 +91,7 @@ class Calls(Assignments):
     def on_ternary_expression(self, node: Node) -> Term:
         if not INLINED_SUPER.match(self.source, node.start_byte - self.start):
             return super().on_ternary_expression(node)
-        parent, arguments, *_ = map(self.lower, parts(field(field(node, "consequence"), "arguments")))
+        parent, arguments, *_ = map(self.lower, parts(field(field(node, Field.consequence), Field.arguments)))
         return self.call_super(parent, (("spread", arguments),), self.span(node)[1])
 
     def _is_step(self, arguments: Path) -> bool:
@@ -114,7 +114,7 @@ class Calls(Assignments):
         """A call's name as call rules see it: `holder.method`, with what is not known left out."""
         if method is None:
             held = self.field_name(self.opened(callee))
-            return held or (self.bytes_of(function).decode(errors="replace") if function.kind_id in IDENTIFIER else "")
+            return held or (self.text_of(function) if function.kind_id in IDENTIFIER else "")
         return f"{self.field_name(self.opened(callee[1])) or ''}.{method}"
 
     def _push(self, node: Node | None, items: Term, call: Node) -> None:
@@ -147,7 +147,7 @@ class Calls(Assignments):
             if position and not self._may_change(node, arguments):
                 break
             while node.kind_id in ASSIGNING and (self.function is self.module or len(arguments) == 1):
-                node = field(node, "left")  # an enum's `Color || (Color = {})`
+                node = field(node, Field.left)  # an enum's `Color || (Color = {})`
             if node.kind_id in NAME or (node.kind_id in MEMBER and self.bytes_of(node).count(b"(") == 0):
                 variable, path = self.target(node) or (None, ())
                 if variable is not None:
@@ -185,11 +185,11 @@ class Calls(Assignments):
         elif node.kind_id in GROUP or (node.type == "unary_expression" and node.children[0].type in ("!", "void")):
             for part in parts(node):
                 self.discard(part)
-        elif node.kind_id in BINARY and (operator := field(node, "operator").type) in LOGICAL:
-            left = field(node, "left")
+        elif node.kind_id in BINARY and (operator := field(node, Field.operator).type) in LOGICAL:
+            left = field(node, Field.left)
             self.logical(operator, self.test(left), left, self.discard, node)
         elif node.type == "ternary_expression":
-            condition, then, other = (field(node, name) for name in ("condition", "consequence", "alternative"))
+            condition, then, other = branches(node)
             self.branch(self.test(condition), condition, self.discard, then, other, node)
         else:
             self.lower(node)

@@ -1,14 +1,15 @@
 """Lowers operators and literals, so that every compiler's spelling of a test or fallback becomes one term."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any
 
 from tree_sitter import Node
 
 from bundlescan.parse import literals
-from bundlescan.parse.patterns import field, kinds, parts, unwrapped
+from bundlescan.parse.grammar import Field, branches, field, kinds, parts, unwrapped
 from bundlescan.parse.scope import Scope
 from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, is_a, negate
 
@@ -21,20 +22,20 @@ COMMENT, BINARY = kinds("comment"), kinds("binary_expression")
 LOGICAL = ("&&", "||", "??")
 CREATED = re.compile(rb"([\w$]+)[\w$.]*\s*\|\|\s*\([\w$.=\s]+\{\}\)")
 BOOLEAN = ("global", "Boolean")
+HANDLERS: dict[int, Callable[[Any, Node], Term]] = defaultdict(lambda: Expressions.on_other)
+"""For each kind of node, the method `on_<kind>` of the class that completes this one."""
 
 
 class Expressions(Scope):
-    handlers: ClassVar[dict[int, Callable[[Any, Node], Term]]]
-    """For each kind of node, the method `on_<kind>`."""
-
     def lower(self, node: Node) -> Term:
-        handler = self.handlers.get(node.kind_id)
-        return UNKNOWN if handler is None else handler(self, node)
+        return HANDLERS[node.kind_id](self, node)
+
+    def on_other(self, node: Node) -> Term:
+        return UNKNOWN
 
     def on_identifier(self, node: Node) -> Term:
         name = self.source[node.start_byte - self.start : node.end_byte - self.start]
-        variable = self.find(name)
-        if variable is not None:
+        if variable := self.find(name):
             return variable.term
         return BUILT_IN_CONSTANTS[name] if name in BUILT_IN_CONSTANTS else ("global", name.decode(errors="replace"))
 
@@ -59,7 +60,7 @@ class Expressions(Scope):
         return literals.string(self.bytes_of(node)[1:-1])
 
     def on_regex(self, node: Node) -> Term:
-        return ("regex", self.bytes_of(node).decode(errors="replace"))
+        return ("regex", self.text_of(node))
 
     def on_template_string(self, node: Node) -> Term:
         term: Term = None
@@ -83,8 +84,7 @@ class Expressions(Scope):
     def on_member_expression(self, node: Node) -> Term:
         if self.state_fields and (variable := self.state_fields.get(self.bytes_of(node))):
             return variable.term
-        target = self.lower(field(node, "object"))
-        key = self.bytes_of(field(node, "property")).decode(errors="replace")
+        target, key = self.lower(field(node, Field.object)), self.text_of(field(node, Field.property))
         if key == "exports" and target == ("global", "module"):
             return self.globals[b"exports"].term if b"exports" in self.globals else ("global", "exports")
         if key == "slice" and target == ("array", ()):
@@ -93,7 +93,7 @@ class Expressions(Scope):
         return ("member", target, key)
 
     def on_subscript_expression(self, node: Node) -> Term:
-        target, key = self.lower(field(node, "object")), self.lower(field(node, "index"))
+        target, key = self.lower(field(node, Field.object)), self.lower(field(node, Field.index))
         if type(key) is str:
             self.function.keys.add(key)
         elif type(key) is int and key in self.indexes and self.indexes[key][0] == self.opened(target):
@@ -102,13 +102,10 @@ class Expressions(Scope):
         return ("member", target, key)
 
     def items(self, node: Node) -> tuple[Term, ...]:
-        return tuple(
-            [
-                ("spread", self.lower(parts(child)[0])) if child.kind_id in SPREAD_ELEMENT else self.lower(child)
-                for child in node.named_children
-                if child.kind_id not in COMMENT
-            ]
-        )
+        return tuple([HANDLERS[child.kind_id](self, child) for child in node.named_children if not child.is_extra])
+
+    def on_spread_element(self, node: Node) -> Term:
+        return ("spread", self.lower(parts(node)[0]))
 
     def on_array(self, node: Node) -> Term:
         items = self.items(node)
@@ -121,7 +118,7 @@ class Expressions(Scope):
         return ("array", tuple([UNDEFINED if kind == "," else next(given) for kind in slots]))
 
     def key(self, node: Node) -> Term:
-        return self.bytes_of(node).decode(errors="replace") if node.kind_id in PLAIN_KEY else self.lower(node)
+        return self.text_of(node) if node.kind_id in PLAIN_KEY else self.lower(node)
 
     def on_object(self, node: Node) -> Term:
         entries = []
@@ -129,10 +126,10 @@ class Expressions(Scope):
         for child in node.named_children:
             kind = child.kind_id
             if kind in PAIR:
-                key = self.key(field(child, "key"))
-                entries.append((key, self.named(field(child, "value"), key)))
+                key = self.key(field(child, Field.key))
+                entries.append((key, self.named(field(child, Field.value), key)))
             elif kind in SHORTHAND:
-                entries.append((self.bytes_of(child).decode(errors="replace"), self.on_identifier(child)))
+                entries.append((self.text_of(child), self.on_identifier(child)))
             elif kind in SPREAD_ELEMENT:
                 merges = merges or bool(entries)
                 entries.append((SPREAD, self.lower(parts(child)[0])))
@@ -153,11 +150,9 @@ class Expressions(Scope):
         raise NotImplementedError
 
     def on_ternary_expression(self, node: Node) -> Term:
-        condition = field(node, "condition")
+        condition, then, other = branches(node)
         test = self.test(condition)
-        then, other = self.branch(
-            test, condition, self.lower, field(node, "consequence"), field(node, "alternative"), node
-        )
+        then, other = self.branch(test, condition, self.lower, then, other, node)
         return self.choose(test, then, other, node)
 
     def choose(self, test: Term, then: Term, other: Term, node: Node) -> Term:
@@ -179,10 +174,10 @@ class Expressions(Scope):
         return True
 
     def on_binary_expression(self, node: Node) -> Term:
-        operator = field(node, "operator").type
-        left = field(node, "left")
+        operator = field(node, Field.operator).type
+        left = field(node, Field.left)
         if operator not in LOGICAL:
-            return self.operate(operator, self.lower(left), self.lower(field(node, "right")))
+            return self.operate(operator, self.lower(left), self.lower(field(node, Field.right)))
         if self.function is self.module and (created := CREATED.fullmatch(self.bytes_of(node))):
             self.variable(created[1])  # `Level || (Level = {})` tests the value so far.
         test = self.test(left) if operator == "&&" else self.shared(self.lower(left))
@@ -211,8 +206,8 @@ class Expressions(Scope):
     def test(self, node: Node) -> Term:
         """Lowers an expression of which only the truth counts, so its `||` supplies no default."""
         node = unwrapped(node)
-        if node.kind_id in BINARY and (operator := field(node, "operator").type) in ("&&", "||"):
-            left = field(node, "left")
+        if node.kind_id in BINARY and (operator := field(node, Field.operator).type) in ("&&", "||"):
+            left = field(node, Field.left)
             return self.shared(self.logical(operator, self.test(left), left, self.test, node))
         term = self.lower(node)
         is_converted = type(term) is tuple and term[0] == "call" and term[1] is BOOLEAN
@@ -220,7 +215,7 @@ class Expressions(Scope):
 
     def logical(self, operator: str, left: Term, where: Node, lower: Callable[[Node], Term], node: Node) -> Term:
         goes_on = left if operator == "&&" else negate(left) if operator == "||" else ("nullish", left)
-        right, _ = self.branch(goes_on, where, lower, field(node, "right"), None, node)
+        right, _ = self.branch(goes_on, where, lower, field(node, Field.right), None, node)
         if operator == "??":
             return ("choice", goes_on, right, left)
         if both := self._nullish_test(operator, self.opened(left), self.opened(right)):
@@ -296,7 +291,7 @@ class Expressions(Scope):
         return bool(now == term)
 
     def on_unary_expression(self, node: Node) -> Term:
-        operator, argument = field(node, "operator").type, field(node, "argument")
+        operator, argument = field(node, Field.operator).type, field(node, Field.argument)
         value = self.test(argument) if operator == "!" else self.lower(argument)
         match operator:
             case "!" if argument.type == "unary_expression" and is_a(negated := self.opened(value), "not"):

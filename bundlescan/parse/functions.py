@@ -4,9 +4,10 @@ import re
 
 from tree_sitter import Node
 
-from bundlescan.parse.expressions import BINARY, IDENTIFIER
+from bundlescan.parse.expressions import BINARY, HANDLERS, IDENTIFIER
+from bundlescan.parse.grammar import JAVASCRIPT, Field, field, kinds, operands, parts
 from bundlescan.parse.machines import Machines
-from bundlescan.parse.patterns import JAVASCRIPT, LONGEST_HELPER, Patterns, field, kinds, operands, parts
+from bundlescan.parse.patterns import LONGEST_HELPER, Patterns
 from bundlescan.parse.scope import Block, Variable
 from bundlescan.parse.terms import CAUGHT, RECEIVER, UNDEFINED, UNKNOWN, Body, Function, Guard, Term, is_a, new_function
 
@@ -70,12 +71,12 @@ class Lowering(Machines):
         if is_short and (helper := self.patterns.helper_shaped(self.bytes_of(node))):
             role, table = helper
             return ("helper", role, self.final(table) if table else UNDEFINED)
-        block, own_name = self.block, field(node, "name")
+        block, own_name = self.block, field(node, Field.name)
         slot = self.slot(UNKNOWN)
         if own_name is not None and not node.type.endswith("declaration"):
             block = Block(block)
             block.names[self.bytes_of(own_name)] = Variable(slot, self.function)
-            name = name if name not in ("", "exports", "default") else self.bytes_of(own_name).decode(errors="replace")
+            name = name if name not in ("", "exports", "default") else self.text_of(own_name)
         self.slots[slot] = self._defer(name, node, node, block)
         self.function.closures.append((slot, self.guard))
         return slot
@@ -89,7 +90,7 @@ class Lowering(Machines):
         return ("function", len(self.functions) - 1)
 
     def method(self, node: Node, in_class: bool = False) -> list[tuple[Term, Term]]:
-        name = field(node, "name")
+        name = field(node, Field.name)
         modifiers = {child.type for child in node.children if child.end_byte <= name.start_byte}
         key = self.key(name)
         if "set" in modifiers:
@@ -100,33 +101,33 @@ class Lowering(Machines):
         return [(key, ("getter", slot) if modifiers & {"get", "static get"} else slot)]
 
     def on_class_declaration(self, node: Node) -> Term:
-        name = self.bytes_of(field(node, "name"))
+        name = self.bytes_of(field(node, Field.name))
         self.declare(name, self.on_class(node, name.decode(errors="replace")))
 
     def on_class(self, node: Node, name: str = "") -> Term:
-        outer, own_name = self.block, field(node, "name")
+        outer, own_name = self.block, field(node, Field.name)
         heritage = next((child for child in node.named_children if child.type == "class_heritage"), None)
         parent = self.shared(self.lower(parts(heritage)[0])) if heritage else UNDEFINED
         slot = self.slot(UNKNOWN)
         this = Variable(slot, self.function)
         self.block = Block(outer)
         self.block.names = {b"super": Variable(parent, self.function), b"this": this}
-        if own_name is not None and self.bytes_of(own_name).decode(errors="replace") != name:
+        if own_name is not None and self.text_of(own_name) != name:
             self.block.names[self.bytes_of(own_name)] = this
         if own_name is not None and name in ("", "exports", "default"):
-            name = self.bytes_of(own_name).decode(errors="replace")
+            name = self.text_of(own_name)
         constructor, fields, blocks = None, [], []
         methods: list[tuple[Term, Term]] = []
         statics: list[tuple[Term, Term]] = []
-        for member in parts(field(node, "body")):
+        for member in parts(field(node, Field.body)):
             is_static = member.children[0].type.startswith("static") if member.children else False
             if member.type == "method_definition":
-                if self.bytes_of(field(member, "name")) == b"constructor":
+                if self.bytes_of(field(member, Field.name)) == b"constructor":
                     constructor = member
                 else:
                     (statics if is_static else methods).extend(self.method(member, in_class=True))
             elif member.type == "class_static_block":
-                blocks.append(field(member, "body"))
+                blocks.append(field(member, Field.body))
             elif member.type == "field_definition" and is_static:
                 statics.append(self._field(member))
             elif member.type == "field_definition":
@@ -139,7 +140,7 @@ class Lowering(Machines):
         return this.term
 
     def _field(self, node: Node) -> tuple[Term, Term]:
-        key, value = self.key(field(node, "property")), field(node, "value")
+        key, value = self.key(field(node, Field.property)), field(node, Field.value)
         return key, self.named(value, key) if value else UNDEFINED
 
     def finish(self) -> None:
@@ -190,8 +191,8 @@ class Lowering(Machines):
             self.declare(b"arguments", arguments)
             watched[RECEIVER] = self.declare(b"this", ("this",))
         if node is not None:
-            self._parameters(field(node, "parameters") or field(node, "parameter"), arguments, watched)
-        body = field(node, "body") if node else None
+            self._parameters(field(node, Field.parameters) or field(node, Field.parameter), arguments, watched)
+        body = field(node, Field.body) if node else None
         statements = [] if body is None else body.named_children
         if pending.fields is not None:
             statements = self._construct(pending, statements, arguments)
@@ -207,9 +208,9 @@ class Lowering(Machines):
         single = node.kind_id in IDENTIFIER
         self.bind(node, ("member", arguments, 0.0) if single else arguments, lambda n, v: self.define(n, v, "let"))
         for position, parameter in enumerate([node] if single else parts(node)):
-            name = field(parameter, "left") or parameter
+            name = field(parameter, Field.left) or parameter
             is_plain = name.kind_id in IDENTIFIER
-            self.function.parameters.append(self.bytes_of(name).decode(errors="replace") if is_plain else "")
+            self.function.parameters.append(self.text_of(name) if is_plain else "")
             if is_plain:
                 watched[position] = self.block.names[self.bytes_of(name)]
 
@@ -266,12 +267,12 @@ def _is_caught(guard: Guard) -> bool:
     return guard is not None
 
 
-Lowering.handlers = {
-    kind: handler
+HANDLERS.update(
+    (kind, handler)
     for kind in range(JAVASCRIPT.node_kind_count)
     if JAVASCRIPT.node_kind_is_named(kind)
     and (handler := getattr(Lowering, f"on_{JAVASCRIPT.node_kind_for_id(kind)}", None))
-}
+)
 
 
 def lower(node: Node, form: str, patterns: Patterns) -> Body:

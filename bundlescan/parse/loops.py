@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from bundlescan.parse.patterns import field, unwrapped
+from bundlescan.parse.grammar import Field, field, unwrapped
 from bundlescan.parse.scope import Block, Variable
 from bundlescan.parse.statements import Jumps, Statements
 from bundlescan.parse.terms import UNKNOWN, Guard, Term, is_a, negate
@@ -28,9 +28,9 @@ class Carried(NamedTuple):
 
 class Loops(Statements):
     def on_for_in_statement(self, node: Node) -> Term:
-        outer, keyword, left = self.block, field(node, "kind"), field(node, "left")
+        outer, keyword, left = self.block, field(node, Field.kind), field(node, Field.left)
         self.block = Block(outer)
-        item = ("key" if field(node, "operator").type == "in" else "each", self.lower(field(node, "right")))
+        item = ("key" if field(node, Field.operator).type == "in" else "each", self.lower(field(node, Field.right)))
         if keyword is None:
             self.store(left, item)
         else:
@@ -39,7 +39,7 @@ class Loops(Statements):
         self.block = outer
 
     def on_for_statement(self, node: Node) -> Term:
-        outer, initializer, condition = self.block, field(node, "initializer"), field(node, "condition")
+        outer, initializer, condition = self.block, field(node, Field.initializer), field(node, Field.condition)
         self.block = Block(outer)
         if initializer is not None:
             self.discard(initializer)
@@ -47,14 +47,16 @@ class Loops(Statements):
         self.block = outer
 
     def on_while_statement(self, node: Node) -> Term:
-        self._loop(node, Condition(unwrapped(field(node, "condition"))))
+        self._loop(node, Condition(unwrapped(field(node, Field.condition))))
 
     def on_do_statement(self, node: Node) -> Term:
-        self._loop(node, None, Condition(unwrapped(field(node, "condition"))))
+        self._loop(node, None, Condition(unwrapped(field(node, Field.condition))))
 
     def _loop(self, node: Node, head: Condition | None = None, tail: Condition | None = None) -> None:
-        mark, body = self.marks.get(node.id), field(node, "body")
-        self.repeat(self.span(node), mark and mark[0], lambda: self.lower(body), head, tail, field(node, "increment"))
+        mark, body = self.marks.get(node.id), field(node, Field.body)
+        self.repeat(
+            self.span(node), mark and mark[0], lambda: self.lower(body), head, tail, field(node, Field.increment)
+        )
 
     def repeat(
         self,

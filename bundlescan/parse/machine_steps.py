@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from bundlescan.parse.patterns import field, operands, parts, unwrapped
+from bundlescan.parse.grammar import Field, branches, field, operands, parts, unwrapped
 
 MACHINE = re.compile(
     rb"\(\s*(?P<this>this\s*,\s*)?\(?function\s*[\w$]*\s*\((?P<state>[\w$]*)\)\s*\{\s*"
@@ -79,21 +79,23 @@ class Listing:
         elif kind in ("statement_block", "else_clause"):
             for each in parts(node):
                 self._statement(each)
-        elif kind == "switch_statement" and self._selector.fullmatch(_text(field(node, "value"))):
-            self._states(parts(field(node, "body")))
+        elif kind == "switch_statement" and self._selector.fullmatch(_text(field(node, Field.value))):
+            self._states(parts(field(node, Field.body)))
         elif kind in ("while_statement", "for_statement") and not self.steps and not self.labels and _is_endless(node):
-            self._statement(field(node, "body"))
+            self._statement(field(node, Field.body))
         elif kind == "if_statement" and self._leaves.search(_text(node)):
             self._branch(node)
         elif kind == "switch_statement" and _is_dispatch(node):
-            for case in parts(field(node, "body")):
-                target = parts(parts(field(case, "body"))[0])[1]
-                self.steps.append(Step("jump", case, field(case, "value"), _text(target), True, field(node, "value")))
+            for case in parts(field(node, Field.body)):
+                target = parts(parts(field(case, Field.body))[0])[1]
+                self.steps.append(
+                    Step("jump", case, field(case, Field.value), _text(target), True, field(node, Field.value))
+                )
         else:
             self.steps.append(Step("run", node))
 
     def _states(self, cases: list[Node]) -> None:
-        labels = [_text(field(case, "value") or case) for case in cases]
+        labels = [_text(field(case, Field.value) or case) for case in cases]
         for case, label, following in zip(cases, labels, [*labels[1:], None], strict=True):
             self._place(label)
             self._resume = following
@@ -106,13 +108,15 @@ class Listing:
         if own is None or own[1] not in (b"label", b"trys", b"n", b"next", b"p", b"prev"):
             self.steps.append(Step("run", node))
         elif own[1] in (b"n", b"next") and node.type == "assignment_expression":
-            self._next = field(node, "right")
+            self._next = field(node, Field.right)
 
     def _go_on(self) -> None:
         target, self._next = self._next, None
         while target is not None and target.type == "ternary_expression":
-            self.steps.append(Step("jump", target, field(target, "condition"), _text(field(target, "consequence"))))
-            target = field(target, "alternative")
+            self.steps.append(
+                Step("jump", target, field(target, Field.condition), _text(field(target, Field.consequence)))
+            )
+            target = field(target, Field.alternative)
         if target is not None:
             self.steps.append(Step("jump", target, None, _text(target)))
 
@@ -125,13 +129,13 @@ class Listing:
         for effect in effects:
             self._effect(effect)
         node = unwrapped(node)
-        own = self._field.fullmatch(_text(field(node, "function"))) if node.type == "call_expression" else None
+        own = self._field.fullmatch(_text(field(node, Field.function))) if node.type == "call_expression" else None
         if node.type == "ternary_expression" and self._next is None:
             self._branch(node)
         elif own and own[1] in (b"a", b"abrupt"):
-            self._instruction(node, parts(field(node, "arguments")))
+            self._instruction(node, parts(field(node, Field.arguments)))
         elif own and own[1] in (b"d", b"delegateYield"):
-            self._suspend(node, parts(field(node, "arguments"))[0])
+            self._suspend(node, parts(field(node, Field.arguments))[0])
         elif node.type == "array" and self._next is None:
             self._instruction(node, parts(node))
         elif not own:
@@ -149,7 +153,7 @@ class Listing:
     def _branch(self, node: Node) -> None:
         """An `if` statement, or a conditional that is returned."""
         read = self._statement if node.type == "if_statement" else self._returned
-        condition, then, otherwise = (field(node, name) for name in ("condition", "consequence", "alternative"))
+        condition, then, otherwise = branches(node)
         if selected := self._selected.fullmatch(_text(condition)):  # a minifier's switch with one or two cases
             self._place(selected[1] or selected[2])
             for arm in filter(None, (then, otherwise)):
@@ -186,10 +190,10 @@ def _text(node: Node) -> bytes:
 
 
 def _is_endless(loop: Node) -> bool:
-    return _text(field(loop, "condition")) in (b"(1)", b";")
+    return _text(field(loop, Field.condition)) in (b"(1)", b";")
 
 
 def _is_dispatch(switch: Node) -> bool:
     """A switch whose cases each only jump."""
-    bodies = [case.children_by_field_name("body") for case in parts(field(switch, "body"))]
+    bodies = [case.children_by_field_name("body") for case in parts(field(switch, Field.body))]
     return all(len(body) == 1 and re.match(rb"return\s*\[\s*3\b[^,\]]*,", _text(body[0])) for body in bodies)

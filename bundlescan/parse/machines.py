@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from bundlescan.parse.grammar import Field, field, parts, unwrapped
 from bundlescan.parse.loops import Condition, Loops
 from bundlescan.parse.machine_steps import MACHINE, Listing, Step
-from bundlescan.parse.patterns import field, parts, unwrapped
 from bundlescan.parse.scope import Variable
 from bundlescan.parse.terms import CAUGHT, UNDEFINED, UNKNOWN, Term, negate
 
@@ -37,7 +37,7 @@ class Machines(Loops):
             return
         value = parts(node)
         last = value and (parts(value[0])[-1] if value[0].type == "sequence_expression" else value[0])
-        arguments = last and field(last, "arguments")
+        arguments = last and field(last, Field.arguments)
         if arguments and (found := MACHINE.match(self.source, *self.span(arguments))):
             for effect in parts(value[0])[:-1] if last != value[0] else ():
                 self.discard(effect)
@@ -53,7 +53,7 @@ class Machines(Loops):
         self.state_fields = {spelling % state: self.sent for spelling in SENT}
         for name in re.findall(rb"%b\.t\d+" % re.escape(state), self.bytes_of(function)):
             self.state_fields[name] = Variable(UNDEFINED, self.function)  # Babel's temporaries
-        self._play(state, parts(field(function, "body")))
+        self._play(state, parts(field(function, Field.body)))
         self.state, self.state_fields = None, {}
 
     def _play(self, state: bytes, statements: list[Node]) -> None:
@@ -143,6 +143,6 @@ class Machines(Loops):
 def _condition(step: Step, holds: bool) -> Condition | None:
     """Compilers negate a test to jump on it."""
     node = step.operand and unwrapped(step.operand)
-    while node and node.type == "unary_expression" and field(node, "operator").type == "!" and not step.subject:
-        node, holds = unwrapped(field(node, "argument")), not holds
+    while node and node.type == "unary_expression" and field(node, Field.operator).type == "!" and not step.subject:
+        node, holds = unwrapped(field(node, Field.argument)), not holds
     return node and Condition(node, holds)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
-from bundlescan.parse.patterns import field, operands, parts, text_of, unwrapped
+from bundlescan.parse.grammar import Field, field, operands, parts, text_of, unwrapped
 from bundlescan.parse.statements import OWN_PROTOTYPE
 
 SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*"|'[^']*'))?""")
@@ -104,7 +104,7 @@ class Outliner:
     def _statement(self, node: Node) -> list[str]:
         kind = node.type
         if kind in ("function_declaration", "generator_function_declaration", "class_declaration"):
-            name = text_of(field(node, "name"))
+            name = text_of(field(node, Field.name))
             self._add(node, "statement", () if self._hides_writes(node) else (name,))
             return [name]
         if kind in ("lexical_declaration", "variable_declaration"):
@@ -118,7 +118,7 @@ class Outliner:
         return []
 
     def _declarator(self, node: Node) -> tuple[str, ...]:
-        name, value = field(node, "name"), field(node, "value")
+        name, value = field(node, Field.name), field(node, Field.value)
         if value is None:
             return (text_of(name),)
         if value.type == "call_expression" and (body := _lazy_module(value)):
@@ -137,8 +137,8 @@ class Outliner:
         return node.type.startswith("class") and self.source.find(b"new Weak", node.start_byte, node.end_byte) > 0
 
     def _export(self, node: Node) -> None:
-        declaration = field(node, "declaration")
-        names = self._statement(declaration) if declaration else self._add(field(node, "value"), "default")
+        declaration = field(node, Field.declaration)
+        names = self._statement(declaration) if declaration else self._add(field(node, Field.value), "default")
         if any(child.type == "default" for child in node.children):
             self.outline.exports["default"] = (None, names[0] if declaration else "$default")
         else:
@@ -147,7 +147,7 @@ class Outliner:
     def _link(self, node: Node) -> None:
         """Reads an import or export list from its text, since the grammar rejects keywords in such lists."""
         text, outline = text_of(node), self.outline
-        source = field(node, "source")
+        source = field(node, Field.source)
         head = text if source is None else text[: text.rindex(text_of(source))]
         match = LINKING.fullmatch(COMMENT.sub("", head) + text[len(head) :])
         if match is None:
@@ -175,16 +175,16 @@ class Outliner:
             node = parts(node)[0]
         if node.type != "call_expression":
             return False
-        wrapper, arguments = unwrapped(field(node, "function")), parts(field(node, "arguments"))
-        if wrapper.type == "member_expression" and text_of(field(wrapper, "property")) == "call":
-            wrapper = unwrapped(field(wrapper, "object"))
-        if wrapper.type not in FUNCTIONS or field(wrapper, "body").type != "statement_block":
+        wrapper, arguments = unwrapped(field(node, Field.function)), parts(field(node, Field.arguments))
+        if wrapper.type == "member_expression" and text_of(field(wrapper, Field.property)) == "call":
+            wrapper = unwrapped(field(wrapper, Field.object))
+        if wrapper.type not in FUNCTIONS or field(wrapper, Field.body).type != "statement_block":
             return False
         factory, header = unwrapped(arguments[-1]) if arguments else None, wrapper.text or b""
         if factory is not None and factory.type in FUNCTIONS and b"exports" in header and len(header) < 4000:
             self._factory(factory, header)
         elif not _parameters(wrapper) or b"module.exports" in header:
-            self._statements(field(wrapper, "body").named_children)
+            self._statements(field(wrapper, Field.body).named_children)
         else:
             return False
         return True
@@ -196,7 +196,7 @@ class Outliner:
             self._spell(f"module.exports = {exports}", factory)
         for name, specifier in zip(names, LOADED.findall(header), strict=False):
             self._spell(f'var {name} = require("{specifier.decode(errors="replace")}")', factory)
-        body = field(factory, "body")
+        body = field(factory, Field.body)
         if body.type == "statement_block":
             self._statements(body.named_children)
         elif not self._unwrap(body):
@@ -209,8 +209,8 @@ def _exported(node: Node) -> Node | None:
 
 
 def _parameters(function: Node) -> list[str]:
-    listed = field(function, "parameters")
-    return [text_of(name) for name in (parts(listed) if listed else [field(function, "parameter")])]
+    listed = field(function, Field.parameters)
+    return [text_of(name) for name in (parts(listed) if listed else [field(function, Field.parameter)])]
 
 
 def _nests_too_deeply(statement: Node) -> bool:
@@ -226,28 +226,28 @@ def _nests_too_deeply(statement: Node) -> bool:
 
 def _lazy_module(call: Node) -> Node | None:
     """The body in `var init = once(() => { a = 1; ... })`, which is how bundlers delay a module."""
-    arguments = parts(field(call, "arguments"))
-    if len(arguments) != 1 or field(call, "function").type != "identifier":
+    arguments = parts(field(call, Field.arguments))
+    if len(arguments) != 1 or field(call, Field.function).type != "identifier":
         return None
     function = unwrapped(arguments[0])
     if function.type == "object" and len(members := parts(function)) == 1:
         function = members[0]
     if function.type not in (*FUNCTIONS, "method_definition") or _parameters(function):
         return None
-    body: Node = field(function, "body")
+    body: Node = field(function, Field.body)
     only_effects = all(each.type == "expression_statement" for each in parts(body))
     return body if body.type == "statement_block" and only_effects else None
 
 
 def _class_setup(call: Node, name: Node) -> list[Node]:
     """The statements in `const C = (() => { class C {} ...; return C })()`, which may write the module's bindings."""
-    function = unwrapped(field(call, "function"))
+    function = unwrapped(field(call, Field.function))
     if function.type not in FUNCTIONS or _parameters(function):
         return []
-    *statements, last = parts(field(function, "body")) or [function]
+    *statements, last = parts(field(function, Field.body)) or [function]
     if last.type != "return_statement" or [each.text for each in parts(last)] != [name.text]:
         return []
-    classes = [field(each, "name").text for each in statements if each.type == "class_declaration"]
+    classes = [field(each, Field.name).text for each in statements if each.type == "class_declaration"]
     others = [each for each in statements if each.type not in ("class_declaration", "expression_statement")]
     # A variable of its own could clash with the module's, unless it is one of a compiler's temporaries.
     return statements if classes == [name.text] and all(TEMPORARIES.fullmatch(text_of(each)) for each in others) else []

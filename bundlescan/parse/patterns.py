@@ -1,16 +1,15 @@
-"""The JavaScript grammar, and the rules compiled for it."""
+"""The rules over code, compiled for the grammar."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import tree_sitter_javascript
-from tree_sitter import Language, Node, Query, QueryCursor
+from tree_sitter import Node, Query, QueryCursor
 
+from bundlescan.parse.grammar import JAVASCRIPT
 from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 
-JAVASCRIPT = Language(tree_sitter_javascript.language())
 BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
 LONGEST_HELPER = 2600
 MOST_OPEN_MATCHES = 60_000
@@ -23,41 +22,6 @@ ONE_SPELLING = bytes.maketrans(b"'`$", b'""_')
 
 Mark = tuple[str, dict[str, list[Node]]]
 """A rule's id and its captures."""
-
-
-def kinds(*names: str) -> frozenset[int]:
-    """The ids of named node kinds. The grammar may use several for one name."""
-    return frozenset(
-        kind
-        for kind in range(JAVASCRIPT.node_kind_count)
-        if JAVASCRIPT.node_kind_is_named(kind) and JAVASCRIPT.node_kind_for_id(kind) in names
-    )
-
-
-def text_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-field: Callable[[Node, str], Any] = Node.child_by_field_name
-"""A child that the grammar guarantees, or None for an optional one."""
-
-
-def parts(node: Node) -> list[Node]:
-    """A node's children, without punctuation and comments."""
-    return [child for child in node.named_children if not child.is_extra]
-
-
-def unwrapped(node: Node) -> Node:
-    while node.type == "parenthesized_expression":
-        node = parts(node)[0]
-    return node
-
-
-def operands(node: Node) -> list[Node]:
-    """The expressions that commas join."""
-    if node.type != "sequence_expression":
-        return [node]
-    return [operand for part in parts(node) for operand in operands(part)]
 
 
 class Patterns:

@@ -90,6 +90,9 @@ class Scope:
     def bytes_of(self, node: Node) -> bytes:
         return self.source[node.start_byte - self.start : node.end_byte - self.start]
 
+    def text_of(self, node: Node) -> str:
+        return self.source[node.start_byte - self.start : node.end_byte - self.start].decode("utf-8", "replace")
+
     def span(self, node: Node) -> tuple[int, int]:
         return node.start_byte - self.start, node.end_byte - self.start
 

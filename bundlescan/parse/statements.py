@@ -6,8 +6,8 @@ from typing import Any
 from tree_sitter import Node
 
 from bundlescan.parse.calls import Calls
-from bundlescan.parse.expressions import IDENTIFIER
-from bundlescan.parse.patterns import field, kinds, parts
+from bundlescan.parse.expressions import HANDLERS, IDENTIFIER
+from bundlescan.parse.grammar import Field, branches, field, kinds, parts
 from bundlescan.parse.scope import Block, Lowerer, Variable
 from bundlescan.parse.terms import CAUGHT, RETURN, THROW, UNDEFINED, UNKNOWN, Guard, Term, is_a
 
@@ -40,13 +40,12 @@ class Statements(Calls):
             self.lower(statements[-1])  # Minifiers declare their temporaries after the `return`.
         for statement in statements:
             if statement.kind_id in FUNCTION_DECLARATION:
-                name = self.bytes_of(field(statement, "name"))
+                name = self.bytes_of(field(statement, Field.name))
                 self.declare(name, self.declared(statement, name.decode(errors="replace")))
         for statement in statements:
             if self.ended:
                 break
-            if statement.kind_id not in FUNCTION_DECLARATION:
-                self.lower(statement)
+            HANDLERS[statement.kind_id](self, statement)  # There is none for a function declaration.
 
     def on_statement_block(self, node: Node) -> Term:
         outer = self.block
@@ -68,7 +67,7 @@ class Statements(Calls):
     on_variable_declaration = on_using_declaration = on_lexical_declaration
 
     def declarator(self, node: Node, keyword: str) -> None:
-        pattern, initial = field(node, "name"), field(node, "value")
+        pattern, initial = field(node, Field.name), field(node, Field.value)
         if pattern is None:
             return
         if pattern.kind_id not in IDENTIFIER:
@@ -79,7 +78,7 @@ class Statements(Calls):
         elif initial.type == "this" and (this := self.find(b"this")):
             (self.function_block if keyword == "var" else self.block).names[self.bytes_of(pattern)] = this
         else:
-            value = self.declared(initial, self.bytes_of(pattern).decode(errors="replace"))
+            value = self.declared(initial, self.text_of(pattern))
             variable = self.define(pattern, value, keyword)
             if is_a(value, "member") and value[2] == "prototype":
                 self._follow_prototype(variable, pattern, initial)
@@ -102,8 +101,7 @@ class Statements(Calls):
         return variable
 
     def on_if_statement(self, node: Node) -> Term:
-        condition = field(node, "condition")
-        then, otherwise = field(node, "consequence"), field(node, "alternative")
+        condition, then, otherwise = branches(node)
         self.conditionally(self.test(condition), condition, self.lower, then, otherwise, node)
 
     def conditionally(self, test: Term, where: Node, lower: Lowerer, then: Any, other: Any, node: Node) -> None:
@@ -139,7 +137,7 @@ class Statements(Calls):
         self.ended = True
 
     def _aim(self, node: Node, loops_only: bool) -> int | None:
-        label = field(node, "label")
+        label = field(node, Field.label)
         for depth in reversed(range(len(self.jumps))):
             jumps = self.jumps[depth]
             if jumps.label == self.bytes_of(label) if label else jumps.is_loop or not (loops_only or jumps.label):
@@ -163,7 +161,7 @@ class Statements(Calls):
         self._leave(node, depth + 1)
 
     def on_labeled_statement(self, node: Node) -> Term:
-        label, body = self.bytes_of(field(node, "label")), field(node, "body")
+        label, body = self.bytes_of(field(node, Field.label)), field(node, Field.body)
         if body.type in ("for_statement", "for_in_statement", "while_statement", "do_statement"):
             self.label = label
             self.lower(body)
@@ -175,8 +173,8 @@ class Statements(Calls):
             self.guard, self.ended = guard, False
 
     def on_try_statement(self, node: Node) -> Term:
-        handler, finalizer, guard = field(node, "handler"), field(node, "finalizer"), self.guard
-        self.lower(field(node, "body"))
+        handler, finalizer, guard = field(node, Field.handler), field(node, Field.finalizer), self.guard
+        self.lower(field(node, Field.body))
         after, ended = self.guard, self.ended
         if handler is not None:
             self.guard, self.ended = guard, False
@@ -185,23 +183,23 @@ class Statements(Calls):
                 after, ended = caught.guard, False
         if finalizer is not None:
             self.guard, self.ended = guard, False
-            self.lower(field(finalizer, "body"))
+            self.lower(field(finalizer, Field.body))
         self.guard, self.ended = after, ended
 
     def _catch(self, node: Node) -> None:
-        outer, parameter = self.block, field(node, "parameter")
+        outer, parameter = self.block, field(node, Field.parameter)
         self.block = Block(outer)
         if parameter is not None:
             self.bind(parameter, UNKNOWN, lambda name, value: self.define(name, value, "const"))
-        self.lower(field(node, "body"))
+        self.lower(field(node, Field.body))
         self.block = outer
 
     def on_switch_statement(self, node: Node) -> Term:
-        subject, cases, outer = field(node, "value"), parts(field(node, "body")), self.block
+        subject, cases, outer = field(node, Field.value), parts(field(node, Field.body)), self.block
         self.block = Block(outer)
         self.jumps.append(Jumps(None, is_loop=False))
         guard = self.guard
-        cases.sort(key=lambda case: case.type == "switch_default" and bool(field(case, "body")))
+        cases.sort(key=lambda case: case.type == "switch_default" and bool(field(case, Field.body)))
         self._cases((self.shared(self.lower(subject)), subject, cases, 0))
         if self.jumps.pop().broken:
             self.guard, self.ended = guard, False
@@ -213,7 +211,7 @@ class Statements(Calls):
         test: Term = False
         for case in cases[index:]:
             index += 1
-            label = field(case, "value")
+            label = field(case, Field.value)
             matches = True if label is None else self.operate("===", subject, self.lower(label))
             test = self.shared(matches if test is False else ("choice", test, test, matches))
             if body := case.children_by_field_name("body"):

@@ -10,8 +10,9 @@ from xxhash import xxh3_128_hexdigest
 from bundlescan.cache import Cache
 from bundlescan.parse.cut import cut
 from bundlescan.parse.functions import lower
+from bundlescan.parse.grammar import JAVASCRIPT, parts
 from bundlescan.parse.outline import Outline, Outliner, Statement
-from bundlescan.parse.patterns import JAVASCRIPT, Patterns, parts
+from bundlescan.parse.patterns import Patterns
 from bundlescan.parse.terms import Body, Function
 
 Pieces = list[tuple[int, Outline]]
