@@ -63,7 +63,9 @@ class Analyzer:
             return self._last[1]
         is_fresh, facts = self._last is None, self._link(release, private)
         self._last = private, facts
-        self._summaries.finish_release({key for each in self._program.modules.values() for key, _ in each.units})
+        self._summaries.finish_release(
+            {unit.first.key for each in self._program.modules.values() for unit in each.units}
+        )
         forget_roots()
         if EFFORT.is_strained:
             # Which answers were cut short depends on what was known before, so nothing may be.

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from bundlescan.link.conclusions import Conclusion, leaves
 from bundlescan.link.homes import home_of
-from bundlescan.link.modules import Unit
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Instance
 from bundlescan.link.program.objects import Items
@@ -14,6 +13,7 @@ from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import Symbolic, Value
 from bundlescan.link.rendering import render
 from bundlescan.link.surface import Spot
+from bundlescan.link.units import Unit
 from bundlescan.rulebook import Rulebook
 
 SETTINGS = re.compile(r"default|config|setting|options", re.IGNORECASE)

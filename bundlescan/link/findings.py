@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from bundlescan.link.conclusions import Conclusion
-from bundlescan.link.modules import Module, Unit
+from bundlescan.link.modules import Module
 from bundlescan.link.naming import Identity
+from bundlescan.link.units import Unit
 from bundlescan.model.facts import Finding, Location, Variant
 
 ENVIRONMENT = Identity("process.env", (), ".")
@@ -27,7 +28,7 @@ class Lines:
 
     def of(self, unit: Unit, offset: int) -> Location:
         if (unit, offset) not in self._known:
-            self._known[unit, offset] = self.at(unit.module, unit.offset + offset)
+            self._known[unit, offset] = self.at(unit.module, unit.offset + unit.renaming.moved(offset))
         return self._known[unit, offset]
 
 

@@ -1,10 +1,12 @@
 """Where a constant is written down."""
 
-from bundlescan.link.modules import Namespace, Unit
+from bundlescan.link.modules import Namespace
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Closure
 from bundlescan.link.program.objects import Fields, Getter
 from bundlescan.link.program.values import Lazy, Symbolic, Value, core, forced, opened
+from bundlescan.link.units import Unit
+from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import Term, in_slot, is_a
 
 
@@ -12,14 +14,14 @@ def definition_of(term: Term, frame: Frame) -> tuple[Unit, int] | None:
     """For a fallback that names a module's constant, or a key of one, the statement and the offset in it."""
     term, home = in_slot(term, frame.body.slots), None
     if is_a(term, "global"):
-        name, module = term[1], frame.unit.module
+        name, module = frame.unit.current(term[1]), frame.unit.module
         specifier, exported = module.imports.get(name, ("", name))
         exporter = module.behind(specifier)
         home = exporter.home(exported) if exporter else next(iter(module.writers.get(name, ())), None)
     elif is_a(term, "member") and is_a(term[1], "global") and type(term[2]) is str:
         name = term[2]
         home = home_of(opened(frame.evaluate(term[1])), name)
-    return (home, max(home.text.find(name.encode()), 0)) if home else None
+    return (home, max(home.text.find(BUNDLER_SUFFIX.sub("", name).encode()), 0)) if home else None
 
 
 def home_of(value: Value, key: str) -> Unit | None:

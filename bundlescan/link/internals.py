@@ -7,12 +7,13 @@ from typing import NamedTuple
 from bundlescan.link.conclusions import defaults_of
 from bundlescan.link.entries import NOT_THE_PRODUCT
 from bundlescan.link.findings import ENVIRONMENT, Findings
-from bundlescan.link.modules import Module, Unit
+from bundlescan.link.modules import Module
 from bundlescan.link.naming import Identity, Naming
 from bundlescan.link.program.functions import Instance
 from bundlescan.link.public import constants_at
 from bundlescan.link.rendering import literal
 from bundlescan.link.surface import Spot, Surface
+from bundlescan.link.units import Unit
 from bundlescan.model.facts import Passing
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import is_a
@@ -38,7 +39,7 @@ class Suspect(NamedTuple):
 def suspects(modules: Iterable[Module], surface: Surface, rules: Rulebook) -> list[Suspect]:
     found = []
     for module in modules:
-        for unit in module.units.values() if not NOT_THE_PRODUCT.search(module.path) else ():
+        for unit in module.units if not NOT_THE_PRODUCT.search(module.path) else ():
             if unit.notes is None:
                 unit.notes = _screen(unit, rules)
             if unit.notes:

@@ -1,7 +1,7 @@
 """Loads the modules of one release after another. Only what read a changed statement is evaluated again."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bundlescan.link.entries import entry_files, package_of, resolve
@@ -10,6 +10,7 @@ from bundlescan.link.program.builtins import helper
 from bundlescan.link.program.dependencies import Library
 from bundlescan.link.program.objects import Fields
 from bundlescan.link.program.values import Symbolic
+from bundlescan.link.units import Unit
 from bundlescan.link.versioning import hidden
 from bundlescan.model.release import Release
 from bundlescan.parse import JAVASCRIPT_SUFFIXES
@@ -49,6 +50,7 @@ class Program:
             self.entries = entry_files(release.manifest, release.files.keys())
         earlier, self.modules = self.modules, {}
         stale: Stale = []
+        outdated: list[Unit] = []
         waiting = [path for _, path in self.entries]
         for path in waiting:
             if path in self.modules:
@@ -56,7 +58,8 @@ class Program:
             module = self.modules[path] = earlier.pop(path) if path in earlier else Module(self, path)
             source, targets = _source(path, files[path], release.version), module.targets
             if is_changed := source != module.source:
-                stale += [(module, name) for name in module.read(source)]
+                outdated += module.read(source)
+                stale.append((module, WHOLE))
             if is_changed or is_rearranged:
                 known = {} if is_rearranged else targets
                 module.targets = {
@@ -66,6 +69,7 @@ class Program:
                     stale += [(module, name) for name in (*module.readers, WHOLE)]
             waiting += filter(None, module.targets.values())
         has_changed = is_rearranged or bool(stale)
+        stale += _forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
         return has_changed
 
@@ -83,9 +87,12 @@ class Program:
             if name == WHOLE:
                 module.namespace = None
                 stale += [(importer, WHOLE) for importer in importers[module.path]]
-            for unit in module.readers.pop(name, ()):
-                if unit.forget():
-                    stale += [(unit.module, written) for written in (*unit.statement.writes, WHOLE)]
+            stale += _forgotten(module.readers.pop(name, ()))
+
+
+def _forgotten(units: Iterable[Unit]) -> Stale:
+    """Drops their values, and gives the names that held any."""
+    return [(unit.module, name) for unit in units if unit.forget() for name in (*unit.statement.writes, WHOLE)]
 
 
 def _installed(

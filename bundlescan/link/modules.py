@@ -1,15 +1,15 @@
 """A module's statements, bindings and exports, with a record of who read each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from bundlescan.link.entries import package_of
 from bundlescan.link.program.builtins import External, builtin
-from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.objects import Fields, Thing
 from bundlescan.link.program.values import MISSING, UNKNOWN, Value, keys, member, opened
-from bundlescan.parse.outline import Statement
+from bundlescan.link.units import Unit, successors
+from bundlescan.parse.renaming import Renaming
 from bundlescan.parse.terms import UNDEFINED
 
 if TYPE_CHECKING:
@@ -19,55 +19,11 @@ WHOLE = "*"
 """The name that a reader of a whole module depends on."""
 
 
-class Unit:
-    """A top-level statement in its module."""
-
-    __slots__ = ("_frame", "module", "notes", "offset", "statement", "written")
-
-    def __init__(self, module: "Module", statement: Statement) -> None:
-        self.module, self.statement = module, statement
-        self.offset = 0
-        self._frame: Frame | None = None
-        self.written: dict[str, Value] = {}
-        self.notes: Any = None
-        """What later steps worked out from its text alone."""
-
-    @property
-    def text(self) -> bytes:
-        return self.module.source[self.offset : self.offset + self.statement.end - self.statement.start]
-
-    @property
-    def frame(self) -> Frame:
-        if self._frame is None:
-            body = self.module.program.summaries.body(self.statement, self.text)
-            self._frame = Frame(self, body, body.functions[0])
-        return self._frame
-
-    def forget(self) -> bool:
-        """Drops its values, and tells whether it had any."""
-        had_values, self._frame, self.written = self._frame is not None, None, {}
-        return had_values
-
-    def value(self, name: str) -> Value:
-        """What it leaves in a binding, or MISSING while that is being worked out."""
-        if name not in self.written:
-            self.written[name] = MISSING
-            self.written[name] = self.frame.evaluate(self.frame.body.writes.get(name, UNDEFINED))
-        return self.written[name]
-
-    def lookup(self, name: str) -> Value:
-        return self.module.binding(name, self)
-
-    def prior(self, name: str) -> Value:
-        writers = self.module.writers.get(name, [])
-        return self.module.binding(name, self, writers.index(self) if self in writers else None)
-
-
 class Module:
     def __init__(self, program: "Program", path: str) -> None:
         self.program, self.path = program, path
         self.source = b""
-        self.units: dict[tuple[str, int], Unit] = {}
+        self.units: list[Unit] = []
         self.writers: dict[str, list[Unit]] = {}
         self.imports: dict[str, tuple[str, str]] = {}
         self.exports: dict[str, tuple[str | None, str]] = {}
@@ -80,32 +36,50 @@ class Module:
         self.namespace: Namespace | None = None
         self._no_exports = Fields({})
 
-    def read(self, source: bytes) -> set[str]:
-        """Takes in a new text, and gives the names whose meaning it changes."""
-        old_units, self.units, self.source = self.units, {}, source
-        before = self.writers, self.imports, self.exports
-        stars, self.stars, self.errors, self.targets = self.stars, [], [], {}
-        writers: dict[str, list[Unit]] = {}
-        self.writers, self.imports, self.exports = writers, {}, {}
-        for start, outline in self.program.summaries.outline(source):
-            for statement in outline.statements:
-                key = statement.key, 0
-                while key in self.units:
-                    key = statement.key, key[1] + 1
-                unit = self.units[key] = old_units.get(key) or Unit(self, statement)
-                unit.offset = start + statement.start
-                for name in statement.writes:
-                    writers.setdefault(name, []).append(unit)
+    def read(self, source: bytes) -> list[Unit]:
+        """Takes in a new text, and gives the readers of the names whose meaning it changes."""
+        writers, imports, exports, stars = self.writers, self.imports, self.exports, self.stars
+        renamings = {unit: unit.renaming for unit in self.units}
+        self.source, self.writers, self.imports, self.exports = source, {}, {}, {}
+        self.stars, self.errors, self.targets = [], [], {}
+        pieces = self.program.summaries.outline(source)
+        statements = [(each, start + each.start) for start, outline in pieces for each in outline.statements]
+        self.units = [*successors(self, self.units, statements)]
+        for unit in self.units:
+            for name in unit.statement.writes:
+                self.writers.setdefault(name, []).append(unit)
+        for start, outline in pieces:
             if outline.loads or outline.exports or outline.errors:
                 self.imports.update(outline.imports)
                 self.exports.update(outline.exports)
                 self.stars += outline.stars
                 self.errors += [start + error for error in outline.errors]
                 self.targets.update(dict.fromkeys(outline.loads))
-        if stars != self.stars:
-            return set(self.readers) | {WHOLE}
-        changed = _differing(before[0], writers) | _differing(before[1], self.imports)
-        return changed | {f"export {name}" for name in _differing(before[2], self.exports)} | {WHOLE}
+
+        renumbered = [*self._renumbered(renamings)]
+        changed = _differing(writers, self.writers) | _differing(imports, self.imports)
+        changed |= {f"export {name}" for name in _differing(exports, self.exports)}
+        stale = [
+            unit
+            for name in (changed if stars == self.stars else [*self.readers])
+            for unit in self.readers.pop(name, ())
+        ]
+        for unit, was, now in renumbered:
+            meaning = writers.get(was), imports.get(was)
+            if any(meaning) and meaning == (self.writers.get(now), self.imports.get(now)):
+                self.readers[now].add(unit)
+            else:
+                stale.append(unit)
+        return stale
+
+    def _renumbered(self, before: dict[Unit, Renaming]) -> Iterator[tuple[Unit, str, str]]:
+        """Takes out each reader that now calls a binding by another name, and gives it with both names."""
+        for unit, old in before.items():
+            for name in {*old.names, *unit.renaming.names} if old is not unit.renaming else ():
+                was, now = old.names.get(name, name), unit.current(name)
+                if was != now and unit in self.readers.get(was, ()):
+                    self.readers[was].remove(unit)
+                    yield unit, was, now
 
     def binding(self, name: str, reader: Unit | None, before: int | None = None) -> Value:
         """A name's value after its last writer, or after those that come `before` an index."""

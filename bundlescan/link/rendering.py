@@ -235,5 +235,5 @@ def option_name(option: Given) -> str:
     if path := option.path if type(option.path[0]) is str else option.path[1:]:
         return ".".join(getattr(key, "name", None) or as_text(key) for key in path) or "arguments"
     position, parameters = int(option.path[0]), option.root.parameters
-    name = BUNDLER_SUFFIX.sub("", parameters[position]) if 0 <= position < len(parameters) else ""
+    name = parameters[position] if 0 <= position < len(parameters) else ""
     return name if len(name) > 2 and not name.startswith("_") else f"arg{position + 1}"

@@ -68,7 +68,9 @@ class Calls(Assignments):
             callee, arguments = ("member", callee, "call"), (self.variable(b"this").term, *arguments)
         slot = self.slot(("call", callee, arguments))
         if len(arguments) > 2 and is_a(arguments[2], "binary") and self._is_step(arguments):
-            self.function.steps.append((arguments[1][1], None, self.guard, node.start_byte - self.start))
+            self.function.steps.append(
+                (self.field_name(self.opened(arguments[2][2])) or "", None, self.guard, node.start_byte - self.start)
+            )
         if method == "push":
             self._push(field(function, Field.object), callee[1], node)
         if method not in STANDARD_METHODS or self.is_this(callee[1]):
@@ -97,8 +99,9 @@ class Calls(Assignments):
     def _is_step(self, arguments: Path) -> bool:
         """Whether they are those of `set(this, field, get(this, field) + 1)`, a compiled `this.#field += 1`."""
         _, operator, left, right = arguments[2]
-        place = self.field_name(self.opened(left))
-        return operator == "+" and type(right) is float and right == 1 and arguments[1] == ("global", place)
+        read = self.opened(left)
+        is_same_field = is_a(read, "call") and self.field_name(read) and read[2][1] == arguments[1]
+        return bool(is_same_field and operator == "+" and type(right) is float and right == 1)
 
     def _direct(self, callee: Term, arguments: Path) -> tuple[Term, str, Path]:
         """`list.push.call(list, item)` as `list.push(item)`. Compilers split a call so around `?.` and `await`."""

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
 from bundlescan.parse.grammar import Field, field, operands, parts, text_of, unwrapped
+from bundlescan.parse.renaming import shape_of
 from bundlescan.parse.statements import OWN_PROTOTYPE
 
 SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*"|'[^']*'))?""")
@@ -27,6 +28,8 @@ HAS_EFFECTS = ("assignment_expression", "parenthesized_expression", "sequence_ex
 class Statement(Struct, array_like=True, gc=False):
     key: str
     """A hash of its form and text."""
+    shape: int
+    """A hash of its text without digits."""
     form: str
     start: int
     end: int
@@ -88,16 +91,17 @@ class Outliner:
             self.outline.errors.append(nodes[-1].start_byte)
 
     def _add(self, node: Node, form: str, writes: tuple[str, ...] = ()) -> tuple[str, ...]:
-        key = xxh3_128_hexdigest(form.encode() + self.source[node.start_byte : node.end_byte])
-        statement = Statement(key, form, node.start_byte, node.end_byte, writes)
+        text = self.source[node.start_byte : node.end_byte]
+        statement = Statement(
+            xxh3_128_hexdigest(form.encode() + text), shape_of(text), form, node.start_byte, node.end_byte, writes
+        )
         self.keep(statement, node)
         self.outline.statements.append(statement)
         return statement.writes
 
     def _spell(self, text: str, at: Node) -> None:
-        statement = Statement(
-            xxh3_128_hexdigest(text.encode()), "statement", at.start_byte, at.start_byte, (), text.encode()
-        )
+        code, start = text.encode(), at.start_byte
+        statement = Statement(xxh3_128_hexdigest(code), shape_of(code), "statement", start, start, (), code)
         self.keep(statement, None)
         self.outline.statements.append(statement)
 

@@ -13,6 +13,7 @@ from bundlescan.parse.functions import lower
 from bundlescan.parse.grammar import JAVASCRIPT, parts
 from bundlescan.parse.outline import Outline, Outliner, Statement
 from bundlescan.parse.patterns import Patterns
+from bundlescan.parse.renaming import Renaming, renaming
 from bundlescan.parse.terms import Body, Function
 
 Pieces = list[tuple[int, Outline]]
@@ -106,6 +107,12 @@ class Summaries:
             except ValueError:
                 return body  # nested too deeply to store
         return body
+
+    def renaming(self, old: Statement, old_text: bytes, new: Statement, text: bytes) -> Renaming | None:
+        """Where there is one, the body of the old statement serves for the new."""
+        if (old.shape, old.form) != (new.shape, new.form) or old.text or new.text:
+            return None
+        return renaming(old_text, text, lambda: self._nodes.get(new.key) or self._parse_alone(new, text))
 
     def _parse_alone(self, statement: Statement, text: bytes) -> Node:
         before, after = ENCLOSING[statement.form]

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from bundlescan.link import Analyzer
+from bundlescan.parse import summaries
 from tests.link.analysis import release, rules
 
 PASS = "const reply = await model.doGenerate({ messages }); messages.push(await executeTools(reply));"
@@ -51,3 +52,65 @@ def test_an_incremental_analysis_equals_a_fresh_one(seed):
         fresh = Analyzer(rules()).analyze(edited)
         assert fresh.findings
         assert analyzer.analyze(edited) == fresh
+
+
+def numbered_bundle(features):
+    """As esbuild writes it: each name that an earlier module took gets the next number."""
+    lines = []
+    for index, (feature, limit) in enumerate(features):
+        own, inner = (str(n) if n > 1 else "" for n in (index + 1, len(features) + 7))
+        lines += [
+            f'var name{own} = "{feature}";',
+            f"var limit{own} = {limit};",
+            f"var marker{own} = `kind.${{name{own}}}`;",
+            f"""export async function {feature}({{ model, messages, ...options }}) {{
+              var _a{inner}; const name{inner} = options.name, maxSteps{inner} = options.maxSteps ?? limit{own};
+              for (let n{inner} = 0; n{inner} < maxSteps{inner}; n{inner}++) {{ {PASS} }}
+              return [name{inner}, (_a{inner} = options.kind) != null ? _a{inner} : marker{own}];
+            }}""",
+        ]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_renumbered_names_give_the_facts_and_places_of_a_fresh_analysis(seed):
+    chance, analyzer = random.Random(seed), Analyzer(rules())
+    for patch in range(10):
+        features = [
+            (name, chance.choice([3, 3, 3, 30])) for name in ("ask", "plan", "run", "sum") if chance.random() < 0.8
+        ]
+        edited = release({"index.js": numbered_bundle(features)}, f"1.0.{patch}")
+        facts = analyzer.analyze(edited)
+        assert facts == Analyzer(rules()).analyze(edited)
+        assert {(each.owner, each.value) for each in facts.findings if each.option == "kind"} == {
+            (name, f'"kind.{name}"') for name, _ in features
+        }
+
+
+def test_a_statement_whose_names_were_renumbered_is_not_lowered_again(monkeypatch):
+    analyzer, lowered, lower = Analyzer(rules()), [], summaries.lower
+    analyzer.analyze(release({"index.js": numbered_bundle([("ask", 3), ("plan", 4)])}))
+    monkeypatch.setattr(summaries, "lower", lambda node, *rest: lowered.append(node.text) or lower(node, *rest))
+    analyzer.analyze(release({"index.js": numbered_bundle([("run", 5), ("ask", 3), ("plan", 4)])}))
+    assert any(b"function run" in text for text in lowered)
+    assert not any(b"function plan" in text for text in lowered)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'export const f = (o) => o.model ?? "gpt{}";',
+        "export const f = (o) => o.size ?? {};",
+        "export const f = (o) => o.http{} ?? true;",
+        "export const f = ({{ http{} = true }}) => 0;",
+        "const size1 = 1, size2 = 2;\nexport const f = (o) => o.size ?? size{};",
+        "export function f(o) {{ const size1 = 1, size2 = 2; return o.size ?? size{} }}",
+        "export const f = (o) => o.make ?? Unbound{};",
+    ],
+)
+def test_another_number_that_means_something_is_seen(code):
+    analyzer = Analyzer(rules())
+    one, two = (release({"index.js": code.format(number)}) for number in (1, 2))
+    first, second = analyzer.analyze(one), analyzer.analyze(two)
+    assert first.findings != second.findings
+    assert second == Analyzer(rules()).analyze(two)

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from bundlescan.link.flow.graph import Path
-from bundlescan.link.modules import Unit
 from bundlescan.link.rendering import Rendered
+from bundlescan.link.units import Unit
 from bundlescan.model.facts import Kind
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
 

@@ -55,13 +55,13 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
             rank = (
                 option.root is FIXED,
                 rendered.computed and not rules.topic_of(key[1]),
-                unit.module.source.endswith(b"${", 0, unit.offset + site.offset),  # only shown in a text
+                unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
                 len(needs) > 0,
                 rendered.value in EMPTY,
                 rendered.computed,
                 len(way),
                 rendered.meaning or rendered.value,
-                unit.statement.key,
+                unit.first.shape,
                 site.offset,
             )
             if key not in best or rank < best[key][0]:

@@ -9,10 +9,13 @@ from bundlescan.link.loops.passes import Test
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.operators import as_text
 from bundlescan.link.program.values import Symbolic
+from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import Term, is_a
 
 MOST_ATOMS = 10
 COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//.*|/\*[\s\S]*?\*/""")
+VARIABLE = re.compile(r"""["](?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<!\.)\.[\w$]+|([\w$]+)""")
+"""Only the group is one. The other branches step over strings and keys."""
 LONGEST_TEXT = 400
 
 
@@ -43,8 +46,22 @@ def text_of(tests: list[tuple[Test, bool]]) -> str:
         texts.append(
             f"!({source})" if goes_on == is_negated else f"({source})" if "||" in source and tests[1:] else source
         )
-    text = " && ".join(texts) or "true"
+    text = _renumbered(" && ".join(texts) or "true")
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
+
+
+def _renumbered(text: str) -> str:
+    """Without a bundler's numbers, except to tell two variables of one name apart."""
+    alike: dict[str, list[str]] = {}
+
+    def plain(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
+        names = alike.setdefault(stem := BUNDLER_SUFFIX.sub("", match[1]), [])
+        names += [] if match[1] in names else [match[1]]
+        return f"{stem}{names.index(match[1]) + 1}" if match[1] != names[0] else stem
+
+    return VARIABLE.sub(plain, text)
 
 
 def _balanced(text: str) -> bool:
