@@ -23,7 +23,6 @@ from bundlescan.link.program.values import (
     member,
     walk,
 )
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import UNDEFINED
 
 LONGEST = 400
@@ -175,7 +174,7 @@ class Writer:
         if public := self._names.get(closure.generic):
             return public[0]
         self.has_private_names = True
-        name = BUNDLER_SUFFIX.sub("", closure.function.name)
+        name = closure.function.name
         return "function" if self._anonymous or not name else name
 
     def _expression(self, value: Symbolic) -> str:

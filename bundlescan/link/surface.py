@@ -14,9 +14,9 @@ from bundlescan.link.program.objects import Bound, Fields, Items, Merged, Thing
 from bundlescan.link.program.operators import Changing, Choice, outcomes
 from bundlescan.link.program.schemas import Schema
 from bundlescan.link.program.values import Given, Symbolic, Value, core, keys, member, opened
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import UNDEFINED
 
+SPOTTED = Closure, Fields, Merged, Namespace, Instance, Schema
 MOST_RESULTS, DEEPEST_RESULT = 30, 4
 LARGEST_OBJECT = 3000
 PUBLIC_KEY = re.compile(r"[A-Za-z$][\w$]*")
@@ -40,7 +40,7 @@ class Spot:
         self.value, self.this, self.node = value, this, node
         # A function that a factory makes has the name of a local variable, which callers never see.
         is_named = node is not None and (node.kind or (node.frame.outer and node.frame.outer.outer is None))
-        self.declared = BUNDLER_SUFFIX.sub("", node.frame.function.name).lstrip("_") if node and is_named else ""
+        self.declared = node.frame.function.name.lstrip("_") if node and is_named else ""
         self.links: list[Link] | None = None
         self.constants: list[tuple[str, Value]] = []
         self.notes: dict[Any, Any] = {}
@@ -75,7 +75,7 @@ class Surface:
                 return None
         elif type(inner) is not Closure or not inner.function.uses_this:
             this = None
-        if not isinstance(value, Closure | Fields | Merged | Namespace | Instance | Schema):
+        if not isinstance(value, SPOTTED):
             return None
         key = value, this
         spot = self._spots.get(key) or self._earlier.get(key)

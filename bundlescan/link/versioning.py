@@ -3,33 +3,26 @@
 It changes in every release and reaches most functions through a user agent, so none could be kept from the last one.
 """
 
+import re
+
 from msgspec.structs import replace
 
 from bundlescan.model.facts import Finding
 
-MARK = "~v~~~"
-QUOTES = (b'"', b"'")
-
-
-def _stand_in(version: str) -> str:
-    """As long as the version, so that every offset stays right."""
-    return MARK.ljust(len(version), "~")
+STAND_IN = "~v~~~"
 
 
 def hidden(source: bytes, version: str) -> bytes:
-    """Only where the version is a whole string."""
-    if len(version) < len(MARK) or not version.isascii():
+    """Only where the version is a whole string. Lines stay as they are, and columns after it move by a few bytes."""
+    if len(version) < len("1.0.0") or not version.isascii():
         return source
-    first, *others = source.split(version.encode())
-    pieces = [first]
-    for piece in others:
-        is_whole = pieces[-1].endswith(QUOTES) and piece.startswith(QUOTES)
-        pieces += (_stand_in(version) if is_whole else version).encode(), piece
-    return b"".join(pieces)
+    exactly = re.escape(version.encode())
+    whole = rb"""%b(?<=["']%b)(?=["'])""" % (exactly, exactly)  # in this order, the search is for the literal text
+    return re.sub(whole, STAND_IN.encode(), source)
 
 
 def shown(finding: Finding, version: str) -> Finding:
-    if MARK not in finding.value:
+    if STAND_IN not in finding.value:
         return finding
-    meaning = finding.meaning and finding.meaning.replace(_stand_in(version), version)
-    return replace(finding, value=finding.value.replace(_stand_in(version), version), meaning=meaning)
+    meaning = finding.meaning and finding.meaning.replace(STAND_IN, version)
+    return replace(finding, value=finding.value.replace(STAND_IN, version), meaning=meaning)

@@ -84,7 +84,7 @@ class Lowering(Machines):
     on_generator_function = on_arrow_function = on_function_expression
 
     def _defer(self, name: str, where: Node, node: Node | None, block: Block, fields: list[Node] | None = None) -> Term:
-        function = new_function(name, where.start_byte - self.start, 0)
+        function = new_function(BUNDLER_SUFFIX.sub("", name), where.start_byte - self.start, 0)
         self.functions.append(function)
         self.pending.append(Pending(function, node, block, fields))
         return ("function", len(self.functions) - 1)

@@ -41,13 +41,15 @@ class Summaries:
         self._nodes: dict[str, Node] = {}
         self._tree_bytes = 0
         self._unsaved: dict[str, bytes] = {}
+        self._is_saving = store is not None
+        """Only for the first release. A later run starts from an end of a range, seldom from inside it."""
 
     def outline(self, source: bytes) -> Pieces:
         key = f"{self._cut}:{xxh3_128_hexdigest(source)}"
         if self._store and (stored := self._store.get("summaries", key)):
             return msgspec.msgpack.decode(stored, type=Pieces)
         pieces = self._outline(cut(source) if self._cut else [source])
-        if self._store:
+        if self._is_saving:
             self._unsaved[key] = msgspec.msgpack.encode(pieces)
         return pieces
 
@@ -100,7 +102,7 @@ class Summaries:
             slots, functions, *rest = marshal.loads(stored)
             return Body(slots, [Function(*fields) for fields in functions], *rest)
         body = lower(node or self._parse_alone(statement, text), statement.form, self._patterns)
-        if self._store and len(text) > 200:
+        if self._is_saving and len(text) > 200:
             try:
                 functions = [*map(msgspec.structs.astuple, body.functions)]
                 self._unsaved[key] = marshal.dumps((body.slots, functions, body.writes, body.reassigned))
@@ -125,7 +127,7 @@ class Summaries:
         """Saves what is new, and forgets what the last release did not use, so that memory stays flat."""
         if self._store and self._unsaved:
             self._store.put_many("summaries", self._unsaved)
-        self._unsaved = {}
+        self._unsaved, self._is_saving = {}, False
         if self._outlines:
             self._earlier_outlines, self._outlines = self._outlines, {}
         self._bodies = {key: body for key, body in self._bodies.items() if key in live}

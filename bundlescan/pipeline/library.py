@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from msgspec import Struct, msgpack
@@ -54,6 +54,7 @@ class Library:
         self._rules = rules
         self._results = cache.edition(f"{code_digest()} {rules.digest} {settings.cut}")
         self._outcomes: dict[Source, Outcome] = {}
+        self._unpacked = lru_cache(maxsize=128)(msgpack.Decoder(ReleaseFacts).decode)
 
     def resolve(self, pins: Sequence[Pin]) -> list[Source]:
         """Only a pin without an integrity needs the registry."""
@@ -91,7 +92,7 @@ class Library:
         outcome, version = self._outcomes[_essence(source)], source.shown
         if isinstance(outcome, Failure):
             return ReleaseFacts(source.name, version, gaps=(Gap(version, None, outcome.reason),))
-        facts = msgpack.decode(outcome, type=ReleaseFacts)
+        facts = self._unpacked(outcome)
         return replace(facts, version=version, gaps=tuple(replace(gap, version=version) for gap in facts.gaps))
 
     def failure(self, source: Source) -> str | None:

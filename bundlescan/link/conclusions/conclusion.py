@@ -6,7 +6,6 @@ from bundlescan.link.flow.graph import Path
 from bundlescan.link.rendering import Rendered
 from bundlescan.link.units import Unit
 from bundlescan.model.facts import Kind
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
 
 
 class Conclusion(NamedTuple):
@@ -23,7 +22,5 @@ class Conclusion(NamedTuple):
 
 def via(path: Path) -> tuple[str, ...]:
     """The named functions on the way, outermost first."""
-    names = (
-        BUNDLER_SUFFIX.sub("", edge.callee.frame.function.name) for edge in reversed(path) if edge.kind != "closure"
-    )
+    names = [edge.callee.frame.function.name for edge in reversed(path) if edge.kind != "closure"]
     return tuple(dict.fromkeys(filter(None, names)))

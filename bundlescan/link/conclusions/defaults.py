@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from bundlescan.link.conclusions.conclusion import Conclusion, via
-from bundlescan.link.flow.graph import Node, lifted
+from bundlescan.link.flow.graph import Node, Path, lifted
 from bundlescan.link.flow.guards import needed
-from bundlescan.link.flow.sites import FIXED
+from bundlescan.link.flow.sites import FIXED, Site
 from bundlescan.link.homes import definition_of
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
@@ -17,9 +18,11 @@ from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcom
 from bundlescan.link.program.settling import Silence, is_absent, is_code
 from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, carried, core, keys, member
 from bundlescan.link.rendering import Names, Rendered, option_name, render
+from bundlescan.parse.terms import UNDEFINED
 from bundlescan.rulebook import Rulebook
 
 LARGEST_DEFAULTS = 60
+PLAIN = Fields, Merged
 STEPS_UNWATCHED = 150
 """A value that takes more to settle is computed anyway."""
 KEY = re.compile(r"[A-Za-z$][\w$-]*")
@@ -32,51 +35,61 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
     for (option, site), path in node.defaults.items():
         if site.dependency or not _is_option(option, node):
             continue
-        name = option_name(option)
-        if watched_only and not rules.topic_of(name):
-            continue
-        EFFORT.renew()
-        needs = needed(site.frame, site.guard, path)
-        if needs is None:
-            continue
-        needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]
-        is_argument = len(option.path) == 1 and option.root is node.frame.arguments
-        fallback = lifted(site.value, path)
-        others = [option_name(each) for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
-        unit, way = site.frame.unit, via(path)
-        for leaf, value in leaves("" if is_argument else name, _settled(fallback, bool(rules.topic_of(name)))):
-            is_inherited = not is_argument and _is_the_constructors(value, option, node) and rules.topic_of(name)
-            if not (_says_something(value) or is_inherited) or (not leaf and _is_object(value) and not keys(value)):
-                continue
-            rendered = render(value, names, bool(rules.topic_of(leaf or name)))
-            if is_inherited:
-                rendered = Rendered(f"this.{name}", computed=True, meaning=f"this.{name}")
-            key = option.root is ENVIRONMENT, leaf or name
-            rank = (
-                option.root is FIXED,
-                rendered.computed and not rules.topic_of(key[1]),
-                unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
-                len(needs) > 0,
-                rendered.value in EMPTY,
-                rendered.computed,
-                len(way),
-                rendered.meaning or rendered.value,
-                unit.first.shape,
-                site.offset,
-            )
-            if key not in best or rank < best[key][0]:
-                details = {
-                    "position": None if leaf else int(option.path[0]),
-                    "needs": tuple(sorted({option_name(each) for each in needs})),
-                    "via": way,
-                    "rule": site.rule,
-                    "inherits": others[0] if others else None,
-                    "replaces_falsy": site.replaces_falsy(),
-                }
-                definition = None if rendered.computed else definition_of(site.term, site.frame)
-                conclusion = Conclusion("default", key[1], rendered, unit, site.offset, details, key[0], definition)
-                best[key] = rank, conclusion
+        if not watched_only or rules.topic_of(option_name(option)):
+            for rank, each in _candidates(node, option, site, path, names, rules):
+                key = each.in_environment, each.option or ""
+                if key not in best or rank < best[key][0]:
+                    best[key] = rank, each
     return [conclusion for _, (_, conclusion) in sorted(best.items())]
+
+
+def _candidates(
+    node: Node, option: Given, site: Site, path: Path, names: Names, rules: Rulebook
+) -> Iterator[tuple[Any, Conclusion]]:
+    """What one fallback says, with a rank that is lower the likelier it is to be the one that counts."""
+    EFFORT.renew()
+    needs = needed(site.frame, site.guard, path)
+    if needs is None:
+        return
+    name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
+    is_watched = bool(rules.topic_of(name))
+    is_argument = len(option.path) == 1 and option.root is node.frame.arguments
+    for leaf, value in leaves("" if is_argument else name, _settled(fallback, is_watched)):
+        is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)
+        if not (is_inherited or _says_something(value)) or (not leaf and _is_object(value) and not keys(value)):
+            continue
+        topic, way = rules.topic_of(leaf or name), via(path)
+        rendered = render(value, names, bool(topic))
+        if is_inherited:
+            rendered = Rendered(f"this.{name}", computed=True, meaning=f"this.{name}")
+        needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]
+        others = [each for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
+        rank = (
+            option.root is FIXED,
+            rendered.computed and not topic,
+            unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
+            len(needs) > 0,
+            rendered.value in EMPTY,
+            rendered.computed,
+            len(way),
+            rendered.meaning or rendered.value,
+            unit.first.shape,
+            site.offset,
+        )
+        details = {
+            "position": None if leaf else int(option.path[0]),
+            "needs": tuple(sorted(set(map(option_name, needs)))),
+            "via": way,
+            "rule": site.rule,
+            "inherits": option_name(others[0]) if others else None,
+            "replaces_falsy": site.replaces_falsy(),
+        }
+        definition = None if rendered.computed else definition_of(site.term, site.frame)
+        in_environment = option.root is ENVIRONMENT
+        yield (
+            rank,
+            Conclusion("default", leaf or name, rendered, unit, site.offset, details, in_environment, definition),
+        )
 
 
 def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
@@ -110,11 +123,16 @@ def _is_option(option: Given, node: Node) -> bool:
         path = path[1:]
     elif option.root is not ENVIRONMENT and option.root is not FIXED:
         return False
+    return _are_keys(path)
+
+
+@lru_cache(maxsize=1 << 12)
+def _are_keys(path: tuple[Any, ...]) -> bool:
     return all(type(key) is str and KEY.fullmatch(key) for key in path) and path[-1:] != ("length",)
 
 
 def _is_object(value: Value) -> bool:
-    return isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance)
+    return isinstance(value, PLAIN) and type(core(value)) not in (Closure, Instance)
 
 
 def _is_built_from_options(value: Value) -> bool:
@@ -126,7 +144,7 @@ def _is_built_from_options(value: Value) -> bool:
 def leaves(name: str, value: Value, depth: int = 0) -> Iterator[tuple[str, Value]]:
     """An object of defaults as dotted options."""
     names = [key for key in keys(value) if type(key) is str] if _is_object(value) and depth < 3 else []
-    names = [] if _is_built_from_options(value) or is_code(value) else names
+    names = [] if not names or _is_built_from_options(value) or is_code(value) else names
     if not names or len(names) > LARGEST_DEFAULTS or not all(map(KEY.fullmatch, names)):
         yield name, value
         return
@@ -136,8 +154,10 @@ def leaves(name: str, value: Value, depth: int = 0) -> Iterator[tuple[str, Value
 
 def _says_something(value: Value) -> bool:
     """A fallback to nothing, to another option or to a test of other things is no default."""
+    if not isinstance(value, Symbolic):
+        return value is not UNDEFINED and not (type(value) is float and math.isnan(value))
     if type(value) is Unary or (type(value) is Binary and value.operands[0] in COMPARISONS):
         return False
-    if (type(value) is float and math.isnan(value)) or _is_built_from_options(value):
+    if type(value) is Given or _is_built_from_options(value):
         return False
     return any(type(each) is not Symbolic and not is_absent(each) for each in outcomes(value))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
-from bundlescan.link.program.functions import Closure, Kind, applied, calls_in
+from bundlescan.link.program.functions import Call, Closure, Kind, applied, calls_in
 from bundlescan.link.program.values import Env, Given, Value
 from bundlescan.parse.terms import Guard
 
@@ -18,7 +18,7 @@ MOST_RECEIVERS = 2000
 
 
 class Node:
-    __slots__ = ("cycles", "defaults", "edges", "frame", "kind", "notes", "receivers", "roles")
+    __slots__ = ("cycles", "defaults", "edges", "frame", "kind", "merges", "notes", "receivers", "roles")
 
     def __init__(self, frame: Frame, kind: Kind | None = None) -> None:
         self.frame = frame
@@ -29,6 +29,8 @@ class Node:
         """Those of the calls that it makes, itself or through others."""
         self.defaults: dict[tuple[Given, Any], Path] = {}
         self.cycles: dict[Any, Path] = {}
+        self.merges: list[bool | None] = [None, None, None]
+        """Whether it merges its arguments: itself, within one call, and within two."""
         self.receivers: list[Node] | None = None
         """The functions that it hands a whole argument to."""
         self.notes: dict[str, Any] = {}
@@ -36,22 +38,29 @@ class Node:
 
 
 class Edge:
-    __slots__ = ("callee", "caller", "envs", "guard", "kind", "offset", "options", "slot")
+    __slots__ = ("_envs", "callee", "caller", "guard", "kind", "offset", "options", "slot")
 
     def __init__(
         self,
         kind: Literal["call", "closure", "method"],
         caller: Node,
         callee: Node,
-        envs: tuple[Env, ...] = (),
+        envs: tuple[Env, ...] | Call = (),
         guard: Guard = None,
         offset: int = 0,
         slot: int = -1,
     ) -> None:
-        self.kind, self.caller, self.callee, self.envs = kind, caller, callee, envs
+        self.kind, self.caller, self.callee, self._envs = kind, caller, callee, envs
         self.guard, self.offset, self.slot = guard, offset, slot
         self.options: dict[Given, tuple[Given, ...]] = {}
         """For options of the callee, those of the caller that reach them."""
+
+    @property
+    def envs(self) -> tuple[Env, ...]:
+        """Most calls pass no option, so a call's substitutions are made when first needed."""
+        if isinstance(self._envs, Call):
+            self._envs = self._envs.envs(self.callee.frame)
+        return self._envs
 
 
 def lifted(value: Value, path: Path) -> Value:
@@ -105,12 +114,12 @@ class Explorer:
             for call in calls_in(frame.evaluate(slot)):
                 if call.load_depth:
                     continue
-                target, envs, kind = call.target(unfolding=False)
+                target, kind = call.callee()
                 if target.node is None and self._made[id(target.function)] > MOST_RECEIVERS:
                     continue
                 takes_options = call.mode == "new" and kind and call.operands[2].items
                 callee = self.class_(kind) if takes_options and kind else self.function(target)
-                yield Edge("call", node, callee, envs, guard, end, slot)
+                yield Edge("call", node, callee, call, guard, end, slot)
         for slot, guard in frame.function.closures:
             closure = frame.evaluate(slot)
             if type(closure) is Closure:

@@ -1,6 +1,7 @@
 """Carries each default up the call graph for as long as its option is passed on unchanged."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from bundlescan.link.flow.graph import Edge, Node, Path
 from bundlescan.link.flow.sites import FIXED, MOST_SOURCES, Site, sites_of
@@ -8,7 +9,7 @@ from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import applied
 from bundlescan.link.program.operators import outcomes
 from bundlescan.link.program.settling import Silence
-from bundlescan.link.program.values import ENVIRONMENT, Given, carried
+from bundlescan.link.program.values import ENVIRONMENT, Given, carried, roots_of
 from bundlescan.parse.terms import UNDEFINED
 from bundlescan.rulebook import Rulebook
 
@@ -23,28 +24,26 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
     """Fills in the new nodes. Short paths go first, so the result does not depend on which nodes were known."""
     levels: defaultdict[int, dict[tuple[Node, Given, Site], Path]] = defaultdict(dict)
 
-    def offer(edge: Edge, option: Given, site: Site, path: Path) -> None:
+    def offer(edges: Sequence[Edge], option: Given, site: Site, path: Path) -> None:
         reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
-        if (
-            len(path) >= reach
-            or (path and EFFORT.is_strained)
-            or edge.caller is edge.callee
-            or edge.caller in [each.callee for each in path]
-        ):
+        if not edges or len(path) >= reach or (path and EFFORT.is_strained):
             return
-        options = edge.options.get(option)
-        if options is None:
-            options = edge.options[option] = _passed(edge, option)
-        for passed in options:
-            if (passed, site) not in edge.caller.defaults and not (site.dependency and len(passed.path) > 3):
-                level, key = levels[len(path) + 1], (edge.caller, passed, site)
-                if key not in level or edge.offset < level[key][-1].offset:
-                    level[key] = (*path, edge)
+        level, behind = levels[len(path) + 1], [each.callee for each in (*path, edges[0])]
+        for edge in edges:
+            caller, options = edge.caller, edge.options.get(option)
+            if caller in behind:
+                continue
+            if options is None:
+                options = edge.options[option] = _passed(edge, option)
+            for passed in options:
+                if (passed, site) not in caller.defaults and not (site.dependency and len(passed.path) > 3):
+                    key = caller, passed, site
+                    if key not in level or edge.offset < level[key][-1].offset:
+                        level[key] = (*path, edge)
 
     for callee, edges in callers.items():
         for (option, site), path in callee.defaults.items():
-            for edge in edges:
-                offer(edge, option, site, path)
+            offer(edges, option, site, path)
     for node in nodes:
         for site in sites_of(node, rules):
             levels[0][node, site.option, site] = ()
@@ -54,8 +53,7 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
         for (node, option, site), path in level.items():
             if (option, site) not in node.defaults and node not in full:
                 node.defaults[option, site] = path
-                for edge in callers.get(node, ()):
-                    offer(edge, option, site, path)
+                offer(callers.get(node, ()), option, site, path)
 
 
 def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
@@ -64,6 +62,8 @@ def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
         return () if edge.kind == "method" else (option,)
     EFFORT.renew()
     value = applied(option, edge.envs)
+    if not roots_of(value):
+        return ()
     roots = edge.caller.frame.roots
     options = tuple([each for each in carried(value) if each.root in roots or each.root is ENVIRONMENT])
     if type(value) is Given or not options:

@@ -15,7 +15,7 @@ from bundlescan.link.program.values import (
     EACH,
     ENVIRONMENT,
     UNKNOWN,
-    Env,
+    Assuming,
     Given,
     Opaque,
     Symbolic,
@@ -131,7 +131,11 @@ def _is_required(option: Given, place: Place) -> bool:
     guard = place.guard
     while guard is not None:
         test = place.frame.evaluate(guard[0]) if not guard[2] else None  # only what an earlier exit implies
-        if option in walk(test) and truth(Env({option: UNDEFINED, ENVIRONMENT: UNDEFINED}).apply(test)) is False:
+        if (
+            option.root in roots_of(test)
+            and option in walk(test)
+            and truth(Assuming({option: UNDEFINED, ENVIRONMENT: UNDEFINED}).apply(test)) is False
+        ):
             return True
         guard = guard[1]
     return False
@@ -160,17 +164,17 @@ def _merged(value: Value, place: Place) -> Iterator[Site]:
 
 def _merges(node: Node, depth: int) -> bool:
     """Whether a function merges its arguments, so that a caller can hand it an object of defaults."""
-    frame = node.frame
-    if node.kind or len(frame.function.calls) > 12:
-        return False
-    note = f"merges within {depth}"
-    if note not in node.notes:
-        if depth:
-            node.notes[note] = _merges(node, 0) or any(_merges(edge.callee, depth - 1) for edge in node.edges)
+    frame, known = node.frame, node.merges[depth]
+    if known is None:
+        if node.kind or len(frame.function.calls) > 12:
+            known = False
+        elif depth:
+            known = _merges(node, 0) or any(_merges(edge.callee, depth - 1) for edge in node.edges)
         else:
             values = [frame.evaluate(each[0]) for each in (*frame.function.sites, *frame.function.calls)]
-            node.notes[note] = any(map(_merges_arguments, filter(None, map(_layers, values))))
-    return bool(node.notes[note])
+            known = any(map(_merges_arguments, filter(None, map(_layers, values))))
+        node.merges[depth] = known
+    return known
 
 
 def _merges_arguments(layers: list[Value]) -> bool:

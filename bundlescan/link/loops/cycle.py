@@ -10,7 +10,7 @@ from bundlescan.link.flow.graph import Node, lifted
 from bundlescan.link.loops.atoms import SameOption, atoms, is_length, options_in, terms
 from bundlescan.link.loops.passes import Event, Position, Test, Tracer, tests_of
 from bundlescan.link.program.operators import COMPARISONS, Binary, Changing
-from bundlescan.link.program.values import Env, Given, Symbolic, Value, carried
+from bundlescan.link.program.values import Assuming, Given, Symbolic, Value, carried
 from bundlescan.parse.terms import THROW, Guard, Loop
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.book import LOOP_CAPS, RETRIES
@@ -38,7 +38,7 @@ class Cycle:
         self.steps: dict[object, Position] = {}
         for event in self._of("count"):
             self.steps.setdefault(event.detail[0], event.position)
-        self.rounds = Env({})
+        self.rounds = Assuming({})
         """Turns each parameter that a recursion counts up into a counter."""
         self.caps: list[Given] = []
         self.values: dict[Test, Value] = {}
@@ -145,7 +145,7 @@ class Cycle:
                 if sign in ("+", "-") and type(stride) is float and option in carried(first):
                     place = (self.node.frame.unit, self.offset)
                     counters[option] = Changing("counter", first, place, stride if sign == "+" else -stride)
-        self.rounds = Env(counters)
+        self.rounds = Assuming(counters)
 
     @cached_property
     def capped_exits(self) -> list[tuple[Position, list[Test]]]:

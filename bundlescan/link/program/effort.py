@@ -19,16 +19,17 @@ class Effort:
         self.start_release()
 
     def start_release(self, largest_module: int = 0) -> None:
-        self.allowance = self.left = MOST_STEPS
         self.spent = 0 if largest_module < LARGEST_MODULE else STEPS_PER_RELEASE + 1
+        self.allowance = self.left = FEWEST_STEPS if self.is_strained else MOST_STEPS
 
     @property
     def is_strained(self) -> bool:
         return self.spent > STEPS_PER_RELEASE
 
     def renew(self) -> None:
-        self.spent += self.allowance - self.left
-        self.left = self.allowance = FEWEST_STEPS if self.is_strained else MOST_STEPS
+        if self.left != self.allowance:
+            self.spent += self.allowance - self.left
+            self.left = self.allowance = FEWEST_STEPS if self.is_strained else MOST_STEPS
 
 
 EFFORT = Effort()

@@ -107,15 +107,17 @@ class Frame:
 
     def items(self, terms: tuple[Term, ...]) -> Items:
         items: list[Value] = []
+        roots = NO_ROOTS
         for index, term in enumerate(terms):
-            if type(term) is not tuple or term[0] != "spread":
+            if type(term) is tuple and term[0] == "spread":
+                spread = joined(items, self.roots, self.evaluate(term[1]))
+                if spread.rest is not None:
+                    return spread if index == len(terms) - 1 else Items(spread.items, spread.roots, UNKNOWN)
+                items, roots = spread.items, self.roots
+            else:
                 items.append(Lazy(self.evaluator, term))
-                continue
-            spread = joined(items, self.roots, self.evaluate(term[1]))
-            if spread.rest is not None:
-                return spread if index == len(terms) - 1 else Items(spread.items, spread.roots, UNKNOWN)
-            items = spread.items
-        return Items(items, self.roots)
+                roots = self.roots if type(term) is tuple or type(term) is int else roots
+        return Items(items, roots)
 
     def key(self, term: Term) -> Value:
         return term if type(term) is str else opened(self.evaluate(term))
@@ -141,7 +143,10 @@ class Frame:
         return self.arguments
 
     def on_member(self, term: Term) -> Value:
-        return member(self.evaluate(term[1]), self.evaluate(term[2]))
+        target, key = self.evaluate(term[1]), term[2]
+        if type(key) is str and isinstance(target, Symbolic):
+            return target.member(key)
+        return member(target, self.evaluate(key))
 
     def on_call(self, term: Term) -> Value:
         _, callee, arguments = term
@@ -191,7 +196,7 @@ class Frame:
             layers += (Fields(entries, roots=self.roots), spread)
             entries = {}
         if not layers:
-            return Fields(entries, roots=self.roots)
+            return Fields(entries, roots=self.roots if entries else NO_ROOTS)
         return Fields(entries, Merged(layers), self.roots) if entries else Merged(layers)
 
     def on_array(self, term: Term) -> Value:

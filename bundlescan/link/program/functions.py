@@ -4,7 +4,7 @@ A function is evaluated once for each class of receiver, on arguments that stand
 a substitution in that result.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -43,8 +43,9 @@ Mode = Literal["call", "new", "super"]
 
 
 class Closure(Thing):
-    __slots__ = ("_frame", "_generic", "_prototype", "envs", "function", "is_class", "outer", "parent")
+    __slots__ = ("_frame", "_prototype", "envs", "function", "generic", "is_class", "outer", "parent")
     type = "function"
+    generic: "Closure"
 
     def __init__(self, function: Function, outer: "Frame") -> None:
         super().__init__(outer.roots)
@@ -53,24 +54,20 @@ class Closure(Thing):
         """The substitutions in what it captured."""
         self.is_class = False
         self.parent: Value = UNDEFINED
-        self._generic = self
+        self.generic = self
         self._frame: Frame | None = None
         self._prototype: Value = None
 
-    @property
-    def generic(self) -> "Closure":
-        return self._generic
-
     def raw(self, key: Any) -> Value:
         if key == "prototype":
-            if self._generic._prototype is None:
-                self._generic._prototype = Fields({})
-            return self._generic._prototype
+            if self.generic._prototype is None:
+                self.generic._prototype = Fields({})
+            return self.generic._prototype
         return self.parent.raw(key) if isinstance(self.parent, Thing) else UNDEFINED
 
     def frame(self, kind: "Kind | None", constructing: bool = False) -> "Frame":
         """Its one evaluation for receivers of a kind."""
-        generic = self._generic
+        generic = self.generic
         if kind is None or not self.function.uses_this:
             if generic._frame is None:
                 generic._frame = self.outer.enter(self.function, None, UNKNOWN)
@@ -84,7 +81,7 @@ class Closure(Thing):
 
     def substituted(self, env: Env) -> Value:
         copy = Closure(self.function, self.outer)
-        copy.roots, copy.envs, copy._generic = env.roots_after(self.roots), (*self.envs, env), self._generic
+        copy.roots, copy.envs, copy.generic = env.roots_after(self.roots), (*self.envs, env), self.generic
         copy.is_class, copy.parent = self.is_class, self.parent
         return copy
 
@@ -228,27 +225,31 @@ class Call(Operation):
         self._result = MISSING
         self._target: Target | None = None
 
-    def target(self, unfolding: bool = True) -> Target:
-        """The frame that it runs, the substitutions that make its values the caller's, and the receiver's kind."""
-        if unfolding and self._target is not None:
-            return self._target
-        function, this, arguments = self.operands
-        closure = self.closure
-        if self.mode == "call" and 0 < self.load_depth <= DEEPEST_LOAD and not closure.roots:
-            self._target = closure.outer.enter(closure.function, arguments, this, self.load_depth), (), None
-            return self._target
-        if self.mode == "new":
-            kind, constructed = class_kind(function), None
-        else:
-            kind, constructed = (None, None) if this is UNDEFINED else receiver(this)
-        frame = closure.frame(kind, self.mode != "call")
+    def callee(self) -> tuple["Frame", Kind | None]:
+        """The one evaluation of the function for this receiver, and the receiver's kind."""
+        function, this, _ = self.operands
+        kind = class_kind(function) if self.mode == "new" else None if this is UNDEFINED else receiver(this)[0]
+        return self.closure.frame(kind, self.mode != "call"), kind
+
+    def envs(self, frame: "Frame", trail: tuple[object, ...] = ()) -> tuple[Env, ...]:
+        """The substitutions that make the values of the callee's frame the caller's."""
+        _, this, arguments = self.operands
         bindings = {frame.arguments: arguments}
+        kind, constructed = (None, None) if this is UNDEFINED else receiver(this)
         if kind and constructed is not None and constructed is not kind.root:
             bindings[kind.root] = constructed
-        target = frame, (*closure.envs, Env(bindings, (*self.trail, closure.generic) if unfolding else ())), kind
-        if unfolding:
-            self._target = target
-        return target
+        return (*self.closure.envs, Env(bindings, trail))
+
+    def target(self) -> Target:
+        """The frame that it runs when it is unfolded, with its substitutions and the receiver's kind."""
+        if self._target is None:
+            closure, (_, this, arguments) = self.closure, self.operands
+            if self.mode == "call" and 0 < self.load_depth <= DEEPEST_LOAD and not closure.roots:
+                self._target = closure.outer.enter(closure.function, arguments, this, self.load_depth), (), None
+            else:
+                frame, kind = self.callee()
+                self._target = frame, self.envs(frame, (*self.trail, closure.generic)), kind
+        return self._target
 
     def _may_unfold(self) -> bool:
         """Each function on the way multiplies the calls that there may be to unfold."""
@@ -338,10 +339,8 @@ def applied(value: Value, envs: Iterable[Env]) -> Value:
     return value
 
 
-def calls_in(value: Value) -> Iterator[Call]:
+def calls_in(value: Value) -> list[Call]:
     """The calls that evaluating a call expression gave: several, where the callee was a choice."""
-    if type(value) is Call:
-        yield value
-    elif type(value) is Choice and value.width <= WIDEST:
-        for arm in value.operands[1:]:
-            yield from calls_in(arm)
+    if type(value) is Choice and value.width <= WIDEST:
+        return calls_in(value.operands[1]) + calls_in(value.operands[2])
+    return [value] if type(value) is Call else []

@@ -317,12 +317,9 @@ class Items(Thing):
         return Opaque(self, name, arguments)
 
     def substituted(self, env: Env) -> Value:
-        def apply(item: Value) -> Value:
-            return env.apply(forced(item))
-
-        items = [Lazy(apply, item) for item in self.items]
-        rest = None if self.rest is None else env.apply(self.rest)
-        return joined(items, env.roots_after(self.roots), rest, self.skipped)
+        apply = env.apply_forced
+        items, roots = [Lazy(apply, item) for item in self.items], env.roots_after(self.roots)
+        return Items(items, roots) if self.rest is None else joined(items, roots, env.apply(self.rest), self.skipped)
 
 
 NO_ARGUMENTS = Items([], NO_ROOTS)

@@ -122,13 +122,15 @@ def chosen(test: Value, evaluate: Callable[[Any], Value], source: Any, then: Any
             return choice(test, evaluate(then), test)
         if type(then) is type(source) and then == source:
             return choice(test, test, evaluate(otherwise))
-    return choice(test, evaluate(then), evaluate(otherwise))
+    return _undecided(test, evaluate(then), evaluate(otherwise))
 
 
 def choice(test: Value, then: Value, otherwise: Value) -> Value:
     decided = truth(test)
-    if decided is not None:
-        return then if decided else otherwise
+    return _undecided(test, then, otherwise) if decided is None else then if decided else otherwise
+
+
+def _undecided(test: Value, then: Value, otherwise: Value) -> Value:
     if then is otherwise or (type(then) in (float, str) and type(then) is type(otherwise) and then == otherwise):
         return then
     if then is UNDEFINED or otherwise is UNDEFINED or otherwise is test:
@@ -180,6 +182,10 @@ class Unary(Operation):
 
     __slots__ = ()
 
+    def __init__(self, kind: str, operand: Symbolic) -> None:
+        self.operands, self.roots, self.size = (kind, operand), operand.roots, operand.size + 1
+        self._members = self._carried = None
+
     def substituted(self, env: Env) -> Value:
         return unary(self.operands[0], env.apply(self.operands[1]))
 
@@ -193,6 +199,8 @@ def _opened_if_fixed(value: Value) -> Value:
 
 
 def unary(kind: str, operand: Value) -> Value:
+    if type(operand) is Given:
+        return Unary(kind, operand)
     operand = _opened_if_fixed(operand)
     if operand is UNKNOWN:
         return UNKNOWN

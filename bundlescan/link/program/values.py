@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 from bundlescan.link.program.effort import EFFORT
@@ -27,15 +27,9 @@ def united(one: Roots, other: Roots) -> Roots:
     return one if other <= one else other if one <= other else one | other
 
 
-@lru_cache(maxsize=1 << 12)
-def _without(roots: Roots, root: object) -> Roots:
-    return roots - {root}
-
-
 def forget_roots() -> None:
-    """The caches would keep the functions of earlier releases alive."""
+    """The cache would keep the functions of earlier releases alive."""
     united.cache_clear()
-    _without.cache_clear()
 
 
 class Symbolic:
@@ -129,9 +123,8 @@ class Given(Symbolic):
         return self.root is other.root and self.path[: len(other.path)] == other.path
 
     def substituted(self, env: "Env") -> Value:
-        bound = env.bindings.get(self, MISSING)
-        if bound is not MISSING:
-            return bound
+        if self in env.bindings:
+            return env.bindings[self]
         return member(env.apply(self.parent), self.path[-1]) if self.parent else self
 
 
@@ -146,17 +139,18 @@ class Env:
 
     def __init__(self, bindings: dict[Any, Value], trail: tuple[object, ...] = ()) -> None:
         self.bindings = bindings
-        self.roots = [key.root if type(key) is Given else key for key in bindings]
+        self.roots: Iterable[object] = bindings
+        """What a value must depend on to change."""
         self.trail = trail
         """The functions being unfolded, so that recursion ends."""
-        self.memo: dict[Symbolic, Value] = {}
+        self.memo: dict[Symbolic | Roots, Value] = {}
 
     def roots_after(self, roots: Roots) -> Roots:
-        for key in self.bindings:
-            roots = _without(roots, key) if key in roots else roots
-        for value in self.bindings.values():
-            roots = united(roots, value.roots) if isinstance(value, Symbolic) else roots
-        return roots
+        after = self.memo.get(roots)
+        if after is None:
+            kept = roots.difference(self.bindings)
+            after = self.memo[roots] = reduce(united, map(roots_of, self.bindings.values()), kept)
+        return after
 
     def apply(self, value: Value) -> Value:
         if not isinstance(value, Symbolic) or value.roots.isdisjoint(self.roots):
@@ -169,6 +163,19 @@ class Env:
             self.memo[value] = UNKNOWN  # in case it holds itself
             result = self.memo[value] = value.substituted(self)
         return result
+
+    def apply_forced(self, value: Value) -> Value:
+        return self.apply(forced(value))
+
+
+class Assuming(Env):
+    """A substitution for single options, where a call has one for whole argument lists."""
+
+    __slots__ = ()
+
+    def __init__(self, bindings: dict[Given, Value]) -> None:
+        super().__init__(bindings)
+        self.roots = [option.root for option in bindings]
 
 
 class Lazy:
@@ -364,13 +371,16 @@ def send(target: Value, name: str, arguments: Value) -> Value:
 def walk(value: Value, objects: int = 0, results: bool = False) -> Iterator[Symbolic]:
     """All that a value is made of, looking into objects and lists up to a depth, and maybe into what calls give."""
     seen: set[Symbolic] = set()
-    stack = [(value, objects)]
+    stack = [(value, objects)] if isinstance(value, Symbolic) else []
     while stack:
         value, objects = stack.pop()
-        if isinstance(value, Symbolic) and value not in seen:
-            seen.add(value)
-            yield value
-            if results and len(seen) < LARGEST:
-                stack.append((value.opened(), objects))
-            if objects or not value.is_object:
-                stack += [(part, objects - value.is_object) for part in value.parts()]
+        if value in seen:
+            continue
+        seen.add(value)
+        yield value
+        if results and len(seen) < LARGEST and isinstance(result := value.opened(), Symbolic):
+            stack.append((result, objects))
+        objects -= value.is_object
+        for part in value.parts() if objects >= 0 else ():
+            if isinstance(part, Symbolic):
+                stack.append((part, objects))
