@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TypeVar
 
+from bundlescan.compare.values import same
 from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
 
 Named = Finding | EntryPoint
@@ -55,6 +56,12 @@ class Surface:
         return next(
             (other for other in self.siblings(finding) if (other.kind, slot_of(other), other.public) == wanted), None
         )
+
+    def has_copy(self, finding: Finding) -> bool:
+        """Whether the fact stands under any subpath. A bundler may give each a copy of a function, or share one."""
+        wanted = (finding.kind, slot_of(finding), True)
+        others = (other for name in portable_names(finding) for other in self._findings.get(name, ()))
+        return any((x.kind, slot_of(x), x.public) == wanted and same(x, finding) for x in others)
 
     def may_hide(self, finding: Finding, home: "Surface") -> bool:
         """Whether a gap could be why this release lacks a finding that `home` has."""

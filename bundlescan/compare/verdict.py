@@ -40,6 +40,8 @@ class Judge:
             return Verdict(False, "no caller reaches it")
         if not (old and new) and (self._before.release.cut_short or self._after.release.cut_short):
             return Verdict(False, "found on one side only, in a package too large to follow in full")
+        if not (old and new) and self._is_a_copy(either, self._before if new else self._after):
+            return Verdict(False, "the same under another subpath")
         if either.kind == "loop":
             return self._loop(old, new)
         if either.kind == "history":
@@ -52,6 +54,11 @@ class Judge:
         if old and new:
             return _changed(old, new, topic)
         return self._added(either, topic) if new else self._removed(either, topic)
+
+    def _is_a_copy(self, finding: Finding, other: Surface) -> bool:
+        """On the other side, one function served this subpath and another, and has the fact there."""
+        entry = other.entry_point(finding, self._after if other is self._before else self._before)
+        return (entry is None or entry.subpath != finding.subpath) and other.has_copy(finding)
 
     def _loop(self, old: Finding | None, new: Finding | None) -> Verdict:
         if old is None or new is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from bundlescan.link.modules import Module
+from bundlescan.link.modules import Module, Namespace
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.values import core, keys, opened
@@ -65,11 +65,15 @@ class Naming:
         for whole in self._surface.spots(exports):
             defaults = [whole] if whole.node or type(whole.value) is Instance else []
             self.modules.append((whole, name(fallback, 0)))
-            for label, spot, _, _ in self._surface.links(whole):
+            for label, spot, _, _ in (links := self._surface.links(whole)):
                 if label == "default":
                     defaults.append(spot)
                 elif label:
                     yield name(label, label != spot.declared), spot
+            if len(defaults) == len(links) == 1 and type(whole.value) is Namespace:
+                # A CommonJS module that a bundler wrapped. Its exports were names of their own.
+                inner = (link for link in self._surface.links(defaults[0]) if link.label and link.spot.node)
+                yield from ((name(link.label, 3)._replace(segments=2), link.spot) for link in inner)
             for spot in defaults:
                 is_declared = len(spot.declared) > 2 and spot.declared not in ("default", "exports")
                 # Callers name what `require` gives after the package, unless it is a class.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
@@ -21,6 +21,7 @@ from bundlescan.link.program.values import (
     core,
     keys,
     member,
+    truth,
     walk,
 )
 from bundlescan.parse.terms import UNDEFINED
@@ -86,13 +87,14 @@ def _outline(value: Choice, names: Names) -> str:
 
 
 def _results(value: Value, names: Names) -> str:
-    """The constants that a computed value can give, each with the constants that are tested to select it."""
-    found: set[str] = set()
-    choices = [part for part in walk(value) if type(part) is Choice and part in _spine(value)]
-    for each in choices:
-        test, *arms = each.operands
-        tested = sorted({literal(x) for part in walk(test, 1) for x in _constants(part) if x != ""})
-        found.update(f"{literal(arm)} by {' '.join(tested)}".removesuffix(" by ") for arm in arms if _is_constant(arm))
+    """The constants that a computed value can give, and which of them each test selects when it alone holds."""
+    found = {literal(each) for each in _arms(value) if _is_constant(each)}
+    tested: dict[Value, str] = {}
+    for atom in _atoms(value):
+        tested[atom] = " ".join(sorted({literal(x) for part in walk(atom, 1) for x in _constants(part) if x != ""}))
+    for label in set(filter(None, tested.values())):
+        selected = _selected(value, {atom for atom, each in tested.items() if each == label})
+        found.add(f"{literal(selected) if _is_constant(selected) else HOLE} by {label}")
     for outcome in outcomes(value):
         if isinstance(outcome, Symbolic):
             found.update(literal(x) for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
@@ -101,13 +103,37 @@ def _results(value: Value, names: Names) -> str:
     return _shortened(" | ".join(sorted(found))) or "computed"
 
 
-def _spine(value: Value) -> set[Value]:
-    found, waiting = set(), [value]
-    for each in waiting:
-        if type(each) is Choice and each not in found:
-            found.add(each)
-            waiting += each.operands[1:]
-    return found
+def _arms(value: Value) -> Iterator[Value]:
+    if type(value) is Choice:
+        yield from (arm for each in value.operands[1:] for arm in _arms(each))
+    else:
+        yield value
+
+
+def _atoms(value: Value, is_test: bool = False) -> Iterator[Value]:
+    """The tests of a choice, down to what no `&&`, `||` or `!` joins."""
+    if type(value) is Choice:
+        test, *arms = value.operands
+        yield from _atoms(test, True)
+        yield from (atom for arm in arms if arm is not test for atom in _atoms(arm, is_test))
+    elif is_test and type(value) is Unary and value.operands[0] == "not":
+        yield from _atoms(value.operands[1], True)
+    elif is_test and isinstance(value, Symbolic):
+        yield value
+
+
+def _selected(value: Value, holding: set[Value]) -> Value:
+    while type(value) is Choice:
+        test, then, otherwise = value.operands
+        value = then if _holds(test, holding) else otherwise
+    return value
+
+
+def _holds(test: Value, holding: set[Value]) -> bool:
+    test = _selected(test, holding)
+    if type(test) is Unary and test.operands[0] == "not":
+        return not _holds(test.operands[1], holding)
+    return test in holding or bool(truth(test))
 
 
 def _is_constant(value: Value) -> bool:

@@ -21,6 +21,8 @@ EXPORT_ALL = re.compile(
 EXPORT_STAR = ("helper", "export-star", UNDEFINED)
 INLINED_SUPER = re.compile(rb"[\w$]+\(\)\?Reflect\.construct\([\w$]+,[\w$|\[\]]+,[\w$()]+\.constructor\):")
 """A compiled `super()` whose helper a minifier inlined."""
+OLD_SUPER = re.compile(rb"(?:[\w$]+\s*!==\s*[\w$]+\s*&&\s*)?[\w$]+\.(?:call|apply)\(this\b")
+"""With `|| this` after it, how tsc and Babel's loose mode compile `super()`."""
 REGENERATOR = re.compile(rb"\.(w|wrap)\(")
 """In a generator that Babel marks for its runtime."""
 STANDARD_METHODS = frozenset(
@@ -95,6 +97,17 @@ class Calls(Assignments):
             return super().on_ternary_expression(node)
         parent, arguments, *_ = map(self.lower, parts(field(field(node, Field.consequence), Field.arguments)))
         return self.call_super(parent, (("spread", arguments),), self.span(node)[1])
+
+    def on_binary_expression(self, node: Node) -> Term:
+        if not OLD_SUPER.match(self.source, *self.span(node)) or field(node, Field.right).type != "this":
+            return super().on_binary_expression(node)
+        call = field(node, Field.left)
+        call = field(call, Field.right) or call
+        if call.kind_id not in CALL or self.text_of(field(call, Field.function)).count(".") != 1:
+            return super().on_binary_expression(node)
+        parent, (_, *arguments) = self.lower(field(call, Field.function)), self.items(field(call, Field.arguments))
+        passed = tuple(arguments) if parent[2] == "call" else tuple([("spread", each) for each in arguments])
+        return self.call_super(parent[1], passed, self.span(node)[1])
 
     def _is_step(self, arguments: Path) -> bool:
         """Whether they are those of `set(this, field, get(this, field) + 1)`, a compiled `this.#field += 1`."""
@@ -182,7 +195,6 @@ class Calls(Assignments):
         return self.site(("choice", ("nullish", option), value, option), node)
 
     def discard(self, node: Node) -> Term:
-        """Lowers an expression for its effects alone."""
         if node.kind_id in CALL:
             self.on_call_expression(node, discarded=True)
         elif node.kind_id in GROUP or (node.type == "unary_expression" and node.children[0].type in ("!", "void")):

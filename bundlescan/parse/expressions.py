@@ -20,6 +20,7 @@ SPREAD_ELEMENT = kinds("spread_element")
 PAIR, SHORTHAND, METHOD = kinds("pair"), kinds("shorthand_property_identifier"), kinds("method_definition")
 PLAIN_KEY = kinds("property_identifier", "private_property_identifier")
 COMMENT, BINARY = kinds("comment"), kinds("binary_expression")
+SEQUENCE = kinds("sequence_expression")
 LOGICAL = ("&&", "||", "??")
 CREATED = re.compile(rb"([\w$]+)[\w$.]*\s*\|\|\s*\([\w$.=\s]+\{\}\)")
 BOOLEAN = ("global", "Boolean")
@@ -139,6 +140,10 @@ class Expressions(Scope):
         term = ("object", tuple(entries))
         return self.site(term, node) if merges else term
 
+    def discard(self, node: Node) -> Term:
+        """Lowers an expression for its effects alone."""
+        raise NotImplementedError
+
     def named(self, node: Node, name: Term) -> Term:
         """Lowers a value that is about to get a name."""
         raise NotImplementedError
@@ -207,9 +212,18 @@ class Expressions(Scope):
     def test(self, node: Node) -> Term:
         """Lowers an expression of which only the truth counts, so its `||` supplies no default."""
         node = unwrapped(node)
+        if node.kind_id in SEQUENCE:
+            *effects, last = parts(node)
+            for effect in effects:
+                self.discard(effect)
+            return self.test(last)
         if node.kind_id in BINARY and (operator := field(node, Field.operator).type) in ("&&", "||"):
             left = field(node, Field.left)
-            return self.shared(self.logical(operator, self.test(left), left, self.test, node))
+            first = self.test(left)
+            term = self.logical(operator, first, left, self.test, node)
+            if operator == "||" and is_a(term, "choice") and self._asks_for(first, term[3]):
+                term = self.site(("choice", first, True, term[3]), node)
+            return self.shared(term)
         term = self.lower(node)
         is_converted = type(term) is tuple and term[0] == "call" and term[1] is BOOLEAN
         return term[2][0] if is_converted else self.shared(term)
@@ -219,20 +233,33 @@ class Expressions(Scope):
         right, _ = self.branch(goes_on, where, lower, field(node, Field.right), None, node)
         if operator == "??":
             return ("choice", goes_on, right, left)
+        if operator == "&&" and lower == self.test and self._is_guarded_call(left, right):
+            return right
         if both := self._nullish_test(operator, self.opened(left), self.opened(right)):
             return both
         return ("choice", left, right, left) if operator == "&&" else ("choice", left, left, right)
+
+    def _is_guarded_call(self, guard: Term, call: Term) -> bool:
+        """A minifier's `name != null && name.trim()`, where only the truth of `name?.trim()` counts."""
+        guard = self.opened(guard)
+        absent = self.opened(guard[1]) if is_a(guard, "not") else UNKNOWN
+        return is_a(absent, "nullish") and is_a(self.opened(call), "call") and self._reads(call, absent[1])
 
     def _nullish_test(self, operator: str, left: Term, right: Term) -> Term:
         """`x === null || x === undefined` and its negation, as one test."""
         if type(left) is not tuple or type(right) is not tuple:
             return None
         if operator == "&&":
-            test = left[0] == right[0] == "not" and self._nullish_test("||", left[1], right[1])
+            test = left[0] == right[0] == "not" and self._nullish_test(
+                "||", self.opened(left[1]), self.opened(right[1])
+            )
             return test and ("not", test)
         for null, undefined in (left, right), (right, left):
-            if is_a(undefined, "undefined") and null == ("binary", "===", undefined[1], None):
-                return ("nullish", undefined[1])
+            if is_a(undefined, "undefined") and null[:2] == ("binary", "===") and null[3] is None:
+                subject = undefined[1]
+                # In `(_a = x) === null || _a === void 0`, the variable has a slot of its own.
+                if subject == null[2] or (type(subject) is int and self.slots[subject] == null[2]):
+                    return ("nullish", null[2])
         return None
 
     def operate(self, operator: str, left: Term, right: Term) -> Term:

@@ -29,18 +29,21 @@ SHARED_HELPER = re.compile(rb"\(?this\s*&&\s*this\.(__\w+)")
 class Pending:
     """A function whose body is lowered after the one around it, so that it sees the final values of its variables."""
 
-    __slots__ = ("block", "fields", "function", "known_as", "node")
+    __slots__ = ("block", "fields", "function", "known_as", "node", "run_by")
 
     def __init__(self, function: Function, node: Node | None, block: Block, fields: list[Node] | None) -> None:
         self.function, self.node, self.block, self.fields = function, node, block, fields
         self.known_as: tuple[Block, bytes] | None = None
         """The variable that gets its result, if it is called at once."""
+        self.run_by: Term = None
+        """That call, where the module makes it."""
 
 
 class Lowering(Machines):
     def __init__(self, root: Node, patterns: Patterns) -> None:
         super().__init__(root, patterns)
         self.pending: list[Pending] = []
+        self.writes: dict[str, Term] = {}
         self.returns, self.jumps, self.mutables = [], [], []
 
     def declared(self, node: Node, name: str) -> Term:
@@ -58,6 +61,7 @@ class Lowering(Machines):
             callee = self.opened(call[1])
             if is_a(callee, "function") and self.pending[first].function is self.functions[callee[1]]:
                 self.pending[first].known_as = self.block, name.encode()
+                self.pending[first].run_by = value if self.function is self.module else None
         return value
 
     def named(self, node: Node, name: Term) -> Term:
@@ -161,9 +165,20 @@ class Lowering(Machines):
             self._body(each)
             if each.known_as:
                 self._follow_class(self._final(*each.known_as))
+            if each.run_by is not None:
+                self._note_private_fields(each.run_by)
             if self.pending or self.finals:
                 self.finish()
             self.rewind(mark)
+
+    def _note_private_fields(self, call: Term) -> None:
+        """A class that was compiled twice sets up the module's variables for them inside the function around it."""
+        if b"new Weak" in self.source:
+            self.writes |= {name: ("left", call, term) for name, term in self.assigned_globals().items()}
+
+    def assigned_globals(self) -> dict[str, Term]:
+        assigned = {name: each.term for name, each in self.globals.items() if each.term != each.first}
+        return {name.decode(errors="replace"): term for name, term in assigned.items()}
 
     def _final(self, block: Block | None, name: bytes) -> Term:
         while block is not None and name not in block.names:
@@ -198,7 +213,7 @@ class Lowering(Machines):
             statements = self._construct(pending, statements, arguments)
         if body is None or body.type == "statement_block":
             self.run(statements)
-        else:
+        elif not self.compiled_body(body):
             self.returns.append((None, self.lower(body), 0, None))
             self.ended = True
         self._result()
@@ -286,10 +301,6 @@ def lower(node: Node, form: str, patterns: Patterns) -> Body:
         lowering.discard(node)
     else:
         lowering.run([node])
-    writes = {
-        name.decode(errors="replace"): variable.term
-        for name, variable in lowering.globals.items()
-        if variable.term != variable.first
-    }
+    writes = lowering.assigned_globals()
     lowering.finish()
-    return Body(lowering.slots, lowering.functions, writes, lowering.reassigned)
+    return Body(lowering.slots, lowering.functions, lowering.writes | writes, lowering.reassigned)

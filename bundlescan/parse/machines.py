@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from bundlescan.parse.grammar import Field, field, parts, unwrapped
+from bundlescan.parse.coroutines import Coroutine, coroutine_in
+from bundlescan.parse.grammar import Field, field, operands, parts, unwrapped
 from bundlescan.parse.loops import Condition, Loops
 from bundlescan.parse.machine_steps import MACHINE, Listing, Step
-from bundlescan.parse.scope import Variable
+from bundlescan.parse.scope import Block, Variable
 from bundlescan.parse.terms import CAUGHT, UNDEFINED, UNKNOWN, Term, negate
 
 SENT = (b"%b.sent()", b"%b.sent", b"%b.v")
@@ -36,14 +37,32 @@ class Machines(Loops):
             self._play(self.state, [node])  # from inside a statement that the compiler left as it was
             return
         value = parts(node)
-        last = value and (parts(value[0])[-1] if value[0].type == "sequence_expression" else value[0])
-        arguments = last and field(last, Field.arguments)
-        if arguments and (found := MACHINE.match(self.source, *self.span(arguments))):
-            for effect in parts(value[0])[:-1] if last != value[0] else ():
-                self.discard(effect)
-            self._machine(found["state"], unwrapped(parts(arguments)[bool(found["this"])]))
+        *effects, last = operands(value[0]) if value else [None]
+        for effect in filter(None, effects):
+            self.discard(effect)
+        if last is None or not self.compiled_body(last):
+            self.give(node, self.lower(last) if last else UNDEFINED)
+
+    def compiled_body(self, result: Node) -> bool:
+        """Lowers the body of an async function or a generator, if a function's result is the call that runs one."""
+        arguments = field(result, Field.arguments)
+        if arguments and (machine := MACHINE.match(self.source, *self.span(arguments))):
+            self._machine(machine["state"], unwrapped(parts(arguments)[bool(machine["this"])]))
+        elif arguments and (coroutine := coroutine_in(result, self.source, self.start)):
+            self._inline(coroutine, result)
         else:
-            self.give(node, self.lower(value[0]) if value else UNDEFINED)
+            return False
+        return True
+
+    def _inline(self, coroutine: Coroutine, where: Node) -> None:
+        outer, parameters = (self.block, self.function_block), field(coroutine.function, Field.parameters)
+        given = self.lower(coroutine.arguments) if coroutine.arguments else UNDEFINED
+        self.block = self.function_block = Block(self.block)
+        self.bind(parameters, given, lambda name, value: self.define(name, value, "let"))
+        self.run(field(coroutine.function, Field.body).named_children)
+        if not self.ended:
+            self.give(where, UNDEFINED)
+        self.block, self.function_block = outer
 
     def _machine(self, state: bytes, function: Node) -> None:
         for _, variable in self.mutables:

@@ -138,7 +138,8 @@ class Outliner:
         """A variable for a prototype writes its class. Compilers set up lowered private members inside a class."""
         if node.type == "member_expression":
             return bool(OWN_PROTOTYPE.fullmatch(self.source, node.start_byte, node.end_byte))
-        return node.type.startswith("class") and self.source.find(b"new Weak", node.start_byte, node.end_byte) > 0
+        may_be_class = node.type.startswith("class") or node.type == "call_expression"
+        return may_be_class and self.source.find(b"new Weak", node.start_byte, node.end_byte) > 0
 
     def _export(self, node: Node) -> None:
         declaration = field(node, Field.declaration)

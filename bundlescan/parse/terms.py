@@ -17,6 +17,7 @@ term is plain data, so a summary is stored with one `marshal` call:
     ("with", object, key, value)      the object after `object[key] = value`
     ("without", object, keys)         the rest of a destructured object
     ("after", object, call, position) the object after a call that got it as an argument, or as RECEIVER
+    ("left", call, term)              a term of the function that the module runs with that call
     ("slice", list, start), ("each", list), ("key", object)
     ("counter", start, stride, loop)  a variable that each pass of a loop steps
     ("varying", start, place)         a variable that a loop or a closure assigns

@@ -120,6 +120,8 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                     continue
                 if truth(Silence({option: UNDEFINED}, steps=200).test(test)) is not selects_fallback:
                     continue
+            if fallback is True and Silence({option: UNDEFINED}, steps=20).apply(arm) is False:
+                continue  # A flag that is false by default is being set.
             if not _is_made_from(fallback, option) and not _is_required(option, place):
                 site = Site(*place, option, fallback)
                 site.choice = choice
@@ -158,8 +160,12 @@ def _merged(value: Value, place: Place) -> Iterator[Site]:
     open_ended = [n for n, layer in enumerate(layers) if not isinstance(layer, Fields) or layer.base is not UNDEFINED]
     earlier = layers[: open_ended[-1]] if open_ended else []
     for key in [*dict.fromkeys(key for layer in earlier for key in keys(layer))][:LARGEST_MERGE]:
-        if type(key) is str and type(found := member(value, key)) is Choice:
+        found = member(value, key) if type(key) is str else None
+        for depth in range(len(open_ended)):  # Each may give the key, over what the ones before it leave.
+            if type(found) is not Choice or (depth and any(found is member(layer, key) for layer in earlier)):
+                break
             yield from _fallbacks(found, place)
+            found = found.operands[1]
 
 
 def _merges(node: Node, depth: int) -> bool:

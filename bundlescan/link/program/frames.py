@@ -6,7 +6,7 @@ from typing import Any
 from bundlescan.link.program.builtins import MUTATORS, Builtin, Keys, PrivateField, constructed, helper
 from bundlescan.link.program.functions import Call, Closure
 from bundlescan.link.program.objects import Fields, Getter, Items, Merged, Without, joined, sliced, written
-from bundlescan.link.program.operators import Changing, Choice, binary, choice, chosen, unary
+from bundlescan.link.program.operators import Changing, binary, chosen, unary
 from bundlescan.link.program.schemas import Defaulted, Schema
 from bundlescan.link.program.values import (
     EACH,
@@ -189,11 +189,7 @@ class Frame:
             if key != SPREAD:
                 entries[self.key(key)] = Lazy(self.evaluator, value)
                 continue
-            spread = self.evaluate(value)
-            if type(spread) is Choice and spread.operands[2] is spread.operands[0]:
-                test, then, _ = spread.operands
-                spread = choice(test, then, UNDEFINED)  # `...(name && { name })` spreads nothing of `name`.
-            layers += (Fields(entries, roots=self.roots), spread)
+            layers += (Fields(entries, roots=self.roots), self.evaluate(value))
             entries = {}
         if not layers:
             return Fields(entries, roots=self.roots if entries else NO_ROOTS)
@@ -252,6 +248,10 @@ class Frame:
         if type(result) is not Call:
             return before
         return result.mutated(position - (method in ("call", "apply")), before)
+
+    def on_left(self, term: Term) -> Value:
+        call = self.evaluate(term[1])
+        return call.target()[0].evaluate(term[2]) if type(call) is Call else UNKNOWN
 
     def on_slice(self, term: Term) -> Value:
         return sliced(self.evaluate(term[1]), term[2])

@@ -111,7 +111,7 @@ class Kind:
     def construct(self) -> None:
         """A constructor compiled for ES5 returns its instance."""
         returned = self.frame.evaluate(self.frame.function.last_return)
-        is_own = isinstance(returned, Fields) and getattr(returned.core(), "kind", None) is self
+        is_own = isinstance(returned, Fields | Choice) and getattr(returned.core(), "kind", None) is self
         self.instance = returned if is_own else opened(self.frame.mutated(RECEIVER))
 
     @cached_property

@@ -172,6 +172,8 @@ class Merged(Thing):
         self.layers: list[Value] = []
         for layer in layers:
             layer = opened(layer)
+            if type(layer) is Choice and layer.operands[2] is layer.operands[0]:
+                layer = choice(layer.operands[0], layer.operands[1], UNDEFINED)  # `name && { name }` gives no `name`.
             if type(layer) is Merged:
                 self.layers += layer.layers
             elif isinstance(layer, Symbolic):

@@ -103,7 +103,11 @@ def is_code(value: Value) -> bool:
     """A function, an instance, or an object with methods."""
     if type(core(value)) in (Closure, Instance):
         return True
-    return isinstance(value, Fields) and any(type(core(value.raw(key))) is Closure for key in value.entries)
+    return isinstance(value, Fields) and any(_is_function(core(value.raw(key))) for key in value.entries)
+
+
+def _is_function(value: Value) -> bool:
+    return type(value) is Closure or (type(value) is Builtin and value.name.startswith("console."))
 
 
 def is_absent(value: Value) -> bool:
