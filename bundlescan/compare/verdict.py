@@ -58,7 +58,7 @@ class Judge:
     def _is_a_copy(self, finding: Finding, other: Surface) -> bool:
         """On the other side, one function served this subpath and another, and has the fact there."""
         entry = other.entry_point(finding, self._after if other is self._before else self._before)
-        return (entry is None or entry.subpath != finding.subpath) and other.has_copy(finding)
+        return not (entry and entry.options and entry.subpath == finding.subpath) and other.has_copy(finding)
 
     def _loop(self, old: Finding | None, new: Finding | None) -> Verdict:
         if old is None or new is None:

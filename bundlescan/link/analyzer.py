@@ -39,7 +39,7 @@ class Analyzer:
 
     def _start_afresh(self) -> None:
         self._program = Program(self._summaries, self._patterns)
-        self._surface = Surface(Explorer())
+        self._surface = Surface(Explorer(self._patterns.role_of))
         self._last: tuple[Private, ReleaseFacts] | None = None
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:

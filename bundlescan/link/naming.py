@@ -72,7 +72,7 @@ class Naming:
                     yield name(label, label != spot.declared), spot
             if len(defaults) == len(links) == 1 and type(whole.value) is Namespace:
                 # A CommonJS module that a bundler wrapped. Its exports were names of their own.
-                inner = (link for link in self._surface.links(defaults[0]) if link.label and link.spot.node)
+                inner = (link for link in self._surface.links(defaults[0]) if link.label)
                 yield from ((name(link.label, 3)._replace(segments=2), link.spot) for link in inner)
             for spot in defaults:
                 is_declared = len(spot.declared) > 2 and spot.declared not in ("default", "exports")

@@ -53,13 +53,17 @@ class Lowering(Machines):
             role = self.patterns.helper_named(shared[1].decode() if shared else name)
             if role and (kind in FUNCTION or b"function" in self.bytes_of(node)):
                 return ("helper", role, UNDEFINED)
+        if kind in CLASS:
+            return self.on_class(node, name, is_variable=True)
         if kind not in MAY_RUN_A_FUNCTION:
             return self.named(node, name)
         first = len(self.pending)
         value = self.named(node, name)
         if len(self.pending) > first and is_a(call := self.opened(value), "call"):
             callee = self.opened(call[1])
-            if is_a(callee, "function") and self.pending[first].function is self.functions[callee[1]]:
+            if len(call[2]) == 2 and type(call[2][1]) is str and is_a(self.opened(call[2][0]), "function"):
+                self.pending[first].function.name = call[2][1]  # esbuild's `keepNames`
+            elif is_a(callee, "function") and self.pending[first].function is self.functions[callee[1]]:
                 self.pending[first].known_as = self.block, name.encode()
                 self.pending[first].run_by = value if self.function is self.module else None
         return value
@@ -108,7 +112,8 @@ class Lowering(Machines):
         name = self.bytes_of(field(node, Field.name))
         self.declare(name, self.on_class(node, name.decode(errors="replace")))
 
-    def on_class(self, node: Node, name: str = "") -> Term:
+    def on_class(self, node: Node, name: str = "", is_variable: bool = False) -> Term:
+        variable = name.encode()
         outer, own_name = self.block, field(node, Field.name)
         heritage = next((child for child in node.named_children if child.type == "class_heritage"), None)
         parent = self.shared(self.lower(parts(heritage)[0])) if heritage else UNDEFINED
@@ -140,7 +145,10 @@ class Lowering(Machines):
         self.slots[slot] = ("class", function, parent, tuple(methods), tuple(statics))
         for block in blocks:
             self.lower(block)
-        self.block = outer
+        inner, self.block = self.block, outer
+        if is_variable and own_name is not None and self.bytes_of(own_name) != variable:
+            # In `var Client = class _Client {}`, its methods see the statics that are given to the variable later.
+            inner.names[self.bytes_of(own_name)] = Variable(self.final(variable), self.function)
         return this.term
 
     def _field(self, node: Node) -> tuple[Term, Term]:

@@ -53,10 +53,17 @@ class Loops(Statements):
         self._loop(node, None, Condition(unwrapped(field(node, Field.condition))))
 
     def _loop(self, node: Node, head: Condition | None = None, tail: Condition | None = None) -> None:
-        mark, body = self.marks.get(node.id), field(node, Field.body)
-        self.repeat(
-            self.span(node), mark and mark[0], lambda: self.lower(body), head, tail, field(node, Field.increment)
-        )
+        mark, body, moved = self.marks.get(node.id), field(node, Field.body), head and _moved_body(head.node)
+        if head and moved:
+            head = Condition(field(head.node, Field.left))
+
+        def one_pass() -> None:
+            if moved:
+                stops = negate(self.test(moved))
+                self.branch(stops, moved, lambda _: self.break_out(moved, len(self.jumps) - 1), moved, None, moved)
+            self.lower(body)
+
+        self.repeat(self.span(node), mark and mark[0], one_pass, head, tail, field(node, Field.increment))
 
     def repeat(
         self,
@@ -147,3 +154,10 @@ class Loops(Statements):
         start = self.slots[head]
         self.slots[head] = ("counter", start, variable.stride, loop) if variable.stride else ("varying", start, head)
         variable.term = self.slot(("choice", UNKNOWN, variable.term, head))
+
+
+def _moved_body(test: Node) -> Node | None:
+    """A minifier writes `while (more) { step(); if (done) break }` as `for (; more && (step(), !done); );`."""
+    is_both = test.type == "binary_expression" and field(test, Field.operator).type == "&&"
+    last = unwrapped(field(test, Field.right)) if is_both else test
+    return last if is_both and last.type == "sequence_expression" else None

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from bundlescan.parse.calls import Calls
 from bundlescan.parse.expressions import HANDLERS, IDENTIFIER
-from bundlescan.parse.grammar import Field, branches, field, kinds, parts
+from bundlescan.parse.grammar import Field, branches, field, kinds, parts, unwrapped
 from bundlescan.parse.scope import Block, Lowerer, Variable
 from bundlescan.parse.terms import CAUGHT, RETURN, THROW, UNDEFINED, UNKNOWN, Guard, Term, is_a
 
@@ -84,6 +84,8 @@ class Statements(Calls):
                 self._follow_prototype(variable, pattern, initial)
             elif self.function is self.module:
                 self.follow_exports(pattern, value)
+            elif exported := _exports_in(initial):
+                self.store(exported, self.final(self.bytes_of(pattern)))
 
     def _follow_prototype(self, variable: Variable, name: Node, prototype: Node) -> None:
         """After `var methods = Client.prototype`, what is added to `methods` is added to the class."""
@@ -231,3 +233,12 @@ class Statements(Calls):
         self.block = Block(outer)
         self.run(body[:-1] if body and self.bytes_of(body[-1]).rstrip(b";") == b"break" else body)
         self.block = outer
+
+
+def _exports_in(value: Node) -> Node | None:
+    """The `module.exports` of `var app = exports = module.exports = {}`, in a module that a bundler wrapped."""
+    while (value := unwrapped(value)).type == "assignment_expression":
+        if (field(value, Field.left).text or b"").endswith(b".exports"):
+            return field(value, Field.left)  # type: ignore[no-any-return]
+        value = field(value, Field.right)
+    return None

@@ -35,6 +35,20 @@ SHAPES = {
         "B.size",
     ),
     "a function as the module": ("module.exports = function wrapper(o) { return o.size ?? 5 }", "pkg.size"),
+    "a static that a class expression reads through its own name": (
+        "var A = class _A { constructor(o) { this.size = o.size ?? _A.SIZE } }; A.SIZE = 5; export { A };",
+        "A.size",
+    ),
+    "the first of two objects of options": (
+        "export const go = (a, b) => send({ size: 5, ...a, ...b.more })",
+        "go.size",
+    ),
+    "a wrapped module that fills in its exports through a variable": (
+        "var __commonJS = (cb, mod) => function () {}; var load = __commonJS({ 'a.js'(exports, module) {"
+        "var app = exports = module.exports = {}; app.go = function (o) { return o.size ?? 5 } } });"
+        "module.exports = load();",
+        "go.size",
+    ),
     "a function that returns itself": (
         "export function go(o) { let x = o.a ? get() : o; x.b = 1; function get() { return x } return x.size ?? 5 }",
         "go.size",
@@ -67,3 +81,17 @@ const defaults = {{
 export const go = (o) => o.size ?? {fallback};"""
     found = findings({"index.js": index, "sizes.js": "\nexport const SIZE = 5;"}, "default")["go.size"].defined_at
     assert (found and (found.file, found.line)) == place
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("if (o.trim == null || o.trim) trim()", {"go.trim": "true"}),
+        ("return { sync: !!o && o.sync }", {"go.sync": "false"}),
+        ("if (start(), o.port || o.server) listen()", {}),
+        ("let { started = false } = o; started || (started = true, run())", {"go.started": "false"}),
+        ("send(Object.assign({ size: 5 }, o.name && { name: o.name }))", {}),
+    ],
+)
+def test_what_a_minifier_leaves_of_a_test(body, expected):
+    assert values(f"export function go(o) {{ {body} }}") == expected

@@ -16,12 +16,13 @@ class Package(NamedTuple):
     spec: str
     least_defaults: int
     builds: tuple[str, ...]
-    edit: tuple[str, str]
+    edit: tuple[str, str] | None = None
     """A text in its code, and what replaces it."""
-    drift: set[tuple[str, str, str]]
+    drift: set[tuple[str, str, str]] | None = None
 
 
-COMMON = ("esbuild-es2015", "esbuild-cjs", "esbuild-es2015-cjs-minified", "terser", "swc-minified", "tsc-es5-cjs")
+MODERN = ("esbuild-es2015", "esbuild-cjs", "esbuild-es2015-cjs-minified", "terser", "swc-minified")
+COMMON = (*MODERN, "tsc-es5-cjs")
 PACKAGES = [
     Package(
         "@inngest/agent-kit@0.13.2",
@@ -47,6 +48,24 @@ PACKAGES = [
         ("opts.pingInterval || 25000", "opts.pingInterval || 30000"),
         {(f"default:{owner}.pingInterval", "25000", "30000") for owner in ("Server", "attach", "engineIo", "listen")},
     ),
+    Package(
+        "ai@7.0.116",
+        300,
+        (*MODERN, "tsc-es2015", "swc-es2015"),
+        ("?? isStepCount(20)", "?? isStepCount(25)"),
+        {
+            (f"{kind}:ToolLoopAgent{method}.stopWhen", *values)
+            for kind, method, values in [
+                *(("default", each, ("isStepCount(20)", "isStepCount(25)")) for each in ("", ".generate", ".stream")),
+                *(("loop", each, (20, 25)) for each in (".generate", ".stream")),
+            ]
+        },
+    ),
+    Package("@ai-sdk/anthropic@2.0.47", 10, (*MODERN, "tsc-es2017-cjs")),
+    Package("@anthropic-ai/sdk@0.71.2", 200, ("esbuild-es2015-cjs-minified", "terser", "swc-es2015")),
+    Package("@genkit-ai/ai@1.0.5", 50, ("terser", "swc-minified")),
+    Package("undici@5.20.0", 300, ("esbuild-cjs", "esbuild-minified")),
+    Package("ws@8.17.0", 40, (*MODERN, "tsc-es5-cjs")),
 ]
 EDITED_BUILDS = ("esbuild-es2015-cjs-minified", "terser", "tsc-es5-cjs")
 
@@ -60,14 +79,22 @@ def workshop(compilers, tmp_path_factory):
         if package.spec not in done:
             folder = tmp_path_factory.mktemp("package")
             original = _unpacked(package.spec, folder)
-            edited = shutil.copytree(original, folder / "edited")
-            for script in (*edited.rglob("*.js"), *edited.rglob("*.cjs")):
-                script.write_text(script.read_text("utf-8").replace(*package.edit), "utf-8")
             builds = rebuild(compilers, original, package.builds, folder / "builds")
-            done[package.spec] = original, builds, rebuild(compilers, edited, EDITED_BUILDS, folder / "edited-builds")
+            edited = shutil.copytree(original, folder / "edited")
+            for script in (*edited.rglob("*.js"), *edited.rglob("*.cjs")) if package.edit else ():
+                script.write_text(script.read_text("utf-8").replace(*package.edit), "utf-8")
+            done[package.spec] = (
+                original,
+                builds,
+                rebuild(compilers, edited, _edited_builds(package), folder / "others"),
+            )
         return done[package.spec]
 
     return prepared
+
+
+def _edited_builds(package):
+    return EDITED_BUILDS if package.edit else ()
 
 
 def _unpacked(spec, folder):
@@ -75,7 +102,7 @@ def _unpacked(spec, folder):
     assert packed.returncode == 0, packed.stderr
     with tarfile.open(next(folder.glob("*.tgz"))) as tarball:
         for entry in filter(tarfile.TarInfo.isfile, tarball):
-            if entry.name.endswith((".js", ".cjs", ".json", ".d.ts")) and "/test/" not in entry.name:
+            if entry.name.endswith((".js", ".mjs", ".cjs", ".json", ".d.ts")) and "/test/" not in entry.name:
                 (folder / entry.name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / entry.name).write_bytes(tarball.extractfile(entry).read())
     return folder / "package"
@@ -86,7 +113,10 @@ def _cases(builds_of):
 
 
 def _failing(report):
-    return {(d.fact, d.old and d.old.value, d.new and d.new.value) for d in report.drift if d.fails}
+    def shown(finding):
+        return finding and (finding.loop.max_calls.default if finding.loop else finding.value)
+
+    return {(drift.fact, shown(drift.old), shown(drift.new)) for drift in report.drift if drift.fails}
 
 
 @pytest.mark.parametrize(("package", "build"), _cases(lambda package: package.builds))
@@ -103,7 +133,7 @@ def test_a_rebuild_is_no_drift(diff, workshop, package, build):
     assert len(lost) <= 0.02 * len(defaults), lost
 
 
-@pytest.mark.parametrize(("package", "build"), _cases(lambda _: EDITED_BUILDS))
+@pytest.mark.parametrize(("package", "build"), _cases(_edited_builds))
 def test_a_changed_default_is_the_only_drift(diff, workshop, package, build):
     original, _, edited = workshop(package)
     assert _failing(diff(original, edited[build])) == package.drift

@@ -94,8 +94,9 @@ def _candidates(
 
 def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
     """Whether a method's option falls back to the constructor's option of the same name."""
-    outer_roots = node.frame.roots - {option.root}
-    return type(value) is Given and value.root in outer_roots and value.path[1:] == option.path[1:]
+    if type(value) is not Given or type(this := node.frame.this) is not Instance:
+        return False
+    return value.root is this.kind.root is not option.root and value.path[1:] == option.path[1:]
 
 
 def _settled(fallback: Value, is_watched: bool) -> Value:

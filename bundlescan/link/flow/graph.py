@@ -1,13 +1,15 @@
 """The call graph. A node is a function as it is evaluated for one kind of receiver, or a class."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
+from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Call, Closure, Kind, applied, calls_in
-from bundlescan.link.program.values import Env, Given, Value
+from bundlescan.link.program.operators import Choice
+from bundlescan.link.program.values import Env, Given, Opaque, Value
 from bundlescan.parse.terms import Guard
 
 Path = tuple["Edge", ...]
@@ -18,13 +20,15 @@ MOST_RECEIVERS = 2000
 
 
 class Node:
-    __slots__ = ("cycles", "defaults", "edges", "frame", "kind", "merges", "notes", "receivers", "roles")
+    __slots__ = ("acts", "cycles", "defaults", "edges", "frame", "kind", "merges", "notes", "receivers", "roles")
 
     def __init__(self, frame: Frame, kind: Kind | None = None) -> None:
         self.frame = frame
         self.kind = kind
         """Set for a class: it stands for its constructor and for what its methods do with that one's options."""
         self.edges: list[Edge] = []
+        self.acts: list[tuple[int, Guard, int, str]] = []
+        """Its own calls that have a role, as (slot, guard, end offset, role)."""
         self.roles: set[str] = set()
         """Those of the calls that it makes, itself or through others."""
         self.defaults: dict[tuple[Given, Any], Path] = {}
@@ -72,7 +76,8 @@ def lifted(value: Value, path: Path) -> Value:
 class Explorer:
     """Makes nodes, and collects those that are new."""
 
-    def __init__(self) -> None:
+    def __init__(self, role_of: Callable[[str], str]) -> None:
+        self._role_of = role_of
         self.new: list[Node] = []
         self._made: Counter[int] = Counter()
 
@@ -109,9 +114,11 @@ class Explorer:
             return
         for slot, guard, end, role in frame.function.calls:
             EFFORT.renew()
-            if role:
+            value = frame.evaluate(slot)
+            if role := role or self._role_by_import(value):
+                node.acts.append((slot, guard, end, role))
                 node.roles.add(role)
-            for call in calls_in(frame.evaluate(slot)):
+            for call in calls_in(value):
                 if call.load_depth:
                     continue
                 target, kind = call.callee()
@@ -125,6 +132,13 @@ class Explorer:
             if type(closure) is Closure:
                 callee = self.function(closure.frame(None))
                 yield Edge("closure", node, callee, (), guard, closure.function.offset, slot)
+
+    def _role_by_import(self, call: Value) -> str:
+        """A minifier renames an import, but not what the dependency exports."""
+        if type(call) is Choice and call.width < 4:
+            return self._role_by_import(call.operands[1]) or self._role_by_import(call.operands[2])
+        is_imported = type(call) is Opaque and isinstance(call.operands[0], External)
+        return self._role_of(call.operands[0].name) if is_imported else ""
 
 
 def callers_among(nodes: list[Node]) -> dict[Node, list[Edge]]:

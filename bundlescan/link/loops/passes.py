@@ -90,7 +90,7 @@ class Tracer:
                 self.events.append(Event(kind, (*at, offset), tests(guard), frame, path, detail))
 
         if node.kind is None:
-            for slot, guard, end, role in function.calls:
+            for slot, guard, end, role in node.acts:
                 if role in ("model", "tool") or (role == "step" and depth < DEEPEST_CALL):
                     note(role, guard, end, slot)
             for place, pushed, guard, offset in function.steps:

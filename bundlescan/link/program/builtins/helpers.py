@@ -172,8 +172,10 @@ class Loader(Thing):
         passed = [module, exports, self] if self.takes_id else [exports, module]
         frame = factory.outer.enter(factory.function, listed(passed), exports, 1)
         replaced, added = member(frame.mutated(passed.index(module)), "exports"), frame.mutated(passed.index(exports))
-        # After `exports = module.exports = value`, what is added to `exports` is exported.
-        return added if core(replaced) is core(added) or replaced is exports else replaced
+        if replaced is exports or core(replaced) is not core(added):
+            return added if replaced is exports else replaced
+        # The two names stand for one object, which has what was added through either.
+        return written(replaced, {key: Lazy(added.raw, key) for key in keys(added)}, NO_ROOTS)
 
 
 def helper(role: str, table: Value) -> Value:

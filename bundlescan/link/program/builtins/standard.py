@@ -27,6 +27,7 @@ from bundlescan.link.program.values import (
     MISSING,
     NO_ROOTS,
     Lazy,
+    Member,
     Opaque,
     Symbolic,
     Value,
@@ -114,6 +115,8 @@ def _define_property(arguments: Arguments) -> Value:
     descriptor = arguments[2]
     if type(descriptor) is Fields and descriptor.entries.keys() == {"writable"}:
         return arguments[0]  # It keeps its value.
+    if type(getter := member(descriptor, "get")) is Member and getter.operands[1] is arguments[1]:
+        return define_all(Arguments(listed([arguments[0], getter.operands[0]])), Getter)  # a loop over a table of them
     return define(arguments, arguments[1], Lazy(described, descriptor))
 
 
