@@ -11,6 +11,7 @@ from bundlescan.model.facts import EntryPoint, Finding
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.fact_rules import words_of
 
+NEW_OPTION = "an existing entry point gained an option that is on by default"
 _TRIAL_PREFIX = re.compile(r"^(experimental|unstable|beta)_")
 _LIMIT_OR_FORMAT = re.compile(
     r"\b(max\w*|min\w*|limit|cap|size|length|depth|count|threshold|concurrency|level|precision|"
@@ -117,8 +118,13 @@ class Judge:
             return Verdict(False, "a new default that is code, on an option that is not watched")
         if _repeats_its_owner(new, self._before):
             return Verdict(False, "the default that its class had all along")
-        if topic is None and not _reads(entry, new.option or "") and not _is_on(new):
-            return Verdict(False, "a new option whose default is no limit, format or switch")
+        if topic is None and not _reads(entry, new.option or ""):
+            if not _is_on(new):
+                return Verdict(False, "a new option whose default is no limit, format or switch")
+            # Where an option goes as this one comes, it may be the same switch with its default turned round.
+            now = self._after.entry_point(new, self._after)
+            if now and _reads(now, *entry.options.split()):
+                return Verdict(True, NEW_OPTION)
         return Verdict(True, "an existing entry point gained a default")
 
     def _falls_back_on_an_old_option(self, new: Finding, entry: EntryPoint) -> bool:
@@ -165,6 +171,8 @@ def _changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
         return Verdict(False, "one computed expression replaced another, on an option that is not watched")
     if new.computed:
         return Verdict(True, "the default is now computed")
+    if old.computed and topic is None and is_off(new.value, topic):
+        return Verdict(False, "a computed default is now off or empty, on an option that is not watched")
     return Verdict(True, "the default was computed and is now fixed" if old.computed else "the default changed")
 
 

@@ -10,7 +10,8 @@ from bundlescan.parse import is_javascript
 NOT_THE_PRODUCT = re.compile(
     r"(^|/)(node_modules|_*vendor(ed)?|third[_-]party|_*tests?_*|__mocks__|__fixtures__|examples?)/|\.(test|spec)\.\w+$"
 )
-INTERNAL = re.compile(r"(^|/)(_|internals?/|chunk-|src/)")
+INTERNAL = re.compile(r"(^|/)(_|internals?/|chunk-|src/)|[.-](?=[a-z]*[\dA-Z])\w{8}(\.[cm]?js)?$")
+"""Of the files that a `*` exports. The last branch is the hash in a chunk's name."""
 NOT_FOR_CALLERS = re.compile(r"/(_|internals?(/|$)|tests?(ing)?([-/]|$))")
 GUESSES = ("", ".js", ".mjs", ".cjs", ".json", "/index.js", "/index.mjs", "/index.cjs")
 NODE_CONDITIONS = ("node", "import", "require", "module-sync", "default")

@@ -11,9 +11,9 @@ from bundlescan.link.modules import Module
 from bundlescan.link.naming import Identity, Naming
 from bundlescan.link.program.functions import Instance
 from bundlescan.link.public import constants_at
-from bundlescan.link.rendering import literal
 from bundlescan.link.surface import Spot, Surface
 from bundlescan.link.units import Unit
+from bundlescan.link.writing import literal
 from bundlescan.model.facts import Passing
 from bundlescan.parse.patterns import BUNDLER_SUFFIX
 from bundlescan.parse.terms import is_a

@@ -10,8 +10,8 @@ from bundlescan.link.flow.graph import Node
 from bundlescan.link.flow.reading import keys_read
 from bundlescan.link.naming import Identity, Naming
 from bundlescan.link.program.functions import Closure, Instance
-from bundlescan.link.rendering import Names
 from bundlescan.link.surface import Spot
+from bundlescan.link.writing import Names
 from bundlescan.model.facts import EntryPoint
 from bundlescan.rulebook import Rulebook
 

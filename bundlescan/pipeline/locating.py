@@ -9,7 +9,7 @@ from bundlescan.compare.changelog import quote
 from bundlescan.errors import UnavailableError
 from bundlescan.model.report import Drift, PackageReport
 from bundlescan.npm.versions import between, sort_key
-from bundlescan.pipeline.following import follow
+from bundlescan.pipeline.judging import judged
 from bundlescan.pipeline.library import Comparison, Library
 from bundlescan.pipeline.same_fact import is_same_fact
 from bundlescan.pipeline.settings import Pin
@@ -59,7 +59,7 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
         sources = library.resolve([Pin(search.newer.name, version) for search, version in probes])
         asked = [search.against_newer(source) for (search, _), source in zip(probes, sources, strict=True)]
         distinct = list(dict.fromkeys(asked))
-        reports = dict(zip(distinct, follow(library, distinct, library.reports(distinct)), strict=True))
+        reports = dict(zip(distinct, judged(library, distinct), strict=True))
         for (search, version), comparison in zip(probes, asked, strict=True):
             search.narrow(version, reports[comparison])
     changelogs: dict[Pin, str | None] = {}

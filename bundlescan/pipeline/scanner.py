@@ -144,14 +144,14 @@ class Scanner:
         return reports
 
     def _compare(self, groups: list[tuple[list[Source], bool]]) -> list[PackageReport]:
-        from bundlescan.pipeline.following import follow
+        from bundlescan.pipeline.judging import judged
         from bundlescan.pipeline.library import Comparison
 
         comparisons = [
             Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), transitive)
             for sources, transitive in groups
         ]
-        reports = follow(self._library, comparisons, self._library.reports(comparisons))
+        reports = judged(self._library, comparisons)
         self._scanned |= {(r.name, *r.versions): each for r, each in zip(reports, comparisons, strict=True)}
         return reports
 

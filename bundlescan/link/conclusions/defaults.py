@@ -16,8 +16,20 @@ from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
 from bundlescan.link.program.settling import Silence, is_absent, is_code
-from bundlescan.link.program.values import EACH, ENVIRONMENT, Given, Symbolic, Value, carried, core, keys, member
-from bundlescan.link.rendering import Names, Rendered, option_name, render
+from bundlescan.link.program.values import (
+    EACH,
+    ENVIRONMENT,
+    Given,
+    Member,
+    Symbolic,
+    Value,
+    carried,
+    core,
+    keys,
+    member,
+)
+from bundlescan.link.rendering import Rendered, render
+from bundlescan.link.writing import Names, option_name
 from bundlescan.parse.terms import UNDEFINED
 from bundlescan.rulebook import Rulebook
 
@@ -56,7 +68,9 @@ def _candidates(
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
     for leaf, value in leaves("" if is_argument else name, _settled(fallback, is_watched)):
         is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)
-        if not (is_inherited or _says_something(value)) or (not leaf and _is_object(value) and not keys(value)):
+        if not (is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])) or (
+            not leaf and _is_object(value) and not keys(value)
+        ):
             continue
         topic, way = rules.topic_of(leaf or name), via(path)
         rendered = render(value, names, bool(topic))
@@ -153,12 +167,13 @@ def leaves(name: str, value: Value, depth: int = 0) -> Iterator[tuple[str, Value
         yield from leaves(f"{name}.{key}".lstrip("."), member(value, key), depth + 1)
 
 
-def _says_something(value: Value) -> bool:
-    """A fallback to nothing, to another option or to a test of other things is no default."""
+def _says_something(value: Value, key: str) -> bool:
+    """A fallback to nothing, to another option, to a copy of this one or to a test of other things is no default."""
     if not isinstance(value, Symbolic):
         return value is not UNDEFINED and not (type(value) is float and math.isnan(value))
     if type(value) is Unary or (type(value) is Binary and value.operands[0] in COMPARISONS):
         return False
     if type(value) is Given or _is_built_from_options(value):
         return False
-    return any(type(each) is not Symbolic and not is_absent(each) for each in outcomes(value))
+    results = (each for each in outcomes(value) if type(each) is not Member or each.operands[1] != key)
+    return any(type(each) is not Symbolic and not is_absent(each) for each in results)

@@ -8,7 +8,8 @@ from bundlescan.link.loops.history import handling
 from bundlescan.link.loops.predicate import Fingerprint, deciding_tests, text_of
 from bundlescan.link.loops.settings import Caller
 from bundlescan.link.program.effort import EFFORT
-from bundlescan.link.rendering import Rendered, option_name
+from bundlescan.link.rendering import Rendered
+from bundlescan.link.writing import option_name
 from bundlescan.model.facts import Kind, Loop, MaxCalls
 
 LONGEST_FIXED_DELEGATION = 3
