@@ -11,7 +11,7 @@ from bundlescan.model.facts import EntryPoint, Finding
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.fact_rules import words_of
 
-NEW_OPTION = "an existing entry point gained an option that is on by default"
+NEW_OPTION = "a new option is on by default"
 _TRIAL_PREFIX = re.compile(r"^(experimental|unstable|beta)_")
 _LIMIT_OR_FORMAT = re.compile(
     r"\b(max\w*|min\w*|limit|cap|size|length|depth|count|threshold|concurrency|level|precision|"
@@ -121,10 +121,7 @@ class Judge:
         if topic is None and not _reads(entry, new.option or ""):
             if not _is_on(new):
                 return Verdict(False, "a new option whose default is no limit, format or switch")
-            # Where an option goes as this one comes, it may be the same switch with its default turned round.
-            now = self._after.entry_point(new, self._after)
-            if now and _reads(now, *entry.options.split()):
-                return Verdict(True, NEW_OPTION)
+            return Verdict(True, NEW_OPTION)
         return Verdict(True, "an existing entry point gained a default")
 
     def _falls_back_on_an_old_option(self, new: Finding, entry: EntryPoint) -> bool:

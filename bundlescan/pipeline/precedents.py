@@ -14,10 +14,11 @@ from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.sources import fetch
 
 Files = Mapping[str, bytes]
-MOST_BYTES = 8 << 20
+MOST_BYTES = 16 << 20
 _TOKEN = re.compile(rb"""//.*|/\*[\s\S]*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w$]+)""")
 _ACT = re.compile(rb"""\.\s*([\w$]+)|(?!(?:if|for|while|switch|catch)\b)\b([\w$]+)\s*[:(]|("[^"\n]*"|'[^'\n]*')""")
 """A key, a call or a string. The names of variables say nothing about what code does."""
+_FLAG = re.compile(rb"\bif ?\(!?(?:[\w$]+\??\.)*([\w$]{3,}) ?[)&|]")
 
 
 def clear_precedented(library: Library, comparisons: Sequence[Comparison], reports: Sequence[PackageReport]) -> None:
@@ -42,29 +43,40 @@ def clear_precedented(library: Library, comparisons: Sequence[Comparison], repor
 
 
 def _has_precedent(finding: Finding, old: Callable[[], Files], new: Callable[[], Files]) -> bool:
-    """Whether the old files do, at least as often, all that the default stands for or switches on."""
-    from bundlescan.parse.switches import UntracedError, switched_on
-
-    after, name = new(), _name(finding)
+    """Compares the files that name the option with the same files of the old release."""
+    before, after, name = old(), new(), _name(finding)
     paths = [path for path in after if is_javascript(path) and name.encode() in after[path]]
-    sources = [after[path] for path in paths]
-    if sum(map(len, sources)) > MOST_BYTES:
+    old_paths = [path for path in paths if path in before]
+    if old_paths != paths:  # A chunk has another name in each release.
+        old_paths += [path for path in before if is_javascript(path) and path not in after]
+    earlier, sources = [before[path] for path in old_paths], [after[path] for path in paths]
+    if sum(map(len, earlier + sources)) > MOST_BYTES:
         return False
-    if finding.value == "true":
-        try:
-            arms = switched_on(sources, name)
-        except UntracedError:
-            return False
-        acts = {_plain(b"".join(groups)) for arm in arms for groups in _ACT.findall(arm)}
-        acts = {act for act in acts if act.lstrip(b"_") != name.encode()}
-    else:
-        arms, acts = sources, {finding.value.encode()}
-    before, now = old(), _counted(sources)
-    same_files = [path for path in paths if path in before]
-    if same_files != paths:  # A chunk has another name in each release.
-        same_files = [path for path in before if is_javascript(path) and path not in after] + same_files
-    was = _counted(before[path] for path in same_files)
-    return bool(arms) and all(0 < now[act] <= was[act] for act in acts)
+    was, now = _counted(earlier), _counted(sources)
+    if finding.value != "true":
+        return 0 < now[finding.value.encode()] <= was[finding.value.encode()]
+    return _only_guards_old_code(name, earlier, sources, was, now)
+
+
+def _only_guards_old_code(
+    name: str, earlier: list[bytes], sources: list[bytes], was: Counter[bytes], now: Counter[bytes]
+) -> bool:
+    from bundlescan.parse.switches import UntracedError, switches
+
+    def acts(code: bytes) -> set[bytes]:
+        found = {_plain(b"".join(groups)) for groups in _ACT.findall(code)}
+        return {act for act in found if now[act] and act.lstrip(b"_") != name.encode()}
+
+    try:
+        found = switches(sources, name)
+    except UntracedError:
+        return False
+    runs_new_code = any(now[act] > was[act] for each in found for act in acts(each.may_run))
+    skipped = filter(None, (acts(each.never_runs) for each in found))
+    skips_old_code = any(all(now[act] <= was[act] for act in each) for each in skipped)
+    # Where a flag goes as this one comes, it may be the same switch with its default turned round.
+    replaces_a_flag = any(not now[flag] for source in earlier for flag in _FLAG.findall(source))
+    return bool(found) and not (runs_new_code or skips_old_code or replaces_a_flag)
 
 
 def _name(finding: Finding) -> str:

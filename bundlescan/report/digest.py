@@ -114,7 +114,7 @@ def changes_of(package: PackageReport, show_all: bool = False) -> list[Change]:
     for drift in package.drift:
         if show_all or drift.fails or facts[drift.fact].public:
             sides = both_sides(drift.old, drift.new)
-            groups[drift.cause or drift.fact, drift.to_version, status_of(drift), sides].append(drift)
+            groups[_cause(drift), drift.introduced_in or drift.to_version, status_of(drift), sides].append(drift)
     changes = []
     for drifts in groups.values():
         drifts.sort(key=lambda drift: (not any(usage.relies for usage in drift.usages), prominence(facts[drift.fact])))
@@ -131,6 +131,13 @@ def changes_of(package: PackageReport, show_all: bool = False) -> list[Change]:
             order[change.drift.to_version],
         ),
     )
+
+
+def _cause(drift: Drift) -> str:
+    """A compiler writes an enum's value into each function that has it as a parameter's default."""
+    old, new = drift.old, drift.new
+    is_inlined = old and new and new.position is not None and new.value.isdecimal() and not drift.usages
+    return (new.option if is_inlined and new else None) or drift.cause or drift.fact
 
 
 def prominence(fact: Fact) -> tuple[bool, bool, int, int]:

@@ -68,9 +68,8 @@ def _candidates(
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
     for leaf, value in leaves("" if is_argument else name, _settled(fallback, is_watched)):
         is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)
-        if not (is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])) or (
-            not leaf and _is_object(value) and not keys(value)
-        ):
+        is_empty_argument = not leaf and _is_object(value) and not keys(value)
+        if is_empty_argument or not (is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])):
             continue
         topic, way = rules.topic_of(leaf or name), via(path)
         rendered = render(value, names, bool(topic))
