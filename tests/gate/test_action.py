@@ -2,16 +2,19 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.gate.repository import lock
 from tests.gate.sdks import client
 from tests.support.command import COMMAND
 
-STEPS = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text())["runs"]["steps"]
+ROOT = Path(__file__).parents[2]
+STEPS = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
 
 
 def test_a_pull_request_gets_annotations_a_summary_and_its_exit_code(repo, registry, tmp_path):
@@ -50,3 +53,14 @@ def test_a_pull_request_gets_annotations_a_summary_and_its_exit_code(repo, regis
 
 def test_no_input_is_pasted_into_a_script():
     assert not any("${{" in step.get("run", "") for step in STEPS)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed; .ci/run installs it")
+@pytest.mark.parametrize(("name", "passes"), [("sarif", True), ("no-such-input", False)])
+def test_the_sample_workflow_passes_actionlint(repo, name, passes):
+    """As a local action, so that actionlint reads action.yml too."""
+    sample = (ROOT / "examples" / "ci" / "github.yml").read_text()
+    workflow = sample.replace("OWNER/bundlescan@main", f"./gate\n        with: {{{name}: report.sarif}}")
+    repo.commit({".github/workflows/bundlescan.yml": workflow, "gate/action.yml": (ROOT / "action.yml").read_text()})
+    done = subprocess.run(["actionlint"], cwd=repo.path, capture_output=True, text=True)
+    assert (done.returncode == 0) is passes, done.stdout
