@@ -183,7 +183,10 @@ class Expressions(Scope):
         operator = field(node, Field.operator).type
         left = field(node, Field.left)
         if operator not in LOGICAL:
-            return self.operate(operator, self.lower(left), self.lower(field(node, Field.right)))
+            one, other = self.lower(left), self.lower(field(node, Field.right))
+            if (one is False or other is False) and type(option := one if other is False else other) in (tuple, int):
+                self.site(("choice", ("undefined", option), True, option), node)
+            return self.operate(operator, one, other)
         if self.function is self.module and (created := CREATED.fullmatch(self.bytes_of(node))):
             self.variable(created[1])  # `Level || (Level = {})` tests the value so far.
         test = self.test(left) if operator == "&&" else self.shared(self.lower(left))

@@ -49,6 +49,11 @@ SHAPES = {
         "module.exports = load();",
         "go.size",
     ),
+    "a helper that asks whether it was given a default": (
+        "function whole(n, fallback) { if (!Number.isInteger(n)) { if (fallback !== undefined) return fallback;"
+        "throw new Error() } return n } export const go = (o) => whole(o.size, 5);",
+        "go.size",
+    ),
     "a function that returns itself": (
         "export function go(o) { let x = o.a ? get() : o; x.b = 1; function get() { return x } return x.size ?? 5 }",
         "go.size",
@@ -88,6 +93,7 @@ export const go = (o) => o.size ?? {fallback};"""
     [
         ("if (o.trim == null || o.trim) trim()", {"go.trim": "true"}),
         ("return { sync: !!o && o.sync }", {"go.sync": "false"}),
+        ("this.wait = o.wait === undefined ? true : Boolean(o.wait)", {"go.wait": "true"}),
         ("if (start(), o.port || o.server) listen()", {}),
         ("let { started = false } = o; started || (started = true, run())", {"go.started": "false"}),
         ("send(Object.assign({ size: 5 }, o.name && { name: o.name }))", {}),

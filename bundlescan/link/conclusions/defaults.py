@@ -33,6 +33,8 @@ from bundlescan.link.writing import Names, option_name
 from bundlescan.parse.terms import UNDEFINED
 from bundlescan.rulebook import Rulebook
 
+OPT_OUT = "opt-out"
+"""The rule for a comparison with `false`. It says least: such an option may also be a number, or hold others."""
 LARGEST_DEFAULTS = 60
 PLAIN = Fields, Merged
 STEPS_UNWATCHED = 150
@@ -52,7 +54,9 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
                 key = each.in_environment, each.option or ""
                 if key not in best or rank < best[key][0]:
                     best[key] = rank, each
-    return [conclusion for _, (_, conclusion) in sorted(best.items())]
+    found = [conclusion for _, (_, conclusion) in sorted(best.items())]
+    holders = {(each.option or "").rpartition(".")[0] for each in found}
+    return [each for each in found if each.details["rule"] != OPT_OUT or each.option not in holders]
 
 
 def _candidates(
@@ -79,6 +83,7 @@ def _candidates(
         others = [each for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
         rank = (
             option.root is FIXED,
+            site.rule == OPT_OUT,
             rendered.computed and not topic,
             unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
             len(needs) > 0,

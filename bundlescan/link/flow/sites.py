@@ -8,8 +8,8 @@ from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Call
-from bundlescan.link.program.objects import Fields, Items, Merged, Without
-from bundlescan.link.program.operators import Choice, outcomes, presence
+from bundlescan.link.program.objects import Fields, Items, Merged, Thing, Without
+from bundlescan.link.program.operators import Choice, Unary, outcomes, presence
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import (
     EACH,
@@ -118,14 +118,22 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                 tested = tested or [part for part in walk(test, 2) if type(part) is Given and part.path]
                 if not any(map(option.is_under, tested)):
                     continue
-                if truth(Silence({option: UNDEFINED}, steps=200).test(test)) is not selects_fallback:
+                # A helper that takes the default as an argument may ask whether it got one.
+                assumed = {fallback: Thing(), option: UNDEFINED} if type(fallback) is Given else {option: UNDEFINED}
+                if truth(Silence(assumed, steps=200).test(test)) is not selects_fallback:
                     continue
-            if fallback is True and Silence({option: UNDEFINED}, steps=20).apply(arm) is False:
-                continue  # A flag that is false by default is being set.
+            if fallback is True and _is_a_flag_being_set(option, arm, test):
+                continue
             if not _is_made_from(fallback, option) and not _is_required(option, place):
                 site = Site(*place, option, fallback)
                 site.choice = choice
                 yield site
+
+
+def _is_a_flag_being_set(option: Given, flag: Value, test: Value) -> bool:
+    """As in `started || (started = true)`, where the option has a default of `false` already."""
+    tests_truth = test is flag or (type(test) is Unary and test.operands == ("not", flag))
+    return tests_truth and Silence({option: UNDEFINED}, steps=20).apply(flag) is False
 
 
 def _is_required(option: Given, place: Place) -> bool:
