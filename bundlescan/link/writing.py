@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from bundlescan.link.program.builtins import Builtin, External, New
 from bundlescan.link.program.functions import Call, Closure, Instance
 from bundlescan.link.program.objects import Fields, Items, Merged, Token
-from bundlescan.link.program.operators import COMPARISONS, Binary, Changing, Choice, Unary, as_text
+from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, as_text, is_test
 from bundlescan.link.program.values import (
     ENVIRONMENT,
     Given,
@@ -116,8 +116,8 @@ class Writer:
             return "this"
         if type(value) is Choice:
             test, then, otherwise = operands
-            is_or = then is test or (then is True and _is_test(test))
-            if is_or or otherwise is test or (otherwise is False and _is_test(test)):
+            is_or = then is test or (then is True and is_test(test))
+            if is_or or otherwise is test or (otherwise is False and is_test(test)):
                 sign, other = ("||", otherwise) if is_or else ("&&", then)
                 return f"{self.write(test, True)} {sign} {self.write(other, True)}"
             if type(test) is Unary and test.operands[0] in ("nullish", "undefined") and test.operands[1] is otherwise:
@@ -143,10 +143,6 @@ class Writer:
         if isinstance(value, External):
             return value.name or value.package
         return value.name if isinstance(value, Builtin | Token) else HOLE
-
-
-def _is_test(value: Value) -> bool:
-    return type(value) in (Unary, Binary) and value.operands[0] in ("not", "nullish", "undefined", *COMPARISONS)
 
 
 def _key(key: str) -> str:

@@ -94,6 +94,8 @@ export const go = (o) => o.size ?? {fallback};"""
         ("if (o.trim == null || o.trim) trim()", {"go.trim": "true"}),
         ("return { sync: !!o && o.sync }", {"go.sync": "false"}),
         ("this.wait = o.wait === undefined ? true : Boolean(o.wait)", {"go.wait": "true"}),
+        ("return o.stale || o.data === undefined", {}),
+        ("const make = (state = {}) => state; if (o.state) return make(o.state)", {}),
         ("if (start(), o.port || o.server) listen()", {}),
         ("let { started = false } = o; started || (started = true, run())", {"go.started": "false"}),
         ("send(Object.assign({ size: 5 }, o.name && { name: o.name }))", {}),

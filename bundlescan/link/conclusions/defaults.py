@@ -14,7 +14,7 @@ from bundlescan.link.homes import definition_of
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
-from bundlescan.link.program.operators import COMPARISONS, Binary, Unary, outcomes
+from bundlescan.link.program.operators import Unary, is_test, outcomes
 from bundlescan.link.program.settling import Silence, is_absent, is_code
 from bundlescan.link.program.values import (
     EACH,
@@ -65,7 +65,7 @@ def _candidates(
     """What one fallback says, with a rank that is lower the likelier it is to be the one that counts."""
     EFFORT.renew()
     needs = needed(site.frame, site.guard, path)
-    if needs is None:
+    if needs is None or option in needs:
         return
     name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
     is_watched = bool(rules.topic_of(name))
@@ -175,7 +175,7 @@ def _says_something(value: Value, key: str) -> bool:
     """A fallback to nothing, to another option, to a copy of this one or to a test of other things is no default."""
     if not isinstance(value, Symbolic):
         return value is not UNDEFINED and not (type(value) is float and math.isnan(value))
-    if type(value) is Unary or (type(value) is Binary and value.operands[0] in COMPARISONS):
+    if type(value) is Unary or is_test(value):
         return False
     if type(value) is Given or _is_built_from_options(value):
         return False

@@ -9,7 +9,7 @@ from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Fields, Items, Merged, Thing, Without
-from bundlescan.link.program.operators import Choice, Unary, outcomes, presence
+from bundlescan.link.program.operators import Choice, Unary, is_test, outcomes, presence
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import (
     EACH,
@@ -109,6 +109,8 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
     test, then, otherwise = choice.operands
     if not isinstance(test, Symbolic) or not test.roots:
         return
+    if then is test and is_test(otherwise):
+        return  # `stale || data === undefined` is a condition.
     tested = None
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
         if fallback is UNDEFINED or fallback is test or len(carried(arm)) > MOST_SOURCES:

@@ -225,6 +225,10 @@ class Binary(Operation):
         return binary(self.operands[0], env.apply(self.operands[1]), env.apply(self.operands[2]))
 
 
+def is_test(value: Value) -> bool:
+    return type(value) in (Unary, Binary) and value.operands[0] in ("not", "nullish", "undefined", *COMPARISONS)
+
+
 def binary(sign: str, left: Value, right: Value) -> Value:
     left, right = _opened_if_fixed(left), _opened_if_fixed(right)
     left_waits, right_waits = isinstance(left, Symbolic), isinstance(right, Symbolic)
