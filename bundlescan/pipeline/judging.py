@@ -1,14 +1,54 @@
 """Compares releases, and looks again at the failures that their facts alone cannot prove."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
-from bundlescan.model.report import PackageReport
+from bundlescan.errors import UnavailableError
+from bundlescan.model.report import Drift, PackageReport
 from bundlescan.pipeline.following import follow
-from bundlescan.pipeline.library import Comparison, Library
-from bundlescan.pipeline.precedents import clear_precedented
+from bundlescan.pipeline.library import Comparison, Library, Task
+from bundlescan.pipeline.sources import Source, fetch
 
 
 def judged(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:
     reports = follow(library, comparisons, library.reports(comparisons))
-    clear_precedented(library, comparisons, reports)
+    for comparison, report in zip(comparisons, reports, strict=True):
+        _clear_precedented(library, comparison, report)
     return reports
+
+
+def _clear_precedented(library: Library, comparison: Comparison, report: PackageReport) -> None:
+    """A default that appeared goes on failing where its two releases cannot be read again."""
+    sources = {source.shown: source for source in comparison.sources}
+    steps: dict[tuple[Source, ...], list[Drift]] = defaultdict(list)
+    for drift in report.drift:
+        if drift.fails and drift.old is None and drift.new and drift.new.kind == "default" and drift.new.option:
+            steps[sources[drift.from_version], sources[drift.to_version]].append(drift)
+    for pair, drifts in steps.items():
+        task = Task(repr([drift.fact for drift in drifts]), pair, partial(_precedented, library, pair, drifts, report))
+        with suppress(UnavailableError):
+            (cleared,) = library.work_out("precedented", list[str], [task])
+            for drift in (drift for drift in drifts if drift.fact in cleared):
+                drift.fails, drift.reason = False, "a new default that is what the old code did"
+
+
+def _precedented(library: Library, pair: Sequence[Source], drifts: list[Drift], report: PackageReport) -> list[str]:
+    from bundlescan.compare.precedent import Precedent
+    from bundlescan.compare.verdict import NEW_OPTION
+
+    before, after = (fetch(library.registry, source).open().files for source in pair)
+    watched = {fact.id for fact in report.facts if fact.topic}
+    alike: dict[tuple[str, str, bool, bool], list[str]] = defaultdict(list)
+    for drift in drifts:
+        if drift.new and drift.new.option:
+            alike[drift.new.option, drift.new.value, drift.reason == NEW_OPTION, drift.fact in watched].append(
+                drift.fact
+            )
+    cleared = [
+        facts
+        for (option, value, is_new, is_watched), facts in alike.items()
+        if Precedent(option, before, after).exists(value, is_new, is_watched)
+    ]
+    return [fact for facts in cleared for fact in facts]

@@ -47,7 +47,23 @@ def test_a_new_format(registry, scanner, old, fails):
     assert verdicts(registry, scanner, before, after) == [fails]
 
 
-def test_a_new_watched_option_fails_whatever_the_old_code_held(registry, scanner):
+def test_a_watched_default_fails_though_its_string_stood_somewhere(registry, scanner):
     before = 'export const ask = ({ text }) => send(text, "small");'
     after = 'export const ask = ({ text, model = "small" }) => send(text, model);'
     assert verdicts(registry, scanner, before, after) == [True]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fails"),
+    [
+        ("timeout: 5000", "timeout: o.timeout ?? 5000", False),
+        ("timeout: 5000", "timeout: (_a = o.timeout) != null ? _a : 5000", False),
+        ("timeout: 50000", "timeout: o.timeout ?? 5000", True),
+        ("timeout: 500", "timeout: o.timeout ?? 5000", True),
+        ("delay: 5000", "delay: 5000, timeout: o.timeout ?? 5000", True),
+        ("timeout: o.timeout, ping: { timeout: 5000 }", "timeout: o.timeout ?? 5000, ping: { timeout: 5000 }", True),
+    ],
+)
+def test_a_constant_that_became_an_option(registry, scanner, old, new, fails):
+    before, after = (f"export function ask(o) {{ var _a; send(o.url, {{ {each} }}) }}" for each in (old, new))
+    assert verdicts(registry, scanner, before, after) == [fails]

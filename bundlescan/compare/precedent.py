@@ -1,0 +1,88 @@
+"""Whether a default that appeared only names what the old release always did. Its code tells, and not its facts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from bundlescan.parse import is_javascript
+
+Files = Mapping[str, bytes]
+MOST_BYTES = 16 << 20
+_TOKEN = re.compile(rb"""//.*|/\*[\s\S]*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w$]+)""")
+_ACT = re.compile(rb"""\.\s*([\w$]+)|(?!(?:if|for|while|switch|catch)\b)\b([\w$]+)\s*[:(]|("[^"\n]*"|'[^'\n]*')""")
+"""A key, a call or a string. The names of variables say nothing about what code does."""
+_FLAG = re.compile(rb"\bif ?\(!?(?:[\w$]+\??\.)*([\w$]{3,}) ?[)&|]")
+_FALLBACK = rb"(?:\?\?|\|\||\)!=null\?[\w$]+:|\)!==null&&[\w$]+!==void0\?[\w$]+:)([^,;}]+)"
+"""As it is written, and as esbuild and tsc lower it."""
+
+
+class Precedent:
+    """Compares the files that name an option with the same files of the old release."""
+
+    def __init__(self, option: str, before: Files, after: Files) -> None:
+        self._name = option.rpartition(".")[2].encode()
+        paths = [path for path in after if is_javascript(path) and self._name in after[path]]
+        old_paths = [path for path in paths if path in before]
+        if old_paths != paths:  # A chunk has another name in each release.
+            old_paths += [path for path in before if is_javascript(path) and path not in after]
+        self._old, self._new = [before[path] for path in old_paths], [after[path] for path in paths]
+
+    def exists(self, value: str, is_new_option: bool, is_watched: bool) -> bool:
+        if sum(map(len, self._old + self._new)) > MOST_BYTES:
+            return False
+        if self._was_hard_coded():
+            return True
+        if value.startswith('"') and not is_watched:
+            return 0 < self._now[value.encode()] <= self._was[value.encode()]
+        return value == "true" and is_new_option and not is_watched and self._only_guards_old_code()
+
+    def _was_hard_coded(self) -> bool:
+        """Each new `timeout: options.timeout ?? 5000` stands where a `timeout: 5000` stood."""
+        old, new = (b"".join(b";".join(sources).split()) for sources in (self._old, self._new))
+        name = re.escape(self._name)
+        fallbacks = re.compile(rb"(?<![\w$])%b%b" % (name, _FALLBACK))
+        in_place = re.compile(rb"([\w$]+[:=])(?:\([\w$]+=)?[\w$.?]*(?<![\w$])%b%b" % (name, _FALLBACK))
+        added = Counter(map(b"".join, in_place.findall(new))) - Counter(map(b"".join, in_place.findall(old)))
+        if not added or added.total() != len(fallbacks.findall(new)) - len(fallbacks.findall(old)):
+            return False
+        return all(_count(plain, old) - _count(plain, new) == count for plain, count in added.items())
+
+    def _only_guards_old_code(self) -> bool:
+        from bundlescan.parse.switches import UntracedError, switches
+
+        try:
+            found = switches(self._new, self._name.decode())
+        except UntracedError:
+            return False
+        was, now = self._was, self._now
+        runs_new_code = any(now[act] > was[act] for each in found for act in self._acts(each.may_run))
+        skipped = filter(None, (self._acts(each.never_runs) for each in found))
+        skips_old_code = any(all(now[act] <= was[act] for act in each) for each in skipped)
+        # Where a flag goes as this one comes, it may be the same switch with its default turned round.
+        replaces_a_flag = any(not now[flag] for source in self._old for flag in _FLAG.findall(source))
+        return bool(found) and not (runs_new_code or skips_old_code or replaces_a_flag)
+
+    def _acts(self, code: bytes) -> set[bytes]:
+        found = {_plain(b"".join(groups)) for groups in _ACT.findall(code)}
+        return {act for act in found if self._now[act] and act.lstrip(b"_") != self._name}
+
+    @cached_property
+    def _was(self) -> Counter[bytes]:
+        return _tokens(self._old)
+
+    @cached_property
+    def _now(self) -> Counter[bytes]:
+        return _tokens(self._new)
+
+
+def _count(text: bytes, code: bytes) -> int:
+    return len(re.findall(re.escape(text) + rb"[,;}]", code))
+
+
+def _tokens(sources: Iterable[bytes]) -> Counter[bytes]:
+    return Counter(_plain(token) for source in sources for token in _TOKEN.findall(source))
+
+
+def _plain(token: bytes) -> bytes:
+    return b'"%b"' % token[1:-1] if token.startswith(b"'") else token
