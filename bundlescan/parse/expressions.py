@@ -194,8 +194,9 @@ class Expressions(Scope):
         if operator != "??" and term[0] == "choice" and self._asks_for(test, term[2 if operator == "&&" else 3]):
             # A minifier's `x != null ? x : false` and `x == null ? true : x`.
             return self.site((*term[:3], False) if operator == "&&" else ("choice", test, True, term[3]), node)
-        if operator == "&&" and term[0] == "choice" and self.source.startswith(b"!!", node.start_byte - self.start):
-            return self.site((*term[:3], False), node)  # and its `options ? options.flag : false`
+        if operator != "??" and term[0] == "choice" and self.source.startswith(b"!!", node.start_byte - self.start):
+            # Its `options ? options.flag : false`, and its `stale ? true : other`, which is no fallback.
+            return self.site((*term[:3], False), node) if operator == "&&" else term
         return term if operator == "&&" else self.site(term, node)
 
     def _asks_for(self, test: Term, value: Term) -> bool:

@@ -23,6 +23,7 @@ class Carried(NamedTuple):
     variable: Variable
     head: int
     outer_head: int | None
+    outer_stride: float
     assignments: int
 
 
@@ -138,18 +139,19 @@ class Loops(Statements):
     def _carry(self, source: bytes) -> list[Carried]:
         """Gives each variable that a loop may assign a slot of its own, to be filled when the loop is known."""
         carried = []
-        for name, variable in dict(self.mutables).items():
-            if name in source:
+        for name, variable in dict.fromkeys(self.mutables):
+            if name in source and self.find(name) is variable:
                 head = self.slot(variable.term)
-                carried.append(Carried(variable, head, variable.head, variable.assignments))
+                carried.append(Carried(variable, head, variable.head, variable.stride, variable.assignments))
                 self.journal.append((variable, variable.term, (UNKNOWN,)))
                 variable.term, variable.head, variable.stride = head, head, 0.0
         return carried
 
     def _close(self, carried: Carried, loop: int) -> None:
-        variable, head, outer_head, assignments = carried
+        variable, head, outer_head, outer_stride, assignments = carried
         variable.head = outer_head
         if variable.assignments == assignments:
+            variable.stride = outer_stride
             return
         start = self.slots[head]
         self.slots[head] = ("counter", start, variable.stride, loop) if variable.stride else ("varying", start, head)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.link.analysis import findings, values
+from tests.link.analysis import calls, findings, values
 
 SHAPES = {
     "an instance as the module": (
@@ -96,6 +96,7 @@ export const go = (o) => o.size ?? {fallback};"""
         ("this.wait = o.wait === undefined ? true : Boolean(o.wait)", {"go.wait": "true"}),
         ("return o.stale || o.data === undefined", {}),
         ("const make = (state = {}) => state; if (o.state) return make(o.state)", {}),
+        ("return !!o.stale || isOld(o.data)", {}),
         ("if (start(), o.port || o.server) listen()", {}),
         ("let { started = false } = o; started || (started = true, run())", {"go.started": "false"}),
         ("send(Object.assign({ size: 5 }, o.name && { name: o.name }))", {}),
@@ -103,3 +104,15 @@ export const go = (o) => o.size ?? {fallback};"""
 )
 def test_what_a_minifier_leaves_of_a_test(body, expected):
     assert values(f"export function go(o) {{ {body} }}") == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "let n = 0; while (n < maxSteps) { await model.doGenerate(); n++; for (const one of all) run(one) }",
+        "let n = 0; { let n = 7; log(n) } while (n < maxSteps) { await model.doGenerate(); n++ }",
+        "for (let n = 0; n < maxSteps && (await model.doGenerate(), !model.done); n++);",
+    ],
+)
+def test_a_minified_loop_is_counted(body):
+    assert calls(f"export async function go({{ model, maxSteps = 4 }}) {{ {body} }}")["go.maxSteps"][:2] == (4, 0)
