@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from bundlescan.parse import is_javascript
+from bundlescan.parse.cut import cut
 
 Files = Mapping[str, bytes]
 MOST_BYTES = 16 << 20
@@ -15,6 +16,7 @@ _ACT = re.compile(rb"""\.\s*([\w$]+)|(?!(?:if|for|while|switch|catch)\b)\b([\w$]
 _FLAG = re.compile(rb"\bif ?\(!?(?:[\w$]+\??\.)*([\w$]{3,}) ?[)&|]")
 _FALLBACK = rb"(?:\?\?|\|\||\)!=null\?[\w$]+:|\)!==null&&[\w$]+!==void0\?[\w$]+:)([^,;}]+)"
 """As it is written, and as esbuild and tsc lower it."""
+_LEAD = re.compile(rb"([\w$]+[:=])(?:\([\w$]+=)?[\w$.?]*$")
 
 
 class Precedent:
@@ -26,7 +28,12 @@ class Precedent:
         old_paths = [path for path in paths if path in before]
         if old_paths != paths:  # A chunk has another name in each release.
             old_paths += [path for path in before if is_javascript(path) and path not in after]
-        self._old, self._new = [before[path] for path in old_paths], [after[path] for path in paths]
+        self._sources = [after[path] for path in paths]
+        old = Counter(piece for path in old_paths for piece in cut(before[path]))
+        new = Counter(piece for source in self._sources for piece in cut(source))
+        self._naming = [piece for piece in new if self._name in piece]
+        self._old, self._new = [*(old - new).elements()], [*(new - old).elements()]
+        """Without the statements that both have, which count the same on either side."""
 
     def exists(self, value: str, is_new_option: bool, is_watched: bool) -> bool:
         if sum(map(len, self._old + self._new)) > MOST_BYTES:
@@ -40,19 +47,24 @@ class Precedent:
     def _was_hard_coded(self) -> bool:
         """Each new `timeout: options.timeout ?? 5000` stands where a `timeout: 5000` stood."""
         old, new = (b"".join(b";".join(sources).split()) for sources in (self._old, self._new))
-        name = re.escape(self._name)
-        fallbacks = re.compile(rb"(?<![\w$])%b%b" % (name, _FALLBACK))
-        in_place = re.compile(rb"([\w$]+[:=])(?:\([\w$]+=)?[\w$.?]*(?<![\w$])%b%b" % (name, _FALLBACK))
-        added = Counter(map(b"".join, in_place.findall(new))) - Counter(map(b"".join, in_place.findall(old)))
-        if not added or added.total() != len(fallbacks.findall(new)) - len(fallbacks.findall(old)):
+        added = self._fallbacks(new) - self._fallbacks(old)
+        if not added or None in added:
             return False
-        return all(_count(plain, old) - _count(plain, new) == count for plain, count in added.items())
+        return all(_count(plain, old) - _count(plain, new) == count for plain, count in added.items() if plain)
+
+    def _fallbacks(self, code: bytes) -> Counter[bytes | None]:
+        """Each as it reads with the option taken out, or None for one that is not all that a name is given."""
+        name, found = re.escape(self._name), Counter[bytes | None]()
+        for fallback in re.finditer(rb"%b(?<![\w$]%b)%b" % (name, name, _FALLBACK), code):
+            lead = _LEAD.search(code, max(fallback.start() - 200, 0), fallback.start())
+            found[lead and lead[1] + fallback[1]] += 1
+        return found
 
     def _only_guards_old_code(self) -> bool:
         from bundlescan.parse.switches import UntracedError, switches
 
         try:
-            found = switches(self._new, self._name.decode())
+            found = switches(self._naming, self._name.decode())
         except UntracedError:
             return False
         was, now = self._was, self._now
@@ -60,12 +72,16 @@ class Precedent:
         skipped = filter(None, (self._acts(each.never_runs) for each in found))
         skips_old_code = any(all(now[act] <= was[act] for act in each) for each in skipped)
         # Where a flag goes as this one comes, it may be the same switch with its default turned round.
-        replaces_a_flag = any(not now[flag] for source in self._old for flag in _FLAG.findall(source))
+        replaces_a_flag = any(
+            not now[flag] and not any(flag in source for source in self._sources)
+            for piece in self._old
+            for flag in _FLAG.findall(piece)
+        )
         return bool(found) and not (runs_new_code or skips_old_code or replaces_a_flag)
 
     def _acts(self, code: bytes) -> set[bytes]:
-        found = {_plain(b"".join(groups)) for groups in _ACT.findall(code)}
-        return {act for act in found if self._now[act] and act.lstrip(b"_") != self._name}
+        found = {_plain(b"".join(groups)) for groups in _ACT.findall(code)} & _tokens([code]).keys()
+        return {act for act in found if act.lstrip(b"_") != self._name}
 
     @cached_property
     def _was(self) -> Counter[bytes]:

@@ -1,7 +1,7 @@
 """When to look for reference cycles.
 
 The analysis makes millions of small objects and keeps most of them for the next release. Left to its own schedule,
-Python's collector would spend two fifths of a scan walking them.
+Python's collector would spend two fifths of a scan walking them. A worker is mostly replaced before one is due.
 """
 
 import gc

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from bundlescan.errors import UsageError
@@ -17,8 +18,9 @@ from bundlescan.pipeline.sources import Package
 
 SECONDS_PER_RELEASE = 120
 MEMORY_BYTES = 3 << 30
-MUCH_GROWTH = 1_200_000
-"""In memory blocks, for one release. Where a neighbour takes as many again, the two share little."""
+MANY_BLOCKS, MOST_BLOCKS = 1_200_000, 3_200_000
+"""Of memory, some 100 bytes each. A process that holds many is replaced unless they serve the next release."""
+_STARTING = threading.Lock()
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -28,8 +30,10 @@ class Worker:
     def __init__(self, analyse: Analyse) -> None:
         self._analyse = analyse
         self._lock = threading.Lock()
-        self._stopped = self._shares_little = False
-        self._name, self._grew = "", 0
+        self._stopped = False
+        self._name = ""
+        self._first = self._blocks = 0
+        """What the process held after the first release of that package, and holds now."""
         self._start()
 
     def __call__(self, package: Package) -> Outcome:
@@ -49,13 +53,15 @@ class Worker:
             self._end()
 
     def _ask(self, package: Package) -> Outcome:
-        if self._grew > MUCH_GROWTH and (self._shares_little or package.name != self._name):
-            self._replace()  # A new process is far cheaper than collecting what the last release left.
-        is_follower, self._name = package.name == self._name, package.name
+        # A large release may serve the next one. If that took as much again, the two share little.
+        most = max(MOST_BLOCKS, self._first * 3 // 2) if package.name == self._name else MANY_BLOCKS
+        if self._blocks > most:
+            self._replace()  # A new process is far cheaper than collecting the garbage of this one.
         _send(self._pipe, package)
         reply: tuple[Outcome | UsageError, int] = _receive(self._pipe)
-        answer, self._grew = reply
-        self._shares_little = is_follower and self._grew > MUCH_GROWTH
+        answer, self._blocks = reply
+        if package.name != self._name:
+            self._name, self._first = package.name, self._blocks
         if isinstance(answer, UsageError):
             raise answer
         return answer
@@ -63,7 +69,7 @@ class Worker:
     def _replace(self) -> str:
         with self._lock:
             self._end()
-            self._grew = 0
+            self._blocks = 0
             code = self._process.exitcode or 0
             if not self._stopped:
                 with suppress(OSError):  # the closed pipe then fails the next package, and this is tried again
@@ -82,7 +88,7 @@ class Worker:
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
         ours.settimeout(SECONDS_PER_RELEASE)
         process = context.Process(target=_serve, args=(self._analyse, theirs, ours if fork else None), daemon=True)
-        with theirs, _interrupts_held():
+        with theirs, _interrupts_held(), _main_hidden():
             process.start()
             self._pipe, self._process = ours, process
 
@@ -98,9 +104,10 @@ def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | Non
         inherited.close()  # or the pipe would outlive a killed main process, and this one with it
     with suppress(OSError):
         _bound_memory()
+    blocks = sys.getallocatedblocks()
     with suppress(*_BROKEN):
         while True:
-            package, blocks = _receive(pipe), sys.getallocatedblocks()
+            package = _receive(pipe)
             try:
                 answer: Outcome | UsageError = analyse(package)
             except UsageError as error:
@@ -128,6 +135,17 @@ def _send(pipe: socket.socket, message: object) -> None:
 def _receive(pipe: socket.socket) -> Any:
     with pipe.makefile("rb") as stream:  # only one message is ever under way, so the buffer loses nothing
         return pickle.load(stream)
+
+
+@contextmanager
+def _main_hidden() -> Iterator[None]:
+    """A spawned process would run the caller's script again, and a worker needs nothing from it."""
+    with _STARTING:
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import subprocess
 import sys
 from itertools import groupby
 
@@ -80,3 +81,16 @@ def test_downloads_stay_a_few_releases_ahead():
     batch = run_batch([Source("ok", "1.0.0")] * 500, lambda source: fetched.append(source) or fetch(source), obey, 1)
     for done, _ in enumerate(batch):
         assert len(fetched) <= done + 8
+
+
+def test_a_script_without_a_main_guard_is_not_run_again_by_a_spawned_worker(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from bundlescan.pipeline import worker\n"
+        "worker.can_fork = lambda: False\n"
+        "print('started', flush=True)\n"
+        "print(worker.Worker(repr)(worker.Package('sdk', '1.0.0', b'')))\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert done.stdout.count("started") == 1
+    assert "name='sdk'" in done.stdout, done.stderr
