@@ -81,9 +81,16 @@ class Calls(Assignments):
                 self.slots[slot] = ("shape", callee[1] if method else UNDEFINED, arguments[0])
                 return slot
             self.function.calls.append((slot, self.guard, node.end_byte - self.start, role))
+            if arguments and self._is_parameter(callee[1] if method in ("call", "apply") else callee):
+                self.function.calls_back.append(slot)
             if discarded or (arguments and self.is_this(arguments[0])):
                 self._side_effects(slot, callee, method, arguments, argument_list)
         return slot
+
+    def _is_parameter(self, term: Term) -> bool:
+        """A function's first slot holds its arguments."""
+        term = self.opened(term) if type(term) is int else UNKNOWN
+        return is_a(term, "member") and type(term[1]) is int and term[1] == self.function.first_slot
 
     def call_super(self, parent: Term, arguments: Path, end: int) -> Term:
         this = self.variable(b"this")

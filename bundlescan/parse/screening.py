@@ -48,6 +48,8 @@ def _gives(term: Term, slots: list[Term], tested: set[object], depth: int) -> bo
         return _key(term) in tested or (type(term[1]) is int and term[1] in tested)
     if term[0] == "choice":
         return _gives(term[2], slots, tested, depth - 1) or _gives(term[3], slots, tested, depth - 1)
+    if term[0] == "binary" and term[1] == "*":  # another unit
+        return _gives(term[2], slots, tested, depth - 1) or _gives(term[3], slots, tested, depth - 1)
     if term[0] == "call":  # a conversion or a check of the option
         inputs = (*term[2][:3], term[1][1]) if type(term[1]) is tuple and term[1][0] == "member" else term[2][:3]
         return depth > 1 and any(_gives(part, slots, tested, depth - 2) for part in inputs)

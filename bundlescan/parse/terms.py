@@ -79,6 +79,8 @@ class Function(Struct, gc=False):
     sites: list[Site]
     """Also holds the objects that merge others."""
     calls: list[Call]
+    calls_back: list[int]
+    """The slots of the calls of its own parameters."""
     closures: list[tuple[int, Guard]]
     exits: list[Exit]
     steps: list[Step]
@@ -88,7 +90,7 @@ class Function(Struct, gc=False):
 
 
 def new_function(name: str, offset: int, first_slot: int) -> Function:
-    return Function(name, offset, first_slot, [], UNDEFINED, UNDEFINED, {}, set(), [], [], [], [], [], [], [])
+    return Function(name, offset, first_slot, [], UNDEFINED, UNDEFINED, {}, set(), [], [], [], [], [], [], [], [])
 
 
 class Body(Struct, gc=False):

@@ -54,6 +54,14 @@ SHAPES = {
         "throw new Error() } return n } export const go = (o) => whole(o.size, 5);",
         "go.size",
     ),
+    "seconds that become milliseconds": (
+        "export const go = (o) => send({ ms: o?.seconds != null ? o.seconds * 1000 : 5000 })",
+        "go.seconds",
+    ),
+    "options that come through a callback": (
+        "function load(o, done) { done(null, o) } export function go(o) { load(o, (e, all) => send(all.size ?? 5)) }",
+        "go.size",
+    ),
     "a function that returns itself": (
         "export function go(o) { let x = o.a ? get() : o; x.b = 1; function get() { return x } return x.size ?? 5 }",
         "go.size",

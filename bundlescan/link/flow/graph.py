@@ -15,6 +15,8 @@ from bundlescan.parse.terms import Guard
 Path = tuple["Edge", ...]
 """The calls that lead from a function up to one of its callers, innermost first."""
 
+DIRECT = ("call", "closure")
+"""The edges along which a loop is traced. A "method" or a "callback" only carries options."""
 MOST_RECEIVERS = 2000
 """A method that calls itself on a new object would else be evaluated for ever more kinds of them."""
 
@@ -46,7 +48,7 @@ class Edge:
 
     def __init__(
         self,
-        kind: Literal["call", "closure", "method"],
+        kind: Literal["call", "callback", "closure", "method"],
         caller: Node,
         callee: Node,
         envs: tuple[Env, ...] | Call = (),
@@ -119,19 +121,25 @@ class Explorer:
                 node.acts.append((slot, guard, end, role))
                 node.roles.add(role)
             for call in calls_in(value):
-                if call.load_depth:
-                    continue
-                target, kind = call.callee()
-                if target.node is None and self._made[id(target.function)] > MOST_RECEIVERS:
-                    continue
-                takes_options = call.mode == "new" and kind and call.operands[2].items
-                callee = self.class_(kind) if takes_options and kind else self.function(target)
-                yield Edge("call", node, callee, call, guard, end, slot)
+                if callee := self._callee(call):
+                    yield (edge := Edge("call", node, callee, call, guard, end, slot))
+                    for made in _callbacks(edge):
+                        if callback := self._callee(made):
+                            yield Edge("callback", node, callback, made, guard, end, slot)
         for slot, guard in frame.function.closures:
             closure = frame.evaluate(slot)
             if type(closure) is Closure:
                 callee = self.function(closure.frame(None))
                 yield Edge("closure", node, callee, (), guard, closure.function.offset, slot)
+
+    def _callee(self, call: Call) -> Node | None:
+        if call.load_depth:
+            return None
+        target, kind = call.callee()
+        if target.node is None and self._made[id(target.function)] > MOST_RECEIVERS:
+            return None
+        takes_options = call.mode == "new" and kind and call.operands[2].items
+        return self.class_(kind) if takes_options and kind else self.function(target)
 
     def _role_by_import(self, call: Value) -> str:
         """A minifier renames an import, but not what the dependency exports."""
@@ -139,6 +147,15 @@ class Explorer:
             return self._role_by_import(call.operands[1]) or self._role_by_import(call.operands[2])
         is_imported = type(call) is Opaque and isinstance(call.operands[0], External)
         return self._role_of(call.operands[0].name) if is_imported else ""
+
+
+def _callbacks(edge: Edge) -> list[Call]:
+    """The calls that the callee makes, with arguments, of the functions that it is handed."""
+    frame = edge.callee.frame
+    if edge.callee.kind or not frame.function.calls_back:
+        return []
+    values = (frame.evaluate(slot) for slot in frame.function.calls_back)
+    return [call for value in values for call in calls_in(applied(value, edge.envs))]
 
 
 def callers_among(nodes: list[Node]) -> dict[Node, list[Edge]]:
@@ -155,6 +172,6 @@ def spread_roles(callers: dict[Node, list[Edge]]) -> None:
         waiting = [node for node in callers if role in node.roles]
         for node in waiting:
             for edge in callers.get(node, ()):
-                if edge.kind != "method" and role not in edge.caller.roles:
+                if edge.kind in DIRECT and role not in edge.caller.roles:
                     edge.caller.roles.add(role)
                     waiting.append(edge.caller)

@@ -9,7 +9,7 @@ from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Fields, Items, Merged, Thing, Without
-from bundlescan.link.program.operators import Choice, Unary, is_test, outcomes, presence
+from bundlescan.link.program.operators import Binary, Choice, Unary, is_test, outcomes, presence
 from bundlescan.link.program.settling import Silence
 from bundlescan.link.program.values import (
     EACH,
@@ -113,6 +113,7 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
         return  # `stale || data === undefined` is a condition.
     tested = None
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
+        arm, fallback = _unscaled(arm, fallback)
         if fallback is UNDEFINED or fallback is test or len(carried(arm)) > MOST_SOURCES:
             continue
         for option in carried(arm):
@@ -130,6 +131,14 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                 site = Site(*place, option, fallback)
                 site.choice = choice
                 yield site
+
+
+def _unscaled(arm: Value, fallback: Value) -> tuple[Value, Value]:
+    """In `seconds != null ? seconds * 1000 : 60000`, the option's default is 60."""
+    if type(arm) is not Binary or arm.operands[0] != "*" or type(fallback) is not float:
+        return arm, fallback
+    option, scale = sorted(arm.operands[1:], key=lambda side: type(side) is float)
+    return (option, fallback / scale) if type(scale) is float and scale > 0 else (arm, fallback)
 
 
 def _is_a_flag_being_set(option: Given, flag: Value, test: Value) -> bool:

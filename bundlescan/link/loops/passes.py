@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bundlescan.link.flow.graph import Edge, Node, Path, lifted
+from bundlescan.link.flow.graph import DIRECT, Edge, Node, Path, lifted
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.values import Value
@@ -100,7 +100,7 @@ class Tracer:
                     if leaves == THROW:
                         note("exit", guard, offset)
         for edge in sorted(node.edges, key=lambda edge: edge.offset):
-            if edge.kind == "method" or (span is not None and edge.offset not in span):
+            if edge.kind not in DIRECT or (span is not None and edge.offset not in span):
                 continue
             roles, deeper = edge.callee.roles, depth + _is_named_call(edge)
             if edge.callee is self._top:
@@ -127,7 +127,7 @@ def calls_itself(node: Node) -> bool:
         for edge in caller.edges:
             if edge.callee is node and edge.kind == "call":
                 return True
-            if edge.kind != "method" and "model" in edge.callee.roles and edge.callee not in seen and depth < 4:
+            if edge.kind in DIRECT and "model" in edge.callee.roles and edge.callee not in seen and depth < 4:
                 seen.add(edge.callee)
                 waiting.append((edge.callee, depth + _is_named_call(edge)))
     return False
