@@ -1,5 +1,6 @@
 """Drift and hazards that the project has decided to live with."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from zlib import crc32
@@ -8,6 +9,9 @@ from bundlescan.errors import UsageError
 from bundlescan.inputs.config import Acceptance, Config, add_acceptances
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, Fact, PackageReport, Report
+
+_FIRST_FINGERPRINT = re.compile(r" \[meaning ([0-9a-f]{8}\])$")
+"""As 0.1.0 wrote it after a computed default. That digest cannot be worked out any more, so the text stands for it."""
 
 
 def accept(report: Report, config: Config, *, reason: str, only: Sequence[str] = ()) -> list[Acceptance]:
@@ -83,7 +87,9 @@ def _covers(entry: Acceptance, drift: Drift) -> bool:
         _spells(old, drift.old) and _spells(new, drift.new)
         for old, new in ((entry.old, entry.new), (entry.new, entry.old))
     )
-    return either_way and entry.hazard is None and entry.old != entry.new
+    # Where both sides read the same, only the fingerprints tell this change from a further one.
+    old, new = (_FIRST_FINGERPRINT.sub("", side or "") for side in (entry.old, entry.new))
+    return either_way and entry.hazard is None and old != new
 
 
 def _names(entry: Acceptance, fact: Fact) -> bool:
@@ -106,6 +112,8 @@ def _spells(text: str | None, finding: Finding | None) -> bool:
     if text is None or finding is None:
         return text is None and finding is None
     fingerprint = _fingerprint(finding)
+    if finding.computed and (first := _FIRST_FINGERPRINT.search(text)):
+        return text[: first.start()] == finding.value or fingerprint.endswith(first[1])
     return text in (finding.value, *finding.spellings) or bool(fingerprint and text.endswith(fingerprint))
 
 
@@ -116,4 +124,4 @@ def _fingerprint(finding: Finding) -> str:
     digest = f"{crc32((finding.meaning or finding.value).encode(errors='replace')):08x}"
     calls = finding.loop.max_calls if finding.loop else None
     counts = f"calls: default {calls.default}, zero {calls.zero}, null {calls.null}; " if calls else ""
-    return f" [{counts}meaning {digest}]"
+    return f" [{counts}{'gives' if finding.computed else 'meaning'} {digest}]"
