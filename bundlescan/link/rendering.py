@@ -67,7 +67,8 @@ def _results(value: Value, names: Names) -> str:
         found.add(f"{literal(selected) if _is_constant(selected) else HOLE} by {label}")
     for outcome in outcomes(value):
         if isinstance(outcome, Symbolic):
-            found.update(literal(x) for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
+            numbers = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
+            found.update(f"a value made with {literal(number)}" for number in numbers)
             if type(outcome) is Member and isinstance(table := outcome.operands[0], Fields):
                 found.add(Writer(names, anonymous=True).write(table))
     return shortened(" | ".join(sorted(found))) or "computed"

@@ -114,7 +114,8 @@ class Summaries:
         """Where there is one, the body of the old statement serves for the new."""
         if (old.shape, old.form) != (new.shape, new.form) or old.text or new.text:
             return None
-        return renaming(old_text, text, lambda: self._nodes.get(new.key) or self._parse_alone(new, text))
+        found = renaming(old_text, text, lambda: self._nodes.get(new.key) or self._parse_alone(new, text))
+        return found if found and new.writes == tuple(found.names.get(name, name) for name in old.writes) else None
 
     def _parse_alone(self, statement: Statement, text: bytes) -> Node:
         before, after = ENCLOSING[statement.form]

@@ -1,9 +1,12 @@
 """The words that all formats share for facts, values and verdicts."""
 
+import re
+
 from bundlescan.model.facts import CallCount, Finding, Gap, Location
 from bundlescan.model.report import Fact, PackageReport, Usage
 from bundlescan.report.text import count
 
+_HASH = re.compile(r"#[0-9a-f]{8}$")
 ABSENT = "absent"
 
 
@@ -62,11 +65,18 @@ def both_sides(old: Finding | None, new: Finding | None) -> tuple[str, str]:
     differing = [cap for cap in was if cap in now and was[cap] != now[cap]]
     candidates = [
         ("; ".join(was[cap] for cap in differing), "; ".join(now[cap] for cap in differing)),
-        (old.value, new.value),
+        (_HASH.sub("", old.value), _HASH.sub("", new.value)),
         (loop_in_words(old), loop_in_words(new)),
-        (outcomes(old) or old.value, outcomes(new) or new.value),
+        (_own_outcomes(old, new), _own_outcomes(new, old)),
     ]
     return next((sides for sides in candidates if sides[0] != sides[1]), (old.value, new.value))
+
+
+def _own_outcomes(finding: Finding, other: Finding) -> str:
+    """For two computed defaults that read alike, what only this one can give."""
+    theirs = ("computed", *(outcomes(other) or "").split(" | "))
+    own = [each for each in (outcomes(finding) or "").split(" | ") if each and each not in theirs]
+    return f"can give {', '.join(own)}" if own else _HASH.sub("", finding.value)
 
 
 def outcomes(finding: Finding) -> str | None:

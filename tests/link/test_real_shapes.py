@@ -119,8 +119,20 @@ def test_what_a_minifier_leaves_of_a_test(body, expected):
     [
         "let n = 0; while (n < maxSteps) { await model.doGenerate(); n++; for (const one of all) run(one) }",
         "let n = 0; { let n = 7; log(n) } while (n < maxSteps) { await model.doGenerate(); n++ }",
+        "for (let n = 0; n < maxSteps; n++) await callModel2();",
         "for (let n = 0; n < maxSteps && (await model.doGenerate(), !model.done); n++);",
     ],
 )
 def test_a_minified_loop_is_counted(body):
     assert calls(f"export async function go({{ model, maxSteps = 4 }}) {{ {body} }}")["go.maxSteps"][:2] == (4, 0)
+
+
+def test_a_computed_default_means_the_same_as_branches_and_as_one_expression():
+    def meaning(body):
+        code = f"function most(m) {{ {body} }} export const go = (o) => o.maxTokens ?? most(o.model)"
+        return findings(code, "default")["go.maxTokens"].meaning
+
+    branches = "if (m.includes('a') || m.includes('b')) return 9; else if (m.includes('c')) return 7; else return 5"
+    assert meaning(branches) == '5 | 7 | 7 by "c" | 9 | 9 by "a" | 9 by "b"'
+    assert meaning("return m.includes('a') || m.includes('b') ? 9 : m.includes('c') ? 7 : 5") == meaning(branches)
+    assert meaning("return m.includes('a') ? 9 : m.includes('b') || m.includes('c') ? 7 : 5") != meaning(branches)
