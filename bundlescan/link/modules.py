@@ -59,11 +59,8 @@ class Module:
         renumbered = [*self._renumbered(renamings)]
         changed = _differing(writers, self.writers) | _differing(imports, self.imports)
         changed |= {f"export {name}" for name in _differing(exports, self.exports)}
-        stale = [
-            unit
-            for name in (changed if stars == self.stars else [*self.readers])
-            for unit in self.readers.pop(name, ())
-        ]
+        changed = changed if stars == self.stars else set(self.readers)
+        stale = [unit for name in changed for unit in self.readers.pop(name, ())]
         for unit, was, now in renumbered:
             meaning = writers.get(was), imports.get(was)
             if any(meaning) and meaning == (self.writers.get(now), self.imports.get(now)):

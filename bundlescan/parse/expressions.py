@@ -185,7 +185,7 @@ class Expressions(Scope):
         if operator not in LOGICAL:
             one, other = self.lower(left), self.lower(field(node, Field.right))
             if (one is False or other is False) and type(option := one if other is False else other) in (tuple, int):
-                self.site(("choice", ("undefined", option), True, option), node)
+                self.site(("choice", ("undefined", option), True, option), node)  # `option !== false` is on if absent.
             return self.operate(operator, one, other)
         if self.function is self.module and (created := CREATED.fullmatch(self.bytes_of(node))):
             self.variable(created[1])  # `Level || (Level = {})` tests the value so far.
