@@ -6,7 +6,7 @@ from bundlescan.link.program.functions import Closure
 from bundlescan.link.program.objects import Fields, Getter
 from bundlescan.link.program.values import Lazy, Symbolic, Value, core, forced, opened
 from bundlescan.link.units import Unit
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.patterns import unnumbered
 from bundlescan.parse.terms import Term, in_slot, is_a
 
 
@@ -21,7 +21,7 @@ def definition_of(term: Term, frame: Frame) -> tuple[Unit, int] | None:
     elif is_a(term, "member") and is_a(term[1], "global") and type(term[2]) is str:
         name = term[2]
         home = home_of(opened(frame.evaluate(term[1])), name)
-    return (home, max(home.text.find(BUNDLER_SUFFIX.sub("", name).encode()), 0)) if home else None
+    return (home, max(home.text.find(unnumbered(name).encode()), 0)) if home else None
 
 
 def home_of(value: Value, key: str) -> Unit | None:

@@ -15,7 +15,7 @@ from bundlescan.link.surface import Spot, Surface
 from bundlescan.link.units import Unit
 from bundlescan.link.writing import literal
 from bundlescan.model.facts import Passing
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.patterns import unnumbered
 from bundlescan.parse.terms import is_a
 from bundlescan.rulebook import Rulebook
 
@@ -70,14 +70,14 @@ def _passings(unit: Unit, rules: Rulebook) -> Iterator[tuple[str, str, str, int]
             for key, value in argument[1] if is_a(argument, "object") else ():
                 if type(value) is float and type(key) is str and rules.topic_of(key):
                     offset = max(unit.text.rfind(key.encode(), 0, end), 0)
-                    yield BUNDLER_SUFFIX.sub("", name or ""), key, literal(value), offset
+                    yield unnumbered(name or ""), key, literal(value), offset
 
 
 def _declared(unit: Unit, surface: Surface) -> Iterator[tuple[str, Spot]]:
     """What a statement defines, with the methods of its classes."""
     for name in unit.statement.writes:
         for spot in surface.spots(unit.value(name)) if name != "exports" else ():
-            owner = BUNDLER_SUFFIX.sub("", name)
+            owner = unnumbered(name)
             yield owner, spot
             if spot.node and (kind := spot.node.kind):
                 if "methods" not in spot.notes:

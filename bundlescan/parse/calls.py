@@ -7,7 +7,7 @@ from tree_sitter import Node
 from bundlescan.parse.assignments import MEMBER, NAME, Assignments
 from bundlescan.parse.expressions import BINARY, IDENTIFIER, LOGICAL
 from bundlescan.parse.grammar import Field, branches, field, kinds, parts
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.patterns import unnumbered
 from bundlescan.parse.scope import Path, Variable
 from bundlescan.parse.terms import RECEIVER, UNDEFINED, UNKNOWN, Term, is_a
 
@@ -138,7 +138,7 @@ class Calls(Assignments):
         """A call's name as call rules see it: `holder.method`, with what is not known left out."""
         if method is None:
             held = self.field_name(self.opened(callee))
-            return held or (BUNDLER_SUFFIX.sub("", self.text_of(function)) if function.kind_id in IDENTIFIER else "")
+            return held or (unnumbered(self.text_of(function)) if function.kind_id in IDENTIFIER else "")
         return f"{self.field_name(self.opened(callee[1])) or ''}.{method}"
 
     def _push(self, node: Node | None, items: Term, call: Node) -> None:

@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from bundlescan.parse import literals
 from bundlescan.parse.grammar import Field, branches, field, kinds, parts, unwrapped
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.patterns import unnumbered
 from bundlescan.parse.scope import Scope
 from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, is_a, negate
 
@@ -312,7 +312,7 @@ class Expressions(Scope):
                 return term[2]
             if term[0] == "call" and len(term[2]) > 1 and self.is_this(term[2][0]):
                 key = term[2][1]
-                return BUNDLER_SUFFIX.sub("", key[1]) if is_a(key, "global") else None
+                return unnumbered(key[1]) if is_a(key, "global") else None
         return None
 
     def is_this(self, term: Term) -> bool:

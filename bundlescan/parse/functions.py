@@ -7,7 +7,7 @@ from tree_sitter import Node
 from bundlescan.parse.expressions import BINARY, HANDLERS, IDENTIFIER
 from bundlescan.parse.grammar import JAVASCRIPT, Field, field, kinds, operands, parts
 from bundlescan.parse.machines import Machines
-from bundlescan.parse.patterns import BUNDLER_SUFFIX, LONGEST_HELPER, Patterns
+from bundlescan.parse.patterns import LONGEST_HELPER, Patterns, unnumbered
 from bundlescan.parse.scope import Block, Variable
 from bundlescan.parse.terms import CAUGHT, RECEIVER, UNDEFINED, UNKNOWN, Body, Function, Guard, Term, is_a, new_function
 
@@ -92,7 +92,7 @@ class Lowering(Machines):
     on_generator_function = on_arrow_function = on_function_expression
 
     def _defer(self, name: str, where: Node, node: Node | None, block: Block, fields: list[Node] | None = None) -> Term:
-        function = new_function(BUNDLER_SUFFIX.sub("", name), where.start_byte - self.start, 0)
+        function = new_function(unnumbered(name), where.start_byte - self.start, 0)
         self.functions.append(function)
         self.pending.append(Pending(function, node, block, fields))
         return ("function", len(self.functions) - 1)
@@ -233,7 +233,7 @@ class Lowering(Machines):
         for position, parameter in enumerate([node] if single else parts(node)):
             name = field(parameter, Field.left) or parameter
             is_plain = name.kind_id in IDENTIFIER
-            self.function.parameters.append(BUNDLER_SUFFIX.sub("", self.text_of(name)) if is_plain else "")
+            self.function.parameters.append(unnumbered(self.text_of(name)) if is_plain else "")
             if is_plain:
                 watched[position] = self.block.names[self.bytes_of(name)]
 

@@ -10,7 +10,7 @@ from tree_sitter import Node, Query, QueryCursor
 from bundlescan.parse.grammar import JAVASCRIPT
 from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 
-BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
+_BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
 LONGEST_HELPER = 2600
 MOST_OPEN_MATCHES = 60_000
 """Beyond 65,535 the query cursor crashes."""
@@ -22,6 +22,11 @@ ONE_SPELLING = bytes.maketrans(b"'`$", b'""_')
 
 Mark = tuple[str, dict[str, list[Node]]]
 """A rule's id and its captures."""
+
+
+def unnumbered(name: str) -> str:
+    """Without the `2` or `$1` by which a bundler keeps two names apart."""
+    return _BUNDLER_SUFFIX.sub("", name)
 
 
 class Patterns:
@@ -63,7 +68,7 @@ class Patterns:
         return found
 
     def helper_named(self, name: str) -> str | None:
-        return self._helper_names.get(BUNDLER_SUFFIX.sub("", name)) if name.startswith("_") else None
+        return self._helper_names.get(unnumbered(name)) if name.startswith("_") else None
 
     def helper_in(self, name: str) -> str | None:
         """The helper that a dependency's module or export of this name holds."""
@@ -103,4 +108,4 @@ def _compact(function: bytes) -> bytes:
 
 def _plain(name: str) -> str:
     """Compilers spell one helper as `__objectSpread`, `_objectSpread2` and `_object_spread`."""
-    return BUNDLER_SUFFIX.sub("", name).replace("_", "").lower()
+    return unnumbered(name).replace("_", "").lower()

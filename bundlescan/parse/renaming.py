@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 from xxhash import xxh3_64_intdigest
 
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.patterns import unnumbered
 
 WORD = re.compile(rb"([\w$]+)")
 
@@ -45,7 +45,7 @@ def renaming(old: bytes, new: bytes, parsed: Callable[[], Node]) -> Renaming | N
     names = {was.decode(): now.decode() for was, now in pairs if was != now}
     if not len(pairs) == len(old_words) == len(set(old_words.values())):
         return None
-    if any(BUNDLER_SUFFIX.sub("", was) != BUNDLER_SUFFIX.sub("", now) for was, now in names.items()):
+    if any(unnumbered(was) != unnumbered(now) for was, now in names.items()):
         return None
     if not names:
         return UNCHANGED

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from bundlescan.errors import UnavailableError
 from bundlescan.model.report import Drift, PackageReport
@@ -40,15 +40,13 @@ def _precedented(library: Library, pair: Sequence[Source], drifts: list[Drift], 
 
     before, after = (fetch(library.registry, source).open().files for source in pair)
     watched = {fact.id for fact in report.facts if fact.topic}
-    alike: dict[tuple[str, str, bool, bool], list[str]] = defaultdict(list)
-    for drift in drifts:
-        if drift.new and drift.new.option:
-            alike[drift.new.option, drift.new.value, drift.reason == NEW_OPTION, drift.fact in watched].append(
-                drift.fact
-            )
-    cleared = [
-        facts
-        for (option, value, is_new, is_watched), facts in alike.items()
-        if Precedent(option, before, after).exists(value, is_new, is_watched)
+
+    @cache  # One default often shows under many entry points.
+    def exists(option: str, value: str, is_new: bool, is_watched: bool) -> bool:
+        return Precedent(option, before, after).exists(value, is_new, is_watched)
+
+    return [
+        drift.fact
+        for drift in drifts
+        if drift.new and exists(drift.new.option, drift.new.value, drift.reason == NEW_OPTION, drift.fact in watched)
     ]
-    return [fact for facts in cleared for fact in facts]

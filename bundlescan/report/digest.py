@@ -136,8 +136,9 @@ def changes_of(package: PackageReport, show_all: bool = False) -> list[Change]:
 def _cause(drift: Drift) -> str:
     """A compiler writes an enum's value into each function that has it as a parameter's default."""
     old, new = drift.old, drift.new
-    is_inlined = old and new and new.position is not None and new.value.isdecimal() and not drift.usages
-    return (new.option if is_inlined and new else None) or drift.cause or drift.fact
+    if old and new and new.option and new.position is not None and new.value.isdecimal() and not drift.usages:
+        return new.option
+    return drift.cause or drift.fact
 
 
 def prominence(fact: Fact) -> tuple[bool, bool, int, int]:

@@ -9,7 +9,7 @@ from bundlescan.link.loops.passes import Test
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.operators import as_text
 from bundlescan.link.program.values import Symbolic
-from bundlescan.parse.patterns import BUNDLER_SUFFIX
+from bundlescan.parse.patterns import unnumbered
 from bundlescan.parse.terms import Term, is_a
 
 MOST_ATOMS = 10
@@ -57,7 +57,7 @@ def _renumbered(text: str) -> str:
     def plain(match: re.Match[str]) -> str:
         if not match[1]:
             return match[0]
-        names = alike.setdefault(stem := BUNDLER_SUFFIX.sub("", match[1]), [])
+        names = alike.setdefault(stem := unnumbered(match[1]), [])
         names += [] if match[1] in names else [match[1]]
         return f"{stem}{names.index(match[1]) + 1}" if match[1] != names[0] else stem
 
