@@ -1,28 +1,26 @@
 """Outlines of files and bodies of statements, each worked out once for the same content."""
 
 import marshal
-import re
 
 import msgspec
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
 from bundlescan.cache import Cache
 from bundlescan.parse.cut import cut
 from bundlescan.parse.functions import lower
-from bundlescan.parse.grammar import JAVASCRIPT, parts
+from bundlescan.parse.grammar import parts
 from bundlescan.parse.outline import Outline, Outliner, Statement
 from bundlescan.parse.patterns import Patterns
 from bundlescan.parse.renaming import Renaming, renaming
 from bundlescan.parse.terms import Body, Function
+from bundlescan.parse.trees import Trees
 
 Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""
 
 TREE_BUDGET = 2_000_000
 """Bytes of source whose trees, some forty times larger, are kept for lowering. Past this, code is parsed again."""
-USING_AS_A_NAME = re.compile(rb"(?<![\w$.])using(?=\s*[-+*/|&?]*=)")
-"""The grammar takes it for the keyword at the start of a statement."""
 ENCLOSING = {
     "statement": (b"", b""),
     "declarator": (b"var ", b";"),
@@ -34,7 +32,7 @@ ENCLOSING = {
 class Summaries:
     def __init__(self, patterns: Patterns, store: Cache | None, cut: bool = True) -> None:
         self._patterns, self._store, self._cut = patterns, store, cut
-        self._parser = Parser(JAVASCRIPT)
+        self._trees = Trees()
         self._outlines: dict[bytes, Outline] = {}
         self._earlier_outlines: dict[bytes, Outline] = {}
         self._bodies: dict[str, Body] = {}
@@ -73,16 +71,10 @@ class Summaries:
                 self._nodes.clear()
                 self._tree_bytes = 0
             self._tree_bytes += len(text)
-            root = self._parse(text)
+            root = self._trees.parse_again(text)
             outline = Outline(errors=[0]) if root.is_error else Outliner(text, self._keep).read(root)
         self._outlines[text] = outline
         return outline
-
-    def _parse(self, text: bytes) -> Node:
-        root = self._parser.parse(text).root_node
-        if root.has_error and b"using" in text and USING_AS_A_NAME.search(text):
-            return self._parser.parse(USING_AS_A_NAME.sub(b"usin$", text)).root_node
-        return root
 
     def _keep(self, statement: Statement, node: Node | None) -> None:
         if node is not None and statement.key not in self._bodies:
@@ -119,7 +111,7 @@ class Summaries:
 
     def _parse_alone(self, statement: Statement, text: bytes) -> Node:
         before, after = ENCLOSING[statement.form]
-        node = parts(self._parse(before + (statement.text or text) + after))[0]
+        node = parts(self._trees.parse(before + (statement.text or text) + after))[0]
         for _ in range({"statement": 0, "declarator": 1}.get(statement.form, 2)):
             node = parts(node)[0]
         return node
