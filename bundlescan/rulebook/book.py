@@ -27,6 +27,7 @@ class Rulebook:
         # The user's rules come last and have the last word. Among the built-in ones, noise beats a topic.
         self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
         self._watch_by_name: dict[str, WatchRule | None] = {}
+        self._topic_by_name: dict[str, str | None] = {}
 
     def is_built_in(self, rule: Rule) -> bool:
         return self.paths[rule.id].is_relative_to(BUILT_IN)
@@ -39,8 +40,10 @@ class Rulebook:
         return self._watch_by_name[name]
 
     def topic_of(self, name: str) -> str | None:
-        rule = self.watch_of(name)
-        return None if rule is None or rule.noise else rule.topic or rule.id
+        if name not in self._topic_by_name:
+            rule = self.watch_of(name)
+            self._topic_by_name[name] = None if rule is None or rule.noise else rule.topic or rule.id
+        return self._topic_by_name[name]
 
     def is_noise(self, name: str) -> bool:
         rule = self.watch_of(name)

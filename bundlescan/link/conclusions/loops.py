@@ -4,11 +4,13 @@ from bundlescan.link.conclusions.conclusion import Conclusion, via
 from bundlescan.link.flow.graph import Node
 from bundlescan.link.flow.guards import needed
 from bundlescan.link.loops.counting import behaviour
+from bundlescan.link.loops.cycle import Cycle
 from bundlescan.link.loops.history import handling
 from bundlescan.link.loops.predicate import Fingerprint, deciding_tests, text_of
 from bundlescan.link.loops.settings import Caller
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.rendering import Rendered
+from bundlescan.link.units import Unit
 from bundlescan.link.writing import option_name
 from bundlescan.model.facts import Kind, Loop, MaxCalls
 
@@ -29,23 +31,28 @@ def loops_of(node: Node) -> list[Conclusion]:
         if path and not options and (len(via(path)) > LONGEST_FIXED_DELEGATION or not caller.hands_on_input()):
             continue
         option = option_name(options[0]) if options else None
-        tests = deciding_tests(cycle)
         details = {
             "via": via(path),
             "needs": tuple(sorted({option_name(each) for each in needs if len(each.path) > 1})),
         }
-        unit, offset = (tests[0][0].frame.unit, tests[0][0].start) if tests else (cycle.node.frame.unit, cycle.offset)
-        rendered = Rendered(text_of(tests), meaning=str(Fingerprint(tests)))
+        cycle.told = cycle.told or (*_predicate(cycle), handling(cycle))
+        rendered, unit, offset, history = cycle.told
         counted = behaviour(caller)
         if path and not options and cycle.caps and counted.max_calls.default == "unknown":
             continue  # Nothing to say: the caller cannot set its cap, and what the package sets is not known.
         loop = {**details, "loop": counted, "rule": cycle.loop[7] if cycle.loop else ""}
         found.setdefault(("loop", option), []).append(Conclusion("loop", option, rendered, unit, offset, loop))
-        if (history := handling(cycle)) and (options or not path or not cycle.caps):
+        if history and (options or not path or not cycle.caps):
             rendered, unit = Rendered(history.value), history.frame.unit
             conclusion = Conclusion("history", None, rendered, unit, history.offset, {**details, "rule": history.rule})
             found.setdefault(("history", None), []).append(conclusion)
     return [_together(each) for each in found.values()]
+
+
+def _predicate(cycle: Cycle) -> tuple[Rendered, Unit, int]:
+    tests = deciding_tests(cycle)
+    unit, offset = (tests[0][0].frame.unit, tests[0][0].start) if tests else (cycle.node.frame.unit, cycle.offset)
+    return Rendered(text_of(tests), meaning=str(Fingerprint(tests))), unit, offset
 
 
 def _together(rivals: list[Conclusion]) -> Conclusion:

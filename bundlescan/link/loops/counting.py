@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from bundlescan.link.loops.atoms import flag_of, options_in, unconverted
-from bundlescan.link.loops.cycle import Cycle
+from bundlescan.link.loops.atoms import flag_of, unconverted
+from bundlescan.link.loops.cycle import Cycle, Ways
 from bundlescan.link.loops.passes import Position, Test
 from bundlescan.link.loops.settings import Caller, silent_but_for
 from bundlescan.link.program.effort import EFFORT
@@ -78,7 +78,6 @@ class Trial:
     def __init__(self, caller: Caller, setting: Value) -> None:
         EFFORT.renew()
         self._caller, self._cycle, self._setting = caller, caller.cycle, setting
-        self._caps = set(caller.cycle.caps)
         self._silence = silent_but_for(caller.caps(setting), keeps_counts=True)
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
@@ -117,10 +116,7 @@ class Trial:
             sign, _, *text = value.operands
             test, *results = flag.operands
             return self._formula(choice(test, *[binary(sign, x, *text) if text else unary(sign, x) for x in results]))
-        is_relevant = self._cycle.bound(value, any_list=True) is not None or not self._caps.isdisjoint(
-            options_in(value)
-        )
-        return self._comparison(value) if is_relevant else None
+        return self._comparison(value) if self._cycle.involves_count(value) else None
 
     def _comparison(self, value: Value) -> Formula:
         settled = self._silence.test(value)
@@ -152,7 +148,7 @@ class Trial:
             return None
         return self._decide(formula, Counts(self._caller, self._silence, number, test.position))
 
-    def _blocked(self, ways: list[tuple[Test, ...]], number: int) -> Position | None:
+    def _blocked(self, ways: Ways, number: int) -> Position | None:
         """Where a test fails, if one does on every way."""
         failing = [next((test.position for test in way if self._holds(test, number) is False), None) for way in ways]
         return None if None in failing or not failing else failing[0]
@@ -167,11 +163,8 @@ class Trial:
         cycle = self._cycle
         first = cycle.model_calls[0].position
         exits = [position for position, tests in cycle.capped_exits if self._fires(tests, number)]
-        before = [
-            self._blocked([cycle.head], number),
-            self._blocked([call.tests for call in cycle.model_calls], number),
-        ]
-        after = [self._blocked([cycle.tail], number), self._blocked(cycle.repeats, number)]
+        blocked = [self._blocked(ways, number) for ways in cycle.capped_ways]
+        before, after = blocked[:2], blocked[2:]
         for calls, stops in (number - 1, before + [each for each in exits if each < first]), (number, after + exits):
             if any(stops):
                 self.stopped_at = min(filter(None, stops))

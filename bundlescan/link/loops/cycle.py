@@ -19,6 +19,7 @@ ENFORCES = re.compile(
     r"_?(increment|enforce|check|exceeds|consume)\w*((Call|Turn|Step)Count|Iterations?|Limits?|Budget)$"
 )
 """A method that may hold a cap, on an object that cannot be followed."""
+Ways = list[list[Test]]
 
 
 class Cycle:
@@ -43,6 +44,9 @@ class Cycle:
         self.caps: list[Given] = []
         self.values: dict[Test, Value] = {}
         """Only of the tests that involve a counter or a cap."""
+        self._involves: dict[Value, bool] = {}
+        self.told: Any = None
+        """Its predicate and history, which are the same for all of its callers."""
         if loop:
             self._read(loop)
 
@@ -115,7 +119,8 @@ class Cycle:
             *(t for way in self.repeats for t in way),
             *(t for e in events for t in e.tests),
         ]
-        values = {test: SameOption().apply(test.value()) for test in tests}
+        same_option = SameOption()
+        values = {test: same_option.apply(test.value()) for test in dict.fromkeys(tests)}
         if self.loop is None:
             self._count_rounds(
                 option for value in values.values() for atom in atoms(value) for option in options_in(atom)
@@ -124,9 +129,10 @@ class Cycle:
         caps: dict[Given, None] = {}
         counting, tested = set(), {}
         for test, value in values.items():
-            tested[test] = [option for atom in atoms(value) for option in options_in(atom)]
+            parts = [*atoms(value)]
+            tested[test] = [option for atom in parts for option in options_in(atom)]
             caps.update(dict.fromkeys(filter(self.is_cap, tested[test])))
-            for bound in (bound for atom in atoms(value) if (bound := self.bound(atom)) is not None):
+            for bound in (bound for atom in parts if (bound := self.bound(atom)) is not None):
                 options = [option for term in terms(bound) for option in carried(term)]
                 if is_length(bound):
                     continue
@@ -134,7 +140,7 @@ class Cycle:
                     caps.update(dict.fromkeys(options))
                     counting.add(test)
         self.caps = [*caps]
-        self.values = {test: values[test] for test in tests if test in counting or any(x in caps for x in tested[test])}
+        self.values = {test: values[test] for test in values if test in counting or any(x in caps for x in tested[test])}
 
     def _count_rounds(self, options: Iterable[Given]) -> None:
         counters = {}
@@ -156,6 +162,18 @@ class Cycle:
             for event in self.exits
         ]
         return [(position, tests) for position, tests in exits if any(test in self.values for test in tests)]
+
+    @cached_property
+    def capped_ways(self) -> tuple[Ways, ...]:
+        """The tests that involve a counter or a cap on each way: into a pass, to the model, out of a pass, and round."""
+        ways = [self.head], [call.tests for call in self.model_calls], [self.tail], self.repeats
+        return tuple([[test for test in way if test in self.values] for way in each] for each in ways)
+
+    def involves_count(self, atom: Value) -> bool:
+        if atom not in self._involves:
+            is_bound = self.bound(atom, any_list=True) is not None
+            self._involves[atom] = is_bound or any(option in self.caps for option in options_in(atom))
+        return self._involves[atom]
 
     @cached_property
     def hides_a_cap(self) -> bool:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from bundlescan.link.flow.graph import Edge, Node, Path
 from bundlescan.link.loops.cycle import Cycle
-from bundlescan.link.loops.passes import Tracer, calls_itself
+from bundlescan.link.loops.passes import Tracer, calls_itself, names_a_cap
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.parse.terms import Loop
 from bundlescan.rulebook import Rulebook
-from bundlescan.rulebook.book import LOOP_CAPS
 
 LONGEST_DELEGATION = 12
 
@@ -16,7 +15,7 @@ LONGEST_DELEGATION = 12
 def _trace(node: Node, loop: Loop | None, rules: Rulebook) -> Cycle | None:
     EFFORT.renew()
     span = range(loop[0], loop[1] + 1) if loop else range(len(node.frame.unit.text) + 1)
-    tracer = Tracer(node, span, lambda name: rules.topic_of(name) == LOOP_CAPS, recursive=loop is None)
+    tracer = Tracer(node, span, rules, recursive=loop is None)
     cycle = Cycle(node, tracer, loop, rules) if tracer.events else None
     return cycle if cycle and cycle.is_agent_loop() else None
 
@@ -24,8 +23,7 @@ def _trace(node: Node, loop: Loop | None, rules: Rulebook) -> Cycle | None:
 def _loops(node: Node, rules: Rulebook) -> list[Cycle]:
     if "own loops" not in node.notes:
         loops = [] if node.kind else node.frame.function.loops
-        names = (*node.frame.function.keys, *node.frame.function.parameters) if loops else ()
-        may_call = node.roles - {"tool"} or any(rules.topic_of(name) == LOOP_CAPS for name in names)
+        may_call = loops and (node.roles - {"tool"} or names_a_cap(node, rules))
         node.notes["own loops"] = [*filter(None, [_trace(node, loop, rules) for loop in loops if may_call])]
     return node.notes["own loops"]  # type: ignore[no-any-return]
 

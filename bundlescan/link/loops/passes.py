@@ -1,7 +1,7 @@
 """What happens in one pass of a loop, or in one round of a recursion, in order."""
 
 import re
-from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from bundlescan.link.flow.graph import DIRECT, Edge, Node, Path, lifted
@@ -9,6 +9,8 @@ from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.values import Value
 from bundlescan.parse.terms import CAUGHT, THROW, Guard, Term
+from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook.book import LOOP_CAPS
 
 Position = tuple[int, ...]
 """An offset in the loop's function, then one in each function that is called on the way."""
@@ -63,57 +65,74 @@ def tests_of(frame: Frame, guard: Guard, path: Path = (), at: Position = (), aft
     return tuple(tests)
 
 
+def names_a_cap(node: Node, rules: Rulebook) -> bool:
+    if "names a cap" not in node.notes:
+        function = node.frame.function
+        node.notes["names a cap"] = LOOP_CAPS in map(rules.topic_of, (*function.keys, *function.parameters))
+    return bool(node.notes["names a cap"])
+
+
 class Tracer:
-    def __init__(self, node: Node, span: range, is_cap: Callable[[str], bool], recursive: bool) -> None:
-        self._top, self._is_cap, self._recursive = node, is_cap, recursive
+    def __init__(self, node: Node, span: range, rules: Rulebook, recursive: bool) -> None:
+        self._top, self._span, self._rules, self._recursive = node, span, rules, recursive
         self.seen = {node}
         self.events: list[Event] = []
-        self._defined: list[tuple[Edge, Path, Position, tuple[Test, ...], int]] = []
+        self._defined: list[tuple[Path, int]] = []
         """Named closures. One is visited where it is called, and only failing that where it is defined."""
-        self._visit(node, span, (), (), (), 0)
-        for edge, path, at, tests, depth in self._defined:
-            if edge.callee not in self.seen:
-                self.seen.add(edge.callee)
-                self._visit(edge.callee, None, (edge, *path), (*at, edge.offset), tests, depth)
+        self._tests: dict[Path, tuple[Test, ...]] = {}
+        self._visit(node, (), 0)
+        for path, depth in self._defined:
+            if path[0].callee not in self.seen:
+                self._visit(path[0].callee, path, depth)
         self.events.sort(key=lambda event: event.position)
 
-    def _visit(
-        self, node: Node, span: range | None, path: Path, at: Position, outer: tuple[Test, ...], depth: int
-    ) -> None:
-        frame, function = node.frame, node.frame.function
-
-        def tests(guard: Guard) -> tuple[Test, ...]:
-            return tests_of(frame, guard, path, at, span.start if span else -1) + outer
-
-        def note(kind: str, guard: Guard, offset: int, detail: Any = None) -> None:
-            if span is None or offset in span:
-                self.events.append(Event(kind, (*at, offset), tests(guard), frame, path, detail))
-
+    def _visit(self, node: Node, path: Path, depth: int) -> None:
+        self.seen.add(node)
         if node.kind is None:
-            for slot, guard, end, role in node.acts:
-                if role in ("model", "tool") or (role == "step" and depth < DEEPEST_CALL):
-                    note(role, guard, end, slot)
-            for place, pushed, guard, offset in function.steps:
-                note("count", guard, offset, (place if type(place) is str else (frame.unit, place), pushed))
-            if path and any(map(self._is_cap, (*function.keys, *function.parameters))):
-                for guard, offset, leaves in function.exits:
-                    if leaves == THROW:
-                        note("exit", guard, offset)
-        for edge in sorted(node.edges, key=lambda edge: edge.offset):
-            if edge.kind not in DIRECT or (span is not None and edge.offset not in span):
+            self._note_own(node, path, depth)
+        for edge in sorted(node.edges, key=attrgetter("offset")):
+            if edge.kind not in DIRECT or not (path or edge.offset in self._span):
                 continue
-            roles, deeper = edge.callee.roles, depth + _is_named_call(edge)
-            if edge.callee is self._top:
+            callee, deeper = edge.callee, depth + _is_named_call(edge)
+            if callee is self._top:
                 if self._recursive and edge.kind == "call":
-                    note("repeat", edge.guard, edge.offset, edge)
-            elif edge.kind == "closure" and edge.callee.frame.function.name and edge.caller.kind is None:
-                self._defined.append((edge, path, at, tests(edge.guard), depth))
-            elif edge.callee not in self.seen and deeper <= (DEEPEST_MODEL_CALL if "model" in roles else DEEPEST_CALL):
-                self.seen.add(edge.callee)
-                self._visit(edge.callee, None, (edge, *path), (*at, edge.offset), tests(edge.guard), deeper)
-            elif not self._recursive:
-                for role in sorted(roles & {"model", "tool"}):
-                    note(role, edge.guard, edge.offset, edge.slot)
+                    self._note("repeat", node.frame, path, edge.guard, edge.offset, edge)
+            elif edge.kind == "closure" and callee.frame.function.name and node.kind is None:
+                self._defined.append(((edge, *path), depth))
+            elif callee not in self.seen and deeper <= (DEEPEST_MODEL_CALL if "model" in callee.roles else DEEPEST_CALL):
+                self._visit(callee, (edge, *path), deeper)
+            elif callee.roles and not self._recursive:
+                for role in sorted(callee.roles & {"model", "tool"}):
+                    self._note(role, node.frame, path, edge.guard, edge.offset, edge.slot)
+
+    def _note_own(self, node: Node, path: Path, depth: int) -> None:
+        frame, function = node.frame, node.frame.function
+        for slot, guard, end, role in node.acts:
+            if role in ("model", "tool") or (role == "step" and depth < DEEPEST_CALL):
+                self._note(role, frame, path, guard, end, slot)
+        for place, pushed, guard, offset in function.steps:
+            self._note("count", frame, path, guard, offset, (place if type(place) is str else (frame.unit, place), pushed))
+        if path and function.exits and names_a_cap(node, self._rules):
+            for guard, offset, leaves in function.exits:
+                if leaves == THROW:
+                    self._note("exit", frame, path, guard, offset)
+
+    def _note(self, kind: str, frame: Frame, path: Path, guard: Guard, offset: int, detail: Any = None) -> None:
+        if path or offset in self._span:
+            position = (*_position(path), offset)
+            self.events.append(Event(kind, position, self._all_tests(frame, guard, path), frame, path, detail))
+
+    def _all_tests(self, frame: Frame, guard: Guard, path: Path) -> tuple[Test, ...]:
+        """With those on the way there. Most calls lead to no event, so theirs are never worked out."""
+        if not path:
+            return tests_of(frame, guard, after=self._span.start)
+        if path not in self._tests:
+            self._tests[path] = self._all_tests(path[0].caller.frame, path[0].guard, path[1:])
+        return tests_of(frame, guard, path, _position(path)) + self._tests[path]
+
+
+def _position(path: Path) -> Position:
+    return tuple([edge.offset for edge in reversed(path)])
 
 
 def _is_named_call(edge: Edge) -> bool:

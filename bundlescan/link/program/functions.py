@@ -48,7 +48,7 @@ class Closure(Thing):
     generic: "Closure"
 
     def __init__(self, function: Function, outer: "Frame") -> None:
-        super().__init__(outer.roots)
+        self.roots = outer.roots
         self.function, self.outer = function, outer
         self.envs: tuple[Env, ...] = ()
         """The substitutions in what it captured."""
@@ -130,7 +130,7 @@ def class_kind(function: Value) -> Kind | None:
     if type(constructor) is not Closure or not isinstance(prototype, Thing):
         return None
     prototype = prototype.generic
-    if prototype.as_prototype is None:
+    if not hasattr(prototype, "as_prototype"):
         prototype.as_prototype = {}
     kinds: dict[Closure, Kind] = prototype.as_prototype
     if constructor.generic not in kinds:
@@ -150,7 +150,8 @@ def receiver(this: Value) -> tuple[Kind | None, Value]:
             plain = _before_writes(outcome)
             if plain is None:
                 continue
-            plain.as_receiver = plain.as_receiver or Kind(plain, None)
+            if not hasattr(plain, "as_receiver"):
+                plain.as_receiver = Kind(plain, None)
             return plain.as_receiver, None
     return None, None
 
@@ -214,9 +215,10 @@ class Call(Operation):
     """(function, this, arguments): a call of the package's own code, unfolded only when its result matters."""
 
     __slots__ = ("_result", "_target", "closure", "load_depth", "mode", "trail")
+    is_call = True
 
     def __init__(self, function: Value, this: Value, arguments: Value, mode: Mode = "call") -> None:
-        super().__init__(function, this, arguments)
+        Operation.__init__(self, function, this, arguments)
         self.mode = mode
         self.closure: Closure = function.core()
         self.trail: tuple[Any, ...] = ()

@@ -42,11 +42,12 @@ class Thing(Symbolic):
     __slots__ = ("as_prototype", "as_receiver")
     is_object = True
     type = "object"
+    as_prototype: Any
+    as_receiver: Any
+    """Both are set when it first serves as one."""
 
     def __init__(self, roots: Roots = NO_ROOTS) -> None:
         self.roots = roots
-        self.as_prototype: Any = None
-        self.as_receiver: Any = None
 
     @property
     def generic(self) -> "Thing":
@@ -106,7 +107,7 @@ class Fields(Thing):
     __slots__ = ("_core", "base", "earlier", "entries")
 
     def __init__(self, entries: dict[Any, Value], base: Value = UNDEFINED, roots: Roots = NO_ROOTS) -> None:
-        super().__init__(united(roots, roots_of(base)))
+        self.roots = roots if base is UNDEFINED else united(roots, roots_of(base))
         self.entries, self.base = entries, base
         self.earlier = base
         """The same object before the last write."""
@@ -278,7 +279,7 @@ class Items(Thing):
     __slots__ = ("items", "rest", "skipped")
 
     def __init__(self, items: list[Value], roots: Roots, rest: Value = None, skipped: float = 0.0) -> None:
-        super().__init__(roots if rest is None else united(roots, roots_of(rest)))
+        self.roots = roots if rest is None else united(roots, roots_of(rest))
         self.items, self.rest, self.skipped = items, rest, skipped
 
     def raw(self, key: Any) -> Value:

@@ -195,7 +195,7 @@ TYPES = {str: "string", float: "number", bool: "boolean", type(None): "object", 
 
 def _opened_if_fixed(value: Value) -> Value:
     """Most tests and sums never matter, so a call in one is unfolded only by those who need its result."""
-    return value.opened() if isinstance(value, Symbolic) and not value.roots else value
+    return value.opened() if isinstance(value, Symbolic) and value.is_call and not value.roots else value
 
 
 def unary(kind: str, operand: Value) -> Value:

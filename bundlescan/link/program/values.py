@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
+from msgspec import Struct
+
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.parse.terms import UNDEFINED
 
@@ -43,6 +45,7 @@ class Symbolic:
     """How many outcomes it has."""
     is_object = False
     is_key = False
+    is_call = False
 
     def __init__(self) -> None:
         self.roots = NO_ROOTS
@@ -178,14 +181,12 @@ class Assuming(Env):
         self.roots = [option.root for option in bindings]
 
 
-class Lazy:
+class Lazy(Struct, eq=False):
     """A value that is worked out when first needed. One that needs itself is unknown."""
 
-    __slots__ = ("argument", "function", "value")
-
-    def __init__(self, function: Callable[[Any], Value], argument: Any) -> None:
-        self.function, self.argument = function, argument
-        self.value = MISSING
+    function: Callable[[Any], Value]
+    argument: Any
+    value: Value = MISSING
 
 
 def forced(value: Value) -> Value:
@@ -300,7 +301,7 @@ class Opaque(Operation):
 
 
 def opened(value: Value) -> Value:
-    return value.opened() if isinstance(value, Symbolic) else value
+    return value.opened() if isinstance(value, Symbolic) and value.is_call else value
 
 
 def core(value: Value) -> Value:
@@ -331,7 +332,7 @@ def truth(value: Value) -> bool | None:
 
 def member(target: Value, key: Value) -> Value:
     """Reading from nothing gives nothing, as with `?.`."""
-    if isinstance(key, Symbolic):
+    if type(key) is not str and isinstance(key, Symbolic):
         key = key.opened()
         if isinstance(key, Symbolic) and not key.is_key:
             return UNDEFINED if is_nullish(target) else UNKNOWN if target is UNKNOWN else Member(target, key)
