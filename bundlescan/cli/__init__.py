@@ -1,5 +1,7 @@
 """The command line. Whatever goes wrong ends in one message and an exit code that cannot be taken for a verdict."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +17,9 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    if arguments is None:  # The process is this command's, and nearly all that it makes lives until it ends.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     sys.exit(_run(arguments))
 
 

@@ -61,7 +61,7 @@ class Surface:
         return spot
 
     def spots(self, value: Value, this: Kind | None = None) -> Iterator[Spot]:
-        for outcome in outcomes(value):
+        for outcome in (value,) if isinstance(value, Thing) else outcomes(value):
             if type(outcome) is Bound:
                 yield from self.spots(outcome.function, receiver(outcome.this)[0])
             elif isinstance(outcome, Thing) and (spot := self._spot(outcome.generic, this)):

@@ -8,7 +8,7 @@ Kind = Literal["default", "loop", "history"]
 CallCount = int | Literal["unlimited", "unknown"]
 
 
-class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+class Record(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
     """Immutable, hashable and serialisable."""
 
 

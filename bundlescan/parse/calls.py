@@ -107,8 +107,8 @@ class Calls(Assignments):
         return self.call_super(parent, (("spread", arguments),), self.span(node)[1])
 
     def on_binary_expression(self, node: Node) -> Term:
-        if not OLD_SUPER.match(self.source, *self.span(node)) or field(node, Field.right).type != "this":
-            return super().on_binary_expression(node)
+        if field(node, Field.right).type != "this" or not OLD_SUPER.match(self.source, *self.span(node)):
+            return Assignments.on_binary_expression(self, node)
         call = field(node, Field.left)
         call = field(call, Field.right) or call
         if call.kind_id not in CALL or self.text_of(field(call, Field.function)).count(".") != 1:

@@ -86,7 +86,8 @@ class Expressions(Scope):
     def on_member_expression(self, node: Node) -> Term:
         if self.state_fields and (variable := self.state_fields.get(self.bytes_of(node))):
             return variable.term
-        target, key = self.lower(field(node, Field.object)), self.text_of(field(node, Field.property))
+        holder = field(node, Field.object)
+        target, key = HANDLERS[holder.kind_id](self, holder), self.text_of(field(node, Field.property))
         if key == "exports" and target == ("global", "module"):
             return self.globals[b"exports"].term if b"exports" in self.globals else ("global", "exports")
         if key == "slice" and target == ("array", ()):
@@ -316,8 +317,7 @@ class Expressions(Scope):
         return None
 
     def is_this(self, term: Term) -> bool:
-        this = self.find(b"this")
-        if this is None or type(term) is not int:
+        if type(term) is not int or (this := self.find(b"this")) is None:
             return False
         now = this.term
         while type(now) is int and now > term and is_a(self.slots[now], "after"):

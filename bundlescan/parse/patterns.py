@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from tree_sitter import Node, Query, QueryCursor
@@ -24,6 +24,7 @@ Mark = tuple[str, dict[str, list[Node]]]
 """A rule's id and its captures."""
 
 
+@lru_cache(maxsize=1 << 12)
 def unnumbered(name: str) -> str:
     """Without the `2` or `$1` by which a bundler keeps two names apart."""
     return _BUNDLER_SUFFIX.sub("", name)

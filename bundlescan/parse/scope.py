@@ -80,7 +80,10 @@ class Scope:
 
     def shared(self, term: Term) -> Term:
         """A term that may be used twice and still be worked out once."""
-        return self.slot(term) if type(term) is tuple else term
+        if type(term) is not tuple:
+            return term
+        self.slots.append(term)
+        return len(self.slots) - 1
 
     def opened(self, term: Term) -> Term:
         while type(term) is int:
@@ -185,7 +188,10 @@ class Scope:
             variable.term = variable.latest = term
 
     def branch(self, test: Term, where: Node, lower: Lowerer, then: Any, other: Any, node: Node) -> Any:
-        one, two = self.arm(test, where, lower, then), self.arm(negate(test), where, lower, other)
+        one = self.arm(test, where, lower, then)
+        if other is None and not (one.paths or one.ends):
+            return one.result, None
+        two = self.arm(negate(test), where, lower, other)
         if one.paths or two.paths or one.ends or two.ends:
             self.join(test, one, two, node)
         return one.result, two.result

@@ -61,10 +61,11 @@ def run_batch(
         cleanup.callback(queue.cancel)  # before the workers stop, so that no lane takes more work
         finished: SimpleQueue[tuple[int, Outcome] | Exception] = SimpleQueue()
 
-        def feed(lane: int, worker: Analyse) -> None:
+        def feed(lane: int, worker: Worker) -> None:
             try:
                 for result in queue.work_through(lane, worker):
                     finished.put(result)
+                worker.stop()  # Freeing its memory takes a while, in which the others can finish.
             except Exception as error:
                 finished.put(error)
 
@@ -77,9 +78,9 @@ def run_batch(
             thread.result()
 
 
-def _start_workers(analyse: Analyse, jobs: int, cleanup: ExitStack) -> list[Analyse]:
+def _start_workers(analyse: Analyse, jobs: int, cleanup: ExitStack) -> list[Worker]:
     """As many as the system allows, which may be none."""
-    workers: list[Analyse] = []
+    workers = []
     for _ in range(jobs):
         try:
             worker = Worker(analyse)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FACTS = "release-facts"
+_UNPACKED = 128
 
 
 class Comparison(Struct, frozen=True):
@@ -54,7 +55,7 @@ class Library:
         self._rules = rules
         self._results = cache.edition(f"{code_digest()} {rules.digest} {settings.cut}")
         self._outcomes: dict[Source, Outcome] = {}
-        self._unpacked = lru_cache(maxsize=128)(msgpack.Decoder(ReleaseFacts).decode)
+        self._unpacked = lru_cache(maxsize=_UNPACKED)(msgpack.Decoder(ReleaseFacts).decode)
 
     def resolve(self, pins: Sequence[Pin]) -> list[Source]:
         """Only a pin without an integrity needs the registry."""
@@ -145,6 +146,8 @@ class Library:
                     self.refused.update([source.name] if outcome.refused else [])
                 elif source.key:
                     self._results.put(_FACTS, source.key, outcome)  # at once, so that Ctrl-C loses nothing
+                if isinstance(outcome, bytes) and len(sources) <= _UNPACKED:
+                    self._unpacked(outcome)  # now, while the workers are busy
                 if self.settings.progress:
                     self.settings.progress(done, len(sources), str(source))
         self._results.trim()

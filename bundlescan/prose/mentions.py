@@ -32,7 +32,7 @@ def find_mentions(files: Mapping[str, bytes], options: frozenset[str]) -> tuple[
     """Those that state a default, once for each owner and value, and the first few of the others."""
     kept: dict[tuple[str | None, ...], Mention] = {}
     counts: Counter[tuple[str, bool]] = Counter()
-    for path in _documents(files) if options else ():
+    for path in _documents(tuple(files)) if options else ():
         try:
             data = files[path]
         except UnavailableError:
@@ -47,9 +47,10 @@ def find_mentions(files: Mapping[str, bytes], options: frozenset[str]) -> tuple[
     return tuple(kept.values())
 
 
-def _documents(files: Mapping[str, bytes]) -> list[str]:
+@lru_cache(maxsize=1)
+def _documents(paths: tuple[str, ...]) -> list[str]:
     """Types first. Of twins such as `index.d.ts` and `index.d.mts`, one is enough."""
-    ranked = sorted(filter(None, map(_rank, files)))
+    ranked, files = sorted(filter(None, map(_rank, paths))), set(paths)
     return [path for *_, path in ranked if not (path.endswith(_TYPES[1:]) and f"{path[:-3]}ts" in files)]
 
 

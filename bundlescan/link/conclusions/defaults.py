@@ -64,11 +64,13 @@ def _candidates(
 ) -> Iterator[tuple[Any, Conclusion]]:
     """What one fallback says, with a rank that is lower the likelier it is to be the one that counts."""
     EFFORT.renew()
+    name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
+    is_watched = bool(rules.topic_of(name))
+    if type(fallback) is Given and not is_watched:
+        return
     needs = needed(site.frame, site.guard, path)
     if needs is None or option in needs:
         return
-    name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
-    is_watched = bool(rules.topic_of(name))
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
     for leaf, value in leaves("" if is_argument else name, _settled(fallback, is_watched)):
         is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)

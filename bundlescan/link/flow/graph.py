@@ -9,7 +9,7 @@ from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
 from bundlescan.link.program.functions import Call, Closure, Kind, applied, calls_in
 from bundlescan.link.program.operators import Choice
-from bundlescan.link.program.values import Env, Given, Opaque, Value
+from bundlescan.link.program.values import Env, Given, Opaque, Value, roots_of
 from bundlescan.parse.terms import Guard
 
 Path = tuple["Edge", ...]
@@ -70,8 +70,9 @@ class Edge:
 
 
 def lifted(value: Value, path: Path) -> Value:
-    for edge in path:
-        value = applied(value, edge.envs)
+    for edge in path if roots_of(value) else ():
+        for env in edge.envs:
+            value = env.apply(value)
     return value
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from bundlescan.link.flow.graph import Edge, Node, Path
 from bundlescan.link.flow.sites import FIXED, MOST_SOURCES, Site, sites_of
@@ -18,6 +19,7 @@ LONGEST_FIXED_PATH = 2
 LONGEST_HANDOFF = 3
 MOST_DEFAULTS = 600
 """A function with more takes none from further down: its argument is a graph of objects, not a set of options."""
+_CALLEE = attrgetter("callee")
 
 
 def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
@@ -28,10 +30,10 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
         reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
         if not edges or len(path) >= reach or (path and EFFORT.is_strained):
             return
-        level, behind = levels[len(path) + 1], [each.callee for each in (*path, edges[0])]
+        level = levels[len(path) + 1]
         for edge in edges:
             caller, options = edge.caller, edge.options.get(option)
-            if caller in behind:
+            if options == () or caller is edge.callee or caller in map(_CALLEE, path):
                 continue
             if options is None:
                 options = edge.options[option] = _passed(edge, option)
@@ -60,15 +62,16 @@ def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
     """The caller's options that become the callee's, unless the caller has a default of its own for them."""
     if option.root is ENVIRONMENT or option.root is FIXED:
         return () if edge.kind == "method" else (option,)
-    EFFORT.renew()
-    value = applied(option, edge.envs)
+    value, roots = option, edge.caller.frame.roots
+    if envs := edge.envs:
+        EFFORT.renew()
+        value = applied(option, envs)
+    if type(value) is Given:
+        return (value,) if value.root in roots or value.root is ENVIRONMENT else ()
     if not roots_of(value):
         return ()
-    roots = edge.caller.frame.roots
     options = tuple([each for each in carried(value) if each.root in roots or each.root is ENVIRONMENT])
-    if type(value) is Given or not options:
-        return options
-    if len(options) > MOST_SOURCES:
+    if not 0 < len(options) <= MOST_SOURCES:
         return ()
     may_be_absent = any(each is UNDEFINED or type(each) is Given for each in outcomes(Silence(steps=200).apply(value)))
     return options if may_be_absent else ()

@@ -1,9 +1,21 @@
 """The keys that a function reads from its options."""
 
+from collections.abc import Callable, Iterable
+from operator import itemgetter
+
 from bundlescan.link.flow.graph import Edge, Node
 from bundlescan.parse.terms import RECEIVER, Term
 
 DEEPEST = 24
+_HOLDS: dict[str, Callable[[Term], Iterable[Term]]] = {
+    **dict.fromkeys(("spread", "without", "slice", "after", "varying"), itemgetter(slice(1, 2))),
+    **dict.fromkeys(("call", "super"), itemgetter(2)),
+    "choice": itemgetter(2, 3),
+    "with": itemgetter(1, 3),
+    "array": itemgetter(1),
+    "object": lambda term: map(itemgetter(1), term[1]),
+}
+"""The parts of each kind of term that may be a whole argument."""
 
 
 def keys_read(node: Node) -> frozenset[str]:
@@ -26,37 +38,28 @@ def _passes_whole(edge: Edge) -> bool:
             return True
         if "keeps options" not in edge.caller.notes:
             edge.caller.notes["keeps options"] = _holds_whole(
-                frame.function.mutated.get(RECEIVER), frame.body.slots, 400
+                [frame.function.mutated.get(RECEIVER)], frame.body.slots, 400
             )
         return bool(edge.caller.notes["keeps options"])
-    return _holds_whole(("array", frame.body.slots[edge.slot][2]), frame.body.slots, DEEPEST)
+    return _holds_whole(frame.body.slots[edge.slot][2], frame.body.slots, DEEPEST)
 
 
-def _holds_whole(term: Term, slots: list[Term], most: int) -> bool:
-    """By its term, which spares evaluating it. What a call makes from a whole argument counts as that argument."""
+def _holds_whole(terms: Iterable[Term], slots: list[Term], most: int) -> bool:
+    """By their terms, which spares evaluating them. What a call makes from a whole argument counts as that argument."""
     seen: set[int] = set()
-    waiting = [term]
+    waiting = [*terms]
     for term in waiting:
         while type(term) is int and term not in seen and len(seen) < most:
             seen.add(term)
             term = slots[term]
         if type(term) is not tuple:
             continue
-        match term[0]:
-            case "arguments":
-                return True
-            case "member" if type(term[2]) is float:
+        kind = term[0]
+        if kind == "member":
+            if type(term[2]) is float:
                 waiting.append(term[1])
-            case "choice":
-                waiting += term[2:]
-            case "spread" | "without" | "slice" | "after" | "varying":
-                waiting.append(term[1])
-            case "with":
-                waiting += term[1], term[3]
-            case "array":
-                waiting += term[1]
-            case "call" | "super":
-                waiting += term[2]
-            case "object":
-                waiting += [value for _, value in term[1]]
+        elif kind in _HOLDS:
+            waiting += _HOLDS[kind](term)
+        elif kind == "arguments":
+            return True
     return False

@@ -21,12 +21,12 @@ from bundlescan.link.program.values import (
     Symbolic,
     Value,
     carried,
+    given_in,
     keys,
     member,
     opened,
     roots_of,
     truth,
-    walk,
 )
 from bundlescan.parse.terms import UNDEFINED, Guard, Term, is_a
 from bundlescan.rulebook import Rulebook
@@ -111,14 +111,16 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
         return
     if then is test and is_test(otherwise):
         return  # `stale || data === undefined` is a condition.
-    tested = None
+    tested: list[Given] | None = None
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
-        arm, fallback = _unscaled(arm, fallback)
-        if fallback is UNDEFINED or fallback is test or len(carried(arm)) > MOST_SOURCES:
+        if type(arm) is Binary:
+            arm, fallback = _unscaled(arm, fallback)
+        if fallback is UNDEFINED or fallback is test or len(options := carried(arm)) > MOST_SOURCES:
             continue
-        for option in carried(arm):
+        for option in options:
             if presence(test, not selects_fallback) is not option:
-                tested = tested or [part for part in walk(test, 2) if type(part) is Given and part.path]
+                if tested is None:
+                    tested = [part for part in given_in(test, 2) if part.path]
                 if not any(map(option.is_under, tested)):
                     continue
                 # A helper that takes the default as an argument may ask whether it got one.
@@ -133,9 +135,9 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                 yield site
 
 
-def _unscaled(arm: Value, fallback: Value) -> tuple[Value, Value]:
+def _unscaled(arm: Binary, fallback: Value) -> tuple[Value, Value]:
     """In `seconds != null ? seconds * 1000 : 60000`, the option's default is 60."""
-    if type(arm) is not Binary or arm.operands[0] != "*" or type(fallback) is not float:
+    if arm.operands[0] != "*" or type(fallback) is not float:
         return arm, fallback
     option, scale = sorted(arm.operands[1:], key=lambda side: type(side) is float)
     return (option, fallback / scale) if type(scale) is float and scale > 0 else (arm, fallback)
@@ -154,7 +156,7 @@ def _is_required(option: Given, place: Place) -> bool:
         test = place.frame.evaluate(guard[0]) if not guard[2] else None  # only what an earlier exit implies
         if (
             option.root in roots_of(test)
-            and option in walk(test)
+            and option in given_in(test)
             and truth(Assuming({option: UNDEFINED, ENVIRONMENT: UNDEFINED}).apply(test)) is False
         ):
             return True
@@ -166,7 +168,7 @@ def _is_made_from(value: Value, option: Given) -> bool:
     """Then the choice converts the option, as `Array.isArray(x) ? x : [x]` does."""
     if option.root not in roots_of(value):
         return False
-    return any(type(part) is Given and part.is_under(option) for part in walk(value, 2))
+    return any(part.is_under(option) for part in given_in(value, 2))
 
 
 def _layers(value: Value) -> list[Value]:

@@ -140,7 +140,9 @@ class Cycle:
                     caps.update(dict.fromkeys(options))
                     counting.add(test)
         self.caps = [*caps]
-        self.values = {test: values[test] for test in values if test in counting or any(x in caps for x in tested[test])}
+        self.values = {
+            test: values[test] for test in values if test in counting or any(x in caps for x in tested[test])
+        }
 
     def _count_rounds(self, options: Iterable[Given]) -> None:
         counters = {}

@@ -99,7 +99,9 @@ class Tracer:
                     self._note("repeat", node.frame, path, edge.guard, edge.offset, edge)
             elif edge.kind == "closure" and callee.frame.function.name and node.kind is None:
                 self._defined.append(((edge, *path), depth))
-            elif callee not in self.seen and deeper <= (DEEPEST_MODEL_CALL if "model" in callee.roles else DEEPEST_CALL):
+            elif callee not in self.seen and deeper <= (
+                DEEPEST_MODEL_CALL if "model" in callee.roles else DEEPEST_CALL
+            ):
                 self._visit(callee, (edge, *path), deeper)
             elif callee.roles and not self._recursive:
                 for role in sorted(callee.roles & {"model", "tool"}):
@@ -111,7 +113,9 @@ class Tracer:
             if role in ("model", "tool") or (role == "step" and depth < DEEPEST_CALL):
                 self._note(role, frame, path, guard, end, slot)
         for place, pushed, guard, offset in function.steps:
-            self._note("count", frame, path, guard, offset, (place if type(place) is str else (frame.unit, place), pushed))
+            self._note(
+                "count", frame, path, guard, offset, (place if type(place) is str else (frame.unit, place), pushed)
+            )
         if path and function.exits and names_a_cap(node, self._rules):
             for guard, offset, leaves in function.exits:
                 if leaves == THROW:

@@ -13,7 +13,18 @@ from bundlescan.link.program.functions import Call, Closure
 from bundlescan.link.program.objects import Thing, listed
 from bundlescan.link.program.operators import Binary, Choice, outcomes
 from bundlescan.link.program.settling import Silence, is_absent
-from bundlescan.link.program.values import Given, Operation, Value, carried, core, member, roots_of, truth, walk
+from bundlescan.link.program.values import (
+    Given,
+    Operation,
+    Value,
+    carried,
+    core,
+    given_in,
+    member,
+    roots_of,
+    truth,
+    walk,
+)
 from bundlescan.parse.terms import UNDEFINED
 
 
@@ -61,11 +72,7 @@ class Caller:
         tests = [(test, 0) for test in tests_of(cycle.node.frame, cycle.guard)]
         tests += [(test, n + 1) for n, edge in enumerate(path) for test in tests_of(edge.caller.frame, edge.guard)]
         self._on_the_way = [lifted(test.value(), path[level:]) for test, level in tests if self.options]
-        self._checks = [
-            value
-            for value in self._on_the_way
-            if (given := {part for part in walk(value) if type(part) is Given}) and given.issubset(self.options)
-        ]
+        self._checks = [each for each in self._on_the_way if (given := given_in(each)) and given.issubset(self.options)]
         """What the functions on the way require of the cap alone."""
 
     def sees(self, value: Value) -> Value:

@@ -10,7 +10,6 @@ from bundlescan.link.program.operators import Changing, binary, chosen, unary
 from bundlescan.link.program.schemas import Defaulted, Schema
 from bundlescan.link.program.values import (
     EACH,
-    MISSING,
     NO_ROOTS,
     UNKNOWN,
     Given,
@@ -74,11 +73,12 @@ class Frame:
         frame = self
         while term < frame.function.first_slot and frame.outer is not None:
             frame = frame.outer
-        value = frame.values.get(term, MISSING)
-        if value is MISSING:
-            frame.values[term] = UNKNOWN  # in case it needs itself
-            value = frame.values[term] = frame.evaluate(frame.body.slots[term])
-        return value
+        values = frame.values
+        if term not in values:
+            values[term] = UNKNOWN  # in case it needs itself
+            held = self.body.slots[term]
+            values[term] = HANDLERS[held[0]](frame, held) if type(held) is tuple else frame.evaluate(held)
+        return values[term]
 
     def results(self) -> list[Value]:
         """What each `return` gives, without the cost of working out when."""

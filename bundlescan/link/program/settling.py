@@ -37,10 +37,14 @@ class Silence(Env):
         self, bindings: dict[Given, Value] | None = None, keeps_counts: bool = False, steps: int = MOST_STEPS
     ) -> None:
         super().__init__({ENVIRONMENT: UNDEFINED, **(bindings or {})})
+        self.roots = [option.root for option in self.bindings]
         self.keeps_counts, self.steps = keeps_counts, steps
 
     def apply(self, value: Value) -> Value:
-        if not isinstance(value, Symbolic) or not (value.roots or value.size):
+        if type(value) is Given:
+            if value.root not in self.roots:
+                return value
+        elif not isinstance(value, Symbolic) or not (value.roots or value.size):
             return value
         result = self.memo.get(value, MISSING)
         if result is MISSING:

@@ -385,3 +385,21 @@ def walk(value: Value, objects: int = 0, results: bool = False) -> Iterator[Symb
         for part in value.parts() if objects >= 0 else ():
             if isinstance(part, Symbolic):
                 stack.append((part, objects))
+
+
+def given_in(value: Value, objects: int = 0) -> set[Given]:
+    """The options among what `walk` gives. It is far quicker, as it leaves out whatever depends on none."""
+    found: set[Given] = set()
+    seen: set[Symbolic] = set()
+    stack = [(value, objects)] if isinstance(value, Symbolic) else []
+    while stack:
+        value, objects = stack.pop()
+        if type(value) is Given:
+            found.add(value)
+        elif value not in seen:
+            seen.add(value)
+            objects -= value.is_object
+            for part in value.parts() if objects >= 0 else ():
+                if isinstance(part, Symbolic) and part.roots:
+                    stack.append((part, objects))
+    return found
