@@ -87,8 +87,8 @@ class Assignments(Expressions):
             if opened[2] == before:
                 return self.count(left, opened[3])
         old = variable.head if variable.owner is self.function else variable.first
-        if not path and type(old) is int and (mark := self.marks.get(node.id)):
-            self.function.refills.append((old, value, self.guard, node.start_byte - self.start, mark[0]))
+        if not path and type(old) is int and (rule := self.rule_for(node)):
+            self.function.refills.append((old, value, self.guard, node.start_byte - self.start, rule))
         is_export = len(path) == 1 and right.kind_id in IDENTIFIER and self._is_export(variable, path[0], right)
         self.write(variable, path, self.final(self.bytes_of(right)) if is_export else value)
         if self.function is self.module:

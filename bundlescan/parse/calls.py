@@ -43,8 +43,7 @@ class Calls(Assignments):
         return slot
 
     def on_call_expression(self, node: Node, discarded: bool = False) -> Term:
-        mark = self.marks.get(node.id)
-        if mark is not None and "value" in mark[1]:
+        if mark := self.marks.with_value(node, self.root):
             return self._declared_default(node, mark[1])
         if self.state_fields and (sent := self.state_fields.get(self.bytes_of(node))):
             return sent.term

@@ -170,7 +170,7 @@ class Lowering(Machines):
             mark = len(self.journal)
             self.function, self.pending, self.globals = each.function, [], {}
             self.returns, self.jumps, self.mutables = [], [], []
-            self.guard, self.ended, self.if_rule, self.constructing = None, False, None, False
+            self.guard, self.ended, self.innermost_if, self.constructing = None, False, None, False
             self.block = self.function_block = Block(each.block)
             self._body(each)
             if each.known_as:
@@ -274,14 +274,14 @@ class Lowering(Machines):
         returns = [each for each in self.returns if not _is_caught(each[0])] or self.returns
         result = returns.pop()[1] if returns and self.ended else UNDEFINED
         self.function.last_return = result = self.shared(result)
-        for guard, value, offset, rule in reversed(returns):
+        for guard, value, offset, branch in reversed(returns):
             test: Term = None
             while guard is not None:
                 if guard[2]:
                     test = self.shared(guard[0] if test is None else ("choice", guard[0], test, False))
                 guard = guard[1]
             result = self.slot(("choice", UNKNOWN if test is None else test, value, result))
-            if rule is not None:
+            if branch is not None and (rule := self.rule_for(branch)):
                 self.function.sites.append((result, None, offset, rule))
         self.function.result = result
 

@@ -54,7 +54,7 @@ class Loops(Statements):
         self._loop(node, None, Condition(unwrapped(field(node, Field.condition))))
 
     def _loop(self, node: Node, head: Condition | None = None, tail: Condition | None = None) -> None:
-        mark, body, moved = self.marks.get(node.id), field(node, Field.body), head and _moved_body(head.node)
+        body, moved = field(node, Field.body), head and _moved_body(head.node)
         if head and moved:
             head = Condition(field(head.node, Field.left))
 
@@ -64,7 +64,7 @@ class Loops(Statements):
                 self.branch(stops, moved, lambda _: self.break_out(moved, len(self.jumps) - 1), moved, None, moved)
             self.lower(body)
 
-        self.repeat(self.span(node), mark and mark[0], one_pass, head, tail, field(node, Field.increment))
+        self.repeat(self.span(node), self.rule_for(node), one_pass, head, tail, field(node, Field.increment))
 
     def repeat(
         self,

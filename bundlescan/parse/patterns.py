@@ -3,25 +3,17 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
 
-from tree_sitter import Node, Query, QueryCursor
-
-from bundlescan.parse.grammar import JAVASCRIPT
+from bundlescan.parse.marks import Marks
 from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 
 _BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
 LONGEST_HELPER = 2600
-MOST_OPEN_MATCHES = 60_000
-"""Beyond 65,535 the query cursor crashes."""
 COMMENT = re.compile(rb"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")
 MOST_HELPER_PARAMETERS = 8
 PLAIN_PARAMETERS = re.compile(rb"(?:function\b[\w$\s]*)?\(([\w$,\s]*)\)|([\w$]+)\s*=>")
 HEADER = re.compile(rb"(?:function[\w$]*)?\(?([\w$,]*)\)?(?:=>)?")
 ONE_SPELLING = bytes.maketrans(b"'`$", b'""_')
-
-Mark = tuple[str, dict[str, list[Node]]]
-"""A rule's id and its captures."""
 
 
 @lru_cache(maxsize=1 << 12)
@@ -47,26 +39,8 @@ class Patterns:
         self._roles: dict[str, str] = {}
 
     @cached_property
-    def _query(self) -> tuple[QueryCursor, list[str]]:
-        """All patterns as one query, so that a tree is walked once, and the rule behind each pattern."""
-        sources = [rule.query.encode() + b"\n" for rule in self._patterns]
-        query = Query(JAVASCRIPT, b"".join(sources).decode())
-        rule_at = [rule.id for rule, source in zip(self._patterns, sources, strict=True) for _ in source]
-        count: Any = query.pattern_count  # The library's stubs call it a method.
-        rules = [rule_at[query.start_byte_for_pattern(n)] for n in range(count)]
-        return QueryCursor(query, match_limit=MOST_OPEN_MATCHES), rules
-
-    def marks(self, node: Node) -> dict[int, Mark]:
-        """The sites under a node, by node id. A match that names a value wins over one that does not."""
-        cursor, rules = self._query
-        found: dict[int, Mark] = {}
-        for pattern, captures in cursor.matches(node):
-            for site in captures.get("site", ()):
-                if "value" in captures or site.id not in found:
-                    found[site.id] = rules[pattern], captures
-        if cursor.did_exceed_match_limit:
-            raise RecursionError("a statement nests too deeply for the pattern rules")
-        return found
+    def marks(self) -> Marks:
+        return Marks(self._patterns)
 
     def helper_named(self, name: str) -> str | None:
         return self._helper_names.get(unnumbered(name)) if name.startswith("_") else None

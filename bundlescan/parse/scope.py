@@ -5,7 +5,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from bundlescan.parse.patterns import Mark, Patterns
+from bundlescan.parse.patterns import Patterns
 from bundlescan.parse.screening import may_be_default
 from bundlescan.parse.terms import UNDEFINED, UNKNOWN, Function, Guard, Term, negate, new_function
 
@@ -51,7 +51,7 @@ class Arm:
 class Scope:
     def __init__(self, root: Node, patterns: Patterns) -> None:
         self.patterns = patterns
-        self.marks: dict[int, Mark] = patterns.marks(root)
+        self.root, self.marks = root, patterns.marks
         self.start = root.start_byte
         self.source = root.text or b""
         self.slots: list[Term] = []
@@ -196,13 +196,15 @@ class Scope:
             self.join(test, one, two, node)
         return one.result, two.result
 
+    def rule_for(self, node: Node) -> str | None:
+        return self.marks.rule_for(node, self.root)
+
     def site(self, term: Term, node: Node) -> Term:
         """Records a term as a possible default, if a rule marked its node."""
-        mark = self.marks.get(node.id)
-        if mark is None or not may_be_default(term, self.slots):
+        if not may_be_default(term, self.slots) or (rule := self.rule_for(node)) is None:
             return term
         term = self.shared(term)
-        self.function.sites.append((term, self.guard, node.start_byte - self.start, mark[0]))
+        self.function.sites.append((term, self.guard, node.start_byte - self.start, rule))
         return term
 
 

@@ -30,10 +30,11 @@ class Jumps:
 
 
 class Statements(Calls):
-    returns: list[tuple[Guard, Term, int, str | None]]
+    returns: list[tuple[Guard, Term, int, Node | None]]
+    """(guard, value, offset, the `if` around it)"""
     jumps: list[Jumps]
     label: bytes | None = None
-    if_rule: str | None = None
+    innermost_if: Node | None = None
 
     def run(self, statements: list[Node]) -> None:
         if len(statements) > 1 and statements[-1].kind_id in VAR and b"=" not in self.bytes_of(statements[-1]):
@@ -108,10 +109,9 @@ class Statements(Calls):
 
     def conditionally(self, test: Term, where: Node, lower: Lowerer, then: Any, other: Any, node: Node) -> None:
         """A branch whose arms may leave."""
-        outer, mark = self.if_rule, self.marks.get(node.id)
-        self.if_rule = mark[0] if mark else None
+        outer, self.innermost_if = self.innermost_if, node
         self.branch(test, where, lambda arm: self._if_arm(lower, arm), then, other, node)
-        self.if_rule = outer
+        self.innermost_if = outer
 
     def _if_arm(self, lower: Lowerer, arm: Any) -> None:
         guard, exits, repeats = self.guard, len(self.function.exits), self._ways_round()
@@ -128,7 +128,7 @@ class Statements(Calls):
         """Returns a value."""
         if self.function is self.module:
             self.assign(self.variable(b"exports"), self.slot(value))  # a UMD factory's result
-        self.returns.append((self.guard, value, node.start_byte - self.start, self.if_rule))
+        self.returns.append((self.guard, value, node.start_byte - self.start, self.innermost_if))
         self._leave(node, RETURN)
 
     def on_throw_statement(self, node: Node) -> Term:

@@ -167,7 +167,7 @@ class Cycle:
 
     @cached_property
     def capped_ways(self) -> tuple[Ways, ...]:
-        """The tests that involve a counter or a cap on each way: into a pass, to the model, out of a pass, and round."""
+        """The tests that involve a counter or a cap on the ways into a pass, to the model, out of it and round."""
         ways = [self.head], [call.tests for call in self.model_calls], [self.tail], self.repeats
         return tuple([[test for test in way if test in self.values] for way in each] for each in ways)
 
