@@ -3,20 +3,25 @@
 It changes in every release and reaches most functions through a user agent, so none could be kept from the last one.
 """
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 
 from bundlescan.model.facts import Finding
 
 STAND_IN = "~v~~~"
+QUOTES = b'"', b"'"
 
 
 def hidden(source: bytes, version: str) -> bytes:
     """Only where the version is a whole string. Lines stay as they are, and columns after it move by a few bytes."""
     if len(version) < len("1.0.0") or not version.isascii():
         return source
-    for quote in b'"', b"'":  # Searching from the right is twice as fast as `replace`.
-        source = (quote + STAND_IN.encode() + quote).join(source.rsplit(quote + version.encode() + quote))
-    return source
+    parts = source.rsplit(exactly := version.encode())  # the quickest search that Python has for a short text
+    text = parts[:1]
+    for before, after in pairwise(parts):
+        text += STAND_IN.encode() if before.endswith(QUOTES) and after.startswith(QUOTES) else exactly, after
+    return b"".join(text)
 
 
 def shown(finding: Finding, version: str) -> Finding:

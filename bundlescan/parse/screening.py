@@ -1,6 +1,6 @@
-"""Drops the choices that cannot be defaults, so that they are neither stored nor evaluated."""
+"""Drops the choices and merges that cannot be defaults, so that they are neither stored nor evaluated."""
 
-from bundlescan.parse.terms import Term, in_slot
+from bundlescan.parse.terms import SPREAD, Term, in_slot, is_a
 
 DEEPEST = 7
 
@@ -9,13 +9,32 @@ def may_be_default(term: Term, slots: list[Term]) -> bool:
     """A default tests the very thing that one of its arms gives."""
     term = in_slot(term, slots)
     if type(term) is not tuple or term[0] != "choice":
-        return True
+        return not is_a(term, "object") or _may_override(term[1], slots)
     _, test, then, otherwise = term
     if type(test) is int and any(type(arm) is int and arm == test for arm in (then, otherwise)):
         return True
     tested: set[object] = set()
     _collect(test, slots, tested, DEEPEST)
     return _gives(then, slots, tested, DEEPEST) or _gives(otherwise, slots, tested, DEEPEST)
+
+
+def _may_override(entries: tuple[tuple[Term, Term], ...], slots: list[Term]) -> bool:
+    """False for `{ type, ...(id ? { id } : {}) }`, where each spread only adds keys."""
+    keys: list[Term] = []
+    waiting = [(entries, DEEPEST)]
+    for some, depth in waiting:
+        for key, value in some:
+            if key != SPREAD:
+                keys.append(key)
+                continue
+            value = in_slot(value, slots)
+            if is_a(value, "choice") and depth:
+                waiting.append((tuple([(SPREAD, arm) for arm in value[2:] if arm != value[1]]), depth - 1))
+            elif is_a(value, "object") and depth:
+                waiting.append((value[1], depth - 1))
+            elif type(value) is tuple:
+                return True
+    return not all(type(key) is str for key in keys) or len(set(keys)) < len(keys)
 
 
 def _collect(term: Term, slots: list[Term], found: set[object], depth: int) -> None:

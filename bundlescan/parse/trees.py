@@ -65,7 +65,7 @@ def differences(old: bytes, new: bytes) -> Iterator[tuple[int, int, int]]:
     was = now = 0
     for start in range(0, len(old), BLOCK):
         block = old[start : start + BLOCK]
-        if (found := new.find(block, now, now + REACH)) >= 0:
+        if (found := now if new.startswith(block, now) else new.find(block, now, now + REACH)) >= 0:
             if start > was or found > now:
                 yield now, start - was, found - now
             was, now = start + len(block), found + len(block)
