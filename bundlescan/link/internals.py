@@ -53,9 +53,8 @@ def suspects(modules: Iterable[Module], surface: Surface, rules: Rulebook) -> li
 def _screen(unit: Unit, rules: Rulebook) -> tuple[bool, list[tuple[str, str, str, int]]] | tuple[()]:
     text = unit.text
     reads_environment = bool(READS_ENVIRONMENT.search(text))
-    before = {text[max(match.start() - 40, 0) : match.start()] for match in SETS.finditer(text)}
-    names = {name[1][::-1] for each in before if (name := NAME_BEFORE.match(each[::-1]))}
-    if any(rules.topic_of(name.decode()) for name in names):
+    names = (NAME_BEFORE.match(text[max(at - 40, 0) : at][::-1]) for at in map(re.Match.start, SETS.finditer(text)))
+    if any(rules.topic_of(name[1][::-1].decode()) for name in names if name):
         return reads_environment, [*_passings(unit, rules)]
     return (True, []) if reads_environment else ()
 

@@ -29,7 +29,8 @@ def _may_override(entries: tuple[tuple[Term, Term], ...], slots: list[Term]) -> 
                 continue
             value = in_slot(value, slots)
             if is_a(value, "choice") and depth:
-                waiting.append((tuple([(SPREAD, arm) for arm in value[2:] if arm != value[1]]), depth - 1))
+                arms = value[2:3] if value[3] == value[1] else value[2:]  # `id && { id }` spreads no `id`.
+                waiting.append((tuple([(SPREAD, arm) for arm in arms]), depth - 1))
             elif is_a(value, "object") and depth:
                 waiting.append((value[1], depth - 1))
             elif type(value) is tuple:

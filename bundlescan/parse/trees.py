@@ -13,7 +13,7 @@ SMALLEST, LARGEST = 1_500, 200_000
 """The bytes of a piece whose tree is kept. A larger one is minified or wrapped, and every part of it changes."""
 MOST_BYTES = 1_000_000
 """Of all those pieces. Their trees are some forty times larger."""
-HEAD, BLOCK, REACH = 40, 256, 8192
+HEAD, BLOCK, REACH = 40, 128, 8192
 
 
 class Trees:

@@ -28,6 +28,14 @@ examples:
         export const run = (options) => extend({ retry: { size: 5 } }, options);
       finds:
         default:run.retry.size: '5'
+    - code: |
+        export const run = (options) => send({ size: 5, ...(options.settings || {}) });
+      finds:
+        default:run.settings.size: '5'
+    - code: |
+        export const run = (options) => send({ size: 5, ...(options.size && { size: options.size }) });
+      finds:
+        default:run.size: '5'
   no_match:
     - code: |
         export function run(options) {
