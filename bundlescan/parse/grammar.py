@@ -1,6 +1,8 @@
 """The JavaScript grammar, and ways to get around its trees."""
 
 from collections.abc import Callable
+from itertools import filterfalse
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +12,7 @@ from tree_sitter import Language, Node
 JAVASCRIPT = Language(tree_sitter_javascript.language())
 Field = SimpleNamespace(**{str(JAVASCRIPT.field_name_for_id(n)): n for n in range(1, JAVASCRIPT.field_count + 1)})
 """The id of each field of a node. Asking by name takes twice as long."""
+_IS_EXTRA = attrgetter("is_extra")
 
 
 def kinds(*names: str) -> frozenset[int]:
@@ -19,6 +22,9 @@ def kinds(*names: str) -> frozenset[int]:
         for kind in range(JAVASCRIPT.node_kind_count)
         if JAVASCRIPT.node_kind_is_named(kind) and JAVASCRIPT.node_kind_for_id(kind) in names
     )
+
+
+_PARENTHESES = kinds("parenthesized_expression")
 
 
 def text_of(node: Node) -> str:
@@ -31,11 +37,11 @@ field: Callable[[Node, int], Any] = Node.child_by_field_id
 
 def parts(node: Node) -> list[Node]:
     """A node's children, without punctuation and comments."""
-    return [child for child in node.named_children if not child.is_extra]
+    return [*filterfalse(_IS_EXTRA, node.named_children)]
 
 
 def unwrapped(node: Node) -> Node:
-    while node.type == "parenthesized_expression":
+    while node.kind_id in _PARENTHESES:
         node = parts(node)[0]
     return node
 

@@ -10,7 +10,6 @@ from bundlescan.model.report import Drift, PackageReport
 from bundlescan.pipeline.following import follow
 from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.sources import Source, fetch
-from bundlescan.pipeline.threads import in_parallel
 
 
 def judged(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:
@@ -36,15 +35,15 @@ def _clear_precedented(library: Library, comparison: Comparison, report: Package
 
 
 def _precedented(library: Library, pair: Sequence[Source], drifts: list[Drift], report: PackageReport) -> list[str]:
-    from bundlescan.compare.precedent import Precedent
+    from bundlescan.compare.precedent import Edits, Precedent
     from bundlescan.compare.verdict import NEW_OPTION
 
-    before, after = in_parallel(lambda source: fetch(library.registry, source).open().files, pair)
+    edits = Edits(*(fetch(library.registry, source).open().files for source in pair))
     watched = {fact.id for fact in report.facts if fact.topic}
 
     @cache  # One default often shows under many entry points.
     def exists(option: str, value: str, is_new: bool, is_watched: bool) -> bool:
-        return Precedent(option, before, after).exists(value, is_new, is_watched)
+        return Precedent(option, edits).exists(value, is_new, is_watched)
 
     return [
         drift.fact

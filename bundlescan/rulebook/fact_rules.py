@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
+from itertools import repeat
 from typing import Literal
 
 from msgspec import Struct
@@ -36,7 +38,12 @@ class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
 
 
 def _found(patterns: tuple[str, ...], text: str) -> bool:
-    return any(re.search(pattern, text) for pattern in patterns)
+    return any(map(re.Pattern.search, _compiled(patterns), repeat(text)))
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> list[re.Pattern[str]]:
+    return [*map(re.compile, patterns)]
 
 
 Field = Literal[

@@ -47,8 +47,8 @@ class Choice(Operation):
             if isinstance(arm, Symbolic):
                 size += arm.size
                 width += arm.width - 1
-                if arm.roots is not roots and arm.roots:
-                    roots = united(roots, arm.roots)
+                if (own := arm.roots) is not roots and own:
+                    roots = united(roots, own)
         # A fallback's test repeats one of its arms, which must not count twice.
         self.roots, self.width, self.size = roots, width, 1 + (size if size > test.size else test.size)
         self._carried = None

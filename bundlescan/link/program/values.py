@@ -208,8 +208,8 @@ class Operation(Symbolic):
         roots, size = NO_ROOTS, 1
         for operand in operands:
             if isinstance(operand, Symbolic):
-                if operand.roots is not roots and operand.roots:
-                    roots = united(roots, operand.roots) if roots else operand.roots
+                if (own := operand.roots) is not roots and own:
+                    roots = united(roots, own) if roots else own
                 size += operand.size
         self.roots, self.size = roots, size
         self._members: dict[Any, Value] | None = None
