@@ -30,7 +30,8 @@ STANDARD_METHODS = frozenset(
     """map filter forEach reduce some every find findIndex findLast flatMap flat includes indexOf lastIndexOf slice
     splice join split trim trimStart trimEnd startsWith endsWith replace replaceAll toLowerCase toUpperCase toString
     charAt charCodeAt substring padStart padEnd test sort reverse concat push pop shift unshift then catch finally has
-    keys values entries at stringify isArray hasOwnProperty enqueue addEventListener removeEventListener""".split()  # noqa: SIM905
+    keys values entries at stringify isArray hasOwnProperty enqueue addEventListener removeEventListener
+    pipeThrough pipeTo getReader getWriter releaseLock throwIfAborted""".split()  # noqa: SIM905
 )
 """Calls to these are almost never the package's own functions, so they are not worth resolving."""
 

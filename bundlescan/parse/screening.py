@@ -15,7 +15,14 @@ def may_be_default(term: Term, slots: list[Term]) -> bool:
         return True
     tested: set[object] = set()
     _collect(test, slots, tested, DEEPEST)
-    return _gives(then, slots, tested, DEEPEST) or _gives(otherwise, slots, tested, DEEPEST)
+    if _gives(then, slots, tested, DEEPEST):
+        return True
+    return not _is_a_case(in_slot(test, slots)) and _gives(otherwise, slots, tested, DEEPEST)
+
+
+def _is_a_case(test: Term) -> bool:
+    """`kind === "text"` fails for an absent option, so the rest of a long `switch` holds no fallback for it."""
+    return is_a(test, "binary") and test[1] == "===" and type(test[3]) is str and test[3] != ""
 
 
 def _may_override(entries: tuple[tuple[Term, Term], ...], slots: list[Term]) -> bool:

@@ -15,7 +15,7 @@ from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.functions import Closure, Instance
 from bundlescan.link.program.objects import Fields, Merged, Without
 from bundlescan.link.program.operators import Unary, is_test, outcomes
-from bundlescan.link.program.settling import Silence, is_absent, is_code
+from bundlescan.link.program.settling import MOST_STEPS, Silence, is_absent, is_code
 from bundlescan.link.program.values import (
     EACH,
     ENVIRONMENT,
@@ -72,7 +72,7 @@ def _candidates(
     if needs is None or option in needs:
         return
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
-    for leaf, value in leaves("" if is_argument else name, _settled(fallback, is_watched)):
+    for leaf, value in leaves("" if is_argument else name, _settled(site, fallback, is_watched)):
         is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)
         is_empty_argument = not leaf and _is_object(value) and not keys(value)
         if is_empty_argument or not (is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])):
@@ -119,11 +119,16 @@ def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
     return value.root is this.kind.root is not option.root and value.path[1:] == option.path[1:]
 
 
-def _settled(fallback: Value, is_watched: bool) -> Value:
+def _settled(site: Site, fallback: Value, is_watched: bool) -> Value:
     if not isinstance(fallback, Symbolic):
         return fallback
     # An object of defaults may hold watched options under a name that is not.
-    return (Silence() if is_watched or fallback.is_object else Silence(steps=STEPS_UNWATCHED)).apply(fallback)
+    steps = MOST_STEPS if is_watched or fallback.is_object else STEPS_UNWATCHED
+    if fallback is not site.value:
+        return Silence(steps=steps).apply(fallback)
+    if site.settled is None or site.settled[0] != steps:
+        site.settled = steps, Silence(steps=steps).apply(fallback)
+    return site.settled[1]
 
 
 def handoffs_of(node: Node) -> tuple[tuple[str, str], ...]:

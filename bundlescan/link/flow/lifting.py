@@ -25,6 +25,7 @@ _CALLEE = attrgetter("callee")
 def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
     """Fills in the new nodes. Short paths go first, so the result does not depend on which nodes were known."""
     levels: defaultdict[int, dict[tuple[Node, Given, Site], Path]] = defaultdict(dict)
+    silence = Silence(steps=200)
 
     def offer(edges: Sequence[Edge], option: Given, site: Site, path: Path) -> None:
         reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
@@ -36,7 +37,7 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
             if options == () or caller is edge.callee or caller in map(_CALLEE, path):
                 continue
             if options is None:
-                options = edge.options[option] = _passed(edge, option)
+                options = edge.options[option] = _passed(edge, option, silence)
             for passed in options:
                 if (passed, site) not in caller.defaults and not (site.dependency and len(passed.path) > 3):
                     key = caller, passed, site
@@ -58,7 +59,7 @@ def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rul
                 offer(callers.get(node, ()), option, site, path)
 
 
-def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
+def _passed(edge: Edge, option: Given, silence: Silence) -> tuple[Given, ...]:
     """The caller's options that become the callee's, unless the caller has a default of its own for them."""
     if option.root is ENVIRONMENT or option.root is FIXED:
         return () if edge.kind == "method" else (option,)
@@ -73,5 +74,5 @@ def _passed(edge: Edge, option: Given) -> tuple[Given, ...]:
     options = tuple([each for each in carried(value) if each.root in roots or each.root is ENVIRONMENT])
     if not 0 < len(options) <= MOST_SOURCES:
         return ()
-    may_be_absent = any(each is UNDEFINED or type(each) is Given for each in outcomes(Silence(steps=200).apply(value)))
+    may_be_absent = any(each is UNDEFINED or type(each) is Given for each in outcomes(silence.again(value)))
     return options if may_be_absent else ()

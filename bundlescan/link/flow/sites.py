@@ -41,7 +41,19 @@ MOST_SOURCES = 6
 class Site:
     """A place that supplies a value for an absent option, or hands the option to a dependency."""
 
-    __slots__ = ("_falsy", "choice", "dependency", "frame", "guard", "offset", "option", "rule", "term", "value")
+    __slots__ = (
+        "_falsy",
+        "choice",
+        "dependency",
+        "frame",
+        "guard",
+        "offset",
+        "option",
+        "rule",
+        "settled",
+        "term",
+        "value",
+    )
 
     def __init__(self, frame: Frame, guard: Guard, offset: int, rule: str, option: Given, value: Value) -> None:
         self.frame, self.guard, self.offset, self.rule, self.option, self.value = (
@@ -57,6 +69,8 @@ class Site:
         """The fallback as it is written, where the site is one choice in the code."""
         self._falsy: bool | None = None
         self.dependency: str | None = None
+        self.settled: tuple[int, Value] | None = None
+        """Its value after so many steps, for the callers that have no part in it."""
 
     def replaces_falsy(self) -> bool:
         if self._falsy is None and self.choice is not None:

@@ -55,6 +55,14 @@ class Silence(Env):
             result = self.memo[value] = self._settled(value)
         return result
 
+    def again(self, value: Value) -> Value:
+        """What a new one would give. Values that share their tests settle quicker one after another."""
+        was_used, result = bool(self.memo), self.apply(value)
+        if was_used and len(self.memo) > self.steps:
+            self.memo = {}
+            return self.apply(value)
+        return result
+
     def test(self, value: Value) -> Value:
         value = opened(self.apply(value))
         return False if type(value) is Given else value
