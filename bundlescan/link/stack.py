@@ -23,6 +23,8 @@ def on_deep_stack(work: Callable[[], T]) -> T:
         except BaseException as error:
             future.set_exception(error)
 
+    # CPython maps and unmaps memory whenever calls cross the end of a 16 KB chunk. A large frame gets a large chunk.
+    run.__code__ = run.__code__.replace(co_stacksize=1 << 17)
     with _ONE_AT_A_TIME:
         limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
         sys.setrecursionlimit(DEEPEST)
