@@ -1,6 +1,6 @@
 """Registry addresses."""
 
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -21,6 +21,7 @@ def is_web_url(url: str) -> bool:
         return False
 
 
+@lru_cache(maxsize=64)
 def host(url: str) -> str:
     """With the port, unless that is the scheme's own."""
     parts = urlsplit(url)

@@ -22,7 +22,7 @@ def may_be_default(term: Term, slots: list[Term]) -> bool:
 
 def _is_a_case(test: Term) -> bool:
     """`kind === "text"` fails for an absent option, so the rest of a long `switch` holds no fallback for it."""
-    return is_a(test, "binary") and test[1] == "===" and type(test[3]) is str and test[3] != ""
+    return is_a(test, "binary") and test[1] == "===" and type(test[3]) is str and not is_a(test[2], "typeof")
 
 
 def _may_override(entries: tuple[tuple[Term, Term], ...], slots: list[Term]) -> bool:

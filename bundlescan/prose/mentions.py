@@ -81,7 +81,7 @@ def _read_page(data: bytes, options: frozenset[str]) -> Iterable[Claim]:
 def _read_types(data: bytes, options: frozenset[str]) -> Iterator[Claim]:
     """A bundled `index.d.ts` changes in every release, but few of its declarations do."""
     lines_above = 0
-    for piece in (data.replace(b"\r\n", b"\n") if b"\r" in data else data).split(_END_OF_DECLARATION):
+    for piece in _with_plain_line_ends(data).split(_END_OF_DECLARATION):
         for claim in _once(_read_declarations, piece, options):
             if claim.option in options:
                 yield claim._replace(line=claim.line + lines_above)
@@ -98,4 +98,8 @@ def _present(data: bytes, options: frozenset[str]) -> frozenset[str]:
 
 
 def _text(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return _with_plain_line_ends(data).decode("utf-8-sig", "replace")
+
+
+def _with_plain_line_ends(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
