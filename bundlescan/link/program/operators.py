@@ -108,12 +108,13 @@ class Choice(Operation):
         )
 
     def substituted(self, env: Env) -> Value:
-        return chosen(env.apply(self.operands[0]), env.apply, *self.operands)
+        test, then, otherwise = self.operands
+        return chosen(env.apply(test), env.apply, test, then, otherwise)
 
 
 def chosen(test: Value, evaluate: Callable[[Any], Value], source: Any, then: Any, otherwise: Any) -> Value:
     """Evaluates only the arms that `test`, the value of `source`, leaves open."""
-    decided = truth(test)
+    decided = None if type(test) is Unary else truth(test)
     if decided is not None:
         return evaluate(then if decided else otherwise)
     if test is UNKNOWN and source is not UNKNOWN:
@@ -131,16 +132,16 @@ def choice(test: Value, then: Value, otherwise: Value) -> Value:
 
 
 def _undecided(test: Value, then: Value, otherwise: Value) -> Value:
-    if then is otherwise or (type(then) in (float, str) and type(then) is type(otherwise) and then == otherwise):
+    if then is otherwise or (type(then) is type(otherwise) and type(then) in (float, str) and then == otherwise):
         return then
     if then is UNDEFINED or otherwise is UNDEFINED or otherwise is test:
         # `options ? options.size : undefined` is `options?.size`.
         present, read = presence(test, then is not UNDEFINED), otherwise if then is UNDEFINED else then
         if present and type(read) is Given and read is not present and read.is_under(present):
             return read
-    if getattr(then, "copied_into", None) is otherwise is not None:
+    if getattr(then, "copied_into", MISSING) is otherwise is not None:
         return then.when(test)  # A merge that skips some keys is still a merge.
-    if getattr(otherwise, "copied_into", None) is then is not None:
+    if getattr(otherwise, "copied_into", MISSING) is then is not None:
         return otherwise
     made = Choice(test, then, otherwise)
     return made if made.size < LARGEST else choice(*_trimmed(test, then, otherwise))
@@ -199,7 +200,7 @@ def _opened_if_fixed(value: Value) -> Value:
 
 
 def unary(kind: str, operand: Value) -> Value:
-    if type(operand) is Given:
+    if type(operand) is Given or (type(operand) is Unary and kind == "not"):
         return Unary(kind, operand)
     operand = _opened_if_fixed(operand)
     if operand is UNKNOWN:

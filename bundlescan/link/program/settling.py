@@ -7,7 +7,6 @@ from bundlescan.link.program.objects import Fields, Thing
 from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, binary, chosen, unary
 from bundlescan.link.program.values import (
     ENVIRONMENT,
-    MISSING,
     UNKNOWN,
     Env,
     Given,
@@ -46,13 +45,14 @@ class Silence(Env):
                 return value
         elif not isinstance(value, Symbolic) or not (value.roots or value.size):
             return value
-        result = self.memo.get(value, MISSING)
-        if result is MISSING:
-            EFFORT.left -= 1
-            if EFFORT.left < 0 or len(self.memo) > self.steps:
-                return UNKNOWN
-            self.memo[value] = UNKNOWN
-            result = self.memo[value] = self._settled(value)
+        memo = self.memo
+        if value in memo:
+            return memo[value]
+        EFFORT.left -= 1
+        if EFFORT.left < 0 or len(memo) > self.steps:
+            return UNKNOWN
+        memo[value] = UNKNOWN
+        result = memo[value] = self._settled(value)
         return result
 
     def again(self, value: Value) -> Value:
@@ -69,7 +69,8 @@ class Silence(Env):
 
     def _settled(self, value: Symbolic) -> Value:
         if type(value) is Choice:
-            return chosen(self.test(value.operands[0]), self.apply, *value.operands)
+            test, then, otherwise = value.operands
+            return chosen(self.test(test), self.apply, test, then, otherwise)
         if type(value) is Unary:
             kind, operand = value.operands
             operand = opened(self.apply(operand))

@@ -58,7 +58,7 @@ class Symbolic:
         return True if self.is_object else None
 
     def member(self, key: Any) -> Value:
-        if type(key) is str and ENVIRONMENT_NAME.fullmatch(key):
+        if type(key) is str and "_" in key and ENVIRONMENT_NAME.fullmatch(key):
             return ENVIRONMENT.member(key)  # Packages reach `process.env` through shims that cannot be followed.
         return UNKNOWN if type(self) is Symbolic else Member(self, key)
 
@@ -158,13 +158,14 @@ class Env:
     def apply(self, value: Value) -> Value:
         if not isinstance(value, Symbolic) or value.roots.isdisjoint(self.roots):
             return value
-        result = self.memo.get(value, MISSING)
-        if result is MISSING:
-            EFFORT.left -= 1
-            if EFFORT.left < 0:
-                return UNKNOWN
-            self.memo[value] = UNKNOWN  # in case it holds itself
-            result = self.memo[value] = value.substituted(self)
+        memo = self.memo
+        if value in memo:
+            return memo[value]
+        EFFORT.left -= 1
+        if EFFORT.left < 0:
+            return UNKNOWN
+        memo[value] = UNKNOWN  # in case it holds itself
+        result = memo[value] = value.substituted(self)
         return result
 
     def apply_forced(self, value: Value) -> Value:
@@ -230,17 +231,17 @@ class Operation(Symbolic):
     def member(self, key: Any) -> Value:
         """Always the same value for one key, so that a choice between two reads of it falls away."""
         members = self._members = self._members or {}
-        found = members.get(key, MISSING)
-        if found is MISSING:
-            EFFORT.left -= 1
-            if EFFORT.left < 0:
-                return UNKNOWN
-            members[key] = UNKNOWN
-            found = members[key] = self.read(key)
+        if key in members:
+            return members[key]
+        EFFORT.left -= 1
+        if EFFORT.left < 0:
+            return UNKNOWN
+        members[key] = UNKNOWN
+        found = members[key] = self.read(key)
         return found
 
     def read(self, key: Any) -> Value:
-        return super().member(key) if self.size < LARGEST else UNKNOWN
+        return Symbolic.member(self, key) if self.size < LARGEST else UNKNOWN
 
     def parts(self) -> Sequence[Value]:
         return self.operands
@@ -252,7 +253,8 @@ class Member(Operation):
     __slots__ = ()
 
     def substituted(self, env: Env) -> Value:
-        return member(env.apply(self.operands[0]), env.apply(self.operands[1]))
+        target, key = self.operands
+        return member(env.apply(target), key if type(key) is str else env.apply(key))
 
 
 CONVERSIONS = frozenset(
@@ -325,6 +327,8 @@ def is_nullish(value: Value) -> bool:
 
 
 def truth(value: Value) -> bool | None:
+    if type(value) is bool:
+        return value
     if isinstance(value, Symbolic):
         return value.truth()
     return value is not UNDEFINED and bool(value) and not (type(value) is float and math.isnan(value))
