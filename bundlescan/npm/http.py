@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
+from io import BytesIO
 from typing import TypeVar
 from urllib.parse import urljoin
 
@@ -142,15 +143,11 @@ class Client:
             raise self._explain(error, url) from None
 
     def _body(self, answer: urllib3.BaseHTTPResponse, url: str) -> bytes:
-        pieces: list[bytes] = []
-        size, started = 0, time.monotonic()
-        while size + (answer.length_remaining or 0) <= limits.DOWNLOAD_BYTES:
-            piece = answer.read1(limits.MIB)
-            if not piece:
-                return b"".join(pieces)
-            pieces.append(piece)
-            size += len(piece)
-            if time.monotonic() - started > self._timeout + size / SLOWEST_BYTES_PER_SECOND:
+        body, started = BytesIO(), time.monotonic()
+        while body.tell() + (answer.length_remaining or 0) <= limits.DOWNLOAD_BYTES:
+            if not body.write(answer.read1(limits.MIB // 4)):
+                return body.getvalue()
+            if time.monotonic() - started > self._timeout + body.tell() / SLOWEST_BYTES_PER_SECOND:
                 raise TransientError(f"{origin(url)} timed out: it sends too slowly")
         raise limits.over_limit("the download", limits.DOWNLOAD_BYTES)
 

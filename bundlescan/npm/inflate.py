@@ -26,10 +26,8 @@ def _in_one_call(data: bytes) -> bytearray | None:
     size = int.from_bytes(data[-4:], "little")
     if not 0 < size <= limits.INFLATED_BYTES:
         return None
-    # Each release is a little larger than the last. With room to spare, the allocator gives it the same memory.
-    room = min(1 << size.bit_length(), limits.INFLATED_BYTES)
     try:
-        inflated: bytearray = deflate.gzip_decompress(data, room)
+        inflated: bytearray = deflate.gzip_decompress(data, size)
     except deflate.DeflateError:
         return None
     own_trailer = deflate.crc32(inflated).to_bytes(4, "little") + len(inflated).to_bytes(4, "little")

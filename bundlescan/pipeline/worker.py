@@ -20,6 +20,8 @@ SECONDS_PER_RELEASE = 120
 MEMORY_BYTES = 3 << 30
 MANY_BLOCKS, MOST_BLOCKS = 1_200_000, 3_200_000
 """Of memory, some 100 bytes each. A process that holds many is replaced unless they serve the next release."""
+REUSED_BYTES = 24 << 20
+"""Once it has freed so large a buffer, glibc reuses smaller ones. Else each inflated tarball would take fresh pages."""
 _STARTING = threading.Lock()
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
@@ -104,6 +106,7 @@ def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | Non
         inherited.close()  # or the pipe would outlive a killed main process, and this one with it
     with suppress(OSError):
         _bound_memory()
+    bytes(REUSED_BYTES)
     blocks = sys.getallocatedblocks()
     with suppress(*_BROKEN):
         while True:
