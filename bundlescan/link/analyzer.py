@@ -50,7 +50,7 @@ class Analyzer:
         return replace(
             facts,
             version=release.version,
-            findings=tuple([shown(finding, release.version) for finding in facts.findings]),
+            findings=shown(facts.findings, release.version),
             gaps=tuple(replace(gap, version=release.version) for gap in facts.gaps),
             dependencies=tuple(sorted(_dependencies(release.manifest).items())),
         )

@@ -3,6 +3,7 @@
 It changes in every release and reaches most functions through a user agent, so none could be kept from the last one.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -24,8 +25,10 @@ def hidden(source: bytes, version: str) -> bytes:
     return b"".join(text)
 
 
-def shown(finding: Finding, version: str) -> Finding:
-    if STAND_IN not in finding.value:
-        return finding
+def shown(findings: Iterable[Finding], version: str) -> tuple[Finding, ...]:
+    return tuple([_with_version(each, version) if STAND_IN in each.value else each for each in findings])
+
+
+def _with_version(finding: Finding, version: str) -> Finding:
     meaning = finding.meaning and finding.meaning.replace(STAND_IN, version)
     return replace(finding, value=finding.value.replace(STAND_IN, version), meaning=meaning)

@@ -101,6 +101,8 @@ def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
                 yield site
         elif isinstance(value, Fields | Merged):
             yield from _merged(value, Place(frame, guard, offset, rule))
+    if not frame.function.calls:
+        return
     merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}
     for slot, guard, end, _ in frame.function.calls:
         value, term = frame.evaluate(slot), frame.body.slots[slot]

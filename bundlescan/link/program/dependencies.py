@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from bundlescan.link.program.builtins import External, builtin, helper
@@ -40,6 +41,11 @@ AMBIENT = re.compile(r"get\w*(Store|Config)")
 """Reads what an enclosing call has set. Like the environment, that is empty when the caller says nothing."""
 
 
+@lru_cache(maxsize=1 << 10)
+def _known_as(name: str) -> Callable[[Items], Value] | None:
+    return next((each for pattern, each in KNOWN_BY_NAME.items() if re.fullmatch(pattern, name)), None)
+
+
 class Imported(External):
     __slots__ = ()
 
@@ -53,7 +59,7 @@ class Imported(External):
         name = self.name.rpartition(".")[2] or self.package.rpartition("/")[2].rpartition(".")[2]
         if AMBIENT.fullmatch(name) and type(arguments) is Items and not arguments.parts():
             return ENVIRONMENT.member(f"{name}()")
-        behaviour = next((each for pattern, each in KNOWN_BY_NAME.items() if re.fullmatch(pattern, name)), None)
+        behaviour = _known_as(name)
         result = behaviour(arguments) if behaviour and type(arguments) is Items and arguments.items else None
         return Opaque(self, None, arguments) if result is None else result
 
