@@ -71,6 +71,8 @@ class Writer:
             parts = [self.write(part) for part in value.parts()]
             return f"[{', '.join(parts if value.rest is None else [*parts[:-1], '...' + parts[-1]])}]"
         if isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance):
+            if "__esModule" in keys(value):
+                return None  # A whole module is code, as it is where it is imported with `* as`.
             entries = [f"{_key(key)}: {self.write(member(value, key))}" for key in keys(value) if type(key) is str]
             return f"{{ {', '.join(entries)} }}" if entries else "{}"
         if type(value) is Builtin and value.name.startswith("/"):
@@ -136,7 +138,10 @@ class Writer:
                 f"{target}.{key}" if type(key) is str and IDENTIFIER.fullmatch(key) else f"{target}[{self.write(key)}]"
             )
         if isinstance(value, Opaque):
-            callee = self.write(operands[0], True) + (f".{operands[1]}" if operands[1] else "")
+            callee = self.write(operands[0], True)
+            callee = (f"({callee})" if type(operands[0]) is float else callee) + (
+                f".{operands[1]}" if operands[1] else ""
+            )
             return f"{'new ' * (type(value) is New)}{callee}({self._listed(operands[2])})"
         if type(value) is Changing and value.operands[0] == "field":
             return self.write(operands[1])

@@ -9,7 +9,7 @@ from typing import Any
 from tree_sitter import Node
 
 from bundlescan.parse import literals
-from bundlescan.parse.grammar import Field, branches, field, kinds, parts, unwrapped
+from bundlescan.parse.grammar import Field, branches, field, kinds, operands, parts, unwrapped
 from bundlescan.parse.patterns import unnumbered
 from bundlescan.parse.scope import Scope
 from bundlescan.parse.terms import SPREAD, UNDEFINED, UNKNOWN, Term, is_a, negate
@@ -96,7 +96,10 @@ class Expressions(Scope):
         return ("member", target, key)
 
     def on_subscript_expression(self, node: Node) -> Term:
-        target, key = self.lower(field(node, Field.object)), self.lower(field(node, Field.index))
+        target = self.lower(field(node, Field.object))
+        if target == ("global", "await"):  # The grammar takes it for a name in `await [a, b].some(test)`.
+            return ("array", tuple(map(self.lower, operands(field(node, Field.index)))))
+        key = self.lower(field(node, Field.index))
         if type(key) is str:
             self.function.keys.add(key)
         elif type(key) is int and key in self.indexes and self.indexes[key][0] == self.opened(target):

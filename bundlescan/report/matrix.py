@@ -49,7 +49,7 @@ class Cell(Struct):
     finding: Finding | None = None
     unread: bool = False
     change: str = ""
-    """A loop shows its most calls, so where those stay the same this says what did change."""
+    """What changed, where the value or a loop's most calls are those of the column before."""
 
 
 def worst(statuses: Iterable[Status]) -> Status | None:
@@ -101,15 +101,27 @@ class Matrix:
     def _filled(self, cell: Cell, fact: Fact, column: Column) -> Cell:
         cell.unread = column.unread
         end = next((i for i in range(column.last, column.first, -1) if i not in self._unread), column.first)
-        number = bisect_right(fact.runs, end, key=lambda run: self.index[run.first]) - 1
-        if number < 0 or self.index[fact.runs[number].last] < end or column.unread:
+        number = self._run_at(fact, end)
+        if number < 0 or column.unread:
             return cell
         cell.finding = fact.runs[number].finding
         if number and cell.start and cell.status not in (None, "added"):
             was, now = fact.runs[number - 1].finding.loop, cell.finding.loop
-            if was and now and was.max_calls.default == now.max_calls.default:
+            before = self._run_at(fact, column.first - 1)
+            if 0 <= before < number - 1 and _shown(fact.runs[before].finding) == _shown(cell.finding):
+                cell.change = "reverted"
+            elif was and now and was.max_calls.default == now.max_calls.default:
                 cell.change = "new condition" if was.max_calls == now.max_calls else "0 or null differs"
         return cell
+
+    def _run_at(self, fact: Fact, index: int) -> int:
+        """Its number, or -1 where the version has none."""
+        number = bisect_right(fact.runs, index, key=lambda run: self.index[run.first]) - 1
+        return number if number >= 0 and self.index[fact.runs[number].last] >= index else -1
+
+
+def _shown(finding: Finding) -> object:
+    return finding.value, finding.loop
 
 
 def is_of_interest(row: Row) -> bool:

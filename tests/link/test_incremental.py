@@ -106,6 +106,7 @@ def test_a_statement_whose_names_were_renumbered_is_not_lowered_again(monkeypatc
         "const size1 = 1, size2 = 2;\nexport const f = (o) => o.size ?? size{};",
         "export function f(o) {{ const size1 = 1, size2 = 2; return o.size ?? size{} }}",
         "export const f = (o) => o.make ?? Unbound{};",
+        "export function f(o) {{\nconst size1 = 1;\nconst size2 = 2;\nreturn o.size ?? size{} }}",
     ],
 )
 def test_another_number_that_means_something_is_seen(code):

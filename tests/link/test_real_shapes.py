@@ -136,3 +136,37 @@ def test_a_computed_default_means_the_same_as_branches_and_as_one_expression():
     assert meaning(branches) == '5 | 7 | 7 by "c" | 9 | 9 by "a" | 9 by "b"'
     assert meaning("return m.includes('a') || m.includes('b') ? 9 : m.includes('c') ? 7 : 5") == meaning(branches)
     assert meaning("return m.includes('a') ? 9 : m.includes('b') || m.includes('c') ? 7 : 5") != meaning(branches)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('let mode = o.mode ?? "auto"; if (mode === "auto") mode = "fast"; use(mode)', {"go.mode": '"auto"'}),
+        ('use((typeof o.voice === "string" ? o.voice : o.voice?.id) ?? "ann")', {"go.voice.id": '"ann"'}),
+        ("use({ id: o.a ? o.id : other(), ...(o.tag ? { tag: o.tag } : {}) })", {"go.id": None}),
+        ("use(o.size ?? (await [4, 5].map((n) => n * 2)))", {"go.size": "[8, 10]"}),
+        ("use(o.id ?? (0).toString(36))", {"go.id": "(0).toString(36)"}),
+    ],
+)
+def test_the_fallback_that_a_caller_gets(body, expected):
+    found = values(f"export async function go(o) {{ {body} }}")
+    assert {name: found.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("index", "scripts"),
+    [
+        (
+            'const all = require("./scripts"); exports.load = (scripts) => use(scripts || all)',
+            'Object.defineProperty(exports, "__esModule", { value: true }); exports.add = { text: "%s" }',
+        ),
+        (
+            'import * as all from "./scripts"; export const load = (scripts) => use(scripts || all)',
+            'export const add = { text: "%s" }',
+        ),
+    ],
+)
+def test_a_module_as_a_default_does_not_change_with_its_contents(index, scripts):
+    old, new = (findings({"index.js": index, "scripts.js": scripts % text}, "default") for text in ("a", "b"))
+    assert old["load.scripts"].computed
+    assert old["load.scripts"] == new["load.scripts"]

@@ -123,6 +123,12 @@ def test_more_changes_than_columns_still_fit_and_say_so():
     assert "a column can hold several changes" in output
 
 
+def test_a_column_that_holds_a_change_and_its_revert_says_so():
+    matrix = Matrix(report(*([default("ask:maxRetries", value)] for value in "1211")))
+    (cells,) = matrix.cells(matrix.rows, matrix.columns(matrix.rows, most=2))
+    assert [(cell.finding.value, cell.change) for cell in cells] == [("1", ""), ("1", "reverted")]
+
+
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from(["1", "2", "absent", "unread"]), min_size=1, max_size=8))
 def test_each_version_shows_its_own_value(values):
