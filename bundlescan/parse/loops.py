@@ -117,6 +117,8 @@ class Loops(Statements):
             test = self.opened(test[1])
         if is_a(test, "binary") and test[1] == "<" and type(test[2]) is int:
             start, length = self.opened(test[2]), self.opened(test[3][2] if is_a(test[3], "field") else test[3])
+            if is_a(length, "choice") and type(self.opened(length[2])) is float:
+                length = self.opened(length[3])  # lodash's `if (isCallback) length = 1`
             if is_a(length, "member") and length[2] == "length" and type(start) is float and start >= 0:
                 self.indexes[test[2]] = self.opened(length[1]), start
         if not is_a(test, "member") or test[2] != "done" or not is_a(step := self.opened(test[1]), "call"):
@@ -144,6 +146,8 @@ class Loops(Statements):
                 head = self.slot(variable.term)
                 carried.append(Carried(variable, head, variable.head, variable.stride, variable.assignments))
                 self.journal.append((variable, variable.term, (UNKNOWN,)))
+                if type(variable.term) is int and variable.term in self.indexes:
+                    self.indexes[head] = self.indexes[variable.term]  # An inner loop reads the outer one's item.
                 variable.term, variable.head, variable.stride = head, head, 0.0
         return carried
 

@@ -24,6 +24,17 @@ SHAPES = {
         "return o } export const go = (options) => fill({}, options, { size: 5 });",
         "go.size",
     ),
+    "a merge that reads each source by its index": (
+        "function extend(o) { for (var i = 1; i < arguments.length; i++) for (var k in arguments[i])"
+        "o[k] = arguments[i][k]; return o } export const go = (options) => extend({}, { size: 5 }, options);",
+        "go.size",
+    ),
+    "a merge that may stop after its first source": (
+        "function fill(o, ...all) { let count = all.length; if (all[2] && isCallback(all[2])) count = 1;"
+        "for (let i = 0; i < count; i++) for (const k in all[i]) if (o[k] === undefined) o[k] = all[i][k];"
+        "return o } export const go = (options) => fill({}, options, { size: 5 }, other());",
+        "go.size",
+    ),
     "a merge that fills gaps, among other keys": (
         "function fill(o, s) { for (const k in s) if (o[k] === undefined || odd(o, k)) o[k] = s[k]; return o }"
         "export const go = (options) => fill({ ...options }, { size: 5 });",
