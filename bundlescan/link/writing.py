@@ -138,10 +138,8 @@ class Writer:
                 f"{target}.{key}" if type(key) is str and IDENTIFIER.fullmatch(key) else f"{target}[{self.write(key)}]"
             )
         if isinstance(value, Opaque):
-            callee = self.write(operands[0], True)
-            callee = (f"({callee})" if type(operands[0]) is float else callee) + (
-                f".{operands[1]}" if operands[1] else ""
-            )
+            target = f"({literal(operands[0])})" if type(operands[0]) is float else self.write(operands[0], True)
+            callee = f"{target}.{operands[1]}" if operands[1] else target
             return f"{'new ' * (type(value) is New)}{callee}({self._listed(operands[2])})"
         if type(value) is Changing and value.operands[0] == "field":
             return self.write(operands[1])

@@ -86,8 +86,7 @@ class Expressions(Scope):
     def on_member_expression(self, node: Node) -> Term:
         if self.state_fields and (variable := self.state_fields.get(self.bytes_of(node))):
             return variable.term
-        holder = field(node, Field.object)
-        target, key = HANDLERS[holder.kind_id](self, holder), self.text_of(field(node, Field.property))
+        target, key = self.lower(field(node, Field.object)), self.text_of(field(node, Field.property))
         if key == "exports" and target == ("global", "module"):
             return self.globals[b"exports"].term if b"exports" in self.globals else ("global", "exports")
         if key == "slice" and target == ("array", ()):

@@ -19,7 +19,6 @@ FUNCTION = kinds(
     "arrow_function",
 )
 CLASS = kinds("class", "class_declaration")
-NAMEABLE = FUNCTION | CLASS
 MAY_RUN_A_FUNCTION = kinds("call_expression", "assignment_expression", "parenthesized_expression")
 OWN_THIS = re.compile(rb"this(?!,\s*(?:null|arguments|void 0),\s*(?:void 0,\s*)?function)")
 """A compiled async function hands `this` to its helper, whether it uses it or not."""
@@ -70,11 +69,10 @@ class Lowering(Machines):
         return value
 
     def named(self, node: Node, name: Term) -> Term:
-        if (kind := node.kind_id) not in NAMEABLE:
-            return HANDLERS[kind](self, node)
-        return (self.on_class if kind in CLASS else self.on_function_expression)(
-            node, name if type(name) is str else ""
-        )
+        name = name if type(name) is str else ""
+        if node.kind_id in FUNCTION:
+            return self.on_function_expression(node, name)
+        return self.on_class(node, name) if node.kind_id in CLASS else self.lower(node)
 
     def on_function_expression(self, node: Node, name: str = "") -> Term:
         is_short = node.end_byte - node.start_byte < LONGEST_HELPER

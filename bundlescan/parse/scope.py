@@ -80,10 +80,7 @@ class Scope:
 
     def shared(self, term: Term) -> Term:
         """A term that may be used twice and still be worked out once."""
-        if type(term) is not tuple:
-            return term
-        self.slots.append(term)
-        return len(self.slots) - 1
+        return self.slot(term) if type(term) is tuple else term
 
     def opened(self, term: Term) -> Term:
         while type(term) is int:

@@ -71,8 +71,7 @@ class Edge:
 
 def lifted(value: Value, path: Path) -> Value:
     for edge in path if roots_of(value) else ():
-        for env in edge.envs:
-            value = env.apply(value)
+        value = applied(value, edge.envs)
     return value
 
 
@@ -118,13 +117,13 @@ class Explorer:
         for slot, guard, end, role in frame.function.calls:
             EFFORT.renew()
             value = frame.evaluate(slot)
-            if role := role or ("" if type(value) is Call else self._role_by_import(value)):
+            if role := role or self._role_by_import(value):
                 node.acts.append((slot, guard, end, role))
                 node.roles.add(role)
             for call in calls_in(value):
                 if callee := self._callee(call):
                     yield (edge := Edge("call", node, callee, call, guard, end, slot))
-                    for made in _callbacks(edge) if callee.frame.function.calls_back else ():
+                    for made in _callbacks(edge):
                         if callback := self._callee(made):
                             yield Edge("callback", node, callback, made, guard, end, slot)
         for slot, guard in frame.function.closures:
@@ -153,7 +152,7 @@ class Explorer:
 def _callbacks(edge: Edge) -> list[Call]:
     """The calls that the callee makes, with arguments, of the functions that it is handed."""
     frame = edge.callee.frame
-    if edge.callee.kind:
+    if edge.callee.kind or not frame.function.calls_back:
         return []
     values = (frame.evaluate(slot) for slot in frame.function.calls_back)
     return [call for value in values for call in calls_in(applied(value, edge.envs))]

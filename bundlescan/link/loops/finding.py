@@ -54,8 +54,7 @@ def lift_cycles(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Ruleb
     for callee in callers:
         for cycle, path in callee.cycles.items():
             offer(callee, cycle, path)
-    may_loop = (node for node in nodes if node.frame.function.loops or node.roles)
-    levels[0] = [(node, cycle, ()) for node in may_loop for cycle in cycles_in(node, rules)]
+    levels[0] = [(node, cycle, ()) for node in nodes for cycle in cycles_in(node, rules)]
     for level in levels[:-1]:
         for node, cycle, path in sorted(level, key=lambda each: [edge.offset for edge in each[2]]):
             if cycle not in node.cycles:

@@ -29,7 +29,7 @@ class Effort:
     def renew(self) -> None:
         if self.left != self.allowance:
             self.spent += self.allowance - self.left
-            self.left = self.allowance = FEWEST_STEPS if self.spent > STEPS_PER_RELEASE else MOST_STEPS
+            self.left = self.allowance = FEWEST_STEPS if self.is_strained else MOST_STEPS
 
 
 EFFORT = Effort()

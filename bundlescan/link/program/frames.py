@@ -187,7 +187,7 @@ class Frame:
         entries: dict[Any, Value] = {}
         for key, value in term[1]:
             if key != SPREAD:
-                entries[key if type(key) is str else self.key(key)] = Lazy(self.evaluator, value)
+                entries[self.key(key)] = Lazy(self.evaluator, value)
                 continue
             layers += (Fields(entries, roots=self.roots), self.evaluate(value))
             entries = {}

@@ -119,7 +119,7 @@ class Fields(Thing):
     def raw(self, key: Any) -> Value:
         if key in self.entries:
             return self.entry(key)
-        return self.base.raw(key) if self.base is not UNDEFINED and isinstance(self.base, Symbolic) else UNDEFINED
+        return self.base.raw(key) if isinstance(self.base, Symbolic) else UNDEFINED
 
     def keys(self) -> Iterable[Any]:
         return self.entries if self.base is UNDEFINED else dict.fromkeys((*keys(self.base), *self.entries))
@@ -208,7 +208,7 @@ class Merged(Thing):
     def _below(self, count: int, key: Any) -> Value:
         for index in reversed(range(count)):
             layer = self.layers[index]
-            found = layer.member(key) if type(key) is str else member(layer, key)
+            found = member(layer, key)
             if isinstance(layer, Fields) and key in layer.entries:
                 return found
             if found is not UNDEFINED:

@@ -139,9 +139,9 @@ def _undecided(test: Value, then: Value, otherwise: Value) -> Value:
         present, read = presence(test, then is not UNDEFINED), otherwise if then is UNDEFINED else then
         if present and type(read) is Given and read is not present and read.is_under(present):
             return read
-    if getattr(then, "copied_into", MISSING) is otherwise is not None:
+    if getattr(then, "copied_into", None) is otherwise is not None:
         return then.when(test)  # A merge that skips some keys is still a merge.
-    if getattr(otherwise, "copied_into", MISSING) is then is not None:
+    if getattr(otherwise, "copied_into", None) is then is not None:
         return otherwise
     made = Choice(test, then, otherwise)
     return made if made.size < LARGEST else choice(*_trimmed(test, then, otherwise))

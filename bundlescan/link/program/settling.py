@@ -8,7 +8,7 @@ from bundlescan.link.program.operators import Binary, Changing, Choice, Unary, b
 from bundlescan.link.program.values import (
     ENVIRONMENT,
     UNKNOWN,
-    Env,
+    Assuming,
     Given,
     Member,
     Opaque,
@@ -24,7 +24,7 @@ MOST_STEPS = 1500
 TYPE_TESTS = ("Array.isArray", "Number.isFinite", "Number.isInteger", "Number.isSafeInteger", "Boolean")
 
 
-class Silence(Env):
+class Silence(Assuming):
     """Decides each test of whether an option is given as if it were not.
 
     An option that is used without such a test is one that the caller must give, so it stays as it is.
@@ -36,7 +36,6 @@ class Silence(Env):
         self, bindings: dict[Given, Value] | None = None, keeps_counts: bool = False, steps: int = MOST_STEPS
     ) -> None:
         super().__init__({ENVIRONMENT: UNDEFINED, **(bindings or {})})
-        self.roots = [option.root for option in self.bindings]
         self.keeps_counts, self.steps = keeps_counts, steps
 
     def apply(self, value: Value) -> Value:

@@ -253,8 +253,7 @@ class Member(Operation):
     __slots__ = ()
 
     def substituted(self, env: Env) -> Value:
-        target, key = self.operands
-        return member(env.apply(target), key if type(key) is str else env.apply(key))
+        return member(env.apply(self.operands[0]), env.apply(self.operands[1]))
 
 
 CONVERSIONS = frozenset(
