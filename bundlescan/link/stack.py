@@ -14,7 +14,14 @@ _ONE_AT_A_TIME = threading.Lock()
 """The recursion limit and the bound on effort are those of the whole process."""
 
 
+class _DeepThread(threading.Thread):
+    pass
+
+
 def on_deep_stack(work: Callable[[], T]) -> T:
+    """Costs nothing inside another such call."""
+    if isinstance(threading.current_thread(), _DeepThread):
+        return work()
     future: Future[T] = Future()
 
     def run() -> None:
@@ -28,7 +35,7 @@ def on_deep_stack(work: Callable[[], T]) -> T:
     with _ONE_AT_A_TIME:
         limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
         sys.setrecursionlimit(DEEPEST)
-        threading.Thread(target=run, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for it
+        _DeepThread(target=run, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for it
         threading.stack_size(size)
         future.exception()
         sys.setrecursionlimit(limit)

@@ -30,8 +30,8 @@ def _in_one_call(data: bytes) -> bytearray | None:
         inflated: bytearray = deflate.gzip_decompress(data, size)
     except deflate.DeflateError:
         return None
-    own_trailer = deflate.crc32(inflated).to_bytes(4, "little") + len(inflated).to_bytes(4, "little")
-    return inflated if data.rfind(own_trailer + _MAGIC) < 0 else None
+    may_go_on = data.rfind(len(inflated).to_bytes(4, "little") + _MAGIC) >= 0  # A member ends with its size.
+    return None if may_go_on else inflated
 
 
 def _in_steps(data: bytes) -> bytearray:

@@ -8,11 +8,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from bundlescan.errors import UsageError
+from bundlescan.link.stack import on_deep_stack
 from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package
 
@@ -106,6 +108,10 @@ def _serve(analyse: Analyse, pipe: socket.socket, inherited: socket.socket | Non
         inherited.close()  # or the pipe would outlive a killed main process, and this one with it
     with suppress(OSError):
         _bound_memory()
+    on_deep_stack(partial(_answer, analyse, pipe))  # once, and not for each release
+
+
+def _answer(analyse: Analyse, pipe: socket.socket) -> None:
     bytes(REUSED_BYTES)
     blocks = sys.getallocatedblocks()
     with suppress(*_BROKEN):
