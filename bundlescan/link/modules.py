@@ -44,7 +44,7 @@ class Module:
         self.stars, self.errors, self.targets = [], [], {}
         pieces = self.program.summaries.outline(source)
         statements = [(each, start + each.start) for start, outline in pieces for each in outline.statements]
-        self.units = [*successors(self, self.units, statements)]
+        self.units = successors(self, self.units, statements)
         for unit in self.units:
             for name in unit.statement.writes:
                 self.writers.setdefault(name, []).append(unit)

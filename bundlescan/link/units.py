@@ -1,6 +1,6 @@
 """A top-level statement in its module, which lives on through the releases that keep it or only renumber its names."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -74,19 +74,33 @@ class Unit:
         return self.module.binding(name, self, writers.index(self) if self in writers else None)
 
 
-def successors(module: "Module", units: list[Unit], statements: Iterable[tuple[Statement, int]]) -> Iterator[Unit]:
-    """A unit for each statement and its offset. Of old ones that look alike, it is the next after the last match."""
+def successors(module: "Module", units: list[Unit], statements: list[tuple[Statement, int]]) -> list[Unit]:
+    """A unit for each statement and its offset.
+
+    Of old ones that look alike, it is the next after the last match, or else the first that is left in the end.
+    """
     alike: dict[int, Unit | None] = {}
     for unit in units:
         alike[unit.first.shape] = None if unit.first.shape in alike else unit
     following: dict[Unit | None, Unit | None] = dict(pairwise([None, *units]))
-    free, last = set(units), None
+    free: dict[Unit | None, bool] = dict.fromkeys(units, True)
+    found: list[Unit] = []
+    new, last = [], None
     for statement, offset in statements:
         old = alike.get(statement.shape) or following.get(last)
         if old in free and old and old.takes_on(statement, offset):
-            free.remove(last := old)
+            del free[last := old]
         else:
             last = Unit(module, statement, offset)
-        yield last
+            new.append(len(found))
+        found.append(last)
+    left = defaultdict(list)
+    for unit in reversed(free):
+        left[unit.first.shape].append(unit)
+    for index in new:
+        if (olds := left.get(found[index].first.shape)) and olds[-1].takes_on(*statements[index]):
+            del free[olds[-1]]
+            found[index] = olds.pop()
     for unit in free:
         unit.forget()
+    return found

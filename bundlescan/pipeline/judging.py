@@ -10,6 +10,7 @@ from bundlescan.model.report import Drift, PackageReport
 from bundlescan.pipeline.following import follow
 from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.sources import Source, fetch
+from bundlescan.pipeline.threads import in_parallel
 
 
 def judged(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:
@@ -38,7 +39,7 @@ def _precedented(library: Library, pair: Sequence[Source], drifts: list[Drift], 
     from bundlescan.compare.precedent import Edits, Precedent
     from bundlescan.compare.verdict import NEW_OPTION
 
-    edits = Edits(*(fetch(library.registry, source).open().files for source in pair))
+    edits = Edits(*in_parallel(lambda source: fetch(library.registry, source).open().files, pair))
     watched = {fact.id for fact in report.facts if fact.topic}
 
     @cache  # One default often shows under many entry points.
