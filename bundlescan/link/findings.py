@@ -1,5 +1,7 @@
 """Gives conclusions their names and lines, and makes one finding of what several builds agree on."""
 
+from itertools import accumulate, repeat
+
 from msgspec.structs import replace
 
 from bundlescan.link.conclusions import Conclusion
@@ -9,7 +11,7 @@ from bundlescan.link.units import Unit
 from bundlescan.model.facts import Finding, Location, Variant
 
 ENVIRONMENT = Identity("process.env", (), ".")
-BLOCK = 4096
+BLOCK = 1024
 
 
 class Lines:
@@ -20,10 +22,11 @@ class Lines:
         self._known: dict[tuple[Unit, int], Location] = {}
 
     def at(self, module: Module, offset: int) -> Location:
-        source, before = module.source, self._before.setdefault(module, [0])
-        while len(before) <= offset // BLOCK:
-            before.append(before[-1] + source.count(b"\n", (len(before) - 1) * BLOCK, len(before) * BLOCK))
-        line = before[offset // BLOCK] + source.count(b"\n", offset - offset % BLOCK, offset)
+        source = module.source
+        if module not in self._before:
+            starts = range(0, len(source) + BLOCK, BLOCK)
+            self._before[module] = [*accumulate(map(source.count, repeat(b"\n"), starts, starts[1:]), initial=0)]
+        line = self._before[module][offset // BLOCK] + source.count(b"\n", offset - offset % BLOCK, offset)
         return Location(module.path, line + 1, offset - source.rfind(b"\n", 0, offset) - 1)
 
     def of(self, unit: Unit, offset: int) -> Location:

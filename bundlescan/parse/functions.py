@@ -157,7 +157,7 @@ class Lowering(Machines):
 
     def finish(self) -> None:
         """Lowers the functions that the current one holds."""
-        pending = self.pending
+        function, pending = self.function, self.pending
         for variable, _, _ in self.journal:
             if variable.term is UNDEFINED:
                 variable.term = variable.latest
@@ -178,6 +178,18 @@ class Lowering(Machines):
             if self.pending or self.finals:
                 self.finish()
             self.rewind(mark)
+        self._drop_idle_closures(function)
+
+    def _drop_idle_closures(self, function: Function) -> None:
+        """One that only reads, as `(part) => part.text` does, needs no place in the call graph."""
+        closures, function.closures = function.closures, []
+        for slot, guard in closures:
+            term = self.slots[slot]
+            inner = self.functions[term[1]] if term[0] == "function" else None
+            if inner and not (inner.sites or inner.calls or inner.closures or inner.steps or inner.exits[1:]):
+                function.keys |= inner.keys
+            else:
+                function.closures.append((slot, guard))
 
     def _note_private_fields(self, call: Term) -> None:
         """A class that was compiled twice sets up the module's variables for them inside the function around it."""

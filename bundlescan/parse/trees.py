@@ -9,7 +9,7 @@ from bundlescan.parse.grammar import JAVASCRIPT
 
 USING_AS_A_NAME = re.compile(rb"(?<![\w$.])using(?=\s*[-+*/|&?]*=)")
 """The grammar takes it for the keyword at the start of a statement."""
-SMALLEST, LARGEST = 1_500, 200_000
+SMALLEST, LARGEST = 600, 200_000
 """The bytes of a piece whose tree is kept. A larger one is minified or wrapped, and every part of it changes."""
 MOST_BYTES = 1_000_000
 """Of all those pieces. Their trees are some forty times larger."""
@@ -67,7 +67,19 @@ def differences(old: bytes, new: bytes) -> Iterator[tuple[int, int, int]]:
         block = old[start : start + BLOCK]
         if (found := now if new.startswith(block, now) else new.find(block, now, now + REACH)) >= 0:
             if start > was or found > now:
-                yield now, start - was, found - now
+                yield _trimmed(now, old[was:start], new[now:found])
             was, now = start + len(block), found + len(block)
     if len(old) > was or len(new) > now:
-        yield now, len(old) - was, len(new) - now
+        yield _trimmed(now, old[was:], new[now:])
+
+
+def _trimmed(offset: int, removed: bytes, added: bytes) -> tuple[int, int, int]:
+    """Without what both start and end with, since every token that an edit touches is parsed again."""
+    head = _common_start(removed, added)
+    both = head + _common_start(removed[head:][::-1], added[head:][::-1])
+    return offset + head, len(removed) - both, len(added) - both
+
+
+def _common_start(one: bytes, other: bytes) -> int:
+    size = min(len(one), len(other))
+    return (8 * size - (int.from_bytes(one[:size]) ^ int.from_bytes(other[:size])).bit_length()) // 8
