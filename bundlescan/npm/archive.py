@@ -21,12 +21,14 @@ _REMEMBERED = 1 << 13
 _MAX_EXTENSION = limits.MIB  # npm ignores a larger pax header or long name
 _PAX_FIELD = re.compile(rb"^(\d{1,8}) (path|size)=(.*)$", re.MULTILINE)
 _NEEDS_CLEANING = re.compile(r"/\.{0,2}/|/\.{1,2}$|\\")
+Extended = tuple[tuple[bytes, bytes], ...]
+"""The path and the size that extension entries give the next one."""
 
 
 class _Files(Mapping[str, bytes]):
     def __init__(self, tar: bytes | bytearray) -> None:
         self._tar = memoryview(tar)
-        self._spans = {path: span for name, span in _members(self._tar) if (path := _installed_path(name))}
+        self._spans = _spans(self._tar)
 
     def __getitem__(self, path: str) -> bytes:
         start, end = self._spans[path]
@@ -70,49 +72,54 @@ def read_manifest(files: Mapping[str, bytes]) -> dict[str, Any]:
     return manifest
 
 
-def _members(tar: memoryview) -> Iterator[tuple[str, tuple[int, int]]]:
-    """Each regular file with the span of its body. Like npm, it steps over a corrupt header or a lone zero block."""
-    position = files = 0
-    extended: dict[bytes, bytes] = {}
+def _spans(tar: memoryview) -> dict[str, tuple[int, int]]:
+    """Where each regular file's body starts and ends. Like npm, it steps over a corrupt header or a lone zero block."""
+    spans, position, files = {}, 0, 0
+    extended: Extended = ()
     for _ in range(4 * limits.ENTRIES):  # folders, extensions and corrupt blocks take time too
-        block = tar[position : position + _BLOCK].tobytes()
-        position += _BLOCK
-        if (header := _header(block)) is None:
-            if len(block) < _BLOCK or block == _ZEROS == tar[position : position + _BLOCK]:
-                return
+        start = position + _BLOCK
+        block = tar[position:start].tobytes()
+        if (header := _header(block, extended)) is None:
+            if len(block) < _BLOCK or block == _ZEROS == tar[start : start + _BLOCK]:
+                return spans
+            position = start
             continue
-        kind, name, size = header
-        is_extension = kind in _EXTENSION
-        if extended and not is_extension:
-            name = extended[b"path"].decode(errors="replace") if b"path" in extended else name
-            size = int(extended.get(b"size", size))
-        if not name:
-            continue
-        if kind in _FOLDER or (kind in _FILE and name[-1] == "/"):
-            kind, size = _FOLDER[0], 0
-        start, end = position, position + size
-        position = end + -size % _BLOCK
+        kind, path, size, room = header
+        end, position = start + size, start + room
         if end > len(tar):
             raise UnavailableError("the tarball is cut short")
-        if not is_extension:
-            extended = {}
-            if kind in _FILE:
-                if (files := files + 1) > limits.ENTRIES:
-                    break
-                yield name, (start, end)
+        if path is not None:
+            if (files := files + 1) > limits.ENTRIES:
+                break
+            if path:
+                spans[path] = start, end
+            extended = ()
+        elif kind not in _EXTENSION:
+            extended = ()
         elif kind not in _GLOBAL_PAX and size <= _MAX_EXTENSION:
             body = tar[start:end].tobytes()
-            extended |= _pax_fields(body) if kind in _PAX else {b"path": body.partition(b"\0")[0]}
+            fields = _pax_fields(body) if kind in _PAX else {b"path": body.partition(b"\0")[0]}
+            # Clipped to what is still over the limit, since `_header` remembers it.
+            extended = tuple((key, text[: 5 * limits.PATH_LENGTH]) for key, text in (dict(extended) | fields).items())
     raise limits.over_limit("the tarball", limits.ENTRIES, "files")
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _header(block: bytes) -> tuple[int, str, int] | None:
-    """(kind, name, size), or None for a corrupt header. To npm, so is a link without a target or a file with one."""
+def _header(block: bytes, extended: Extended) -> tuple[int, str | None, int, int] | None:
+    """(kind, installed path of a regular file, size, size in whole blocks), or None for a corrupt header.
+
+    To npm, so is a link without a target or a file with one.
+    """
     size = _checked_size(block) if len(block) == _BLOCK else None
-    if size is None or (block[156] not in _EXTENSION and (block[156] in _LINK) != bool(block[157])):
+    if size is None or ((kind := block[156]) not in _EXTENSION and (kind in _LINK) != bool(block[157])):
         return None
-    return block[156], _name(block).decode(errors="replace"), size
+    fields = {} if kind in _EXTENSION else dict(extended)
+    name, size = fields.get(b"path", _name(block)).decode(errors="replace"), int(fields.get(b"size", size))
+    if not name:
+        return None
+    if kind in _FOLDER or (kind in _FILE and name[-1] == "/"):
+        kind, size = _FOLDER[0], 0
+    return kind, _installed_path(name) if kind in _FILE else None, size, size + -size % _BLOCK
 
 
 def _checked_size(header: bytes) -> int | None:
@@ -142,7 +149,6 @@ def _pax_fields(body: bytes) -> dict[bytes, bytes]:
     return {m[2]: m[3] for m in records if m[2] == b"path" or (m[3].isdigit() and len(m[3]) < 20)}
 
 
-@lru_cache(maxsize=_REMEMBERED)
 def _installed_path(name: str) -> str:
     """Without its top folder, whatever that is called. Empty for a path that npm skips."""
     if len(name) > limits.PATH_LENGTH:

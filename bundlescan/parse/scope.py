@@ -69,6 +69,7 @@ class Scope:
         """(variable, its earlier term, the field written), so that a branch can be undone."""
         self.finals: list[tuple[int, Block, bytes]] = []
         """The slots that get a variable's last value, once its function is lowered."""
+        self.reads: dict[int, set[object]] = {}
         self.indexes: dict[int, tuple[Term, float]] = {}
         """The list that each loop's index walks, and where it starts."""
         self.state_fields: dict[bytes, Variable] = {}
@@ -198,7 +199,7 @@ class Scope:
 
     def site(self, term: Term, node: Node) -> Term:
         """Records a term as a possible default, if a rule marked its node."""
-        if not may_be_default(term, self.slots) or (rule := self.rule_for(node)) is None:
+        if not may_be_default(term, self.slots, self.reads) or (rule := self.rule_for(node)) is None:
             return term
         term = self.shared(term)
         self.function.sites.append((term, self.guard, node.start_byte - self.start, rule))

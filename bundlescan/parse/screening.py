@@ -5,16 +5,17 @@ from bundlescan.parse.terms import SPREAD, Term, in_slot, is_a
 DEEPEST = 7
 
 
-def may_be_default(term: Term, slots: list[Term]) -> bool:
-    """A default tests the very thing that one of its arms gives."""
+def may_be_default(term: Term, slots: list[Term], reads: dict[int, set[object]]) -> bool:
+    """A default tests the very thing that one of its arms gives. `reads` keeps what the test in each slot reads."""
     term = in_slot(term, slots)
     if type(term) is not tuple or term[0] != "choice":
         return not is_a(term, "object") or _may_override(term[1], slots)
     _, test, then, otherwise = term
     if type(test) is int and any(type(arm) is int and arm == test for arm in (then, otherwise)):
         return True
-    tested: set[object] = set()
-    _collect(test, slots, tested, DEEPEST)
+    tested = reads.setdefault(test, set()) if type(test) is int else set()
+    if not tested:
+        _collect(test, slots, tested, DEEPEST)
     if _gives(then, slots, tested, DEEPEST):
         return True
     return not _is_a_case(in_slot(test, slots)) and _gives(otherwise, slots, tested, DEEPEST)

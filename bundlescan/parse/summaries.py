@@ -1,6 +1,7 @@
 """Outlines of files and bodies of statements, each worked out once for the same content."""
 
 import marshal
+from itertools import pairwise
 
 import msgspec
 from tree_sitter import Node
@@ -35,6 +36,7 @@ class Summaries:
         self._trees = Trees()
         self._outlines: dict[bytes, Outline] = {}
         self._earlier_outlines: dict[bytes, Outline] = {}
+        self._followers: dict[bytes, bytes] = {}
         self._bodies: dict[str, Body] = {}
         self._nodes: dict[str, Node] = {}
         self._tree_bytes = 0
@@ -46,7 +48,7 @@ class Summaries:
         key = f"{self._cut}:{xxh3_128_hexdigest(source)}"
         if self._store and (stored := self._store.get("summaries", key)):
             return msgspec.msgpack.decode(stored, type=Pieces)
-        pieces = self._outline(cut(source) if self._cut else [source])
+        pieces = self._outline(cut(source, self._followers) if self._cut else [source])
         if self._is_saving:
             self._unsaved[key] = msgspec.msgpack.encode(pieces)
         return pieces
@@ -123,5 +125,6 @@ class Summaries:
         self._unsaved, self._is_saving = {}, False
         if self._outlines:
             self._earlier_outlines, self._outlines = self._outlines, {}
+            self._followers = dict(pairwise(self._earlier_outlines))
         self._bodies = {key: body for key, body in self._bodies.items() if key in live}
         self._nodes = {key: node for key, node in self._nodes.items() if key in live}

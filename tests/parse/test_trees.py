@@ -66,4 +66,4 @@ def test_the_differences_turn_one_text_into_the_other(old, new):
 def test_a_small_edit_is_a_small_difference():
     old = b"".join(b"run(%d);\n" % number for number in range(5000))
     ((_, removed, added),) = trees.differences(old, old.replace(b"run(2500)", b"run(2500, 1)"))
-    assert (removed, added) == (trees.BLOCK, trees.BLOCK + 3)
+    assert (removed, added) == (0, 3)
