@@ -2,35 +2,35 @@
 
 import mmap
 import subprocess
-import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 
 @dataclass
 class Measurement:
     seconds: float
+    """The median."""
     peak_bytes: int
     """The highest sum of resident memory, sampled every 20 ms. Pages that processes share count for each."""
     exit_code: int
 
 
-def measure(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Measurement:
-    samples, ended = [0], threading.Event()
-
-    def sample() -> None:
-        while not ended.wait(0.02):
-            samples.append(_resident(process.pid))
-
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL)
-    threading.Thread(target=sample, daemon=True).start()
-    code = process.wait()
-    seconds = time.perf_counter() - started
-    ended.set()
-    return Measurement(seconds, max(samples), code)
+def measure(start: Callable[[], subprocess.Popen[bytes]], repeats: int) -> Measurement:
+    """Memory is taken in a run of its own, since sampling it takes a core's time from the command."""
+    process, samples = start(), [0]
+    while process.poll() is None:
+        samples.append(_resident(process.pid))
+        time.sleep(0.02)
+    codes, seconds = [process.returncode], []
+    for _ in range(repeats):
+        process = start()
+        started = time.perf_counter()
+        codes.append(process.wait())
+        seconds.append(time.perf_counter() - started)
+    return Measurement(median(seconds), max(samples), max(codes, key=abs))
 
 
 def _resident(pid: int) -> int:

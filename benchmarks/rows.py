@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from benchmarks.inputs import library, write_project
 from benchmarks.measure import Measurement, measure
@@ -52,9 +51,9 @@ class Bench:
         """An untimed run comes first. It fills the mirror and, for a warm row, the cache."""
         cache = self.folder()
         env = {**self._env, "BUNDLESCAN_CACHE_DIR": str(cache)}
-        run = partial(measure, ["bundlescan", *arguments], cwd or self.folder(), env)
-        run()
-        return self._typical(run, None if warm else cache)
+        command, cwd = ["bundlescan", *arguments], cwd or self.folder()
+        subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL, check=False)
+        return self._measure(command, cwd, env, None if warm else cache)
 
     def peer(self, spec: str) -> Measurement:
         if spec not in self._peers:
@@ -62,25 +61,22 @@ class Bench:
             for number, data in enumerate(self.mirror.tarballs_of(spec)):
                 (tarballs / f"{number}.tgz").write_bytes(data)
             command = ["sh", "-c", PEER, "peer", str(unpacked), str(Path(__file__).with_name("peer-rules.yml"))]
-            self._peers[spec] = self._typical(partial(measure, command, tarballs, self._env), unpacked)
+            self._peers[spec] = self._measure(command, tarballs, self._env, unpacked)
         return self._peers[spec]
 
     def npm_diff(self, specs: Sequence[str]) -> Measurement:
         cache = self.folder()
         command = ["npm", "diff", f"--cache={cache}", *(f"--diff={spec}" for spec in specs)]
-        return self._typical(partial(measure, command, self.folder(), self._env), cache)
+        return self._measure(command, self.folder(), self._env, cache)
 
-    def _typical(self, run: Callable[[], Measurement], emptied: Path | None) -> Measurement:
-        """The median time, with the highest memory and exit code."""
-        runs = []
-        for _ in range(self._repeats):
+    def _measure(self, command: Sequence[str], cwd: Path, env: dict[str, str], emptied: Path | None) -> Measurement:
+        def start() -> subprocess.Popen[bytes]:
             if emptied:
                 shutil.rmtree(emptied)
                 emptied.mkdir()
-            runs.append(run())
-        return Measurement(
-            median(r.seconds for r in runs), max(r.peak_bytes for r in runs), max((r.exit_code for r in runs), key=abs)
-        )
+            return subprocess.Popen(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL)
+
+        return measure(start, self._repeats)
 
 
 def scan(spec: str, target: str, bench: Bench, warm: bool = False) -> Iterator[Line]:
