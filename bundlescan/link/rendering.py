@@ -1,7 +1,8 @@
 """What a finding says of a value: its text, its other spellings, and what it means where the text may vary."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.functions import Call
@@ -21,7 +22,7 @@ from bundlescan.parse.terms import UNDEFINED
 LONGEST_UNWATCHED = 100
 
 
-class Rendered(NamedTuple):
+class Rendered(Struct, frozen=True):
     value: str
     computed: bool = False
     meaning: str | None = None

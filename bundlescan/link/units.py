@@ -83,17 +83,17 @@ def successors(module: "Module", units: list[Unit], statements: list[tuple[State
     for unit in units:
         alike[unit.first.shape] = None if unit.first.shape in alike else unit
     following: dict[Unit | None, Unit | None] = dict(pairwise([None, *units]))
-    free: dict[Unit | None, bool] = dict.fromkeys(units, True)
+    free = dict.fromkeys(units)
     found: list[Unit] = []
-    new, last = [], None
-    for statement, offset in statements:
-        old = alike.get(statement.shape) or following.get(last)
-        if old in free and old and old.takes_on(statement, offset):
-            del free[last := old]
+    new = []
+    for index, (statement, offset) in enumerate(statements):
+        old = alike.get(statement.shape) or following.get(found[-1] if found else None)
+        if old and old in free and old.takes_on(statement, offset):
+            del free[old]
+            found.append(old)
         else:
-            last = Unit(module, statement, offset)
-            new.append(len(found))
-        found.append(last)
+            new.append(index)
+            found.append(Unit(module, statement, offset))
     left = defaultdict(list)
     for unit in reversed(free):
         left[unit.first.shape].append(unit)

@@ -74,7 +74,8 @@ def read_manifest(files: Mapping[str, bytes]) -> dict[str, Any]:
 
 def _spans(tar: memoryview) -> dict[str, tuple[int, int]]:
     """Where each regular file's body starts and ends. Like npm, it steps over a corrupt header or a lone zero block."""
-    spans, position, files = {}, 0, 0
+    spans: dict[str, tuple[int, int]] = {}
+    position = files = 0
     extended: Extended = ()
     for _ in range(4 * limits.ENTRIES):  # folders, extensions and corrupt blocks take time too
         start = position + _BLOCK

@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from bundlescan.parse.expressions import BINARY, HANDLERS, IDENTIFIER
@@ -26,17 +27,17 @@ SHARED_HELPER = re.compile(rb"\(?this\s*&&\s*this\.(__\w+)")
 """tsc looks for a global of the helper's name first, and no minifier renames that."""
 
 
-class Pending:
+class Pending(Struct):
     """A function whose body is lowered after the one around it, so that it sees the final values of its variables."""
 
-    __slots__ = ("block", "fields", "function", "known_as", "node", "run_by")
-
-    def __init__(self, function: Function, node: Node | None, block: Block, fields: list[Node] | None) -> None:
-        self.function, self.node, self.block, self.fields = function, node, block, fields
-        self.known_as: tuple[Block, bytes] | None = None
-        """The variable that gets its result, if it is called at once."""
-        self.run_by: Term = None
-        """That call, where the module makes it."""
+    function: Function
+    node: Node | None
+    block: Block
+    fields: list[Node] | None
+    known_as: tuple[Block, bytes] | None = None
+    """The variable that gets its result, if it is called at once."""
+    run_by: Term = None
+    """That call, where the module makes it."""
 
 
 class Lowering(Machines):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from bundlescan.parse.patterns import Patterns
@@ -29,23 +30,19 @@ class Variable:
         """What a write to one of its fields really changes."""
 
 
-class Block:
-    __slots__ = ("names", "parent")
-
-    def __init__(self, parent: "Block | None") -> None:
-        self.names: dict[bytes, Variable] = {}
-        self.parent = parent
+class Block(Struct, eq=False):
+    parent: "Block | None"
+    names: dict[bytes, Variable] = {}
 
 
-class Arm:
+class Arm(Struct):
     """What one side of a branch did."""
 
-    __slots__ = ("ends", "guard", "paths", "result", "values")
-
-    def __init__(self, result: Any, ends: bool, guard: Guard) -> None:
-        self.result, self.ends, self.guard = result, ends, guard
-        self.values: dict[Variable, Term] = {}
-        self.paths: dict[tuple[Variable, Path], None] = {}
+    result: Any
+    ends: bool
+    guard: Guard
+    values: dict[Variable, Term] = {}
+    paths: dict[tuple[Variable, Path], None] = {}
 
 
 class Scope:

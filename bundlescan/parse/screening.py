@@ -11,7 +11,7 @@ def may_be_default(term: Term, slots: list[Term], reads: dict[int, set[object]])
     if type(term) is not tuple or term[0] != "choice":
         return not is_a(term, "object") or _may_override(term[1], slots)
     _, test, then, otherwise = term
-    if type(test) is int and any(type(arm) is int and arm == test for arm in (then, otherwise)):
+    if type(test) is int and (test is then or test is otherwise):
         return True
     tested = reads.setdefault(test, set()) if type(test) is int else set()
     if not tested:

@@ -1,8 +1,10 @@
 """The call graph. A node is a function as it is evaluated for one kind of receiver, or a class."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
@@ -21,45 +23,35 @@ MOST_RECEIVERS = 2000
 """A method that calls itself on a new object would else be evaluated for ever more kinds of them."""
 
 
-class Node:
-    __slots__ = ("acts", "cycles", "defaults", "edges", "frame", "kind", "merges", "notes", "receivers", "roles")
-
-    def __init__(self, frame: Frame, kind: Kind | None = None) -> None:
-        self.frame = frame
-        self.kind = kind
-        """Set for a class: it stands for its constructor and for what its methods do with that one's options."""
-        self.edges: list[Edge] = []
-        self.acts: list[tuple[int, Guard, int, str]] = []
-        """Its own calls that have a role, as (slot, guard, end offset, role)."""
-        self.roles: set[str] = set()
-        """Those of the calls that it makes, itself or through others."""
-        self.defaults: dict[tuple[Given, Any], Path] = {}
-        self.cycles: dict[Any, Path] = {}
-        self.merges: list[bool | None] = [None, None, None]
-        """Whether it merges its arguments: itself, within one call, and within two."""
-        self.receivers: list[Node] | None = None
-        """The functions that it hands a whole argument to."""
-        self.notes: dict[str, Any] = {}
-        """What was concluded about it, for the releases in which it stays the same."""
+class Node(Struct, eq=False):
+    frame: Frame
+    kind: Kind | None = None
+    """Set for a class: it stands for its constructor and for what its methods do with that one's options."""
+    edges: list["Edge"] = []
+    acts: list[tuple[int, Guard, int, str]] = []
+    """Its own calls that have a role, as (slot, guard, end offset, role)."""
+    roles: set[str] = set()
+    """Those of the calls that it makes, itself or through others."""
+    defaults: dict[tuple[Given, Any], Path] = {}
+    cycles: dict[Any, Path] = {}
+    merges: dict[int, bool] = {}
+    """Whether it merges its arguments within so many calls."""
+    receivers: list["Node"] | None = None
+    """The functions that it hands a whole argument to."""
+    notes: dict[str, Any] = {}
+    """What was concluded about it, for the releases in which it stays the same."""
 
 
-class Edge:
-    __slots__ = ("_envs", "callee", "caller", "guard", "kind", "offset", "options", "slot")
-
-    def __init__(
-        self,
-        kind: Literal["call", "callback", "closure", "method"],
-        caller: Node,
-        callee: Node,
-        envs: tuple[Env, ...] | Call = (),
-        guard: Guard = None,
-        offset: int = 0,
-        slot: int = -1,
-    ) -> None:
-        self.kind, self.caller, self.callee, self._envs = kind, caller, callee, envs
-        self.guard, self.offset, self.slot = guard, offset, slot
-        self.options: dict[Given, tuple[Given, ...]] = {}
-        """For options of the callee, those of the caller that reach them."""
+class Edge(Struct, eq=False):
+    kind: Literal["call", "callback", "closure", "method"]
+    caller: Node
+    callee: Node
+    _envs: tuple[Env, ...] | Call = ()
+    guard: Guard = None
+    offset: int = 0
+    slot: int = -1
+    options: dict[Given, tuple[Given, ...]] = {}
+    """For options of the callee, those of the caller that reach them."""
 
     @property
     def envs(self) -> tuple[Env, ...]:
@@ -81,7 +73,7 @@ class Explorer:
     def __init__(self, role_of: Callable[[str], str]) -> None:
         self._role_of = role_of
         self.new: list[Node] = []
-        self._made: Counter[int] = Counter()
+        self._made: defaultdict[int, int] = defaultdict(int)
 
     def function(self, frame: Frame) -> Node:
         if frame.node is None:
@@ -100,7 +92,7 @@ class Explorer:
         """Finds the edges of the new nodes and of all that they lead to, and hands those nodes over."""
         for node in self.new:
             node.edges = [*self._members(node, node.kind)] if node.kind else [*self._calls(node)]
-        found, self.new, self._made = self.new, [], Counter()
+        found, self.new, self._made = self.new, [], defaultdict(int)
         return found
 
     def _members(self, node: Node, kind: Kind) -> Iterable[Edge]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bundlescan.link.flow.graph import Node
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
@@ -38,52 +40,35 @@ MOST_SOURCES = 6
 """A value that may be any of more options is data that the function works on."""
 
 
-class Site:
+class Place(NamedTuple):
+    frame: Frame
+    guard: Guard
+    offset: int
+    rule: str
+
+
+class Site(Struct, eq=False):
     """A place that supplies a value for an absent option, or hands the option to a dependency."""
 
-    __slots__ = (
-        "_falsy",
-        "choice",
-        "dependency",
-        "frame",
-        "guard",
-        "offset",
-        "option",
-        "rule",
-        "settled",
-        "term",
-        "value",
-    )
-
-    def __init__(self, frame: Frame, guard: Guard, offset: int, rule: str, option: Given, value: Value) -> None:
-        self.frame, self.guard, self.offset, self.rule, self.option, self.value = (
-            frame,
-            guard,
-            offset,
-            rule,
-            option,
-            value,
-        )
-        self.choice: Choice | None = None
-        self.term: Term = None
-        """The fallback as it is written, where the site is one choice in the code."""
-        self._falsy: bool | None = None
-        self.dependency: str | None = None
-        self.settled: tuple[int, Value] | None = None
-        """Its value after so many steps, for the callers that have no part in it."""
+    frame: Frame
+    guard: Guard
+    offset: int
+    rule: str
+    option: Given
+    value: Value
+    choice: Choice | None = None
+    dependency: str | None = None
+    term: Term = None
+    """The fallback as it is written, where the site is one choice in the code."""
+    settled: tuple[int, Value] | None = None
+    """Its value after so many steps, for the callers that have no part in it."""
+    _falsy: bool | None = None
 
     def replaces_falsy(self) -> bool:
         if self._falsy is None and self.choice is not None:
             test, then, _ = self.choice.operands
             self._falsy = truth(Silence({self.option: 0.0}).test(test)) is (then is self.value)
         return bool(self._falsy)
-
-
-class Place(NamedTuple):
-    frame: Frame
-    guard: Guard
-    offset: int
-    rule: str
 
 
 def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
@@ -146,9 +131,7 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
             if fallback is True and _is_a_flag_being_set(option, arm, test):
                 continue
             if not _is_made_from(fallback, option) and not _is_required(option, place):
-                site = Site(*place, option, fallback)
-                site.choice = choice
-                yield site
+                yield Site(*place, option, fallback, choice)
 
 
 def _unscaled(arm: Binary, fallback: Value) -> tuple[Value, Value]:
@@ -207,7 +190,7 @@ def _merged(value: Value, place: Place) -> Iterator[Site]:
 
 def _merges(node: Node, depth: int) -> bool:
     """Whether a function merges its arguments, so that a caller can hand it an object of defaults."""
-    frame, known = node.frame, node.merges[depth]
+    frame, known = node.frame, node.merges.get(depth)
     if known is None:
         if node.kind or len(frame.function.calls) > 12:
             known = False
@@ -233,9 +216,7 @@ def _handed_over(callee: External, arguments: Value, place: Place, rules: Rulebo
         entries = [(key, opened(member(argument, key))) for key in keys(argument) if type(key) is str][:LARGEST_MERGE]
         for value in (argument, *_layers(argument), *(value for _, value in entries)):
             for option in carried(value.base if type(value) is Without else value):
-                site = Site(*place, option, UNDEFINED)
-                site.dependency = callee.package
-                yield site
+                yield Site(*place, option, UNDEFINED, dependency=callee.package)
         for key, value in entries:
             if type(value) in (float, str) and rules.topic_of(key):
                 yield Site(*place._replace(rule="handed-to-dependency"), FIXED.member(key), value)

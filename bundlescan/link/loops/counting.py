@@ -1,7 +1,7 @@
 """Counts a loop's model calls by evaluating its tests pass by pass, for a model that never stops asking for tools."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from bundlescan.link.loops.atoms import flag_of, unconverted
 from bundlescan.link.loops.cycle import Cycle, Ways
@@ -12,7 +12,7 @@ from bundlescan.link.program.functions import Call
 from bundlescan.link.program.objects import Thing
 from bundlescan.link.program.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
 from bundlescan.link.program.settling import Silence
-from bundlescan.link.program.values import Env, Operation, Symbolic, Value, opened, truth, walk
+from bundlescan.link.program.values import Env, Given, Operation, Symbolic, Value, opened, truth, walk
 from bundlescan.model.facts import CallCount, Loop, MaxCalls
 from bundlescan.parse.terms import UNDEFINED
 
@@ -21,30 +21,54 @@ Formula = Any
 """True, False, None for what the model or the caller decides, ("not", x), (test, then, otherwise), or a comparison."""
 
 
+class Run(NamedTuple):
+    """What a trial shows."""
+
+    calls: CallCount
+    stopped_at: Position | None = None
+    tests_equality: bool = False
+
+
 def behaviour(caller: Caller) -> Loop:
-    cycle, unset = caller.cycle, Trial(caller, UNDEFINED)
-    default = unset.model_calls()
+    cycle, unset = caller.cycle, _run(caller, UNDEFINED)
+    default = unset.calls
     if not caller.options:
         # A default that is given where the cap could not be followed may be what ends the loop.
         default = "unknown" if caller.has_default() else default
         return Loop(MaxCalls(default, default, default), tools_run_on_last_step=_tools_run_last(cycle, unset))
-    three = Trial(caller, caller.count(3.0))
-    if three.model_calls() not in (2, 3, 4, 5):
+    three = _run(caller, caller.count(3.0))
+    if three.calls not in (2, 3, 4, 5):
         # The count was not understood. A loop is still unlimited if only a cap that is given can end it.
         may_be_off = default == "unlimited" and not caller.has_default()
-        is_off = may_be_off and Trial(caller, Thing()).model_calls() == "unknown"
+        is_off = may_be_off and _run(caller, Thing()).calls == "unknown"
         return Loop(MaxCalls("unlimited" if is_off else "unknown", "unknown", "unknown"))
-    zero, null = (Trial(caller, setting).model_calls() for setting in (caller.count(0.0), None))
+    zero, null = (_run(caller, setting).calls for setting in (caller.count(0.0), None))
     if zero == 0 and caller.singles_out_zero() and not caller.is_refused(0.0):
         zero = "unknown"
     if caller.condition and null != default:
         null = "unknown"  # `null` is no stop condition, and calling it throws.
-    is_exact = three.tests_equality and Trial(caller, caller.count(2.5)).model_calls() == "unlimited"
+    is_exact = three.tests_equality and _run(caller, caller.count(2.5)).calls == "unlimited"
     return Loop(MaxCalls(default, zero, null), is_exact, _tools_run_last(cycle, three))
 
 
-def _tools_run_last(cycle: Cycle, trial: "Trial") -> bool:
-    stop, first = trial.stopped_at, cycle.model_calls[0].position
+def _run(caller: Caller, setting: Value) -> Run:
+    """Callers that hand a loop the same caps share one trial, unless they also say where it starts to count."""
+    EFFORT.renew()
+    if caller.is_refused(setting):
+        return Run(0)
+    caps, runs = caller.caps(setting), caller.cycle.runs
+    key = *caps.values(), *map(type, caps.values())  # since True equals 1.0
+    if key in runs:
+        return runs[key]  # type: ignore[no-any-return]
+    trial = Trial(caller, caps)
+    run = Run(trial.model_calls(), trial.stopped_at, trial.tests_equality)
+    if not trial.has_given_start:
+        runs[key] = run
+    return run
+
+
+def _tools_run_last(cycle: Cycle, run: Run) -> bool:
+    stop, first = run.stopped_at, cycle.model_calls[0].position
     tools = (tool.position for tool in cycle.tool_calls)
     return stop is not None and any(stop < first < tool or first < tool < stop for tool in tools)
 
@@ -52,10 +76,9 @@ def _tools_run_last(cycle: Cycle, trial: "Trial") -> bool:
 class Counts(Env):
     """Puts each counter's value, at one point of one pass, in its place."""
 
-    def __init__(self, caller: Caller, silence: Silence, number: int, position: Position) -> None:
+    def __init__(self, trial: "Trial", number: int, position: Position) -> None:
         super().__init__(dict.fromkeys(COUNTING))
-        self._caller, self._cycle, self._number, self._position = caller, caller.cycle, number, position
-        self._silence = silence
+        self._trial, self._cycle, self._number, self._position = trial, trial.cycle, number, position
 
     def apply(self, value: Value) -> Value:
         if type(value) is Choice and truth(self.apply(value.operands[0])) is None:
@@ -66,25 +89,32 @@ class Counts(Env):
             return super().apply(value)
         kind, first, place, stride = value.operands
         if not self._cycle.is_counter(value):
-            return self.apply(self._silence.apply(first)) if kind == "field" else value
+            return self.apply(self._trial.silence.apply(first)) if kind == "field" else value
         stepped_at = self._cycle.steps.get(place, self._cycle.model_calls[0].position)
         steps = self._number - 1 + (kind != "counter" and stepped_at < self._position)
-        return binary("+", Silence().apply(self._caller.sees(first)), steps * stride)
+        return binary("+", self._trial.start(first), steps * stride)
 
 
 class Trial:
     """One loop with one setting of its cap."""
 
-    def __init__(self, caller: Caller, setting: Value) -> None:
-        EFFORT.renew()
-        self._caller, self._cycle, self._setting = caller, caller.cycle, setting
-        self._silence = silent_but_for(caller.caps(setting), keeps_counts=True)
+    def __init__(self, caller: Caller, caps: dict[Given, Value]) -> None:
+        self._caller, self.cycle = caller, caller.cycle
+        self.silence = silent_but_for(caps, keeps_counts=True)
+        self.has_given_start = False
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
         self.tests_equality = False
         self._formulas = {test: self._formula(value) for test, value in caller.cycle.values.items()}
         self._in_doubt = False
         self.stopped_at: Position | None = None
+
+    def start(self, first: Value) -> Value:
+        """A counter's first value."""
+        if not isinstance(first, Symbolic):
+            return first
+        self.has_given_start = True
+        return Silence().apply(self._caller.sees(first))
 
     def _formula(self, value: Value) -> Formula:
         value = unconverted(value)
@@ -108,7 +138,7 @@ class Trial:
                 return None
             # A choice between two ways to apply the cap goes as it does when the caller says nothing.
             selects_cap = type(test) is Unary and all(arm is not None and type(arm) is not bool for arm in arms)
-            decided = truth(self._silence.test(test)) if selects_cap else None
+            decided = truth(self.silence.test(test)) if selects_cap else None
             return (self._formula(test) if decided is None else decided, *arms)
         if type(value) is Unary and value.operands[0] == "not":
             return "not", self._formula(value.operands[1])
@@ -116,13 +146,13 @@ class Trial:
             sign, _, *text = value.operands
             test, *results = flag.operands
             return self._formula(choice(test, *[binary(sign, x, *text) if text else unary(sign, x) for x in results]))
-        return self._comparison(value) if self._cycle.involves_count(value) else None
+        return self._comparison(value) if self.cycle.involves_count(value) else None
 
     def _comparison(self, value: Value) -> Formula:
-        settled = self._silence.test(value)
+        settled = self.silence.test(value)
         for part in walk(settled):
             self.tests_equality |= type(part) is Binary and part.operands[0] in ("==", "===")
-            known = [self._silence.apply(each) for each in part.parts()] if type(part) is Changing else part.parts()
+            known = [self.silence.apply(each) for each in part.parts()] if type(part) is Changing else part.parts()
             self._numbers.update(each for each in known if type(each) is float and math.isfinite(each))
         return settled if isinstance(settled, Symbolic) else truth(settled)
 
@@ -146,7 +176,7 @@ class Trial:
         formula = self._formulas.get(test)
         if formula is None:
             return None
-        return self._decide(formula, Counts(self._caller, self._silence, number, test.position))
+        return self._decide(formula, Counts(self, number, test.position))
 
     def _blocked(self, ways: Ways, number: int) -> Position | None:
         """Where a test fails, if one does on every way."""
@@ -160,7 +190,7 @@ class Trial:
         return all(results)
 
     def _calls_if_last(self, number: int) -> int | None:
-        cycle = self._cycle
+        cycle = self.cycle
         first = cycle.model_calls[0].position
         exits = [position for position, tests in cycle.capped_exits if self._fires(tests, number)]
         blocked = [self._blocked(ways, number) for ways in cycle.capped_ways]
@@ -172,8 +202,6 @@ class Trial:
         return None
 
     def model_calls(self) -> CallCount:
-        if self._caller.is_refused(self._setting):
-            return 0
         near = {int(abs(number)) + offset for number in self._numbers for offset in range(-2, 4)}
         failed = 0
         for number in sorted(number for number in near | {FOREVER} if 0 < number <= FOREVER):
@@ -181,4 +209,4 @@ class Trial:
                 # The count may have crossed its cap between the passes that were tried.
                 return calls if number == failed + 1 and not self._in_doubt else "unknown"
             failed = number
-        return "unknown" if self._in_doubt or self._cycle.hides_a_cap else "unlimited"
+        return "unknown" if self._in_doubt or self.cycle.hides_a_cap else "unlimited"

@@ -47,6 +47,9 @@ class Cycle:
         self._involves: dict[Value, bool] = {}
         self.told: Any = None
         """Its predicate and history, which are the same for all of its callers."""
+        self.conditions: dict[tuple[Value, ...], Value] = {}
+        self.runs: dict[tuple[Value, ...], Any] = {}
+        """The stop conditions and the trials that its callers share."""
         if loop:
             self._read(loop)
 

@@ -4,6 +4,8 @@ import re
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from bundlescan.link.flow.graph import DIRECT, Edge, Node, Path, lifted
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
@@ -17,6 +19,7 @@ Position = tuple[int, ...]
 LIST_INDEX = re.compile(rb"\(?[\w$]+\s*<\s*[\w$.#]+\.(length|size)\)?;?")
 DEEPEST_CALL = 3
 DEEPEST_MODEL_CALL = 6
+_TERM = attrgetter("term")
 
 
 class Test(NamedTuple):
@@ -39,7 +42,7 @@ class Test(NamedTuple):
         return self.frame is other.frame and self.start == other.start and self.term == other.term
 
 
-class Event(NamedTuple):
+class Event(Struct):
     kind: str
     """A call's role, "count" for a step of a counter, "exit" or "repeat"."""
     position: Position
@@ -52,7 +55,7 @@ class Event(NamedTuple):
 
     @property
     def is_caught(self) -> bool:
-        return any(test.term == CAUGHT for test in self.tests)
+        return CAUGHT in map(_TERM, self.tests)
 
 
 def tests_of(frame: Frame, guard: Guard, path: Path = (), at: Position = (), after: int = -1) -> tuple[Test, ...]:

@@ -91,9 +91,10 @@ class Caller:
 
     def count(self, count: float) -> Value:
         """A setting of the cap. For a stop condition, the default one with this count."""
-        return (
-            Call(self.condition.operands[0], self.condition.operands[1], listed([count])) if self.condition else count
-        )
+        if not self.condition:
+            return count
+        function, this, _ = self.condition.operands
+        return self.cycle.conditions.setdefault((function, this, count), Call(function, this, listed([count])))
 
     @cached_property
     def condition(self) -> Call | None:
