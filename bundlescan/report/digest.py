@@ -58,6 +58,12 @@ class Change(Struct):
         return self.status in ("fails", "waived")
 
     @property
+    def only_names_the_release(self) -> bool:
+        """As a `VERSION` or a user agent does, in every release."""
+        drift = self.drift
+        return self.status == "changed" and drift.new is not None and drift.to_version in drift.new.value
+
+    @property
     def names(self) -> list[str]:
         return [name_of(fact) for fact in self.facts]
 
@@ -123,6 +129,7 @@ def changes_of(package: PackageReport, show_all: bool = False) -> list[Change]:
     return sorted(
         changes,
         key=lambda change: (
+            change.only_names_the_release,
             STATUSES.index(change.status),
             not any(usage.relies for usage in change.drift.usages),
             not change.drift.usages,

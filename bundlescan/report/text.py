@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 _NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
@@ -55,6 +56,19 @@ def clip_middle(text: str, width: int) -> str:
         return text
     start = head(text, width // 3)
     return start + "…" + head(text[::-1], width - width_of(start) - 1)[::-1]
+
+
+def clip_apart(texts: Sequence[str], width: int) -> list[str]:
+    """Names cut in the middle. Those that would then read the same lose the start that they share instead."""
+    alike = defaultdict(set)
+    for text in texts:
+        alike[clip_middle(text, width)].add(text)
+    clipped: dict[str, str] = {}
+    for group in alike.values():
+        shared = shared_length(min(group), max(group)) if len(group) > 1 else 0
+        start = max(min(group).rfind(".", 0, shared) + 1, shared - width // 8)
+        clipped |= {text: clip_middle("…" * (start > 0) + text[start:], width) for text in group}
+    return [clipped[text] for text in texts]
 
 
 def pad(text: str, width: int) -> str:

@@ -132,3 +132,18 @@ def test_a_method_inherits_only_the_same_named_option():
         swap(model) { use(model ?? this.options.model) }
     }"""
     assert values(code) == {"C.send.timeout": "this.timeout"}
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ('typeof agent?.timeout === "number"', {}),
+        ('ready && typeof agent.timeout == "number"', {}),
+        ('typeof agent.timeout !== "number"', {"f.agent.timeout": "7"}),
+        ('typeof agent.timeout === "object"', {"f.agent.timeout": "7"}),
+        ('typeof agent.size === "number"', {"f.agent.timeout": "7"}),
+    ],
+)
+def test_a_fallback_behind_a_test_of_its_type_never_applies(test, expected):
+    code = f"export function f({{ agent, ready }}) {{ if ({test}) use(agent.timeout ?? 7) }}"
+    assert values(code) == expected

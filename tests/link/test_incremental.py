@@ -115,3 +115,16 @@ def test_another_number_that_means_something_is_seen(code):
     first, second = analyzer.analyze(one), analyzer.analyze(two)
     assert first.findings != second.findings
     assert second == Analyzer(rules()).analyze(two)
+
+
+def test_a_statement_that_looks_like_another_outlives_a_change_above_it():
+    def bundle(size):
+        above = f"export function f({{ size = {size} }}) {{}}"
+        return release({"index.js": f"const id1 = make();\n{above}\nconst id2 = make();\nexport {{ id1, id2 }};"})
+
+    analyzer = Analyzer(rules())
+    analyzer.analyze(bundle("1"))
+    (module,) = analyzer._program.modules.values()
+    before = module.writers["id2"]
+    analyzer.analyze(bundle("[]"))
+    assert module.writers["id2"] == before

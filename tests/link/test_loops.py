@@ -165,3 +165,25 @@ def test_history_that_a_reader_of_the_stream_extends():
         }
         await step(1)"""
     assert values(run(body), "history") == {"run": "appended"}
+
+
+def test_history_behind_a_function_that_a_longer_way_reaches_first():
+    code = """export class Runner {
+        store(message) { this.messages.push(message) }
+        add(message) { this.store(message) }
+        record(reply) { this.add(reply.message) }
+        async ask(model) { this.record(await model.doGenerate({ messages: this.messages })) }
+        async run({ model, maxSteps = 3 }) {
+            for (let n = 0; n < maxSteps; n++) this.add(await executeTools(await this.ask(model)));
+        }
+    }"""
+    assert values(code, "history") == {"Runner.run": "appended"}
+
+
+def test_callers_with_one_cap_and_different_starts_count_apart():
+    code = f"""async function loop({{ model, messages, maxSteps }}, first) {{
+        for (let n = first; n < maxSteps; n++) {{ {PASS} }}
+    }}
+    export const early = ({{ model, maxSteps = 4 }}) => loop({{ model, maxSteps }}, 0);
+    export const late = ({{ model, maxSteps = 4 }}) => loop({{ model, maxSteps }}, 1);"""
+    assert {name: counts[0] for name, counts in calls(code).items()} == {"early.maxSteps": 4, "late.maxSteps": 3}

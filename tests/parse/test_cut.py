@@ -1,9 +1,11 @@
 """Cutting a file into pieces saves parsing, and must change nothing else."""
 
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bundlescan.parse.cut import cut
+from bundlescan.parse.cut import BOUNDARY, cut
 from bundlescan.parse.patterns import Patterns
 from bundlescan.parse.summaries import Summaries
 from tests.parse.facts import RULES, analyse, values
@@ -74,3 +76,11 @@ def test_any_text_that_parses_has_the_same_outline(tokens):
 
 def test_a_default_export_on_its_own_line():
     assert values(analyse("export default\nfunction run({ size = 5 }) {}")) == {"run.size": "5"}
+
+
+LINES = st.lists(st.sampled_from([b"var a", b"var a = 1", b"let b", b"  more()", b"", b"var"])).map(b"\n".join)
+
+
+@given(LINES, LINES)
+def test_the_pieces_of_an_earlier_text_change_no_cut(old, new):
+    assert cut(new, dict(pairwise(cut(old)))) == BOUNDARY.split(new)

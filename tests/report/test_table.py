@@ -148,3 +148,16 @@ def test_cut_values_still_show_where_they_differ(start, end, width):
     old, new = contrast(f"{start}1{end}", f"{start}2{end}", width)
     assert "1" in old and "2" in new
     assert max(len(old), len(new)) <= width
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart():
+    names = [f"AbstractChatCompletionRunner.{method}:maximumChatCompletionRetries" for method in ("ask", "plan")]
+    output = table(*([default(name, value) for name in names] for value in ("1", "2")))
+    labels = [line.split()[1] for line in output.splitlines() if line.startswith("! …")]
+    assert [label.partition(".")[0] for label in labels] == ["…ask", "…plan"]
+
+
+def test_a_value_that_only_names_the_release_is_told_last():
+    first = [default("VERSION", '"1.0.0"'), default("gone:size", "3")]
+    changes = table(first, [default("VERSION", '"2.0.0"')]).partition("Changes")[2]
+    assert changes.index("gone.size") < changes.index("VERSION")

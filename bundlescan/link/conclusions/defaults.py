@@ -69,7 +69,7 @@ def _candidates(
     if type(fallback) is Given and not is_watched:
         return
     needs = needed(site.frame, site.guard, path)
-    if needs is None or option in needs:
+    if needs is None or option in needs or site.is_ruled_out():
         return
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
     for leaf, value in leaves("" if is_argument else name, _settled(site, fallback, is_watched)):

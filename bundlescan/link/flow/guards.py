@@ -8,6 +8,8 @@ from bundlescan.link.program.operators import Binary, Choice, Unary, presence
 from bundlescan.link.program.values import Given, Symbolic, Value, carried, truth
 from bundlescan.parse.terms import Guard
 
+NEVER_NULL = ("number", "string", "boolean", "function", "bigint")
+
 
 def needed(frame: Frame, guard: Guard, path: Path, written_only: bool = False) -> list[Given] | None:
     """The options that the outermost caller must give. None if a call on the way leaves one of them out."""
@@ -17,7 +19,7 @@ def needed(frame: Frame, guard: Guard, path: Path, written_only: bool = False) -
             test = frame.evaluate(guard[0]) if guard[2] or not written_only else True
             if _compares_an_option(test) and truth(lifted(test, path[index:])) is False:
                 return None
-            for option in _required(test):
+            for option in filter(None, map(presence, _all_of(test))):
                 value = lifted(option, path[index:])
                 if not isinstance(value, Symbolic) and not truth(value):
                     return None
@@ -34,9 +36,21 @@ def _compares_an_option(test: Value) -> bool:
     return type(test) is Binary and test.size == 1 and test.operands[0] == "==="
 
 
-def _required(test: Value) -> Iterator[Given]:
+def is_typed(value: Value, frame: Frame, guard: Guard) -> bool:
+    """Whether the place lies behind `typeof value === "number"`, so that a fallback for the value never applies."""
+    while guard is not None:
+        for test in _all_of(frame.evaluate(guard[0])):
+            sign, left, right = test.operands if type(test) is Binary else (None, None, None)
+            if sign == "===" and type(left) is Unary and left.operands == ("typeof", value) and right in NEVER_NULL:
+                return True
+        guard = guard[1]
+    return False
+
+
+def _all_of(test: Value) -> Iterator[Value]:
+    """The tests that `&&` joins."""
     if type(test) is Choice and test.operands[2] is test.operands[0]:
-        yield from _required(test.operands[0])
-        yield from _required(test.operands[1])
-    elif option := presence(test):
-        yield option
+        yield from _all_of(test.operands[0])
+        yield from _all_of(test.operands[1])
+    else:
+        yield test

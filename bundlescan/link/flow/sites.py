@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bundlescan.link.flow.graph import Node
+from bundlescan.link.flow.guards import is_typed
 from bundlescan.link.program.builtins import External
 from bundlescan.link.program.effort import EFFORT
 from bundlescan.link.program.frames import Frame
@@ -69,6 +70,10 @@ class Site(Struct, eq=False):
             test, then, _ = self.choice.operands
             self._falsy = truth(Silence({self.option: 0.0}).test(test)) is (then is self.value)
         return bool(self._falsy)
+
+    def is_ruled_out(self) -> bool:
+        arms = self.choice.operands[1:] if self.choice and self.guard else ()
+        return any(is_typed(arm, self.frame, self.guard) for arm in arms if arm is not self.value)
 
 
 def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:

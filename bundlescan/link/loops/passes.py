@@ -78,7 +78,8 @@ def names_a_cap(node: Node, rules: Rulebook) -> bool:
 class Tracer:
     def __init__(self, node: Node, span: range, rules: Rulebook, recursive: bool) -> None:
         self._top, self._span, self._rules, self._recursive = node, span, rules, recursive
-        self.seen = {node}
+        self.seen: dict[Node, int] = {}
+        """The depth at which each was visited."""
         self.events: list[Event] = []
         self._defined: list[tuple[Path, int]] = []
         """Named closures. One is visited where it is called, and only failing that where it is defined."""
@@ -90,8 +91,8 @@ class Tracer:
         self.events.sort(key=lambda event: event.position)
 
     def _visit(self, node: Node, path: Path, depth: int) -> None:
-        self.seen.add(node)
-        if node.kind is None:
+        is_new, self.seen[node] = node not in self.seen, depth
+        if is_new and node.kind is None:
             self._note_own(node, path, depth)
         for edge in sorted(node.edges, key=attrgetter("offset")):
             if edge.kind not in DIRECT or not (path or edge.offset in self._span):
@@ -102,13 +103,17 @@ class Tracer:
                     self._note("repeat", node.frame, path, edge.guard, edge.offset, edge)
             elif edge.kind == "closure" and callee.frame.function.name and node.kind is None:
                 self._defined.append(((edge, *path), depth))
-            elif callee not in self.seen and deeper <= (
-                DEEPEST_MODEL_CALL if "model" in callee.roles else DEEPEST_CALL
-            ):
+            elif self._is_worth_a_visit(callee, deeper):
                 self._visit(callee, (edge, *path), deeper)
             elif callee.roles and not self._recursive:
                 for role in sorted(callee.roles & {"model", "tool"}):
                     self._note(role, node.frame, path, edge.guard, edge.offset, edge.slot)
+
+    def _is_worth_a_visit(self, node: Node, depth: int) -> bool:
+        """One that was first met at the limit of depth may lead further from here."""
+        if node in self.seen:
+            return depth < self.seen[node] == DEEPEST_CALL and not node.roles
+        return depth <= (DEEPEST_MODEL_CALL if "model" in node.roles else DEEPEST_CALL)
 
     def _note_own(self, node: Node, path: Path, depth: int) -> None:
         frame, function = node.frame, node.frame.function

@@ -3,7 +3,7 @@
 from bundlescan.report.digest import MARKS, STATUSES, Status
 from bundlescan.report.matrix import Cell, Matrix, Row, is_of_interest
 from bundlescan.report.table.page import Page
-from bundlescan.report.text import clip, clip_middle, pad, shared_length, width_of
+from bundlescan.report.text import clip, clip_apart, clip_middle, pad, shared_length, width_of
 from bundlescan.report.wording import name_of, value_in_brief
 
 STYLES: dict[Status | None, str] = {**dict.fromkeys(STATUSES, "yellow"), "fails": "red", "added": "", None: ""}
@@ -39,8 +39,8 @@ def label_of(row: Row, name: str) -> str:
     return name + f" +{len(row.facts) - 1} more" * (len(row.facts) > 1) + " (internal)" * (not row.fact.public)
 
 
-def _label(row: Row, width: int) -> str:
-    return clip_middle(label_of(row, name_of(row.fact)), width)
+def _labels(rows: list[Row], width: int) -> list[str]:
+    return clip_apart([label_of(row, name_of(row.fact)) for row in rows], width)
 
 
 def _value(cell: Cell) -> str:
@@ -52,7 +52,8 @@ def _value(cell: Cell) -> str:
 def _draw_list(page: Page, rows: list[Row]) -> None:
     if rows:
         page.heading("Defaults")
-        page.columns([(_label(row, page.width * 5 // 8), value_in_brief(row.fact.runs[-1].finding)) for row in rows])
+        values = [value_in_brief(row.fact.runs[-1].finding) for row in rows]
+        page.columns([*zip(_labels(rows, page.width * 5 // 8), values, strict=True)])
 
 
 class _Grid:
@@ -62,7 +63,7 @@ class _Grid:
         self.page, self.matrix, self.rows = page, matrix, rows
         self.columns = matrix.columns(rows)
         for_labels = max(page.width * 9 // 20, page.width - 3 - _USUAL_COLUMN * len(self.columns))
-        self.labels = [_label(row, for_labels) for row in rows]
+        self.labels = _labels(rows, for_labels)
         self.label_width = max(map(width_of, self.labels))
         self.room = page.width - self.label_width - 3
         self.prefix = ""

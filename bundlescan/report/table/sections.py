@@ -9,7 +9,7 @@ from bundlescan.report.digest import MARKS, Change, HazardGroup, hazards_of, is_
 from bundlescan.report.matrix import Matrix
 from bundlescan.report.table.grid import STYLES, label_of
 from bundlescan.report.table.page import Page
-from bundlescan.report.text import clip, clip_middle, contrast, count, printable, some, width_of
+from bundlescan.report.text import clip, clip_apart, contrast, count, printable, some, width_of
 from bundlescan.report.wording import calls_in_brief, gap_in_words, place, span, typed_name, usage_in_words
 
 
@@ -89,14 +89,12 @@ def draw_loops(page: Page, package: PackageReport, matrix: Matrix) -> None:
     latest = latest_version(package)
     current = [row for row in matrix.rows if row.fact.runs[-1].last == latest and (row.fact.public or page.show_all)]
     history = {f.owner: f.runs[-1].finding.value for row in current for f in row.facts if f.kind == "history"}
+    loops = [(row, loop) for row in current if (loop := row.fact.runs[-1].finding.loop)]
+    names = clip_apart([label_of(row, typed_name(row.fact)) for row, _ in loops], max(page.width - 42, 20))
     lines = []
-    for row in current:
-        if loop := row.fact.runs[-1].finding.loop:
-            default, *settings = map(calls_in_brief, astuple(loop.max_calls))
-            name = clip_middle(label_of(row, typed_name(row.fact)), max(page.width - 42, 20))
-            lines.append(
-                (name, default, *(settings if row.fact.option else "--"), history.get(row.fact.owner, "unknown"))
-            )
+    for name, (row, loop) in zip(names, loops, strict=True):
+        default, *settings = map(calls_in_brief, astuple(loop.max_calls))
+        lines.append((name, default, *(settings if row.fact.option else "--"), history.get(row.fact.owner, "unknown")))
     if lines:
         page.heading(f"Agent loops{f' in {latest}' * (len(package.versions) > 1)}: the most model calls")
         shown = lines[: page.limit(8)]
