@@ -44,8 +44,8 @@ def follow(
     """Which version a range gives can change from run to run, so that alone is worked out anew."""
     searches = {}
     for place, (comparison, report) in enumerate(zip(comparisons, reports, strict=True)):
-        if asked := list(dict.fromkeys(filter(None, map(_in_question, report.drift)))):
-            searches[place] = Task(comparison.title, comparison.sources, partial(_doubts, library, comparison, asked))
+        if drifts := [*filter(_in_question, report.drift)]:
+            searches[place] = Task(comparison.title, comparison.sources, partial(_doubts, library, comparison, drifts))
     repeats = {}
     for place, doubts in zip(searches, library.work_out("doubts", list[_Doubt], [*searches.values()]), strict=True):
         comparison = comparisons[place]
@@ -66,13 +66,22 @@ def _in_question(drift: Drift) -> Finding | None:
     return candidates[0] if drift.fails and len(candidates) == 1 and candidates[0].kind == "default" else None
 
 
-def _doubts(library: Library, comparison: Comparison, asked: list[Finding]) -> list[_Doubt]:
-    doubts, owners = [], {name for finding in asked for name in names(finding)}
-    for index, facts in enumerate(map(library.facts, comparison.sources)):
+def _doubts(library: Library, comparison: Comparison, drifts: list[Drift]) -> list[_Doubt]:
+    """None, unless a release on one side of these drifts has any."""
+    asked = [*dict.fromkeys(filter(None, map(_in_question, drifts)))]
+    owners = {name for finding in asked for name in names(finding)}
+
+    def doubt(index: int) -> _Doubt | None:
+        facts = library.facts(comparison.sources[index])
         holders, ranges = _Holders(facts, owners), dict(facts.dependencies)
-        if questions := [(finding, found) for finding in asked if (found := holders.of(finding))]:
-            doubts.append(_Doubt(index, questions, {name: ranges[name] for _, found in questions for name in found}))
-    return doubts
+        questions = [(finding, found) for finding in asked if (found := holders.of(finding))]
+        needed = {name: ranges[name] for _, found in questions for name in found}
+        return _Doubt(index, questions, needed) if questions else None
+
+    sides = {version for drift in drifts for version in (drift.from_version, drift.to_version)}
+    if not any(doubt(index) for index, source in enumerate(comparison.sources) if source.shown in sides):
+        return []
+    return [*filter(None, map(doubt, range(len(comparison.sources))))]
 
 
 def _lead(library: Library, source: Source, doubt: _Doubt) -> _Lead:
