@@ -18,7 +18,7 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if arguments is None:  # The process is this command's, and nearly all that it makes lives until it ends.
-        gc.set_threshold(100_000)
+        gc.set_threshold(2_000_000)
         atexit.register(gc.freeze)
     sys.exit(_run(arguments))
 
