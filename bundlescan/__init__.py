@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from bundlescan.api import accept, audit, check, diff, explain, load_rules, render, scan
 
 __all__ = ["accept", "audit", "check", "diff", "explain", "load_rules", "render", "scan"]
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 
 
 def __getattr__(name: str) -> Any:
