@@ -10,7 +10,19 @@ from bundlescan.parse.grammar import JAVASCRIPT, Field, field, kinds, operands, 
 from bundlescan.parse.machines import Machines
 from bundlescan.parse.patterns import LONGEST_HELPER, Patterns, unnumbered
 from bundlescan.parse.scope import Block, Variable
-from bundlescan.parse.terms import CAUGHT, RECEIVER, UNDEFINED, UNKNOWN, Body, Function, Guard, Term, is_a, new_function
+from bundlescan.parse.terms import (
+    CAUGHT,
+    RECEIVER,
+    THROW,
+    UNDEFINED,
+    UNKNOWN,
+    Body,
+    Function,
+    Guard,
+    Term,
+    is_a,
+    new_function,
+)
 
 FUNCTION = kinds(
     "function_expression",
@@ -187,7 +199,7 @@ class Lowering(Machines):
         for slot, guard in closures:
             term = self.slots[slot]
             inner = self.functions[term[1]] if term[0] == "function" else None
-            if inner and not (inner.sites or inner.calls or inner.closures or inner.steps or inner.exits[1:]):
+            if inner and _only_reads(inner):
                 function.keys |= inner.keys
             else:
                 function.closures.append((slot, guard))
@@ -295,6 +307,11 @@ class Lowering(Machines):
             if branch is not None and (rule := self.rule_for(branch)):
                 self.function.sites.append((result, None, offset, rule))
         self.function.result = result
+
+
+def _only_reads(function: Function) -> bool:
+    throws = any(leaves == THROW for _, _, leaves in function.exits)
+    return not (throws or function.sites or function.calls or function.closures or function.steps)
 
 
 def _is_caught(guard: Guard) -> bool:

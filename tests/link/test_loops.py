@@ -187,3 +187,9 @@ def test_callers_with_one_cap_and_different_starts_count_apart():
     export const early = ({{ model, maxSteps = 4 }}) => loop({{ model, maxSteps }}, 0);
     export const late = ({{ model, maxSteps = 4 }}) => loop({{ model, maxSteps }}, 1);"""
     assert {name: counts[0] for name, counts in calls(code).items()} == {"early.maxSteps": 4, "late.maxSteps": 3}
+
+
+def test_a_cap_in_a_callback_that_only_throws():
+    check = "guarded(() => { if (steps.length === limits.maxSteps) throw new Error() });"
+    body = f"const steps = []; while (true) {{ {check} {PASS} steps.push(reply) }}"
+    assert calls(run(body, "limits")) == {"run.limits.maxSteps": (ANY, 0, ANY)}
