@@ -94,8 +94,7 @@ def _spans(tar: memoryview) -> dict[str, tuple[int, int]]:
                 break
             if path:
                 spans[path] = start, end
-            extended = ()
-        elif kind not in _EXTENSION:
+        if kind not in _EXTENSION:
             extended = ()
         elif kind not in _GLOBAL_PAX and size <= _MAX_EXTENSION:
             body = tar[start:end].tobytes()

@@ -67,7 +67,7 @@ def _in_question(drift: Drift) -> Finding | None:
 
 
 def _doubts(library: Library, comparison: Comparison, drifts: list[Drift]) -> list[_Doubt]:
-    """None, unless a release on one side of these drifts has any."""
+    """The whole range is searched only if a release on one side of these drifts has a doubt."""
     asked = [*dict.fromkeys(filter(None, map(_in_question, drifts)))]
     owners = {name for finding in asked for name in names(finding)}
 
