@@ -13,6 +13,7 @@ from bundlescan.report.text import clip
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LONGEST = 2000
+_FINGERPRINT_KEYS = ("primaryLocationLineHash", "bundlescan/v1")
 
 
 def render(report: Report, view: View) -> str:
@@ -39,7 +40,10 @@ def _rule(alert: Alert) -> Object:
 
 
 def _result(alert: Alert, rule_index: int, seen: Counter[str]) -> Object:
-    """The fingerprint leaves the line out, so that an alert survives edits above it."""
+    """The fingerprint leaves the line out, so that an alert survives edits above it.
+
+    GitHub's code scanning reads it under the key `primaryLocationLineHash` only.
+    """
     fingerprint = sha256(ascii((alert.rule, *alert.identity, alert.location.file)).encode()).hexdigest()[:32]
     seen[fingerprint] += 1
     place = {
@@ -52,7 +56,7 @@ def _result(alert: Alert, rule_index: int, seen: Counter[str]) -> Object:
         "level": alert.level,
         "message": _message(f"{alert.message} Fix: {alert.advice}" if alert.advice else alert.message),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"bundlescan/v1": f"{fingerprint}:{seen[fingerprint]}"},
+        "partialFingerprints": dict.fromkeys(_FINGERPRINT_KEYS, f"{fingerprint}:{seen[fingerprint]}"),
     }
 
 

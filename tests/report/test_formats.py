@@ -55,6 +55,7 @@ def test_a_sarif_alert_points_at_the_call_and_survives_an_edit_above_it():
     assert (before["level"], before["locations"]) == ("error", [{"physicalLocation": place}])
     report.packages[0].drift[0].usages[0].line = 40
     assert drift_alert(report)["partialFingerprints"] == before["partialFingerprints"]
+    assert before["partialFingerprints"].keys() == {"primaryLocationLineHash", "bundlescan/v1"}
 
 
 def test_annotations_go_on_the_lines_that_rely_on_a_change():
