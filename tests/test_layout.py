@@ -6,7 +6,11 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "bundlescan"
-STAGES = "errors model cache inputs npm rulebook parse link prose compare pipeline gate report api cli".split()  # noqa: SIM905
+STAGES = [
+    *("errors", "model", "cache", "inputs", "npm", "rulebook"),
+    *("ir", "frontend", "evaluate", "modules", "analyses", "prose"),
+    *("changes", "pipeline", "gate", "report", "api", "cli"),
+]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent != PACKAGE or not path.name.startswith("_")]
 
 
@@ -34,6 +38,7 @@ def test_every_module_belongs_to_a_stage():
     assert {stage_of(path) for path in MODULES} == set(STAGES)
 
 
-def test_linking_never_sees_a_syntax_tree():
-    names = [name for path in MODULES if stage_of(path) in ("link", "compare") for name in imported(path)]
+@pytest.mark.parametrize("stage", ["ir", "evaluate", "modules", "analyses", "changes"])
+def test_only_the_front_end_sees_a_syntax_tree(stage):
+    names = [name for path in MODULES if stage_of(path) == stage for name in imported(path)]
     assert [name for name in names if name.startswith("tree_sitter")] == []

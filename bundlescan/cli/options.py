@@ -28,7 +28,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def _complete_fail_on(context: click.Context, option: click.Parameter, start: str) -> list[str]:
-    from bundlescan.compare import FAIL_ON
+    from bundlescan.changes import FAIL_ON
 
     return [word for word in FAIL_ON if word.startswith(start)]
 

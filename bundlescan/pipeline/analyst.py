@@ -34,7 +34,7 @@ class Analyst:
 
     def __init__(self, rules: "Rulebook", store: Cache, cut: bool) -> None:
         # Imported here, so that a warm run is spared the parser and forked workers inherit it.
-        from bundlescan.link import Analyzer
+        from bundlescan.analyses import Analyzer
         from bundlescan.prose import annotate
 
         self._new_analyzer, self._annotate = Analyzer, annotate

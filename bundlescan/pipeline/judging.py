@@ -36,8 +36,8 @@ def _clear_precedented(library: Library, comparison: Comparison, report: Package
 
 
 def _precedented(library: Library, pair: Sequence[Source], drifts: list[Drift], report: PackageReport) -> list[str]:
-    from bundlescan.compare.precedent import Edits, Precedent
-    from bundlescan.compare.verdict import NEW_OPTION
+    from bundlescan.changes.precedent import Edits, Precedent
+    from bundlescan.changes.verdict import NEW_OPTION
 
     edits = Edits(*in_parallel(lambda source: fetch(library.registry, source).open().files, pair))
     watched = {fact.id for fact in report.facts if fact.topic}

@@ -125,7 +125,7 @@ class Library:
         return results
 
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
-        from bundlescan.compare import compare
+        from bundlescan.changes import compare
 
         fail_on = self.settings.fail_on
         return compare(comparison.name, releases, self._rules, fail_on=fail_on, transitive=comparison.transitive)

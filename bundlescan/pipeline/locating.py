@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from bundlescan.compare.changelog import quote
+from bundlescan.changes.changelog import quote
 from bundlescan.errors import UnavailableError
 from bundlescan.model.report import Drift, PackageReport
 from bundlescan.npm.versions import between, sort_key

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bundlescan.compare import compare
+from bundlescan.changes import compare
 from bundlescan.model.facts import Finding
 from bundlescan.model.release import Release
 from bundlescan.model.report import PackageReport
@@ -47,7 +47,7 @@ def _problems(rules: Rulebook, rule: Rule, example: Example | str, *, should_mat
 
 
 def _scan(rules: Rulebook, example: Example) -> PackageReport:
-    from bundlescan.link import Analyzer
+    from bundlescan.analyses import Analyzer
 
     files = {"index.js": example.code.encode(), "README.md": example.docs.encode()}
     release = Release("example", "1.0.0", _MANIFEST, files)

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from bundlescan.analyses.stack import on_deep_stack
 from bundlescan.errors import UsageError
-from bundlescan.link.stack import on_deep_stack
 from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from bundlescan.compare import compare
+from bundlescan.analyses import Analyzer
+from bundlescan.changes import compare
 from bundlescan.gate.acceptance import apply_acceptances
 from bundlescan.inputs.config import Acceptance, Config
-from bundlescan.link import Analyzer
-from tests.link.analysis import release, rules
+from tests.analyses.analysis import release, rules
 
 FIXED = "export function ask({ model, maxTokens = 4096 }) { return send(model, maxTokens) }"
 BY_MODEL = """

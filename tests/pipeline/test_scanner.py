@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from bundlescan.analyses import Analyzer
 from bundlescan.errors import UsageError
-from bundlescan.link import Analyzer
 from bundlescan.model.facts import Location
 from bundlescan.pipeline import Bump, Pin, Scanner, Settings
 from bundlescan.pipeline.excerpts import WIDTH, excerpts_from

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bundlescan.model.release import Release
 from bundlescan.prose import annotate
-from tests.compare.made import default, release, rules
+from tests.changes.made import default, release, rules
 
 
 def read(files, options=("timeout", "maxSteps", "indent")):

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from bundlescan.link.entries import entry_files
+from bundlescan.modules.entries import entry_files
 
 TERSER = ("terser", {"toplevel": True, "compress": {"passes": 2}})
 BABEL_ES5 = ("babel", {"modules": False})

@@ -2,8 +2,8 @@ from typing import get_args
 
 import pytest
 
-from bundlescan.link.program.builtins.helpers import BEHAVIOURS
-from bundlescan.parse.patterns import Patterns
+from bundlescan.evaluate.builtins.helpers import BEHAVIOURS
+from bundlescan.frontend.patterns import Patterns
 from bundlescan.rulebook import load_rules
 from bundlescan.rulebook.code_rules import HelperRole
 

@@ -7,7 +7,7 @@ from bundlescan.model.report import PackageReport, Report
 from bundlescan.report import render
 from bundlescan.report.matrix import Matrix
 from bundlescan.report.text import contrast, width_of
-from tests.compare.made import broken, default, entry, history, loop, report
+from tests.changes.made import broken, default, entry, history, loop, report
 from tests.report.samples import wide
 
 

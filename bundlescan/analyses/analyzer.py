@@ -1,0 +1,125 @@
+"""From a release to its facts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from bundlescan.analyses.declarations import Declarations
+from bundlescan.analyses.findings import Findings
+from bundlescan.analyses.flow.graph import Explorer, callers_among, spread_roles
+from bundlescan.analyses.flow.lifting import lift_defaults
+from bundlescan.analyses.internals import report_internal, suspects
+from bundlescan.analyses.loops.finding import lift_cycles
+from bundlescan.analyses.naming import Naming, Private
+from bundlescan.analyses.public import report_public
+from bundlescan.analyses.stack import on_deep_stack
+from bundlescan.analyses.surface import Surface
+from bundlescan.cache import Cache
+from bundlescan.evaluate.effort import EFFORT
+from bundlescan.evaluate.values import forget_roots
+from bundlescan.frontend import is_javascript
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.summaries import Summaries
+from bundlescan.model.facts import Gap, ReleaseFacts
+from bundlescan.model.release import Release
+from bundlescan.modules.loading import Program
+from bundlescan.modules.versioning import shown
+from bundlescan.rulebook import Rulebook
+
+
+class Analyzer:
+    """Give it the releases of one package in order: each then costs about what changed in it."""
+
+    def __init__(self, rules: Rulebook, store: Cache | None = None, cut: bool = True) -> None:
+        self._rules, self._patterns = rules, Patterns(rules.patterns, rules.helpers, rules.calls)
+        self._summaries = Summaries(self._patterns, store and store.edition(rules.digest), cut)
+        self._declarations = Declarations()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._program = Program(self._summaries, self._patterns)
+        self._surface = Surface(Explorer(self._patterns.role_of))
+        self._last: tuple[Private, ReleaseFacts] | None = None
+
+    def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
+        """`dependencies` are followed as if they were installed."""
+        if not any(map(is_javascript, release.files)):
+            return ReleaseFacts(release.name, release.version, has_javascript=False)
+        facts = on_deep_stack(lambda: self._facts(release, dependencies))
+        return replace(
+            facts,
+            version=release.version,
+            findings=shown(facts.findings, release.version),
+            gaps=tuple(replace(gap, version=release.version) for gap in facts.gaps),
+            dependencies=tuple(sorted(_dependencies(release.manifest).items())),
+        )
+
+    def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
+        has_changed = self._program.load(release, dependencies)
+        EFFORT.start_release(max([len(each.source) for each in self._program.modules.values()], default=0))
+        private = self._declarations.private(release.files)
+        if self._last and self._last[0] == private and not has_changed:
+            return self._last[1]
+        is_fresh, facts = self._last is None, self._link(release, private)
+        self._last = private, facts
+        self._summaries.finish_release(
+            {unit.first.key for each in self._program.modules.values() for unit in each.units}
+        )
+        forget_roots()
+        if EFFORT.is_strained:
+            # Which answers were cut short depends on what was known before, so nothing may be.
+            self._start_afresh()
+            self._summaries.finish_release(set())
+            return facts if is_fresh else self._facts(release, dependencies)
+        return facts
+
+    def _link(self, release: Release, private: Private) -> ReleaseFacts:
+        program, surface, rules = self._program, self._surface, self._rules
+        name = release.name
+        surface.start_release()
+        naming = Naming(surface, [(subpath, program.modules[path]) for subpath, path in program.entries], name, private)
+        internals = suspects(program.modules.values(), surface, rules)
+
+        nodes = surface.explorer.explore()
+        callers = callers_among(nodes)
+        spread_roles(callers)
+        lift_defaults(nodes, callers, rules)
+        lift_cycles(nodes, callers, rules)
+
+        findings = Findings()
+        entry_points = report_public(naming, rules, findings)
+        passings = report_internal(internals, naming, rules, findings)
+        gaps = [
+            Gap(
+                None,
+                path,
+                f"line {findings.lines.at(module, module.errors[0]).line} does not parse, or nests too deeply",
+            )
+            for path, module in program.modules.items()
+            if module.errors and is_javascript(path)
+        ]
+        gaps += self._missing_entry(release)
+        return ReleaseFacts(
+            name,
+            release.version,
+            findings=findings.all(),
+            entry_points=entry_points,
+            gaps=tuple(gaps),
+            reexports=tuple(naming.reexports),
+            passings=passings,
+            cut_short=EFFORT.is_strained,
+        )
+
+    def _missing_entry(self, release: Release) -> list[Gap]:
+        """A package whose entry point is data, a style sheet or a native module has nothing that could be missed."""
+        manifest = release.manifest
+        named = str(manifest.get("exports") or manifest.get("main")).replace(".json", "")
+        if self._program.entries or manifest.get("bin") or not any(x in named for x in (".js", ".mjs", ".cjs")):
+            return []
+        return [Gap(None, "package.json", "none of its entry points is in the tarball")]
+
+
+def _dependencies(manifest: Mapping[str, Any]) -> dict[str, str]:
+    tables = (manifest.get(key) for key in ("peerDependencies", "optionalDependencies", "dependencies"))
+    return {name: str(range_) for table in tables if isinstance(table, dict) for name, range_ in table.items()}

@@ -1,0 +1,190 @@
+"""The defaults of one function, each from the fallback that controls behaviour."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from bundlescan.analyses.conclusions.conclusion import Conclusion, via
+from bundlescan.analyses.flow.graph import Node, Path, lifted
+from bundlescan.analyses.flow.guards import needed
+from bundlescan.analyses.flow.sites import FIXED, Site
+from bundlescan.analyses.homes import definition_of
+from bundlescan.analyses.rendering import Rendered, render
+from bundlescan.analyses.writing import Names, option_name
+from bundlescan.evaluate.effort import EFFORT
+from bundlescan.evaluate.functions import Closure, Instance
+from bundlescan.evaluate.objects import Fields, Merged, Without
+from bundlescan.evaluate.operators import Unary, is_test, outcomes
+from bundlescan.evaluate.settling import MOST_STEPS, Silence, is_absent, is_code
+from bundlescan.evaluate.values import (
+    EACH,
+    ENVIRONMENT,
+    Given,
+    Member,
+    Symbolic,
+    Value,
+    carried,
+    core,
+    keys,
+    member,
+)
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rulebook import Rulebook
+
+OPT_OUT = "opt-out"
+"""The rule for a comparison with `false`. It says least: such an option may also be a number, or hold others."""
+LARGEST_DEFAULTS = 60
+PLAIN = Fields, Merged
+STEPS_UNWATCHED = 150
+"""A value that takes more to settle is computed anyway."""
+KEY = re.compile(r"[A-Za-z$][\w$-]*")
+EMPTY = ('""', "{}", "[]", "null", "0", "false")
+
+
+def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = False) -> list[Conclusion]:
+    """Of the fallbacks for one option, the one that is most likely to control behaviour."""
+    best: dict[tuple[bool, str], tuple[Any, Conclusion]] = {}
+    for (option, site), path in node.defaults.items():
+        if site.dependency or not _is_option(option, node):
+            continue
+        if not watched_only or rules.topic_of(option_name(option)):
+            for rank, each in _candidates(node, option, site, path, names, rules):
+                key = each.in_environment, each.option or ""
+                if key not in best or rank < best[key][0]:
+                    best[key] = rank, each
+    found = [conclusion for _, (_, conclusion) in sorted(best.items())]
+    holders = {(each.option or "").rpartition(".")[0] for each in found}
+    return [each for each in found if each.details["rule"] != OPT_OUT or each.option not in holders]
+
+
+def _candidates(
+    node: Node, option: Given, site: Site, path: Path, names: Names, rules: Rulebook
+) -> Iterator[tuple[Any, Conclusion]]:
+    """What one fallback says, with a rank that is lower the likelier it is to be the one that counts."""
+    EFFORT.renew()
+    name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
+    is_watched = bool(rules.topic_of(name))
+    if type(fallback) is Given and not is_watched:
+        return
+    needs = needed(site.frame, site.guard, path)
+    if needs is None or option in needs or site.is_ruled_out():
+        return
+    is_argument = len(option.path) == 1 and option.root is node.frame.arguments
+    for leaf, value in leaves("" if is_argument else name, _settled(site, fallback, is_watched)):
+        is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)
+        is_empty_argument = not leaf and _is_object(value) and not keys(value)
+        if is_empty_argument or not (is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])):
+            continue
+        topic, way = rules.topic_of(leaf or name), via(path)
+        rendered = render(value, names, bool(topic))
+        if is_inherited:
+            rendered = Rendered(f"this.{name}", computed=True, meaning=f"this.{name}")
+        needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]
+        others = [each for each in carried(fallback) if each.root is not ENVIRONMENT and each.path]
+        rank = (
+            option.root is FIXED,
+            site.rule == OPT_OUT,
+            rendered.computed and not topic,
+            unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
+            len(needs) > 0,
+            rendered.value in EMPTY,
+            rendered.computed,
+            len(way),
+            rendered.meaning or rendered.value,
+            unit.first.shape,
+            site.offset,
+        )
+        details = {
+            "position": None if leaf else int(option.path[0]),
+            "needs": tuple(sorted(set(map(option_name, needs)))),
+            "via": way,
+            "rule": site.rule,
+            "inherits": option_name(others[0]) if others else None,
+            "replaces_falsy": site.replaces_falsy(),
+        }
+        definition = None if rendered.computed else definition_of(site.term, site.frame)
+        in_environment = option.root is ENVIRONMENT
+        yield (
+            rank,
+            Conclusion("default", leaf or name, rendered, unit, site.offset, details, in_environment, definition),
+        )
+
+
+def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
+    """Whether a method's option falls back to the constructor's option of the same name."""
+    if type(value) is not Given or type(this := node.frame.this) is not Instance:
+        return False
+    return value.root is this.kind.root is not option.root and value.path[1:] == option.path[1:]
+
+
+def _settled(site: Site, fallback: Value, is_watched: bool) -> Value:
+    if not isinstance(fallback, Symbolic):
+        return fallback
+    # An object of defaults may hold watched options under a name that is not.
+    steps = MOST_STEPS if is_watched or fallback.is_object else STEPS_UNWATCHED
+    if fallback is not site.value:
+        return Silence(steps=steps).apply(fallback)
+    if site.settled is None or site.settled[0] != steps:
+        site.settled = steps, Silence(steps=steps).apply(fallback)
+    return site.settled[1]
+
+
+def handoffs_of(node: Node) -> tuple[tuple[str, str], ...]:
+    found = {
+        (option_name(option) if len(option.path) > 1 else "*", site.dependency)
+        for option, site in node.defaults
+        if site.dependency and option.root is node.frame.arguments
+    }
+    return tuple(sorted(found))
+
+
+def _is_option(option: Given, node: Node) -> bool:
+    """Something that a caller can set by name or position, as against an item of a list or a private field."""
+    path = option.path
+    if option.root is node.frame.arguments:
+        if not path or (type(path[0]) is not float and (path[0] != EACH or len(path) == 1)):
+            return False
+        path = path[1:]
+    elif option.root is not ENVIRONMENT and option.root is not FIXED:
+        return False
+    return _are_keys(path)
+
+
+@lru_cache(maxsize=1 << 12)
+def _are_keys(path: tuple[Any, ...]) -> bool:
+    return all(type(key) is str and KEY.fullmatch(key) for key in path) and path[-1:] != ("length",)
+
+
+def _is_object(value: Value) -> bool:
+    return isinstance(value, PLAIN) and type(core(value)) not in (Closure, Instance)
+
+
+def _is_built_from_options(value: Value) -> bool:
+    """Such an object is a request being put together, and no set of defaults."""
+    base = value.base if isinstance(value, Fields) else value
+    return type(base) in (Without, Given) or (type(base) is Merged and any(map(_is_built_from_options, base.layers)))
+
+
+def leaves(name: str, value: Value, depth: int = 0) -> Iterator[tuple[str, Value]]:
+    """An object of defaults as dotted options."""
+    names = [key for key in keys(value) if type(key) is str] if _is_object(value) and depth < 3 else []
+    names = [] if not names or _is_built_from_options(value) or is_code(value) else names
+    if not names or len(names) > LARGEST_DEFAULTS or not all(map(KEY.fullmatch, names)):
+        yield name, value
+        return
+    for key in names:
+        yield from leaves(f"{name}.{key}".lstrip("."), member(value, key), depth + 1)
+
+
+def _says_something(value: Value, key: str) -> bool:
+    """A fallback to nothing, to another option, to a copy of this one or to a test of other things is no default."""
+    if not isinstance(value, Symbolic):
+        return value is not UNDEFINED and not (type(value) is float and math.isnan(value))
+    if type(value) is Unary or is_test(value):
+        return False
+    if type(value) is Given or _is_built_from_options(value):
+        return False
+    results = (each for each in outcomes(value) if type(each) is not Member or each.operands[1] != key)
+    return any(type(each) is not Symbolic and not is_absent(each) for each in results)

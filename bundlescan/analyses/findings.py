@@ -1,0 +1,80 @@
+"""Gives conclusions their names and lines, and makes one finding of what several builds agree on."""
+
+from itertools import accumulate, repeat
+
+from msgspec.structs import replace
+
+from bundlescan.analyses.conclusions import Conclusion
+from bundlescan.analyses.naming import Identity
+from bundlescan.model.facts import Finding, Location, Variant
+from bundlescan.modules.module import Module
+from bundlescan.modules.units import Unit
+
+ENVIRONMENT = Identity("process.env", (), ".")
+BLOCK = 1024
+
+
+class Lines:
+    """Finds an offset's line without a table of all lines, most of which nobody asks about."""
+
+    def __init__(self) -> None:
+        self._before: dict[Module, list[int]] = {}
+        self._known: dict[tuple[Unit, int], Location] = {}
+
+    def at(self, module: Module, offset: int) -> Location:
+        source = module.source
+        if module not in self._before:
+            starts = range(0, len(source) + BLOCK, BLOCK)
+            self._before[module] = [*accumulate(map(source.count, repeat(b"\n"), starts, starts[1:]), initial=0)]
+        line = self._before[module][offset // BLOCK] + source.count(b"\n", offset - offset % BLOCK, offset)
+        return Location(module.path, line + 1, offset - source.rfind(b"\n", 0, offset) - 1)
+
+    def of(self, unit: Unit, offset: int) -> Location:
+        if (unit, offset) not in self._known:
+            self._known[unit, offset] = self.at(unit.module, unit.offset + unit.renaming.moved(offset))
+        return self._known[unit, offset]
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.lines = Lines()
+        self.places: set[tuple[Unit, int]] = set()
+        self._found: dict[tuple[object, ...], Finding] = {}
+
+    def add(self, identity: Identity, conclusion: Conclusion, public: bool = True) -> None:
+        kind, option, rendered, unit, offset, details, in_environment, definition = conclusion
+        owner, aliases, subpath = ENVIRONMENT if in_environment else identity
+        location = self.lines.of(unit, offset)
+        self.places.add((unit, offset))
+        position = details.get("position")
+        key = kind, owner, subpath, option if position is None else position, public
+        first = self._found.get(key)
+        if first is None:
+            self._found[key] = Finding(
+                kind,
+                owner,
+                option,
+                rendered.value,
+                (location,),
+                aliases,
+                subpath,
+                public,
+                rendered.computed,
+                spellings=rendered.spellings,
+                meaning=rendered.meaning,
+                defined_at=self.lines.of(*definition) if definition else None,
+                borrowed_from=rendered.borrowed_from,
+                **({"rule": details["rule"]} if in_environment else details),
+            )
+        elif location.file in [each.file for each in (*first.locations, *(x.location for x in first.variants))]:
+            return
+        elif (first.meaning or first.value) == (rendered.meaning or rendered.value):
+            self._found[key] = replace(first, locations=(*first.locations, location))
+        elif public and not in_environment and not first.computed and not rendered.computed:
+            self._found[key] = replace(first, variants=(*first.variants, Variant(rendered.value, location)))
+
+    def all(self) -> tuple[Finding, ...]:
+        """A loop with no cap is left out where its owner has one with a cap: it runs inside that one."""
+        capped = {key[:3] for key in self._found if key[0] == "loop" and key[3] is not None}
+        found = [each for key, each in self._found.items() if key[3] is not None or key[:3] not in capped]
+        return tuple(sorted(found, key=lambda each: (each.owner, each.kind, each.option or "", each.subpath)))

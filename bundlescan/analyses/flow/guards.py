@@ -1,0 +1,56 @@
+"""What must hold for a place to be reached."""
+
+from collections.abc import Iterator
+
+from bundlescan.analyses.flow.graph import Path, lifted
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.operators import Binary, Choice, Unary, presence
+from bundlescan.evaluate.values import Given, Symbolic, Value, carried, truth
+from bundlescan.ir.terms import Guard
+
+NEVER_NULL = ("number", "string", "boolean", "function", "bigint")
+
+
+def needed(frame: Frame, guard: Guard, path: Path, written_only: bool = False) -> list[Given] | None:
+    """The options that the outermost caller must give. None if a call on the way leaves one of them out."""
+    needs: list[Given] = []
+    for index in range(len(path) + 1):
+        while guard is not None:
+            test = frame.evaluate(guard[0]) if guard[2] or not written_only else True
+            if _compares_an_option(test) and truth(lifted(test, path[index:])) is False:
+                return None
+            for option in filter(None, map(presence, _all_of(test))):
+                value = lifted(option, path[index:])
+                if not isinstance(value, Symbolic) and not truth(value):
+                    return None
+                needs += carried(value) if type(value) is Given else ()
+            guard = guard[1]
+        if index < len(path):
+            frame, guard = path[index].caller.frame, path[index].guard
+    return needs
+
+
+def _compares_an_option(test: Value) -> bool:
+    """With a constant, as in `address !== null`."""
+    test = test.operands[1] if type(test) is Unary else test
+    return type(test) is Binary and test.size == 1 and test.operands[0] == "==="
+
+
+def is_typed(value: Value, frame: Frame, guard: Guard) -> bool:
+    """Whether the place lies behind `typeof value === "number"`, so that a fallback for the value never applies."""
+    while guard is not None:
+        for test in _all_of(frame.evaluate(guard[0])):
+            sign, left, right = test.operands if type(test) is Binary else (None, None, None)
+            if sign == "===" and type(left) is Unary and left.operands == ("typeof", value) and right in NEVER_NULL:
+                return True
+        guard = guard[1]
+    return False
+
+
+def _all_of(test: Value) -> Iterator[Value]:
+    """The tests that `&&` joins."""
+    if type(test) is Choice and test.operands[2] is test.operands[0]:
+        yield from _all_of(test.operands[0])
+        yield from _all_of(test.operands[1])
+    else:
+        yield test

@@ -1,0 +1,135 @@
+"""A loop's predicate: its text, and a fingerprint of its meaning that no renaming or reordering changes."""
+
+import re
+from itertools import product
+from typing import Any
+
+from bundlescan.analyses.loops.cycle import Cycle
+from bundlescan.analyses.loops.passes import Test
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.operators import as_text
+from bundlescan.evaluate.values import Symbolic
+from bundlescan.frontend.patterns import unnumbered
+from bundlescan.ir.terms import Term, is_a
+
+MOST_ATOMS = 10
+COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//.*|/\*[\s\S]*?\*/""")
+VARIABLE = re.compile(r"""["](?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<!\.)\.[\w$]+|([\w$]+)""")
+"""Only the group is one. The other branches step over strings and keys."""
+LONGEST_TEXT = 400
+
+
+def deciding_tests(cycle: Cycle) -> list[tuple[Test, bool]]:
+    """The loop's own test, else those that involve its cap. Each comes with the result that lets the loop go on."""
+    own = cycle.head or cycle.tail
+    found = {(test.frame, test.start): (test, True) for test in own if test.term is not True}
+    if not any(test in cycle.values for test in cycle.head + cycle.tail):
+        ways = [(event.tests[:1], False) for event in cycle.exits]
+        ways += [(tests, True) for tests in (*cycle.repeats, *(event.tests for event in cycle.model_calls))]
+        for tests, goes_on in ways:
+            for test in tests:
+                if test in cycle.values:
+                    found.setdefault((test.frame, test.start), (test, goes_on))
+    return [*found.values()]
+
+
+def text_of(tests: list[tuple[Test, bool]]) -> str:
+    texts = []
+    for test, goes_on in tests:
+        source = COMMENT.sub(
+            lambda match: match[1] or "", test.frame.unit.text[test.start : test.end].decode(errors="replace")
+        )
+        source = re.sub(r"([(\[]) | (?=[)\]])", r"\1", " ".join(source.split())).removesuffix(";")
+        is_negated = type(test.term) is tuple and test.term[0] == "not"
+        is_wrapped = source.startswith("(") and source.endswith(")") and _balanced(source[1:-1])
+        source = source[1:-1] if is_wrapped else source
+        texts.append(
+            f"!({source})" if goes_on == is_negated else f"({source})" if "||" in source and tests[1:] else source
+        )
+    text = _renumbered(" && ".join(texts) or "true")
+    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
+
+
+def _renumbered(text: str) -> str:
+    """Without a bundler's numbers, except to tell two variables of one name apart."""
+    alike: dict[str, list[str]] = {}
+
+    def plain(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
+        names = alike.setdefault(stem := unnumbered(match[1]), [])
+        names += [] if match[1] in names else [match[1]]
+        return f"{stem}{names.index(match[1]) + 1}" if match[1] != names[0] else stem
+
+    return VARIABLE.sub(plain, text)
+
+
+def _balanced(text: str) -> bool:
+    depth = 0
+    for character in text:
+        depth += {"(": 1, ")": -1}.get(character, 0)
+        if depth < 0:
+            return False
+    return True
+
+
+class Fingerprint:
+    """Of the truth table: how many rows hold, and in how many of those each kind of atom does."""
+
+    def __init__(self, tests: list[tuple[Test, bool]]) -> None:
+        self._atoms: dict[tuple[Frame, Term], int] = {}
+        self._formulas = [(self._formula(test.frame, test.term, 0), goes_on) for test, goes_on in tests]
+
+    def _formula(self, frame: Frame, term: Term, depth: int) -> Any:
+        term = _opened(frame, term)
+        if type(term) is not tuple:
+            return bool(term) and term is not ...
+        if term[0] == "not":
+            return "not", self._formula(frame, term[1], depth)
+        if term[0] == "choice" and depth < 6 and len(self._atoms) < MOST_ATOMS - 2:
+            return "choice", *(self._formula(frame, part, depth + 1) for part in term[1:])
+        return "atom", self._atoms.setdefault((frame, term), min(len(self._atoms), MOST_ATOMS))
+
+    def _holds(self, formula: Any, row: tuple[bool, ...]) -> bool:
+        if type(formula) is bool:
+            return formula
+        if formula[0] == "atom":
+            return row[int(formula[1])]
+        if formula[0] == "not":
+            return not self._holds(formula[1], row)
+        return self._holds(formula[2] if self._holds(formula[1], row) else formula[3], row)
+
+    def __str__(self) -> str:
+        count = min(len(self._atoms), MOST_ATOMS + 1)
+        rows = {
+            row
+            for row in product((False, True), repeat=count)
+            if all(self._holds(formula, row) == goes_on for formula, goes_on in self._formulas)
+        }
+        shares = [
+            f"{_shape(frame, term)}:{sum(row[index] for row in rows) / 2**count}"
+            for (frame, term), index in self._atoms.items()
+            if any((*row[:index], not row[index], *row[index + 1 :]) not in rows for row in rows)
+        ]
+        return " ".join([str(len(rows) / 2**count), *sorted(shares)])
+
+
+def _opened(frame: Frame, term: Term) -> Term:
+    while is_a(term, "field") or type(term) is int:
+        term = term[2] if is_a(term, "field") else frame.body.slots[term]
+    return term
+
+
+def _shape(frame: Frame, term: Term, depth: int = 0) -> str:
+    """An atom without its names."""
+    term = _opened(frame, term)
+    if type(term) is tuple and term[0] == "global" and not isinstance(value := frame.evaluate(term), Symbolic):
+        term = value
+    if type(term) is not tuple:
+        return as_text(term) if depth < 2 or type(term) is float else "_"
+    if term[0] == "binary" and depth < 2:
+        sides = [_shape(frame, side, depth + 1) for side in term[2:]]
+        return f"({term[1]} {' '.join(sorted(sides) if term[1] in ('===', '==', '+') else sides)})"
+    if term[0] in ("nullish", "undefined"):
+        return str(term[0])
+    return str(term[2]) if term[0] == "member" and term[2] in ("length", "size") else "_"

@@ -1,0 +1,118 @@
+"""What a finding says of a value: its text, its other spellings, and what it means where the text may vary."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from bundlescan.analyses.writing import HOLE, LONGEST, Names, Writer, hash_of, literal, shortened
+from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.functions import Call
+from bundlescan.evaluate.objects import Fields
+from bundlescan.evaluate.operators import Binary, Choice, Unary, outcomes
+from bundlescan.evaluate.values import (
+    Given,
+    Member,
+    Symbolic,
+    Value,
+    truth,
+    walk,
+)
+from bundlescan.ir.terms import UNDEFINED
+
+LONGEST_UNWATCHED = 100
+
+
+class Rendered(Struct, frozen=True):
+    value: str
+    computed: bool = False
+    meaning: str | None = None
+    spellings: tuple[str, ...] = ()
+    borrowed_from: str | None = None
+    names_functions: bool = False
+
+
+def render(value: Value, names: Names, is_watched: bool) -> Rendered:
+    if not isinstance(value, Symbolic):
+        return Rendered(literal(value))
+    writer = Writer(names)
+    text = writer.write(value)
+    if type(value) is Choice and len(text) > (LONGEST if is_watched else LONGEST_UNWATCHED):
+        text = _outline(value, names) + (hash_of(text) if is_watched else "")
+    others = []
+    if type(value) is Call and not writer.computed:
+        others = [name + text[text.index("(") :] for name in names.get(value.closure.generic, ())[1:]]
+    meaning = None
+    if writer.computed:
+        meaning = _results(value, names) if is_watched else text if type(value) is Given else "computed"
+    elif writer.has_private_names:
+        meaning = shortened(Writer(names, anonymous=True).write(value))
+    borrowed = next((part.package for part in walk(value, 1) if isinstance(part, External)), None)
+    return Rendered(shortened(text), writer.computed, meaning, tuple(others), borrowed, writer.names_functions)
+
+
+def _outline(value: Choice, names: Names) -> str:
+    """What a long choice can give, without its tests."""
+    texts = (Writer(names).write(each) for each in outcomes(value))
+    arms = dict.fromkeys(text if len(text) <= 40 else HOLE for text in texts)
+    return f"{HOLE} ? " + f" : {HOLE} ? ".join([*arms][:-1] or [HOLE]) + f" : {[*arms][-1]}"
+
+
+def _results(value: Value, names: Names) -> str:
+    """The constants that a computed value can give, and which of them each test selects when it alone holds."""
+    found = {literal(each) for each in _arms(value) if _is_constant(each)}
+    tested: dict[Value, str] = {}
+    for atom in _atoms(value) if found else ():
+        tested[atom] = " ".join(sorted({literal(x) for part in walk(atom, 1) for x in _constants(part) if x != ""}))
+    for label in set(filter(None, tested.values())):
+        selected = _selected(value, {atom for atom, each in tested.items() if each == label})
+        found.add(f"{literal(selected) if _is_constant(selected) else HOLE} by {label}")
+    for outcome in outcomes(value):
+        if isinstance(outcome, Symbolic):
+            numbers = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
+            found.update(f"a value made with {literal(number)}" for number in numbers)
+            if type(outcome) is Member and isinstance(table := outcome.operands[0], Fields):
+                found.add(Writer(names, anonymous=True).write(table))
+    return shortened(" | ".join(sorted(found))) or "computed"
+
+
+def _arms(value: Value) -> Iterator[Value]:
+    if type(value) is Choice:
+        yield from (arm for each in value.operands[1:] for arm in _arms(each))
+    else:
+        yield value
+
+
+def _atoms(value: Value, is_test: bool = False) -> Iterator[Value]:
+    """The tests of a choice, down to what no `&&`, `||` or `!` joins."""
+    if type(value) is Choice:
+        test, *arms = value.operands
+        yield from _atoms(test, True)
+        yield from (atom for arm in arms if arm is not test for atom in _atoms(arm, is_test))
+    elif is_test and type(value) is Unary and value.operands[0] == "not":
+        yield from _atoms(value.operands[1], True)
+    elif is_test and isinstance(value, Symbolic):
+        yield value
+
+
+def _selected(value: Value, holding: set[Value]) -> Value:
+    while type(value) is Choice:
+        test, then, otherwise = value.operands
+        value = then if _holds(test, holding) else otherwise
+    return value
+
+
+def _holds(test: Value, holding: set[Value]) -> bool:
+    test = _selected(test, holding)
+    if type(test) is Unary and test.operands[0] == "not":
+        return not _holds(test.operands[1], holding)
+    return test in holding or bool(truth(test))
+
+
+def _is_constant(value: Value) -> bool:
+    return not isinstance(value, Symbolic) and value is not UNDEFINED
+
+
+def _constants(value: Symbolic) -> list[Value]:
+    """Those among its operands, without the names of operators, methods and keys."""
+    operands = value.parts()[1:] if type(value) is Binary else value.parts() if value.is_object else ()
+    return [each for each in operands if type(each) in (str, float)]

@@ -1,0 +1,163 @@
+"""Writes a value as canonical JavaScript."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from xxhash import xxh3_64_hexdigest
+
+from bundlescan.evaluate.builtins import Builtin, External, New
+from bundlescan.evaluate.functions import Call, Closure, Instance
+from bundlescan.evaluate.objects import Fields, Items, Merged, Token
+from bundlescan.evaluate.operators import Binary, Changing, Choice, Unary, as_text, is_test
+from bundlescan.evaluate.values import (
+    ENVIRONMENT,
+    Given,
+    Member,
+    Opaque,
+    Symbolic,
+    Value,
+    core,
+    keys,
+    member,
+)
+
+LONGEST = 400
+BUDGET = 300
+DEEPEST = 3
+IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
+HOLE = "…"
+Names = Mapping[Closure, Sequence[str]]
+"""The public names of functions and classes, best first."""
+
+
+def literal(constant: Value) -> str:
+    return shortened(json.dumps(constant, ensure_ascii=False)) if type(constant) is str else as_text(constant)
+
+
+def shortened(text: str) -> str:
+    """A long text keeps a hash, so that a change beyond the cut still shows."""
+    if len(text) <= LONGEST:
+        return text
+    return f"{text[: LONGEST - 20]}{HOLE}{hash_of(text)}"
+
+
+def hash_of(text: str) -> str:
+    return f"#{xxh3_64_hexdigest(text.encode(errors='replace'))[:8]}"
+
+
+class Writer:
+    def __init__(self, names: Names, anonymous: bool = False) -> None:
+        self._names, self._anonymous = names, anonymous
+        self._budget, self._depth = BUDGET, 0
+        self.computed = self.has_private_names = self.names_functions = False
+
+    def write(self, value: Value, nested: bool = False) -> str:
+        if not isinstance(value, Symbolic):
+            return literal(value)
+        self._budget -= 1
+        text = self._data(value) if self._budget > 0 else None
+        if text is not None:
+            return text
+        self.computed = True
+        self._depth += type(value) is not Choice
+        text = self._expression(value) if self._budget > 0 and self._depth <= DEEPEST else HOLE
+        self._depth -= type(value) is not Choice
+        return f"({text})" if nested and type(value) in (Choice, Binary) and text != HOLE else text
+
+    def _data(self, value: Symbolic) -> str | None:
+        """What can be written with nothing left open."""
+        if type(value) is Items:
+            parts = [self.write(part) for part in value.parts()]
+            return f"[{', '.join(parts if value.rest is None else [*parts[:-1], '...' + parts[-1]])}]"
+        if isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance):
+            if "__esModule" in keys(value):
+                return None  # A whole module is code, as it is where it is imported with `* as`.
+            entries = [f"{_key(key)}: {self.write(member(value, key))}" for key in keys(value) if type(key) is str]
+            return f"{{ {', '.join(entries)} }}" if entries else "{}"
+        if type(value) is Builtin and value.name.startswith("/"):
+            return value.name
+        if type(value) is Call and value.mode == "call" and type(core(value)) is Closure:
+            arguments = value.operands[2]
+            if (
+                type(arguments) is Items
+                and arguments.items
+                and not any(isinstance(x, Symbolic) for x in arguments.parts())
+            ):
+                return f"{self._function(value.closure)}({self._listed(arguments)})"
+        if type(value) is Opaque and isinstance(callee := value.operands[0], External):
+            arguments = value.operands[2]
+            is_count = type(arguments) is Items and [type(part) for part in arguments.parts()] == [float]
+            return f"{callee.name or callee.package}({self._listed(arguments)})" if is_count else None
+        return None
+
+    def _listed(self, arguments: Value) -> str:
+        if type(arguments) is not Items:
+            return HOLE
+        text = self.write(arguments)[1:-1]
+        return text if len(text) <= 60 or not self.computed else HOLE
+
+    def _function(self, closure: Closure) -> str:
+        self.names_functions = True
+        if public := self._names.get(closure.generic):
+            return public[0]
+        self.has_private_names = True
+        name = closure.function.name
+        return "function" if self._anonymous or not name else name
+
+    def _expression(self, value: Symbolic) -> str:
+        inner = core(value)
+        operands: Sequence[Value] = getattr(value, "operands", ())
+        if type(value) is Given:
+            return ("process.env." if value.root is ENVIRONMENT else "") + option_name(value)
+        if type(value) is Call:
+            return f"{'new ' * (value.mode == 'new')}{self._function(value.closure)}({self._listed(operands[2])})"
+        if type(inner) is Closure:
+            return self._function(inner) if inner.function.name else f"({HOLE}) => {HOLE}"
+        if type(inner) is Instance:
+            return "this"
+        if type(value) is Choice:
+            test, then, otherwise = operands
+            is_or = then is test or (then is True and is_test(test))
+            if is_or or otherwise is test or (otherwise is False and is_test(test)):
+                sign, other = ("||", otherwise) if is_or else ("&&", then)
+                return f"{self.write(test, True)} {sign} {self.write(other, True)}"
+            if type(test) is Unary and test.operands[0] in ("nullish", "undefined") and test.operands[1] is otherwise:
+                return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
+            return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
+        if type(value) is Unary:
+            forms = {"not": "!{}", "typeof": "typeof {}", "nullish": "{} == null", "undefined": "{} === undefined"}
+            if operands[0] == "not" and type(operands[1]) is Unary:
+                return f"!({self.write(operands[1])})"
+            return forms[operands[0]].format(self.write(operands[1], True))
+        if type(value) is Binary:
+            return f"{self.write(operands[1], True)} {operands[0]} {self.write(operands[2], True)}"
+        if type(value) is Member:
+            target, key = self.write(operands[0], True), operands[1]
+            return (
+                f"{target}.{key}" if type(key) is str and IDENTIFIER.fullmatch(key) else f"{target}[{self.write(key)}]"
+            )
+        if isinstance(value, Opaque):
+            target = f"({literal(operands[0])})" if type(operands[0]) is float else self.write(operands[0], True)
+            callee = f"{target}.{operands[1]}" if operands[1] else target
+            return f"{'new ' * (type(value) is New)}{callee}({self._listed(operands[2])})"
+        if type(value) is Changing and value.operands[0] == "field":
+            return self.write(operands[1])
+        if isinstance(value, External):
+            return value.name or value.package
+        return value.name if isinstance(value, Builtin | Token) else HOLE
+
+
+def _key(key: str) -> str:
+    return key if IDENTIFIER.fullmatch(key) else literal(key)
+
+
+def option_name(option: Given) -> str:
+    """As the caller types it: the keys inside an argument, or a parameter's name where a minifier left one."""
+    if not option.path:
+        return "arguments"
+    if path := option.path if type(option.path[0]) is str else option.path[1:]:
+        return ".".join(getattr(key, "name", None) or as_text(key) for key in path) or "arguments"
+    position, parameters = int(option.path[0]), option.root.parameters
+    name = parameters[position] if 0 <= position < len(parameters) else ""
+    return name if len(name) > 2 and not name.startswith("_") else f"arg{position + 1}"

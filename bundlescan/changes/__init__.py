@@ -1,0 +1,8 @@
+"""Facts across releases: their runs, their drift, the hazards, and what fails the gate."""
+
+from bundlescan.changes.changelog import quote
+from bundlescan.changes.package import compare
+from bundlescan.changes.policy import FAIL_ON, check_fail_on
+from bundlescan.changes.values import same
+
+__all__ = ["FAIL_ON", "check_fail_on", "compare", "quote", "same"]

@@ -1,0 +1,98 @@
+"""One release, looked up by the names that a caller types."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import TypeVar
+
+from bundlescan.changes.values import same
+from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
+
+Named = Finding | EntryPoint
+T = TypeVar("T", Finding, EntryPoint)
+
+
+def names_of(named: Named) -> tuple[str, ...]:
+    return (named.owner, *named.aliases)
+
+
+def portable_names(named: Named) -> list[str]:
+    """The names that mean the same under another subpath. Each subpath has a `default` of its own."""
+    return [name for name in names_of(named) if name.partition(".")[0] != "default"]
+
+
+def slot_of(finding: Finding) -> str | None:
+    """The option as the caller gives it: by name, or by position."""
+    if finding.position is None:
+        return finding.option
+    return f"#{finding.position}.{(finding.option or '').partition('.')[2]}"
+
+
+class Surface:
+    """The indexes are built on first use: most releases of a range are never asked."""
+
+    def __init__(self, release: ReleaseFacts) -> None:
+        self.release = release
+        self.version = release.version
+
+    def entry_point(self, finding: Finding, home: "Surface") -> EntryPoint | None:
+        """This release's entry point for a finding of the release `home`."""
+        if found := self._entry_point_at(names_of(finding), finding.subpath):
+            return found
+        # Under another subpath it is the same one only if it moved, not if both exist side by side.
+        for name in portable_names(finding):
+            for entry in self._entry_points.get(name, ()):
+                if not home._entry_point_at((name,), entry.subpath):
+                    return entry
+        return None
+
+    def siblings(self, finding: Finding) -> list[Finding]:
+        """This release's findings on the same owner, under any of its names."""
+        found = (other for name in names_of(finding) for other in self._findings.get(name, ()))
+        return [other for other in found if other.subpath == finding.subpath]
+
+    def counterpart(self, finding: Finding) -> Finding | None:
+        """Finds the fact where an alias became a function of its own, or the reverse."""
+        wanted = (finding.kind, slot_of(finding), True)
+        return next(
+            (other for other in self.siblings(finding) if (other.kind, slot_of(other), other.public) == wanted), None
+        )
+
+    def has_copy(self, finding: Finding) -> bool:
+        """Whether the fact stands under any subpath. A bundler may give each a copy of a function, or share one."""
+        wanted = (finding.kind, slot_of(finding), True)
+        others = (other for name in portable_names(finding) for other in self._findings.get(name, ()))
+        return any((x.kind, slot_of(x), x.public) == wanted and same(x, finding) for x in others)
+
+    def may_hide(self, finding: Finding, home: "Surface") -> bool:
+        """Whether a gap could be why this release lacks a finding that `home` has."""
+        if not self.release.gaps:
+            return False
+        files = {location.file for location in finding.locations}
+        if any(gap.file is None or gap.file in files for gap in self.release.gaps):
+            return True
+        return not files <= self._files_read or self.entry_point(finding, home) is None
+
+    def _entry_point_at(self, names: tuple[str, ...], subpath: str) -> EntryPoint | None:
+        entries = (entry for name in names for entry in self._entry_points.get(name, ()))
+        return next((entry for entry in entries if entry.subpath == subpath), None)
+
+    @cached_property
+    def _entry_points(self) -> dict[str, list[EntryPoint]]:
+        return _by_name(self.release.entry_points)
+
+    @cached_property
+    def _findings(self) -> dict[str, list[Finding]]:
+        return _by_name(self.release.findings)
+
+    @cached_property
+    def _files_read(self) -> set[str]:
+        return {location.file for finding in self.release.findings for location in finding.locations}
+
+
+def _by_name(items: tuple[T, ...]) -> dict[str, list[T]]:
+    index = defaultdict(list)
+    for item in items:
+        index[item.owner].append(item)
+        for alias in item.aliases:
+            index[alias].append(item)
+    return index

@@ -1,0 +1,134 @@
+"""Follows each fact through the releases."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any
+
+from msgspec import Struct
+
+from bundlescan.changes.surface import Surface, names_of, portable_names, slot_of
+from bundlescan.model.facts import Finding, ReleaseFacts
+
+State = tuple[Any, ...]
+# All of a finding that matters but its place, which moves in every release.
+_state_of = attrgetter(
+    "kind", "owner", "option", "subpath", "aliases", "position", "public",
+    "value", "meaning", "spellings", "computed", "needs", "loop", "variants",
+)  # fmt: skip
+_PLACEHOLDER = re.compile(r"(arg\d+|[\w$]{1,2})(\.|$)")
+
+
+class Span(Struct, eq=False):
+    """Neighbouring releases, by index, in which a finding only moved."""
+
+    state: State
+    first: int
+    last: int
+
+
+class Track(Struct, eq=False):
+    """One fact through all releases."""
+
+    spans: list[Span]
+    id: str = ""
+    option: str | None = None
+
+
+class Timeline:
+    def __init__(self, releases: Sequence[ReleaseFacts]) -> None:
+        self.surfaces = [Surface(release) for release in releases]
+        self.end = len(releases) - 1
+        self.tracks: list[Track] = []
+        self._places: list[dict[State, int]] = []
+        """For each release, where in its findings each state stands."""
+        self._live: dict[State, Track] = {}
+        self._known_as: dict[tuple[Any, ...], dict[Track, None]] = defaultdict(dict)
+
+        states: list[State] = []
+        places: dict[State, int] = {}
+        for index, release in enumerate(releases):
+            before, states = states, list(map(_state_of, release.findings))
+            if states != before:
+                places = dict(zip(states, range(len(states)), strict=True))
+                self._advance(index, places)
+            self._places.append(places)
+        self._name_tracks()
+
+    def finding(self, span: Span, index: int) -> Finding:
+        return self.surfaces[index].release.findings[self._places[index][span.state]]
+
+    def latest(self, track: Track) -> Finding:
+        return self.finding(track.spans[-1], track.spans[-1].last)
+
+    def _advance(self, index: int, places: dict[State, int]) -> None:
+        """Only what changed is matched by name, so a release costs little more than its changes."""
+        for state in self._live.keys() - places.keys():
+            self._live.pop(state).spans[-1].last = index - 1
+        findings = self.surfaces[index].release.findings
+        fresh = sorted(places.keys() - self._live.keys(), key=places.__getitem__)
+        clues = {state: _clues(findings[places[state]]) for state in fresh}
+        # Every finding gets its closest match before any other may take that track by a looser one.
+        for closeness in range(_CLOSENESSES if index else 0):
+            for state in fresh:
+                if state not in self._live and (track := self._idle_track(clues[state][closeness], index)):
+                    track.spans.append(Span(state, index, self.end))
+                    self._live[state] = track
+        for state in fresh:
+            if state not in self._live:
+                self._live[state] = Track([Span(state, index, self.end)])
+                self.tracks.append(self._live[state])
+            if index < self.end:
+                for level in clues[state]:
+                    for clue in level:
+                        self._known_as[clue][self._live[state]] = None
+
+    def _idle_track(self, clues: list[tuple[Any, ...]], index: int) -> Track | None:
+        idle = (track for clue in clues for track in self._known_as.get(clue, ()) if track.spans[-1].last < index)
+        return max(idle, key=lambda track: track.spans[-1].last, default=None)
+
+    def _name_tracks(self) -> None:
+        rivals = defaultdict(list)
+        for track in self.tracks:
+            latest = self.latest(track)
+            track.option = latest.option if latest.position is None else self._parameter_name(track)
+            rivals[f"{latest.kind}:{latest.owner}" + (f".{track.option}" if track.option else "")].append(track)
+        for name, tracks in rivals.items():
+            if len(tracks) == 1:
+                tracks[0].id = name
+            else:
+                self._tell_apart(name, tracks)
+
+    def _parameter_name(self, track: Track) -> str | None:
+        """The newest name that no compiler made up."""
+        names = [self.finding(span, span.last).option for span in reversed(track.spans)]
+        return next((name for name in names if not _PLACEHOLDER.match(name or "")), names[0])
+
+    def _tell_apart(self, name: str, tracks: list[Track]) -> None:
+        """The public, current fact of the main entry keeps the plain id."""
+        taken: dict[str, int] = defaultdict(int)
+        for track in sorted(tracks, key=lambda track: (not self.latest(track).public, -track.spans[-1].last)):
+            subpath = self.latest(track).subpath
+            base = name if subpath == "." else f"{name}@{subpath}"
+            taken[base] += 1
+            track.id = base if taken[base] == 1 else f"{base}#{taken[base]}"
+
+    def spans(self) -> Iterator[tuple[Track, Span]]:
+        return ((track, span) for track in self.tracks for span in track.spans)
+
+
+_CLOSENESSES = 4
+
+
+def _clues(finding: Finding) -> tuple[list[tuple[Any, ...]], ...]:
+    """The keys under which two findings are one fact, closest first."""
+    kind, slot, subpath, names = finding.kind, slot_of(finding), finding.subpath, names_of(finding)
+    # A loop stays one loop when its cap is renamed or added, and a parameter when it moves.
+    loose = finding.option if kind == "default" else None
+    return (
+        [(0, kind, finding.owner, slot, subpath, finding.public)],
+        [(1, kind, name, slot, subpath) for name in names],
+        [(2, kind, name, slot) for name in portable_names(finding)],
+        [(3, kind, name, loose, subpath) for name in names],
+    )

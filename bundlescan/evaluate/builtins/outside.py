@@ -1,0 +1,147 @@
+"""The values that stand for what lies outside a package."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from bundlescan.evaluate.functions import Call, Closure
+from bundlescan.evaluate.objects import (
+    Items,
+    Thing,
+    Token,
+)
+from bundlescan.evaluate.operators import WIDEST, Choice, choice
+from bundlescan.evaluate.values import (
+    MISSING,
+    UNKNOWN,
+    Env,
+    Opaque,
+    Operation,
+    Symbolic,
+    Value,
+    call,
+    core,
+    member,
+    opened,
+)
+from bundlescan.ir.terms import UNDEFINED
+
+PRESENT = re.compile(r"(process|globalThis|console|fetch|Object|Symbol|Reflect|Promise|Math|JSON|Array|Number)\b")
+
+
+class Arguments:
+    __slots__ = ("all",)
+
+    def __init__(self, arguments: Value) -> None:
+        self.all = arguments
+
+    def __getitem__(self, index: int) -> Value:
+        return member(self.all, float(index))
+
+    def later(self, index: int) -> Value:
+        return self.all.items[index] if type(self.all) is Items and index < len(self.all.items) else UNKNOWN
+
+    def constants(self) -> list[Value] | None:
+        values = [opened(value) for value in self.all.parts()] if type(self.all) is Items else [UNKNOWN]
+        return None if not values or any(isinstance(value, Symbolic) for value in values) else values
+
+
+Behaviour = Callable[[Arguments], Value]
+"""Gives MISSING to leave the call as it is."""
+
+
+class Builtin(Symbolic):
+    """A global that the package does not define, a compiler's helper, or a regular expression."""
+
+    __slots__ = ("behaviour", "is_key", "is_object", "lookup", "name", "type")
+
+    def __init__(self, name: str, behaviour: Behaviour | None = None, lookup: Callable[[str], Value] | None = None):
+        """`lookup` gives the global of a dotted name."""
+        super().__init__()
+        self.name, self.behaviour, self.lookup = name, behaviour, lookup
+        self.is_key = name.startswith("Symbol.")
+        self.is_object = bool(behaviour or name[0] == "/" or (name.count(".") < 2 and PRESENT.match(name)))
+        self.type = "function" if behaviour else "object" if name in ("process", "globalThis") else None
+
+    def member(self, key: Any) -> Value:
+        if type(key) is not str or not key or len(self.name) > 60:
+            return UNKNOWN
+        return (self.lookup or Builtin)(key if self.name == "globalThis" else f"{self.name}.{key}")
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        result = self.behaviour(Arguments(arguments)) if self.behaviour else MISSING
+        return Opaque(self, None, arguments) if result is MISSING else result
+
+    def send(self, name: str, arguments: Value) -> Value:
+        if name == "apply" and self.behaviour:
+            return self.call(UNDEFINED, member(arguments, 1.0))
+        if name == "bind":
+            return self
+        return call(self.member(name), self, arguments)
+
+
+class External(Symbolic):
+    """A dependency's module, or something under it."""
+
+    __slots__ = ("name", "package")
+
+    def __init__(self, package: str, name: str = "") -> None:
+        super().__init__()
+        self.package, self.name = package, name
+
+    def member(self, key: Any) -> Value:
+        if key == "default" and not self.name:
+            return self
+        return External(self.package, f"{self.name}.{key}".lstrip(".")) if type(key) is str else UNKNOWN
+
+    def send(self, name: str, arguments: Value) -> Value:
+        return call(self.member(name), self, arguments)
+
+
+class Keys(Operation):
+    """(object,): its keys or entries, as a loop that copies them sees them."""
+
+    __slots__ = ()
+
+    def substituted(self, env: Env) -> Value:
+        return Keys(env.apply(self.operands[0]))
+
+
+class Descriptors(Keys):
+    __slots__ = ()
+
+    def substituted(self, env: Env) -> Value:
+        return Descriptors(env.apply(self.operands[0]))
+
+
+class New(Opaque):
+    __slots__ = ()
+    is_object = True
+
+    def substituted(self, env: Env) -> Value:
+        return constructed(env.apply(self.operands[0]), env.apply(self.operands[2]))
+
+
+def constructed(function: Value, arguments: Value) -> Value:
+    function = opened(function)
+    inner = core(function)
+    if type(inner) is Closure:
+        return Call(function, UNDEFINED, arguments, "new")
+    if type(function) is Choice and function.width <= WIDEST:
+        test, then, otherwise = function.operands
+        return choice(test, constructed(then, arguments), constructed(otherwise, arguments))
+    if type(inner) is Builtin and inner.name in ("WeakMap", "WeakSet"):
+        return PrivateField(f"new {inner.name}()")
+    if type(inner) is Builtin and inner.name in ("Proxy", "helper identity"):
+        return member(arguments, 0.0)
+    return New(function, None, arguments) if isinstance(function, Symbolic) and function is not UNKNOWN else UNKNOWN
+
+
+class PrivateField(Token):
+    """A weak map. Compilers keep a private field's values in one, by instance."""
+
+    __slots__ = ()
+
+    def send(self, name: str, arguments: Value) -> Value:
+        found = member(member(arguments, 0.0), self) if name == "get" else UNDEFINED
+        return found if isinstance(found, Thing) else UNKNOWN

@@ -1,0 +1,213 @@
+"""The standard library, as far as options pass through it."""
+
+import math
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, Keys
+from bundlescan.evaluate.functions import Closure
+from bundlescan.evaluate.objects import (
+    Fields,
+    Getter,
+    Items,
+    Merged,
+    Thing,
+    Token,
+    joined,
+    listed,
+    sliced,
+    written,
+)
+from bundlescan.evaluate.operators import as_number, as_text, unary
+from bundlescan.evaluate.values import (
+    ENVIRONMENT,
+    MISSING,
+    NO_ROOTS,
+    Lazy,
+    Member,
+    Opaque,
+    Symbolic,
+    Value,
+    core,
+    forced,
+    is_nullish,
+    keys,
+    member,
+    opened,
+    roots_of,
+    truth,
+)
+from bundlescan.ir.terms import UNDEFINED
+
+# Code that asks where it runs is read as Node would run it.
+CONSTANTS: dict[str, Value] = {
+    **dict.fromkeys(("window", "document", "Deno", "Bun", "define", "EdgeRuntime"), UNDEFINED),
+    "process.env": ENVIRONMENT,
+    "Number.MAX_SAFE_INTEGER": 2.0**53 - 1,
+    "Number.MIN_SAFE_INTEGER": 1 - 2.0**53,
+    "Number.MAX_VALUE": sys.float_info.max,
+    "Number.EPSILON": sys.float_info.epsilon,
+    "Number.POSITIVE_INFINITY": math.inf,
+    "Number.NEGATIVE_INFINITY": -math.inf,
+    "Number.NaN": math.nan,
+    "Math.PI": math.pi,
+    "Math.E": math.e,
+}
+
+
+@cache
+def builtin(name: str) -> Value:
+    if name in CONSTANTS:
+        return CONSTANTS[name]
+    return Builtin("globalThis" if name in ("global", "self") else name, BEHAVIOURS.get(name), builtin)
+
+
+def _numeric(function: Callable[..., float]) -> Behaviour:
+    def behaviour(arguments: Arguments) -> Value:
+        constants = arguments.constants()
+        try:
+            return MISSING if constants is None else float(function(*map(as_number, constants)))
+        except (ValueError, OverflowError, TypeError):
+            return math.nan
+
+    return behaviour
+
+
+def _of_constant(function: Callable[[Value], Value], of_object: Value = MISSING) -> Behaviour:
+    def behaviour(arguments: Arguments) -> Value:
+        value = opened(arguments[0])
+        return function(value) if not isinstance(value, Symbolic) else of_object if value.is_object else MISSING
+
+    return behaviour
+
+
+def _leading_number(value: Value) -> float:
+    match = re.match(r"\s*[-+]?\d+(\.\d+)?", as_text(value))
+    return float(match[0]) if match else math.nan
+
+
+def _is_array(arguments: Arguments) -> Value:
+    value = opened(arguments[0])
+    return type(value) is Items if not isinstance(value, Symbolic) or isinstance(value, Thing) else MISSING
+
+
+def assign(arguments: Arguments) -> Value:
+    items = joined([], NO_ROOTS, arguments.all)
+    return Merged([*map(forced, items.items), *([] if items.rest is None else [member(items.rest, "[]")])])
+
+
+def described(descriptor: Value) -> Value:
+    getter = member(descriptor, "get")
+    return member(descriptor, "value") if getter is UNDEFINED else Getter(getter)
+
+
+def define(arguments: Arguments, key: Value, value: Value) -> Value:
+    key = opened(key)
+    if isinstance(key, Symbolic) and not key.is_key:
+        return arguments[0]
+    return written(arguments[0], {key: value}, roots_of(arguments.all))
+
+
+def _define_property(arguments: Arguments) -> Value:
+    descriptor = arguments[2]
+    if type(descriptor) is Fields and descriptor.entries.keys() == {"writable"}:
+        return arguments[0]  # It keeps its value.
+    if type(getter := member(descriptor, "get")) is Member and getter.operands[1] is arguments[1]:
+        return define_all(Arguments(listed([arguments[0], getter.operands[0]])), Getter)  # a loop over a table of them
+    return define(arguments, arguments[1], Lazy(described, descriptor))
+
+
+def define_all(arguments: Arguments, entry: Callable[[Value], Value]) -> Value:
+    table = opened(arguments[1])
+    if type(table) is str:
+        return define(arguments, table, entry(arguments[2]))
+    if type(table) is Descriptors:
+        return Merged((arguments[0], table.operands[0]))
+
+    def value(key: Any) -> Value:
+        found = table.raw(key)
+        return found if type(found) is Getter else entry(found)
+
+    entries = {key: Lazy(value, key) for key in keys(table)}
+    return written(arguments[0], entries, roots_of(table))
+
+
+def first(arguments: Arguments) -> Value:
+    return arguments[0]
+
+
+def _boolean(arguments: Arguments) -> Value:
+    decided = truth(arguments[0])
+    return MISSING if decided is None else decided
+
+
+def _create(arguments: Arguments) -> Value:
+    made = Fields({}, UNDEFINED if is_nullish(arguments[0]) else arguments[0])
+    return made if arguments[1] is UNDEFINED else define_all(Arguments(listed([made, arguments[1]])), described)
+
+
+def get(arguments: Arguments) -> Value:
+    return member(arguments[0], arguments[1])
+
+
+def prototype_of(arguments: Arguments) -> Value:
+    """Of a class or of its prototype, which is how compiled code reaches `super`."""
+    value = opened(arguments[0])
+    if type(function := core(value)) is Closure:
+        return function.parent if function.is_class else member(value, "__proto__")
+    return value.base if isinstance(value, Fields) and isinstance(value.base, Thing) else MISSING
+
+
+def _from_entries(arguments: Arguments) -> Value:
+    """An object without some of its keys is still that object of options."""
+    entries = opened(arguments[0])
+    while type(entries) is Opaque and entries.operands[1] == "filter":
+        entries = entries.operands[0]
+    return entries.operands[0] if type(entries) is Keys else MISSING
+
+
+BEHAVIOURS: dict[str, Behaviour] = {
+    **dict.fromkeys(("Object.freeze", "Object.seal", "Object", "structuredClone"), first),
+    **dict.fromkeys(("Promise.resolve", "Promise.all"), first),
+    **dict.fromkeys(("Object.keys", "Object.entries", "Object.getOwnPropertyNames"), lambda a: Keys(a[0])),
+    **dict.fromkeys(("parseFloat", "Number.parseFloat"), _of_constant(_leading_number)),
+    **dict.fromkeys(("parseInt", "Number.parseInt"), _of_constant(lambda value: _leading_number(value) // 1)),
+    **dict.fromkeys(("isNaN", "Number.isNaN"), _of_constant(lambda value: math.isnan(as_number(value)))),
+    **dict.fromkeys(
+        ("isFinite", "Number.isFinite"), _of_constant(lambda x: type(x) is float and math.isfinite(x), False)
+    ),
+    **dict.fromkeys(
+        ("Number.isInteger", "Number.isSafeInteger"), _of_constant(lambda x: type(x) is float and x.is_integer(), False)
+    ),
+    **dict.fromkeys(
+        ("Object.hasOwn", "Object.prototype.hasOwnProperty.call"),
+        lambda arguments: unary("not", unary("undefined", member(arguments[0], arguments[1]))),
+    ),
+    "Array.isArray": _is_array,
+    "Array.prototype.slice.call": lambda a: sliced(a[0], a[1] if type(a[1]) is float else 0.0),
+    "Boolean": _boolean,
+    "Number": _of_constant(as_number),
+    "String": _of_constant(as_text),
+    "Symbol": lambda arguments: Token("Symbol()"),
+    "Symbol.for": _of_constant(lambda name: builtin(f"Symbol.for({as_text(name)!r})")),
+    "Math.ceil": _numeric(math.ceil),
+    "Math.floor": _numeric(math.floor),
+    "Math.round": _numeric(lambda number: math.floor(number + 0.5)),
+    "Math.trunc": _numeric(math.trunc),
+    "Math.max": _numeric(lambda *numbers: math.nan if any(map(math.isnan, numbers)) else max(numbers)),
+    "Math.min": _numeric(lambda *numbers: math.nan if any(map(math.isnan, numbers)) else min(numbers)),
+    "Math.pow": _numeric(math.pow),
+    "Object.assign": assign,
+    "Object.getOwnPropertyDescriptors": lambda arguments: Descriptors(arguments[0]),
+    "Object.fromEntries": _from_entries,
+    "Object.create": _create,
+    "Object.getPrototypeOf": prototype_of,
+    "Object.defineProperty": _define_property,
+    "Object.defineProperties": lambda arguments: define_all(arguments, described),
+    "Reflect.get": get,
+}
+
+MUTATORS = ("Object.assign", "Object.defineProperty", "Object.defineProperties")

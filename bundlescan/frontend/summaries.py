@@ -1,0 +1,130 @@
+"""Outlines of files and bodies of statements, each worked out once for the same content."""
+
+import marshal
+from itertools import pairwise
+
+import msgspec
+from tree_sitter import Node
+from xxhash import xxh3_128_hexdigest
+
+from bundlescan.cache import Cache
+from bundlescan.frontend.cut import cut
+from bundlescan.frontend.functions import lower
+from bundlescan.frontend.grammar import parts
+from bundlescan.frontend.outline import Outline, Outliner, Statement
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.renaming import Renaming, renaming
+from bundlescan.frontend.trees import Trees
+from bundlescan.ir.terms import Body, Function
+
+Pieces = list[tuple[int, Outline]]
+"""The outlines of a file, each with its offset."""
+
+TREE_BUDGET = 2_000_000
+"""Bytes of source whose trees, some forty times larger, are kept for lowering. Past this, code is parsed again."""
+ENCLOSING = {
+    "statement": (b"", b""),
+    "declarator": (b"var ", b";"),
+    "expression": (b"(", b")"),
+    "default": (b"(", b")"),
+}
+
+
+class Summaries:
+    def __init__(self, patterns: Patterns, store: Cache | None, cut: bool = True) -> None:
+        self._patterns, self._store, self._cut = patterns, store, cut
+        self._trees = Trees()
+        self._outlines: dict[bytes, Outline] = {}
+        self._earlier_outlines: dict[bytes, Outline] = {}
+        self._followers: dict[bytes, bytes] = {}
+        self._bodies: dict[str, Body] = {}
+        self._nodes: dict[str, Node] = {}
+        self._tree_bytes = 0
+        self._unsaved: dict[str, bytes] = {}
+        self._is_saving = store is not None
+        """Only for the first release. A later run starts from an end of a range, seldom from inside it."""
+
+    def outline(self, source: bytes) -> Pieces:
+        key = f"{self._cut}:{xxh3_128_hexdigest(source)}"
+        if self._store and (stored := self._store.get("summaries", key)):
+            return msgspec.msgpack.decode(stored, type=Pieces)
+        pieces = self._outline(cut(source, self._followers) if self._cut else [source])
+        if self._is_saving:
+            self._unsaved[key] = msgspec.msgpack.encode(pieces)
+        return pieces
+
+    def _outline(self, texts: list[bytes]) -> Pieces:
+        pieces: Pieces = []
+        index = offset = 0
+        while index < len(texts):
+            count, text = 1, texts[index]
+            while (outline := self._piece(text)).errors and index + count < len(texts):
+                count *= 2
+                text = b"\n".join(texts[index : index + count])
+            pieces.append((offset, outline))
+            index += count
+            offset += len(text) + 1
+        return pieces
+
+    def _piece(self, text: bytes) -> Outline:
+        outline = self._earlier_outlines.get(text) or self._outlines.get(text)
+        if outline is None:
+            if self._tree_bytes > TREE_BUDGET:
+                self._nodes.clear()
+                self._tree_bytes = 0
+            self._tree_bytes += len(text)
+            root = self._trees.parse_again(text)
+            outline = Outline(errors=[0]) if root.is_error else Outliner(text, self._keep).read(root)
+        self._outlines[text] = outline
+        return outline
+
+    def _keep(self, statement: Statement, node: Node | None) -> None:
+        if node is not None and statement.key not in self._bodies:
+            self._nodes[statement.key] = node
+        if not statement.writes:
+            statement.writes = tuple(self.body(statement, b"").writes)
+
+    def body(self, statement: Statement, text: bytes) -> Body:
+        body = self._bodies.get(statement.key)
+        if body is None:
+            body = self._bodies[statement.key] = self._load(statement, text)
+        return body
+
+    def _load(self, statement: Statement, text: bytes) -> Body:
+        key, node = statement.key, self._nodes.pop(statement.key, None)
+        if node is None and self._store and (stored := self._store.get("summaries", key)):
+            slots, functions, *rest = marshal.loads(stored)
+            return Body(slots, [Function(*fields) for fields in functions], *rest)
+        body = lower(node or self._parse_alone(statement, text), statement.form, self._patterns)
+        if self._is_saving and len(text) > 200:
+            try:
+                functions = [*map(msgspec.structs.astuple, body.functions)]
+                self._unsaved[key] = marshal.dumps((body.slots, functions, body.writes, body.reassigned))
+            except ValueError:
+                return body  # nested too deeply to store
+        return body
+
+    def renaming(self, old: Statement, old_text: bytes, new: Statement, text: bytes) -> Renaming | None:
+        """Where there is one, the body of the old statement serves for the new."""
+        if (old.shape, old.form) != (new.shape, new.form) or old.text or new.text:
+            return None
+        found = renaming(old_text, text, lambda: self._nodes.get(new.key) or self._parse_alone(new, text))
+        return found if found and new.writes == tuple(found.names.get(name, name) for name in old.writes) else None
+
+    def _parse_alone(self, statement: Statement, text: bytes) -> Node:
+        before, after = ENCLOSING[statement.form]
+        node = parts(self._trees.parse(before + (statement.text or text) + after))[0]
+        for _ in range({"statement": 0, "declarator": 1}.get(statement.form, 2)):
+            node = parts(node)[0]
+        return node
+
+    def finish_release(self, live: set[str]) -> None:
+        """Saves what is new, and forgets what the last release did not use, so that memory stays flat."""
+        if self._store and self._unsaved:
+            self._store.put_many("summaries", self._unsaved)
+        self._unsaved, self._is_saving = {}, False
+        if self._outlines:
+            self._earlier_outlines, self._outlines = self._outlines, {}
+            self._followers = dict(pairwise(self._earlier_outlines))
+        self._bodies = {key: body for key, body in self._bodies.items() if key in live}
+        self._nodes = {key: node for key, node in self._nodes.items() if key in live}

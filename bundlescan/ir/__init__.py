@@ -1,0 +1,1 @@
+"""The form that JavaScript is lowered to: terms, guards and loops."""

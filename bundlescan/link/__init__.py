@@ -1,5 +1,0 @@
-"""Links the summaries of one release, from its entry points down, into facts."""
-
-from bundlescan.link.analyzer import Analyzer
-
-__all__ = ["Analyzer"]

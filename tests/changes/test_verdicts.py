@@ -1,0 +1,190 @@
+import pytest
+
+from bundlescan.model.facts import Location, Variant
+from tests.changes.made import broken, changes, default, entry, history, loop, release, report
+
+d = default
+
+
+def computed(name, value, **fields):
+    return default(name, value, computed=True, **fields)
+
+
+def cjs(value):
+    return (Variant(value, Location("index.cjs", 1)),)
+
+
+FAILS = {
+    "now falls back to the constructor's": ([entry("C.f", "timeout")], [computed("C.f:timeout", "this.timeout")]),
+    "a merge gains a key with the value of another": (
+        [d("f:a", "true", line=1, rule="merged-defaults")],
+        [d(name, "true", line=1, rule="merged-defaults") for name in ("f:a", "f:b")],
+    ),
+    "changed": ([d("f:indent", "2")], [d("f:indent", "4")]),
+    "constant changed": ([d("PROTOCOL_VERSION", '"a"')], [d("PROTOCOL_VERSION", '"b"')]),
+    "becomes computed": ([d("f:quiet", "true")], [computed("f:quiet", "Boolean(x)")]),
+    "was computed": ([computed("f:quiet", "Boolean(x)")], [d("f:quiet", "true")]),
+    "goes while its option stays": ([d("f:indent", "2")], [entry("f", "indent")]),
+    "dotted goes while its option stays": ([d("f:a.b", "2")], [entry("f", "a b")]),
+    "watched goes with its option": ([d("f:maxSteps", "2")], [entry("f")]),
+    "watched goes with its function": ([d("f:timeout", "2")], []),
+    "watched and computed": ([computed("f:timeout", "a(b)")], [computed("f:timeout", "c(b)")]),
+    "watched helper gives more": (
+        [computed("f:maxTokens", "a(b)", meaning="1|2")],
+        [computed("f:maxTokens", "a(b)", meaning="1|4")],
+    ),
+    "gains a limit": ([entry("f")], [d("f:depth", "32")]),
+    "gains true": ([entry("f")], [d("f:streamUsage", "true")]),
+    "gains a format": ([entry("f", "format")], [d("f:format", '"base64"')]),
+    "gains a temperature of 0": ([entry("f", "temperature")], [d("f:temperature", "0")]),
+    "gains a stop condition": ([entry("f")], [d("f:stopWhen", "count(5)")]),
+    "gains a default under an old parent": ([entry("f", "retry")], [d("f:retry.delay", "5")]),
+    "gains a default under an old option": ([entry("f", "cache")], [d("f:ttl", "5", needs=("cache",))]),
+    "gains a default under an alias": ([entry("g")], [d("f:depth", "5", aliases=("g",))]),
+    "gains a default as it moves": ([entry("f", subpath="./a")], [d("f:depth", "5")]),
+    "changed under an alias": ([d("g:a", "1")], [d("f:a", "2", aliases=("g",))]),
+    "changed by position": ([d("f:a", "1", position=1)], [d("f:arg2", "2", position=1)]),
+    "an alias becomes its own function": ([d("f:a", "1", aliases=("g",))], [d("f:a", "1"), d("g:a", "2")]),
+    "a version option is not the own version": ([d("f:version", '"v1"')], [d("f:version", '"v2"')]),
+    "a switch is no message text": ([d("f:warning", "false")], [d("f:warning", "true")]),
+    "one build changed": ([d("f:a", "1")], [d("f:a", "1", variants=cjs("2"))]),
+    "changed beside a gap": ([d("f:a", "1")], [d("f:a", "2"), broken("other.js")]),
+    "gone beside a gap": ([d("f:a", "1"), d("f:b", "1")], [entry("f", "a b"), d("f:b", "1"), broken("other.js")]),
+    "predicate": ([loop("f:cap")], [loop("f:cap", predicate="step < cap && ok")]),
+    "max calls": ([loop("f:cap")], [loop("f:cap", (10, 0, "unlimited"))]),
+    "a loop gains its cap": ([loop("f", ("unlimited",) * 3, "true")], [loop("f:cap")]),
+    "gains a loop": ([entry("f")], [loop("f:cap")]),
+    "loses its loop": ([loop("f:cap")], [entry("f")]),
+    "history": ([history("f", "replaced")], [history("f", "appended")]),
+}
+SHOWN = {
+    "a new option falls back on an old one": (
+        [d("C:baseURL", '"a"'), entry("C.send")],
+        [d("C:baseURL", '"a"'), d("C.send:otherURL", '"a"', inherits="baseURL")],
+    ),
+    "a placeholder": ([d("C:apiKey", '"<Missing Key>"')], [d("C:apiKey", '"Missing Key"')]),
+    "what HTTP does anyway": ([entry("f", "method")], [d("f:method", '"GET"')]),
+    "one of two names goes": ([d("A:timeout", "1", line=1), d("B:timeout", "1", line=1)], [d("B:timeout", "1")]),
+    "a new option caps an old loop": (
+        [loop("run:maxTurns"), entry("f")],
+        [loop("run:maxTurns"), loop("f:maxTurns", via=("run",))],
+    ),
+    "computed, not watched": ([computed("f:id", "a()")], [computed("f:id", "b()")]),
+    "goes with its option": ([d("f:indent", "2")], [entry("f")]),
+    "goes with its function": ([d("f:indent", "2")], []),
+    "computed goes": ([computed("f:id", "a()")], [entry("f", "id")]),
+    **{
+        f"new and {value}": ([entry("f")], [d("f:maxRetries", value)])
+        for value in ("false", "null", "0", "{}", "[]", '""', "Infinity")
+    },
+    "new with its old name": ([entry("f", "old_model")], [computed("f:model", "old_model")]),
+    "new, fed by its old name": ([d("f:size", "9", line=7)], [d("f:size", "9", line=7), d("f:maxSize", "9", line=7)]),
+    "no longer experimental": ([d("f:experimental_a", "9")], [d("f:experimental_a", "9"), d("f:a", "9")]),
+    "new and code": ([entry("f")], [d("f:now", "Date.now")]),
+    "under a new option": ([entry("f")], [d("f:ttl", "5", needs=("cache",))]),
+    "under a new parent": ([entry("f")], [d("f:retry.delay", "5")]),
+    "new function": ([], [d("f:timeout", "5")]),
+    "new constant": ([], [d("TIMEOUT", "5")]),
+    "new subpath": ([d("f:a", "1")], [d("f:a", "1"), d("f:a", "2", subpath="./next")]),
+    "new loop in a new function": ([], [loop("f:cap")]),
+    "message": ([d("f:errorMessage", '"a"')], [d("f:errorMessage", '"b"')]),
+    "error text": ([d("AbortError:reason", '"It ended"')], [d("AbortError:reason", '"It stopped"')]),
+    "user agent": ([d("f:headers.User-Agent", '"a"')], [d("f:headers.User-Agent", '"b"')]),
+    "own version by name": ([d("VERSION", '"0.1.0"')], [d("VERSION", '"0.2.0"')]),
+    "own version by value": ([d("f:tag", '"pkg/1.0.0"')], [d("f:tag", '"pkg/2.0.0"')]),
+    "internal": ([d("f:timeout", "1", public=False)], [d("f:timeout", "2", public=False)]),
+    "to unknown": ([loop("f:cap")], [loop("f:cap", ("unknown", 0, 10))]),
+    "from unknown": ([loop("f:cap", ("unknown",) * 3)], [loop("f:cap", (1, "unlimited", 1))]),
+}
+NO_DRIFT = {
+    "moved": ([d("f:a", "1")], [d("f:a", "1", file="chunk.js", line=9)]),
+    "renamed": ([d("g:a", "1")], [d("f:a", "1", aliases=("g",))]),
+    "default export renamed": ([d("g:a", "1", aliases=("default",))], [d("f:a", "1", aliases=("default",))]),
+    "other subpath": ([d("f:a", "1", subpath="./x")], [d("f:a", "1")]),
+    "spelling": ([d("f:stopWhen", "a(1)")], [d("f:stopWhen", "b(1)", spellings=("a(1)",))]),
+    "meaning": ([computed("f:timeout", "a(b)", meaning="1|2")], [computed("f:timeout", "c(d)", meaning="1|2")]),
+    "parameter renamed": ([d("f:size", "1", position=0)], [d("f:arg1", "1", position=0)]),
+    "two functions become one": ([d("f:a", "1"), d("g:a", "1")], [d("f:a", "1", aliases=("g",))]),
+    "builds change places": ([d("f:a", "1", variants=cjs("2"))], [d("f:a", "2", variants=cjs("1"))]),
+    "predicate respelled": ([loop("f:cap", meaning="m")], [loop("f:cap", predicate="i < n", meaning="m")]),
+    "its file is a gap": ([d("f:timeout", "1")], [entry("f", "timeout"), broken("index.js")]),
+    "its file was a gap": ([entry("f"), broken("index.js")], [d("f:timeout", "1")]),
+    "its renamed chunk is a gap": ([d("f:timeout", "1", file="a.js")], [entry("f", "timeout"), broken("b.js")]),
+    "its constant is in a gap": ([d("f:timeout", "1")], [computed("f:timeout", "LIMIT"), broken("limits.js")]),
+    "the release is a gap": ([d("f:timeout", "1")], [broken()]),
+}
+
+
+@pytest.mark.parametrize("case", FAILS)
+def test_fails(case):
+    assert [drift.fails for drift in report(*FAILS[case]).drift] == [True]
+
+
+@pytest.mark.parametrize("case", SHOWN)
+def test_is_shown_and_does_not_fail(case):
+    package = report(*SHOWN[case])
+    assert len(package.drift) == 1
+    assert not package.fails
+
+
+@pytest.mark.parametrize("case", NO_DRIFT)
+def test_is_no_drift(case):
+    package = report(*NO_DRIFT[case])
+    assert package.drift == []
+    assert not package.fails
+
+
+def test_drift_in_one_build_names_that_build():
+    package = report(*FAILS["one build changed"])
+    assert changes(package) == [("1", "2", True)]
+    assert package.drift[0].new.locations[0].file == "index.cjs"
+
+
+def test_only_watched_defaults_fail_in_a_transitive_package():
+    old, new = ([d("f:indent", value), d("f:timeout", value)] for value in "12")
+    assert [drift.fact for drift in report(old, new, transitive=True).drift if drift.fails] == ["default:f.timeout"]
+
+
+@pytest.mark.parametrize(
+    ("words", "kinds"),
+    [
+        (["drift"], ["default", "loop"]),
+        (["hazard"], ["default", "loop"]),
+        (["loop"], ["loop"]),
+        (["none"], []),
+        ([], []),
+    ],
+)
+def test_fail_on_chooses_the_kinds(words, kinds):
+    package = report(
+        [d("f:a", "1"), loop("f:cap")], [d("f:a", "2"), loop("f:cap", (5, 0, 5))], fail_on=frozenset(words)
+    )
+    assert [drift.new.kind for drift in package.drift if drift.fails] == kinds
+
+
+def test_in_a_package_that_was_cut_short_only_a_changed_value_fails():
+    old = release("1.0.0", [d("f:timeout", "1"), d("f:maxRetries", "2")])
+    new = release("2.0.0", [d("f:timeout", "2"), d("f:maxSteps", "3")], cut_short=True)
+    package = report(old, new)
+    assert [drift.fact for drift in package.drift if drift.fails] == ["default:f.timeout"]
+    assert "too large" in package.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fails"),
+    [
+        ([entry("f")], [d("f:pollInterval", "1000")], False),
+        ([entry("f", "pollInterval")], [d("f:pollInterval", "1000")], True),
+        ([entry("f")], [d("f:maxWidth", "80")], True),
+        ([entry("f")], [d("f:outputFormat", '"json"')], True),
+        ([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", "5")], False),
+        ([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", "6")], True),
+    ],
+)
+def test_a_default_that_appears_fails_only_where_old_calls_can_feel_it(old, new, fails):
+    assert report(old, new).fails == fails
+
+
+def test_a_watched_default_that_is_computed_is_no_mere_name():
+    old = [computed("f:timeout", "pick(model)", meaning="computed")]
+    assert report(old, [entry("f", "timeout")]).fails
