@@ -103,7 +103,7 @@ def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
     return Report("explain", [package])
 
 
-def load_rules(**options: Unpack[Options]) -> "Rulebook":
+def load_rules(**options: Unpack[Options]) -> Rulebook:
     """The built-in rules, those of bundlescan.toml and those in the folders `rules`."""
     scanner, _ = _prepare(options)
     return scanner.rules

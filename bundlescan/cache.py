@@ -11,16 +11,12 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 from weakref import WeakSet
 
 from msgspec import Struct
 from xxhash import xxh3_64_digest, xxh3_128, xxh3_128_digest, xxh3_128_hexdigest
 
 from bundlescan.errors import UsageError
-
-T = TypeVar("T")
-Key = TypeVar("Key", str, bytes)
 
 DEFAULT_MEGABYTES = 2048
 _BATCH = 900  # below SQLite's oldest limit on parameters
@@ -77,10 +73,10 @@ class Cache:
         self._lock = threading.Lock()
         _ALL.add(self)
 
-    def __reduce__(self) -> tuple[type["Cache"], tuple[Path, int, str]]:
+    def __reduce__(self) -> tuple[type[Cache], tuple[Path, int, str]]:
         return Cache, (self.directory, self.limit, self._edition)
 
-    def edition(self, name: str) -> "Cache":
+    def edition(self, name: str) -> Cache:
         """The same cache, seeing only the records that were stored under this name."""
         return Cache(self.directory, self.limit, f"{self._edition}{name}/")
 

@@ -4,9 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
-T = TypeVar("T")
 DEEPEST = 60_000
 STACK_BYTES = 256 << 20
 """Enough for that many calls through C, so that deeper code is a RecursionError and never a crash."""
@@ -18,7 +16,7 @@ class _DeepThread(threading.Thread):
     pass
 
 
-def on_deep_stack(work: Callable[[], T]) -> T:
+def on_deep_stack[T](work: Callable[[], T]) -> T:
     """Costs nothing inside another such call."""
     if isinstance(threading.current_thread(), _DeepThread):
         return work()

@@ -26,7 +26,7 @@ PLUMBING = frozenset(("prototype", "constructor", "length", "name", "toString", 
 class Link(NamedTuple):
     label: str
     """Empty where the path goes on without a key: to an instance, or to what a call returns."""
-    spot: "Spot"
+    spot: Spot
     is_returned: bool = False
     is_static: bool = False
 

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import TypeVar
 
 from bundlescan.changes.values import same
 from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
 
 Named = Finding | EntryPoint
-T = TypeVar("T", Finding, EntryPoint)
 
 
 def names_of(named: Named) -> tuple[str, ...]:
@@ -34,7 +32,7 @@ class Surface:
         self.release = release
         self.version = release.version
 
-    def entry_point(self, finding: Finding, home: "Surface") -> EntryPoint | None:
+    def entry_point(self, finding: Finding, home: Surface) -> EntryPoint | None:
         """This release's entry point for a finding of the release `home`."""
         if found := self._entry_point_at(names_of(finding), finding.subpath):
             return found
@@ -63,7 +61,7 @@ class Surface:
         others = (other for name in portable_names(finding) for other in self._findings.get(name, ()))
         return any((x.kind, slot_of(x), x.public) == wanted and same(x, finding) for x in others)
 
-    def may_hide(self, finding: Finding, home: "Surface") -> bool:
+    def may_hide(self, finding: Finding, home: Surface) -> bool:
         """Whether a gap could be why this release lacks a finding that `home` has."""
         if not self.release.gaps:
             return False
@@ -89,7 +87,7 @@ class Surface:
         return {location.file for finding in self.release.findings for location in finding.locations}
 
 
-def _by_name(items: tuple[T, ...]) -> dict[str, list[T]]:
+def _by_name[T: (Finding, EntryPoint)](items: tuple[T, ...]) -> dict[str, list[T]]:
     index = defaultdict(list)
     for item in items:
         index[item.owner].append(item)

@@ -36,7 +36,7 @@ def _run(arguments: Sequence[str] | None) -> int:
     except BundlescanError as error:
         say(f"error: {error}")
         return error.exit_code
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         say("interrupted")
         return INTERRUPTED
     except Exception as error:

@@ -70,7 +70,7 @@ def bundlescan() -> None:
 @bundlescan.command(short_help="The version-by-default matrix. The default command.")
 @click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
 @reporting
-def scan(specs: tuple[str, ...], **options: Any) -> "Report":
+def scan(specs: tuple[str, ...], **options: Any) -> Report:
     """Show the version-by-default matrix, the drift and the hazards of each SPEC.
 
     \b
@@ -87,7 +87,7 @@ def scan(specs: tuple[str, ...], **options: Any) -> "Report":
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False))
 @reporting
-def diff(old: str, new: str, **options: Any) -> "Report":
+def diff(old: str, new: str, **options: Any) -> Report:
     """Compare OLD with NEW, each a NAME@VERSION, a .tgz file or a package folder."""
     return api.diff(old, new, **options)
 
@@ -96,7 +96,7 @@ def diff(old: str, new: str, **options: Any) -> "Report":
 @click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
 @lockfile_options
 @reporting
-def check(root: Path, **options: Any) -> "Report":
+def check(root: Path, **options: Any) -> Report:
     """Judge every package whose version changed in the lockfiles under DIR, and find the calls that it affects."""
     return api.check(root, **options)
 
@@ -104,7 +104,7 @@ def check(root: Path, **options: Any) -> "Report":
 @bundlescan.command(short_help="Find your calls that rely on a hazardous default.")
 @click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
 @reporting
-def audit(root: Path, **options: Any) -> "Report":
+def audit(root: Path, **options: Any) -> Report:
     """Find the calls under DIR that rely on a hazardous default of the locked version."""
     return api.audit(root, **options)
 
@@ -113,7 +113,7 @@ def audit(root: Path, **options: Any) -> "Report":
 @click.argument("spec")
 @click.argument("name")
 @reporting
-def explain(spec: str, name: str, **options: Any) -> "Report":
+def explain(spec: str, name: str, **options: Any) -> Report:
     """Show the history of the fact NAME in SPEC, with its source and what the package's docs say.
 
     NAME is what a caller types (generateText.stopWhen), a part of that (stopWhen) or a fact's id.

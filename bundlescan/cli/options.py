@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,6 @@ from bundlescan.report import FORMATS, Format
 if TYPE_CHECKING:
     from bundlescan.model.report import Report
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
 
@@ -85,7 +84,7 @@ _output_options = _together(
 )
 
 
-def reporting(make_report: Callable[..., "Report"]) -> Callable[..., int]:
+def reporting(make_report: Callable[..., Report]) -> Callable[..., int]:
     """Turns a function that makes a report into a command that writes it and returns its exit code."""
 
     @_output_options

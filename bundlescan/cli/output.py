@@ -70,7 +70,7 @@ def _writable(path: Path) -> Path:
     return path
 
 
-def deliver(report: "Report", targets: Sequence[Target], show_all: bool) -> int:
+def deliver(report: Report, targets: Sequence[Target], show_all: bool) -> int:
     """Writes each format, files first, and returns the exit code."""
     for format, path in sorted(targets, key=lambda target: target.path is None):
         view = View() if path else terminal_view()
@@ -84,7 +84,7 @@ def deliver(report: "Report", targets: Sequence[Target], show_all: bool) -> int:
     return report.exit_code
 
 
-def _say_first_gap(report: "Report") -> None:
+def _say_first_gap(report: Report) -> None:
     from bundlescan.report.wording import gap_in_words
 
     if gaps := [gap_in_words(package, gap) for package in report.packages for gap in package.gaps]:
@@ -150,7 +150,7 @@ def _write_stderr(text: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress | None"]:
+def progress_bar() -> Iterator[Progress | None]:
     """One line on a terminal, wiped at the end. It has no thread of its own, since the pipeline forks."""
     with ExitStack() as stack:
         start = cache(lambda: stack.enter_context(_bar()))  # a run with nothing to fetch does not pay for rich
@@ -162,7 +162,7 @@ def progress_bar() -> Iterator["Progress | None"]:
         yield show if _is_terminal(sys.stderr) else None
 
 
-def _bar() -> "rich.progress.Progress":
+def _bar() -> rich.progress.Progress:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 

@@ -89,7 +89,7 @@ def test_rules(chosen: tuple[str, ...], rules: tuple[Path, ...], **options: Any)
     return 1 if failed else 0
 
 
-def _summary(book: "Rulebook", rule: "Rule") -> dict[str, Any]:
+def _summary(book: Rulebook, rule: Rule) -> dict[str, Any]:
     return {
         "id": rule.id,
         "kind": rule.kind,
@@ -99,7 +99,7 @@ def _summary(book: "Rulebook", rule: "Rule") -> dict[str, Any]:
     }
 
 
-def _known(book: "Rulebook", rule_id: str) -> str:
+def _known(book: Rulebook, rule_id: str) -> str:
     if rule_id in book.paths:
         return rule_id
     near = get_close_matches(rule_id, book.paths, n=1)

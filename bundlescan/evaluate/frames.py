@@ -44,7 +44,7 @@ class Frame:
         "values",
     )
 
-    def __init__(self, unit: Any, body: Body, function: Function, outer: "Frame | None" = None) -> None:
+    def __init__(self, unit: Any, body: Body, function: Function, outer: Frame | None = None) -> None:
         self.unit, self.body, self.function, self.outer = unit, body, function, outer
         self.arguments: Value = UNDEFINED
         self.this: Value = UNDEFINED
@@ -56,7 +56,7 @@ class Frame:
         self.evaluator = self.evaluate
         """One bound method for all of its lazy values."""
 
-    def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> "Frame":
+    def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> Frame:
         """The frame of a function defined in this one. With no arguments, it runs on whatever is given."""
         frame = Frame(self.unit, self.body, function, self)
         frame.arguments = Given(parameters=function.parameters) if arguments is None else arguments

@@ -45,9 +45,9 @@ Mode = Literal["call", "new", "super"]
 class Closure(Thing):
     __slots__ = ("_frame", "_prototype", "envs", "function", "generic", "is_class", "outer", "parent")
     type = "function"
-    generic: "Closure"
+    generic: Closure
 
-    def __init__(self, function: Function, outer: "Frame") -> None:
+    def __init__(self, function: Function, outer: Frame) -> None:
         self.roots = outer.roots
         self.function, self.outer = function, outer
         self.envs: tuple[Env, ...] = ()
@@ -65,7 +65,7 @@ class Closure(Thing):
             return self.generic._prototype
         return self.parent.raw(key) if isinstance(self.parent, Thing) else UNDEFINED
 
-    def frame(self, kind: "Kind | None", constructing: bool = False) -> "Frame":
+    def frame(self, kind: Kind | None, constructing: bool = False) -> Frame:
         """Its one evaluation for receivers of a kind."""
         generic = self.generic
         if kind is None or not self.function.uses_this:
@@ -227,13 +227,13 @@ class Call(Operation):
         self._result = MISSING
         self._target: Target | None = None
 
-    def callee(self) -> tuple["Frame", Kind | None]:
+    def callee(self) -> tuple[Frame, Kind | None]:
         """The one evaluation of the function for this receiver, and the receiver's kind."""
         function, this, _ = self.operands
         kind = class_kind(function) if self.mode == "new" else None if this is UNDEFINED else receiver(this)[0]
         return self.closure.frame(kind, self.mode != "call"), kind
 
-    def envs(self, frame: "Frame", trail: tuple[object, ...] = ()) -> tuple[Env, ...]:
+    def envs(self, frame: Frame, trail: tuple[object, ...] = ()) -> tuple[Env, ...]:
         """The substitutions that make the values of the callee's frame the caller's."""
         _, this, arguments = self.operands
         bindings = {frame.arguments: arguments}

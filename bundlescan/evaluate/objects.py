@@ -50,7 +50,7 @@ class Thing(Symbolic):
         self.roots = roots
 
     @property
-    def generic(self) -> "Thing":
+    def generic(self) -> Thing:
         """As it is in the function that makes it, before any substitution."""
         return self
 
@@ -193,7 +193,7 @@ class Merged(Thing):
             found = self._members[key] = self._below(len(self.layers), key)
         return found
 
-    def when(self, test: Value) -> "Merged":
+    def when(self, test: Value) -> Merged:
         """A copy that only fills the keys that its target lacks puts its source underneath."""
         while type(test) is Choice and test.operands[1] is test.operands[0]:
             test = test.operands[0]  # the first side of an `||`

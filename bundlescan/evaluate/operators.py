@@ -288,7 +288,7 @@ def _folded(sign: str, left: Value, right: Value) -> Value:
         return text if len(text) < LONGEST_TEXT and UNDEFINED not in (left, right) else UNKNOWN
     try:
         return float(ARITHMETIC[sign](as_number(left), as_number(right))) if sign in ARITHMETIC else False
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return UNKNOWN
 
 

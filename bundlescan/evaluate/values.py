@@ -77,7 +77,7 @@ class Symbolic:
     def parts(self) -> Sequence[Value]:
         return ()
 
-    def carried(self) -> tuple["Given", ...]:
+    def carried(self) -> tuple[Given, ...]:
         """The options whose value it may be."""
         return ()
 
@@ -88,7 +88,7 @@ class Symbolic:
         """Calls a method."""
         return UNKNOWN if type(self) is Symbolic else Opaque(self, name, arguments)
 
-    def substituted(self, env: "Env") -> Value:
+    def substituted(self, env: Env) -> Value:
         return self
 
     def within(self, trail: tuple[object, ...]) -> Value:
@@ -104,7 +104,7 @@ class Given(Symbolic):
 
     __slots__ = ("children", "parameters", "parent", "path", "root")
 
-    def __init__(self, parent: "Given | None" = None, key: Any = None, parameters: Sequence[str] = ()) -> None:
+    def __init__(self, parent: Given | None = None, key: Any = None, parameters: Sequence[str] = ()) -> None:
         self.parent, self.parameters = parent, parameters
         self.children: dict[Any, Given] = {}
         self.root: Given = parent.root if parent else self
@@ -119,13 +119,13 @@ class Given(Symbolic):
             child = self.children[key] = Given(self, key)
         return child
 
-    def carried(self) -> tuple["Given", ...]:
+    def carried(self) -> tuple[Given, ...]:
         return (self,)
 
-    def is_under(self, other: "Given") -> bool:
+    def is_under(self, other: Given) -> bool:
         return self.root is other.root and self.path[: len(other.path)] == other.path
 
-    def substituted(self, env: "Env") -> Value:
+    def substituted(self, env: Env) -> Value:
         if self in env.bindings:
             return env.bindings[self]
         return member(env.apply(self.parent), self.path[-1]) if self.parent else self

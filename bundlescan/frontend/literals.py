@@ -14,7 +14,7 @@ def number(source: bytes) -> Term:
     text = source.replace(b"_", b"").removesuffix(b"n").lower()
     try:
         return float(int(text, 0)) if text.startswith((b"0x", b"0o", b"0b")) else float(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return UNKNOWN
 
 

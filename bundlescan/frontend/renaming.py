@@ -40,7 +40,7 @@ def shape_of(text: bytes) -> int:
 def renaming(old: bytes, new: bytes, parsed: Callable[[], Node]) -> Renaming | None:
     """`parsed` gives the tree of the new text, which alone tells a variable from a key or a word in a string."""
     old_lines, new_lines = old.split(b"\n"), new.split(b"\n")
-    differ = [*map(ne, old_lines, new_lines)]
+    differ = [*map(ne, old_lines, new_lines, strict=False)]
     before, after = (WORD.split(b"\n".join(compress(lines, differ))) for lines in (old_lines, new_lines))
     if len(old_lines) != len(new_lines) or before[::2] != after[::2]:
         return None
@@ -55,7 +55,7 @@ def renaming(old: bytes, new: bytes, parsed: Callable[[], Node]) -> Renaming | N
     if not names:
         return UNCHANGED
     places = sorted((start, word) for word in {*changed, *changed.values()} for start in _starts(word, new))
-    if len(places) != sum(map(ne, before, after)):
+    if len(places) != sum(map(ne, before, after, strict=False)):
         return None  # One of the names also stands in a line that stayed the same.
     root, shifts, shift = parsed(), [], 0
     for start, word in places:

@@ -31,7 +31,7 @@ class Variable:
 
 
 class Block(Struct, eq=False):
-    parent: "Block | None"
+    parent: Block | None
     names: dict[bytes, Variable] = {}
 
 

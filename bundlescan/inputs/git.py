@@ -28,7 +28,7 @@ class Repository:
         self.top = top
 
     @classmethod
-    def around(cls, folder: Path) -> "Repository | None":
+    def around(cls, folder: Path) -> Repository | None:
         here = folder.resolve()
         return next((cls(parent) for parent in (here, *here.parents) if (parent / ".git").exists()), None)
 

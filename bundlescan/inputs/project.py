@@ -26,7 +26,7 @@ class Tree:
         self.read = read or (lambda path: self.stand_ins.get(path, top / path).read_bytes())
 
     @classmethod
-    def around(cls, folder: Path) -> "Tree":
+    def around(cls, folder: Path) -> Tree:
         """The work tree of the repository that tracks `folder`, or else the folder alone."""
         if not folder.is_dir():
             raise UsageError(f"{folder} is not a folder")
@@ -37,15 +37,15 @@ class Tree:
         return cls.of_folder(folder)
 
     @classmethod
-    def of(cls, repository: Repository) -> "Tree":
+    def of(cls, repository: Repository) -> Tree:
         return cls(repository.top, repository.files)
 
     @classmethod
-    def at(cls, repository: Repository, commit: str) -> "Tree":
+    def at(cls, repository: Repository, commit: str) -> Tree:
         return cls(repository.top, partial(repository.files_at, commit), partial(repository.read_at, commit))
 
     @classmethod
-    def of_folder(cls, folder: Path) -> "Tree":
+    def of_folder(cls, folder: Path) -> Tree:
         return cls(folder.resolve(), partial(walk, folder))
 
     @cached_property

@@ -20,7 +20,7 @@ WHOLE = "*"
 
 
 class Module:
-    def __init__(self, program: "Program", path: str) -> None:
+    def __init__(self, program: Program, path: str) -> None:
         self.program, self.path = program, path
         self.source = b""
         self.units: list[Unit] = []
@@ -97,7 +97,7 @@ class Module:
         if reader is not None:
             self.readers[name].add(reader)
 
-    def behind(self, specifier: str) -> "Module | None":
+    def behind(self, specifier: str) -> Module | None:
         """None for a dependency, or a file that is missing."""
         return self.program.modules.get(self.targets.get(specifier) or "")
 
@@ -150,7 +150,7 @@ class Module:
         targets = map(self.behind, [specifier or "", *self.stars])
         return next(filter(None, (each.home(local, hops + 1) for each in targets if each and hops < 8)), None)
 
-    def export_names(self, seen: set["Module"]) -> Iterable[Any]:
+    def export_names(self, seen: set[Module]) -> Iterable[Any]:
         """Also gives each dependency that it exports all of."""
         if not self.is_esm:
             yield from keys(opened(self.binding("exports", None)))

@@ -19,7 +19,7 @@ class Unit:
 
     __slots__ = ("_frame", "first", "module", "notes", "offset", "renaming", "statement", "text", "written")
 
-    def __init__(self, module: "Module", statement: Statement, offset: int) -> None:
+    def __init__(self, module: Module, statement: Statement, offset: int) -> None:
         self.module, self.offset = module, offset
         self.first = self.statement = statement
         self.text = module.source[offset : offset + statement.end - statement.start]
@@ -74,7 +74,7 @@ class Unit:
         return self.module.binding(name, self, writers.index(self) if self in writers else None)
 
 
-def successors(module: "Module", units: list[Unit], statements: list[tuple[Statement, int]]) -> list[Unit]:
+def successors(module: Module, units: list[Unit], statements: list[tuple[Statement, int]]) -> list[Unit]:
     """A unit for each statement and its offset.
 
     Of old ones that look alike, it is the next after the last match, or else the first that is left in the end.

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from io import BytesIO
-from typing import TypeVar
 from urllib.parse import urljoin
 
 import urllib3
@@ -18,8 +17,6 @@ from bundlescan.npm import limits
 from bundlescan.npm.config import Credentials, NpmConfig, basic_auth_in
 from bundlescan.npm.connections import Connections
 from bundlescan.npm.urls import is_web_url, origin
-
-T = TypeVar("T")
 
 ATTEMPTS = 3
 MAX_REDIRECTS = 10
@@ -175,7 +172,7 @@ def _parse(url: str) -> urllib3.util.Url:
 def _redirect_target(url: str, response: Response) -> str:
     try:
         target = urljoin(url, response.headers["Location"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         target = ""
     if not is_web_url(target):
         raise UnavailableError(f"{origin(url)} redirects to an address that is not http or https")
@@ -195,7 +192,7 @@ def _retry_after(response: Response) -> float:
     text = response.headers.get("Retry-After", "").strip()
     try:
         return int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0
 
 

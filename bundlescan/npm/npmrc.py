@@ -33,7 +33,7 @@ def read_config(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(limits.MIB + 1)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    except FileNotFoundError, NotADirectoryError, IsADirectoryError:
         return ""
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
@@ -137,5 +137,5 @@ def _workspaces(folder: Path) -> list[str]:
         listed = json.loads(read_config(folder / "package.json"))["workspaces"]
         patterns = listed["packages"] if isinstance(listed, dict) else listed
         return [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
-    except (UsageError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except UsageError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return []

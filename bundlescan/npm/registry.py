@@ -72,7 +72,7 @@ class Registry:
             raise UnavailableError("the registry gives no http or https address for the tarball")
         url = self._config.tarball_url(name, listed)
 
-        def verified(response: "Response") -> bytes:
+        def verified(response: Response) -> bytes:
             from bundlescan.npm.http import TransientError
 
             self._require_success(response, url, name, "the tarball")
@@ -127,7 +127,7 @@ class Registry:
         if form == accept:
             headers["If-None-Match"] = etag
 
-        def read(response: "Response") -> Packument:
+        def read(response: Response) -> Packument:
             if response.status == 304 and cached and form == accept:
                 return cached
             self._require_success(response, url, name, name)
@@ -140,7 +140,7 @@ class Registry:
 
         return self._http().get(url, name, headers, read)
 
-    def _require_success(self, response: "Response", url: str, name: str, what: str) -> None:
+    def _require_success(self, response: Response, url: str, name: str, what: str) -> None:
         status = response.status
         if status == 200:
             return
@@ -158,7 +158,7 @@ class Registry:
             raise kind(f"{what} was not found at {origin(url)} (HTTP 404){hint}")
         raise RefusedError(f"{origin(url)} refused access to {what} (HTTP {status}){hint}")
 
-    def _http(self) -> "Client":
+    def _http(self) -> Client:
         with self._locks.setdefault("", threading.Lock()):
             if not self._client:
                 from bundlescan.npm.http import Client  # a cached or offline run is spared urllib3's import
@@ -171,7 +171,7 @@ def _is_header(text: str) -> bool:
     return bool(text) and text.isascii() and text.isprintable()
 
 
-def _web_page(response: "Response", url: str) -> str | None:
+def _web_page(response: Response, url: str) -> str | None:
     if response.body[:256].lstrip().startswith(b"<"):
         return f"{origin(url)} answered with an HTML page, perhaps a login: check the registry's address and token"
     return None

@@ -65,7 +65,7 @@ def _branches(range_: str, pre: bool) -> list[list[tuple[str, SortKey]]] | None:
         return None
     try:
         return [_bounds(branch, pre) for branch in range_.split("||")]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 

@@ -32,7 +32,7 @@ Analyse = Callable[[Package], Outcome]
 class Analyst:
     """Keeps one Analyzer for as long as the releases are of one package, so each costs about what changed in it."""
 
-    def __init__(self, rules: "Rulebook", store: Cache, cut: bool) -> None:
+    def __init__(self, rules: Rulebook, store: Cache, cut: bool) -> None:
         # Imported here, so that a warm run is spared the parser and forked workers inherit it.
         from bundlescan.analyses import Analyzer
         from bundlescan.prose import annotate
@@ -43,7 +43,7 @@ class Analyst:
         self._name = ""
         self._collector = Collector()
 
-    def __reduce__(self) -> tuple[type["Analyst"], tuple["Rulebook", Cache, bool]]:
+    def __reduce__(self) -> tuple[type[Analyst], tuple[Rulebook, Cache, bool]]:
         return Analyst, self._options
 
     def __call__(self, package: Package) -> Outcome:

@@ -33,9 +33,7 @@ def default_jobs() -> int:
     return min(cores or 1, MAX_DEFAULT_JOBS)
 
 
-def run_batch(
-    sources: Sequence[Source], fetch: Fetch, analyse: Analyse, jobs: int
-) -> Generator[tuple[int, Outcome], None, None]:
+def run_batch(sources: Sequence[Source], fetch: Fetch, analyse: Analyse, jobs: int) -> Generator[tuple[int, Outcome]]:
     """Each source's index with its outcome, as they finish. Closing the iterator stops the workers."""
 
     def download(index: int) -> Package | Failure:

@@ -28,7 +28,7 @@ def excerpts_from(files: Mapping[str, bytes], version: str, locations: Iterable[
             path = location.file
             try:
                 lines = files[path].removesuffix(b"\n").split(b"\n")
-            except (KeyError, UnavailableError):
+            except KeyError, UnavailableError:
                 lines = []
         if 0 < location.line <= len(lines):
             yield _excerpt(lines, version, location)

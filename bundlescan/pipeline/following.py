@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,8 +15,6 @@ from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.same_fact import is_same_fact, names
 from bundlescan.pipeline.settings import Pin
 from bundlescan.pipeline.sources import Source
-
-Owned = TypeVar("Owned", Finding, EntryPoint)
 
 
 class _Doubt(Struct):
@@ -123,7 +120,7 @@ class _Holders:
         return sorted(self._declared & found)
 
 
-def _of(owners: set[str], items: Iterable[Owned]) -> Iterator[Owned]:
+def _of[Owned: (Finding, EntryPoint)](owners: set[str], items: Iterable[Owned]) -> Iterator[Owned]:
     return (each for each in items if each.owner in owners or not owners.isdisjoint(each.aliases))
 
 

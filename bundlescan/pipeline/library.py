@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -23,7 +23,6 @@ from bundlescan.pipeline.threads import in_parallel
 if TYPE_CHECKING:
     from bundlescan.rulebook import Rulebook
 
-T = TypeVar("T")
 _FACTS = "release-facts"
 _UNPACKED = 128
 
@@ -38,7 +37,7 @@ class Comparison(Struct, frozen=True):
         return f"{self.name} {self.transitive}"
 
 
-class Task(Struct, Generic[T], frozen=True):
+class Task[T](Struct, frozen=True):
     """Work whose result depends on nothing but its title, the policy and the facts of its sources."""
 
     title: str
@@ -47,7 +46,7 @@ class Task(Struct, Generic[T], frozen=True):
 
 
 class Library:
-    def __init__(self, settings: Settings, cache: Cache, rules: "Rulebook") -> None:
+    def __init__(self, settings: Settings, cache: Cache, rules: Rulebook) -> None:
         self.settings = settings
         self.registry = Registry(NpmConfig(settings.project_dir, settings.registry), cache, settings.offline)
         self.refused: set[str] = set()

@@ -1,7 +1,5 @@
 """The pipeline's front door. It imports the rest when first used, so that a run with nothing to scan starts quickly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property

@@ -36,7 +36,7 @@ class Pin(Struct, frozen=True):
     version: str
     integrity: str | None = None
     """The tarball's hash in a lockfile, in SRI form or as hex sha1. Without it the registry's is verified."""
-    dependencies: tuple["Pin", ...] = ()
+    dependencies: tuple[Pin, ...] = ()
     """Its locked direct dependencies. One is fetched only when a default has moved into it."""
 
 

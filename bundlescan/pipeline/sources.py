@@ -26,7 +26,7 @@ class Source(Struct, frozen=True):
     """Shown in place of the version, when both sides of a diff have the same."""
     locked: tuple[Pin, ...] = ()
     """The versions that a lockfile gives its dependencies."""
-    dependencies: tuple[tuple[str, "Source"], ...] = ()
+    dependencies: tuple[tuple[str, Source], ...] = ()
     """To be analysed with it, each by the name it is imported under."""
 
     def __str__(self) -> str:
@@ -50,7 +50,7 @@ class Package(Struct, frozen=True):
     name: str
     version: str
     content: bytes | Path
-    dependencies: tuple["Package", ...] = ()
+    dependencies: tuple[Package, ...] = ()
 
     def open(self) -> Release:
         if isinstance(self.content, bytes):

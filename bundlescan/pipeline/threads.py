@@ -4,15 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 CONNECTIONS = 16
 
 
-class Background(Generic[R]):
+class Background[R]:
     def __init__(self, work: Callable[[], R]) -> None:
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
@@ -31,7 +27,7 @@ class Background(Generic[R]):
         return self._result
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Like `map`. No thread is left when it returns, so the caller may fork."""
     waiting = deque(enumerate(items))
     if len(waiting) < 2:

@@ -21,7 +21,7 @@ class View(NamedTuple):
 
 
 def render(
-    report: "Report", format: Format = "table", *, show_all: bool = False, width: int = 80, color: bool = False
+    report: Report, format: Format = "table", *, show_all: bool = False, width: int = 80, color: bool = False
 ) -> str:
     """The report as text. `width` and `color` apply to the table."""
     if format not in FORMATS:

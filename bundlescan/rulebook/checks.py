@@ -66,7 +66,7 @@ def _query_problems(source: str) -> Iterator[Problem]:
         cause = re.sub(r" at row \d+, column \d+", "", str(error))
         yield Problem(["query"], f"the query does not compile: {cause}", int(row[1]) if row else 0)
         return
-    captures = set(map(query.capture_name, range(query.capture_count)))  # type: ignore[call-overload]
+    captures = set(map(query.capture_name, range(query.capture_count)))
     if "site" not in captures:
         yield Problem(["query"], "the query needs a `@site` capture to mark what it finds")
     for capture, needed in (("option", "value"), ("object", "key"), ("key", "object"), ("key", "value")):

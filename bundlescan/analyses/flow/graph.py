@@ -27,7 +27,7 @@ class Node(Struct, eq=False):
     frame: Frame
     kind: Kind | None = None
     """Set for a class: it stands for its constructor and for what its methods do with that one's options."""
-    edges: list["Edge"] = []
+    edges: list[Edge] = []
     acts: list[tuple[int, Guard, int, str]] = []
     """Its own calls that have a role, as (slot, guard, end offset, role)."""
     roles: set[str] = set()
@@ -36,7 +36,7 @@ class Node(Struct, eq=False):
     cycles: dict[Any, Path] = {}
     merges: dict[int, bool] = {}
     """Whether it merges its arguments within so many calls."""
-    receivers: list["Node"] | None = None
+    receivers: list[Node] | None = None
     """The functions that it hands a whole argument to."""
     notes: dict[str, Any] = {}
     """What was concluded about it, for the releases in which it stays the same."""

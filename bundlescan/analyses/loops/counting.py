@@ -76,7 +76,7 @@ def _tools_run_last(cycle: Cycle, run: Run) -> bool:
 class Counts(Env):
     """Puts each counter's value, at one point of one pass, in its place."""
 
-    def __init__(self, trial: "Trial", number: int, position: Position) -> None:
+    def __init__(self, trial: Trial, number: int, position: Position) -> None:
         super().__init__(dict.fromkeys(COUNTING))
         self._trial, self._cycle, self._number, self._position = trial, trial.cycle, number, position
 

@@ -38,7 +38,7 @@ class Test(NamedTuple):
     def ends_with_a_list(self) -> bool:
         return bool(LIST_INDEX.fullmatch(self.frame.unit.text, self.start, self.end))
 
-    def is_same(self, other: "Test") -> bool:
+    def is_same(self, other: Test) -> bool:
         return self.frame is other.frame and self.start == other.start and self.term == other.term
 
 

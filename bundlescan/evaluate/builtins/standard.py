@@ -70,7 +70,7 @@ def _numeric(function: Callable[..., float]) -> Behaviour:
         constants = arguments.constants()
         try:
             return MISSING if constants is None else float(function(*map(as_number, constants)))
-        except (ValueError, OverflowError, TypeError):
+        except ValueError, OverflowError, TypeError:
             return math.nan
 
     return behaviour

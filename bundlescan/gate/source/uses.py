@@ -17,12 +17,12 @@ class Value(Struct, frozen=True):
     empty: bool = False
     count: float | None = None
     """The number itself, or the one that a stop condition is called with."""
-    fields: dict[str, "Value"] | None = None
+    fields: dict[str, Value] | None = None
     """Set for an object."""
     open: bool = False
     """It may have other keys than `fields`."""
 
-    def get(self, keys: Sequence[str]) -> "Value":
+    def get(self, keys: Sequence[str]) -> Value:
         value = self
         for key in keys:
             value = (value.fields or {}).get(key) or (UNKNOWN if value.open else UNDEFINED)
@@ -44,12 +44,12 @@ class Use(Struct, frozen=True):
     arguments: tuple[Value, ...] = ()
     spread_from: int | None = None
     """The position of the first spread argument."""
-    source: "Use | None" = None
+    source: Use | None = None
     """The call whose result this is a use of."""
     note: str = ""
 
     @property
-    def chain(self) -> list["Use"]:
+    def chain(self) -> list[Use]:
         """This use and the calls that led to it, latest first."""
         uses = [self]
         while uses[-1].source:

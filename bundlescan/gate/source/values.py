@@ -243,5 +243,5 @@ def _either(one: Value, other: Value, depth: int = 3) -> Value:
 def _number(literal: str) -> float | None:
     try:
         return float(int(literal, 0) if literal[1:2].lower() in ("x", "o", "b") else literal)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

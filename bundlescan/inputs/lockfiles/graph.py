@@ -70,7 +70,7 @@ class Lockfile(Struct):
     def dependents(self) -> dict[str, list[Edge]]:
         return _holders({key: package.dependencies for key, package in self.packages.items()})
 
-    def without_loose_edges(self) -> "Lockfile":
+    def without_loose_edges(self) -> Lockfile:
         """Optional and peer dependencies may be named and not installed."""
         for edges in (*self.workspaces.values(), *(package.dependencies for package in self.packages.values())):
             for alias in [alias for alias, key in edges.items() if key not in self.packages]:
