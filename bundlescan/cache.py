@@ -80,10 +80,10 @@ class Cache:
         """The same cache, seeing only the records that were stored under this name."""
         return Cache(self.directory, self.limit, f"{self._edition}{name}/")
 
-    def get(self, namespace: str, key: Key) -> bytes | None:
+    def get[Key: (str, bytes)](self, namespace: str, key: Key) -> bytes | None:
         return self.get_many(namespace, [key]).get(key)
 
-    def get_many(self, namespace: str, keys: Iterable[Key]) -> dict[Key, bytes]:
+    def get_many[Key: (str, bytes)](self, namespace: str, keys: Iterable[Key]) -> dict[Key, bytes]:
         """The values of those keys that the cache holds."""
         wanted = {_address(self._edition + namespace, key): key for key in keys}
         addresses = list(wanted)
@@ -102,10 +102,12 @@ class Cache:
 
         return self._attempt(select) or {}
 
-    def put(self, namespace: str, key: Key, value: bytes) -> None:
+    def put[Key: (str, bytes)](self, namespace: str, key: Key, value: bytes) -> None:
         self.put_many(namespace, {key: value})
 
-    def put_many(self, namespace: str, items: Mapping[Key, bytes] | Iterable[tuple[Key, bytes]]) -> None:
+    def put_many[Key: (str, bytes)](
+        self, namespace: str, items: Mapping[Key, bytes] | Iterable[tuple[Key, bytes]]
+    ) -> None:
         """Stores all in one transaction, which costs far less than a `put` for each."""
         addressed = [(_address(self._edition + namespace, key), value) for key, value in dict(items).items()]
         rows = [(address, _checksum(address, value) + value) for address, value in addressed]
@@ -180,7 +182,7 @@ class Cache:
                 break
         database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _attempt(self, work: Callable[[sqlite3.Connection], T]) -> T | None:
+    def _attempt[T](self, work: Callable[[sqlite3.Connection], T]) -> T | None:
         with self._lock:
             try:
                 self._connection = self._connection or self._connect()

@@ -17,6 +17,9 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
 
 
+type Command = Callable[..., int]
+
+
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):

@@ -59,7 +59,7 @@ class Client:
         self._health: dict[str, _Health] = {}
         self._lock = threading.Lock()
 
-    def get(self, url: str, name: str, headers: Mapping[str, str], read: Callable[[Response], T]) -> T:
+    def get[T](self, url: str, name: str, headers: Mapping[str, str], read: Callable[[Response], T]) -> T:
         """`read` takes the answer for package `name`, and may raise TransientError to have it fetched again."""
         health = self._health.setdefault(origin(url), _Health())
         attempt = 0

@@ -107,7 +107,7 @@ class Library:
         tasks = [Task(each.title, each.sources, partial(report, each)) for each in comparisons]
         return self.work_out("report", PackageReport, tasks)
 
-    def work_out(self, namespace: str, kind: type[T], tasks: Sequence[Task[T]]) -> list[T]:
+    def work_out[T](self, namespace: str, kind: type[T], tasks: Sequence[Task[T]]) -> list[T]:
         """Takes each result from the cache where it can. The facts that the others need are had in one batch."""
         keys = [self._key(task) for task in tasks]
         cached = self._results.get_many(namespace, filter(None, keys))
@@ -162,7 +162,7 @@ class Library:
         problem = None if integrity else "the lockfile's integrity is not a hash that can be verified"
         return replace(source, integrity=integrity, problem=problem)
 
-    def _key(self, task: Task[T]) -> str | None:
+    def _key[T](self, task: Task[T]) -> str | None:
         sources = [(source.key, source.label) for source in task.sources]
         return repr((task.title, sorted(self.settings.fail_on), sources)) if all(key for key, _ in sources) else None
 
