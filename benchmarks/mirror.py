@@ -4,13 +4,13 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import unquote
 
-from bundlescan.cache import Cache
 from bundlescan.errors import UnavailableError
 from bundlescan.inputs.spec import parse_spec
 from bundlescan.npm.config import NpmConfig
 from bundlescan.npm.registry import Registry as Upstream
 from bundlescan.npm.selection import select
-from bundlescan.pipeline.threads import in_parallel
+from bundlescan.runtime.cache import Cache
+from bundlescan.runtime.threads import in_parallel
 from tests.support.registry import Registry
 
 

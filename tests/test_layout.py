@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "bundlescan"
 STAGES = [
-    *("errors", "model", "cache", "inputs", "npm", "rulebook"),
+    *("errors", "model", "runtime", "inputs", "npm", "rulebook"),
     *("ir", "frontend", "evaluate", "modules", "analyses", "prose"),
     *("changes", "pipeline", "gate", "report", "api", "cli"),
 ]

@@ -13,9 +13,7 @@ from bundlescan.analyses.internals import report_internal, suspects
 from bundlescan.analyses.loops.finding import lift_cycles
 from bundlescan.analyses.naming import Naming, Private
 from bundlescan.analyses.public import report_public
-from bundlescan.analyses.stack import on_deep_stack
 from bundlescan.analyses.surface import Surface
-from bundlescan.cache import Cache
 from bundlescan.evaluate.effort import EFFORT
 from bundlescan.evaluate.values import forget_roots
 from bundlescan.frontend import is_javascript
@@ -26,6 +24,8 @@ from bundlescan.model.release import Release
 from bundlescan.modules.loading import Program
 from bundlescan.modules.versioning import shown
 from bundlescan.rulebook import Rulebook
+from bundlescan.runtime.cache import Cache
+from bundlescan.runtime.stack import on_deep_stack
 
 
 class Analyzer:

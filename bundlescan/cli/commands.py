@@ -162,7 +162,7 @@ def cache(context: click.Context, cache_dir: Path | None) -> None:
 @cache_option
 def show_cache(cache_dir: Path | None) -> None:
     """Show where the cache is and what it holds."""
-    from bundlescan.cache import Cache
+    from bundlescan.runtime.cache import Cache
 
     info = Cache(cache_dir).info()
     contents = f"{count(info.tarballs, 'tarball')}, {count(info.records, 'record')}"
@@ -174,7 +174,7 @@ def show_cache(cache_dir: Path | None) -> None:
 @cache_option
 def clear_cache(cache_dir: Path | None) -> None:
     """Remove all that bundlescan has cached. Other files in the folder stay."""
-    from bundlescan.cache import Cache
+    from bundlescan.runtime.cache import Cache
 
     store = Cache(cache_dir)
     size = store.info().size

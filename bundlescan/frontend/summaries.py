@@ -7,7 +7,6 @@ import msgspec
 from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
-from bundlescan.cache import Cache
 from bundlescan.frontend.cut import cut
 from bundlescan.frontend.functions import lower
 from bundlescan.frontend.grammar import parts
@@ -16,6 +15,7 @@ from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.renaming import Renaming, renaming
 from bundlescan.frontend.trees import Trees
 from bundlescan.ir.terms import Body, Function
+from bundlescan.runtime.cache import Cache
 
 Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""

@@ -16,7 +16,7 @@ from bundlescan.inputs.project import Tree, folder_of, is_inside, join
 from bundlescan.model.facts import Location, ReleaseFacts
 from bundlescan.model.release import Release
 from bundlescan.pipeline import Scanner
-from bundlescan.pipeline.threads import in_parallel
+from bundlescan.runtime.threads import in_parallel
 
 _SHIPPED_EXTRAS = re.compile(r"(?:^|/)(?:tests?|__tests__|examples?|docs?|benchmarks?)/|\.(?:test|spec)\.|\.[cm]?tsx?$")
 

@@ -64,7 +64,7 @@ def _check_lockfile(
     from bundlescan.gate.auditing import audit_calls
     from bundlescan.gate.callers import Installed, Project
     from bundlescan.gate.reach import BumpReach
-    from bundlescan.pipeline.threads import in_parallel
+    from bundlescan.runtime.threads import in_parallel
 
     project, installed = Project(change.tree, config, pair.path, pair.new), Installed(scanner, config)
     touched = [bump.new for bump in diff.bumps] + [after for _, after in diff.rehashed]

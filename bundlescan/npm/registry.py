@@ -7,7 +7,6 @@ from urllib.parse import urljoin
 
 import msgspec
 
-from bundlescan.cache import Cache
 from bundlescan.errors import UnavailableError
 from bundlescan.inputs.spec import is_package_name
 from bundlescan.npm.config import NpmConfig
@@ -15,6 +14,7 @@ from bundlescan.npm.inflate import inflate
 from bundlescan.npm.integrity import Integrity, parse_integrity
 from bundlescan.npm.packument import Dist, Packument, read_packument
 from bundlescan.npm.urls import is_web_url, origin
+from bundlescan.runtime.cache import Cache
 
 if TYPE_CHECKING:
     from bundlescan.npm.http import Client, Response

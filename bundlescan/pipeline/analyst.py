@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 
-from bundlescan.cache import Cache
 from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.pipeline.garbage import Collector
 from bundlescan.pipeline.sources import Package
+from bundlescan.runtime.cache import Cache
 
 if TYPE_CHECKING:
     from bundlescan.rulebook import Rulebook

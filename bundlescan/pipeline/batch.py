@@ -18,8 +18,8 @@ from bundlescan.npm.limits import MIB
 from bundlescan.npm.registry import RefusedError
 from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package, Source
-from bundlescan.pipeline.threads import Background, in_parallel
 from bundlescan.pipeline.worker import Worker, can_fork
+from bundlescan.runtime.threads import Background, in_parallel
 
 Fetch = Callable[[Source], Package]
 

@@ -10,7 +10,7 @@ from bundlescan.model.report import Drift, PackageReport
 from bundlescan.pipeline.following import follow
 from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.sources import Source, fetch
-from bundlescan.pipeline.threads import in_parallel
+from bundlescan.runtime.threads import in_parallel
 
 
 def judged(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:

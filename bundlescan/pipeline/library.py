@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from bundlescan.cache import Cache, code_digest
 from bundlescan.errors import UnavailableError
 from bundlescan.model.facts import Gap, ReleaseFacts
 from bundlescan.model.report import PackageReport
@@ -18,7 +17,8 @@ from bundlescan.npm.registry import RefusedError, Registry
 from bundlescan.pipeline.analyst import Analyst, Failure, Outcome
 from bundlescan.pipeline.settings import Pin, Settings
 from bundlescan.pipeline.sources import Source, fetch
-from bundlescan.pipeline.threads import in_parallel
+from bundlescan.runtime.cache import Cache, code_digest
+from bundlescan.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     from bundlescan.rulebook import Rulebook

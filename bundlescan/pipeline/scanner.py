@@ -14,12 +14,12 @@ from bundlescan.model.report import PackageReport
 from bundlescan.pipeline.settings import Bump, Pin, Settings
 
 if TYPE_CHECKING:
-    from bundlescan.cache import Cache
     from bundlescan.model.release import Release
     from bundlescan.npm.packument import Packument
     from bundlescan.pipeline.library import Comparison, Library
     from bundlescan.pipeline.sources import Source
     from bundlescan.rulebook import Rulebook
+    from bundlescan.runtime.cache import Cache
 
 
 class Scanner:
@@ -31,7 +31,7 @@ class Scanner:
 
     @cached_property
     def cache(self) -> Cache:
-        from bundlescan.cache import Cache
+        from bundlescan.runtime.cache import Cache
 
         return Cache(self.settings.cache_dir)
 

@@ -44,3 +44,5 @@ class Bump(Struct, frozen=True):
     old: Pin
     new: Pin
     transitive: bool = False
+    uses: frozenset[tuple[str, str]] | None = None
+    """(subpath, export) for all that the project imports, with `*` for a whole module. None is every entry point."""

@@ -13,10 +13,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from bundlescan.analyses.stack import on_deep_stack
 from bundlescan.errors import UsageError
 from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
 from bundlescan.pipeline.sources import Package
+from bundlescan.runtime.stack import on_deep_stack
 
 SECONDS_PER_RELEASE = 120
 MEMORY_BYTES = 3 << 30

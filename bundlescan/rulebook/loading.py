@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 import xxhash
 
-from bundlescan.cache import Cache, code_digest
 from bundlescan.errors import UsageError
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.book import BUILT_IN, Rulebook
 from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule
+from bundlescan.runtime.cache import Cache, code_digest
 
 AnyRule = PatternRule | HelperRule | CallRule | WatchRule | HazardRule
 MAX_FILE_BYTES = 1 << 20

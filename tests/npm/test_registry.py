@@ -9,13 +9,13 @@ from email.utils import formatdate
 
 import pytest
 
-from bundlescan.cache import Cache
 from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.npm import limits
 from bundlescan.npm.config import NpmConfig
 from bundlescan.npm.integrity import parse_integrity
 from bundlescan.npm.registry import NoSuchPackageError, Registry
-from bundlescan.pipeline.threads import in_parallel
+from bundlescan.runtime.cache import Cache
+from bundlescan.runtime.threads import in_parallel
 from tests.support import registry as served
 from tests.support.registry import corrupt, cut, login_page, redirect, reset, stall, status, trickle
 from tests.support.tarballs import integrity, tarball

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from bundlescan.cache import Cache
 from bundlescan.errors import UsageError
 from bundlescan.rulebook import load_rules
+from bundlescan.runtime.cache import Cache
 
 WATCH = "kind: watch\nid: mine\nexplanation: Mine.\n"
 HAZARD = "kind: hazard\nid: mine\nexplanation: Mine.\n"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 DEEPEST = 60_000
-STACK_BYTES = 256 << 20
+STACK_BYTES = 255 << 20
 """Enough for that many calls through C, so that deeper code is a RecursionError and never a crash."""
 _ONE_AT_A_TIME = threading.Lock()
 """The recursion limit and the bound on effort are those of the whole process."""

@@ -44,7 +44,7 @@ def _default_limit() -> int:
 def code_digest() -> str:
     """Changes with any edit to bundlescan's source, released or not."""
     digest = xxh3_128()
-    for path in sorted(map(str, Path(__file__).parent.rglob("*.py"))):
+    for path in sorted(map(str, Path(__file__).parent.parent.rglob("*.py"))):
         with open(path, "rb") as file:
             digest.update(file.read())
     return digest.hexdigest()

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bundlescan.cache import Cache
 from bundlescan.errors import UsageError
+from bundlescan.runtime.cache import Cache
 
 ITEMS = {f"key{n}": b"value %d " % n * 20 for n in range(2000)}
 WRITER = """
 import itertools, sys
-from bundlescan.cache import Cache
+from bundlescan.runtime.cache import Cache
 cache = Cache(sys.argv[1])
 for batch in itertools.islice(itertools.count(), int(sys.argv[3])):
     cache.put_many("n", {f"{sys.argv[2]}-{batch}-{n}": b"%d" % n * 100 for n in range(50)})
@@ -103,7 +103,7 @@ def test_a_read_only_cache_is_still_read(tmp_path, monkeypatch):
 
 
 def test_a_held_lock_does_not_stop_reads(tmp_path, monkeypatch):
-    monkeypatch.setattr("bundlescan.cache._LOCK_WAIT", 0.01)
+    monkeypatch.setattr("bundlescan.runtime.cache._LOCK_WAIT", 0.01)
     Cache(tmp_path).put("n", "key", b"1")
     other = sqlite3.connect(database(tmp_path))
     other.execute("BEGIN IMMEDIATE")
