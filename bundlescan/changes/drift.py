@@ -12,6 +12,7 @@ from bundlescan.changes.values import same, same_value, variant_values
 from bundlescan.changes.verdict import Judge, Verdict
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, Run
+from bundlescan.model.report import Verdict as Decided
 from bundlescan.rulebook import Rulebook
 
 
@@ -131,4 +132,5 @@ def _drift(track: Track, change: Change, verdict: Verdict, timeline: Timeline) -
     place = next((f"{at.file}:{at.line}:{at.column}" for at in either.locations), track.id)
     cause = f"{either.kind} {before.version} {after.version} {place} {old and old.value} {new and new.value}"
     changelog = quote(after.release.changelog, old, new, or_all=verdict.fails) if either.public else None
-    return Drift(track.id, before.version, after.version, old, new, *verdict, cause=cause, changelog=changelog)
+    own = Decided("drift", "fail" if verdict.fails else "quiet", verdict.reason)
+    return Drift(track.id, before.version, after.version, old, new, own=own, cause=cause, changelog=changelog)

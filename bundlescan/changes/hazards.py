@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bundlescan.changes.subjects import UNKNOWN, Context, Fields, Subject, holds, own_fields
 from bundlescan.changes.timeline import Span, Timeline, Track
-from bundlescan.model.report import Hazard
+from bundlescan.model.report import Hazard, Verdict
 from bundlescan.rulebook import LOOP_CAPS, Rulebook
 from bundlescan.rulebook.fact_rules import LISTS, HazardRule, Split
 
@@ -153,7 +153,7 @@ def _hazard(stretches: list[Stretch], timeline: Timeline, *, fails: bool) -> Haz
         advice=_fill(rule.advice, subjects),
         severity=rule.severity,
         advisory=rule.advisory,
-        fails=fails,
+        own=Verdict("hazard", "fail" if fails else "quiet", "a hazard"),
         evidence=list(dict.fromkeys(evidence)),
     )
 

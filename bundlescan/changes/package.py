@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from bundlescan.changes.drift import drift_of, runs_of
 from bundlescan.changes.hazards import find_hazards
-from bundlescan.changes.policy import spelled_out
+from bundlescan.changes.policy import fails_from, spelled_out
 from bundlescan.changes.surface import names_of
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import same_value
 from bundlescan.model.facts import Gap, ReleaseFacts
-from bundlescan.model.report import Fact, PackageReport
+from bundlescan.model.report import Fact, PackageReport, Verdict
 from bundlescan.rulebook import Rulebook
 
 
@@ -41,9 +41,8 @@ def compare(
                 continue
             drifted.add(fact.id)
             if transitive and fact.topic is None:
-                drift.fails, drift.reason = False, f"{drift.reason}; not watched, in a transitive package"
-            elif fact.kind not in fail_on:
-                drift.fails, drift.waived, drift.reason = False, True, f"{drift.reason}; set not to fail"
+                drift.reach = Verdict("transitive", "quiet", "not watched, in a transitive package")
+            drift.fails_from = fails_from(fail_on, fact.kind)
 
     order = {version: index for index, version in enumerate(report.versions)}
     report.facts.sort(key=lambda fact: (fact.owner, fact.option or "", fact.id))
@@ -52,7 +51,8 @@ def compare(
     if transitive:
         looping = {fact.id for fact in report.facts if fact.kind != "default"}
         for hazard in report.hazards:
-            hazard.fails = hazard.fails and not looping.isdisjoint(hazard.facts)
+            if looping.isdisjoint(hazard.facts):
+                hazard.reach = Verdict("transitive", "quiet", "not in a loop, in a transitive package")
     report.notes = list(dict.fromkeys(_renames(timeline)))
     if any(release.cut_short for release in scanned):
         report.notes.append("It is too large to follow in full, so a default that appears or disappears does not fail.")

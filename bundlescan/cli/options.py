@@ -54,8 +54,8 @@ scanner_options = _together(
         multiple=True,
         callback=lambda context, option, values: values or None,
         shell_complete=_complete_fail_on,
-        help="drift (the default), hazard (drift and hazards) or none. Parts of drift: default, loop, history and "
-        "new-hazard. Separate several with commas.",
+        help="drift (the default), review (changes to review as well), hazard (hazards as well) or none. Parts of "
+        "drift: default, loop, history, edit and new-hazard. Separate several with commas.",
     ),
     click.option("--pre", is_flag=True, help="Include prereleases in ranges."),
     click.option("--registry", metavar="URL", help="In place of the default registry in .npmrc."),

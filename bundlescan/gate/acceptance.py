@@ -9,6 +9,7 @@ from bundlescan.errors import UsageError
 from bundlescan.inputs.config import Acceptance, Config, add_acceptances
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, Fact, PackageReport, Report
+from bundlescan.policy.acceptance import ACCEPTED
 
 _FIRST_FINGERPRINT = re.compile(r" \[meaning ([0-9a-f]{8}\])$")
 """As 0.1.0 wrote it after a computed default. That digest cannot be worked out any more, so the text stands for it."""
@@ -42,12 +43,12 @@ def _apply(package: PackageReport, config: Config) -> None:
     facts = {fact.id: fact for fact in package.facts}
     for drift in (drift for drift in package.drift if drift.fails):
         if entry := next((e for e in entries if _covers(e, drift) and _names(e, facts[drift.fact])), None):
-            drift.fails, drift.accepted, drift.reason = False, True, f"accepted: {entry.reason}"
+            drift.acceptance = ACCEPTED(reason=entry.reason)
     for hazard in (hazard for hazard in package.hazards if hazard.fails):
         on_rule = [entry for entry in entries if entry.hazard == hazard.rule]
         reasons = [next((e.reason for e in on_rule if _names(e, facts[fact])), None) for fact in hazard.facts]
         if reasons and all(reasons):
-            hazard.fails = False
+            hazard.acceptance = ACCEPTED(reason=reasons[0])
             package.notes.append(f"{hazard.rule} is accepted: {reasons[0]}")
 
 

@@ -16,7 +16,7 @@ from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import LOCKFILE_NAMES, Edge, Locked
 from bundlescan.inputs.project import Tree, folder_of, governing, join, relative
 from bundlescan.model.facts import Gap
-from bundlescan.model.report import PackageReport, Report
+from bundlescan.model.report import PackageReport, Report, Verdict
 from bundlescan.pipeline import Scanner
 from bundlescan.rulebook.fact_rules import HazardRule
 
@@ -104,7 +104,8 @@ def _find_reliance(
         subjects = {fact: Subject([findings[fact]], list(findings.values()), surface) for fact in hazard.facts}
         verdicts = [v for subject in subjects.values() for v in subject.under_hazard(rules[hazard.rule], uses)]
         hazard.usages = usages(verdicts, Reach.RELIES)
-        hazard.fails = fails and not hazard.advisory and any(usage.relies for usage in hazard.usages)
+        relied_on = fails and not hazard.advisory and any(usage.relies for usage in hazard.usages)
+        hazard.own = Verdict("hazard", "fail" if relied_on else "quiet", "a hazard")
     entry.hazards = [hazard for hazard in entry.hazards if hazard.usages]
     places = (f"{u.file}:{u.line}" for h in entry.hazards for u in h.usages if u.note.startswith("cannot tell"))
     if unsure := list(dict.fromkeys(places)):

@@ -13,6 +13,7 @@ from bundlescan.gate.surface import Surface, passed_on, path_of
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, Hazard, PackageReport
+from bundlescan.model.report import Verdict as Decided
 from bundlescan.pipeline import Scanner
 
 MAX_INTERNALS_BYTES = 12 * 2**20
@@ -52,10 +53,9 @@ class BumpReach:
         if not drift.fails or any(verdict.reach for verdict in verdicts):
             return
         if doubt := self._doubt(subject, drift):
-            drift.reason += f"; {doubt}"
+            drift.reach = Decided("may-reach", "fail", doubt)
         else:
-            drift.fails, drift.cleared = False, True
-            drift.reason = f"cannot reach the project: {_why_clear(subject, verdicts)}"
+            drift.reach = Decided("out-of-reach", "quiet", f"cannot reach the project: {_why_clear(subject, verdicts)}")
 
     def _judge_hazard(self, hazard: Hazard) -> None:
         rule = next(rule for rule in self._scanner.rules.hazards if rule.id == hazard.rule)
@@ -67,7 +67,7 @@ class BumpReach:
             verdicts += subject.under_hazard(rule, self._uses) if rule.relies else []
         hazard.usages = usages(verdicts, Reach.UNSURE)
         if subjects and not any(v.reach for v in verdicts) and not any(self._doubt(s, None) for s in subjects):
-            hazard.fails = False
+            hazard.reach = Decided("out-of-reach", "quiet", "cannot reach the project")
             self._report.notes.append(f"{hazard.rule} cannot reach the project: {_why_clear(subjects[0], verdicts)}.")
 
     def _subject(self, sides: Sequence[Finding]) -> Subject:

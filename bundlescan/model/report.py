@@ -5,6 +5,11 @@ from typing import Literal
 from msgspec import Struct, field
 
 from bundlescan.model.facts import Finding, Gap, Kind, Location, Mention, Passing
+from bundlescan.model.verdict import Judged
+from bundlescan.model.verdict import Level as Level
+from bundlescan.model.verdict import NextStep as NextStep
+from bundlescan.model.verdict import Usage as Usage
+from bundlescan.model.verdict import Verdict as Verdict
 
 
 class Run(Struct):
@@ -29,17 +34,7 @@ class Fact(Struct):
     subpath: str = "."
 
 
-class Usage(Struct):
-    """A call in the user's own source."""
-
-    file: str
-    line: int
-    relies: bool
-    """False when the call is out of the change's or hazard's reach, for example because it sets the option."""
-    note: str = ""
-
-
-class Drift(Struct):
+class Drift(Judged):
     """One fact's change between neighbouring scanned versions."""
 
     fact: str
@@ -47,23 +42,42 @@ class Drift(Struct):
     to_version: str
     old: Finding | None
     new: Finding | None
-    fails: bool
-    reason: str
-    """Why it fails or does not, in a few words."""
     cause: str = ""
     """Equal for the drifts that one change in shared code brought about."""
     introduced_in: str | None = None
     """The release that made the change, where releases between the two were probed for it."""
     changelog: str | None = None
-    accepted: bool = False
-    usages: list[Usage] = field(default_factory=list)
-    cleared: bool = False
-    """It would fail, but provably cannot reach the project. `reason` says why."""
-    waived: bool = False
-    """It would fail, but `fail_on` leaves its kind out."""
 
 
-class Hazard(Struct):
+type EditKind = Literal["constant", "request", "option", "default-code", "loop", "other"]
+
+
+class Passage(Struct, frozen=True):
+    """One side of an edit."""
+
+    file: str
+    line: int
+    text: str
+    """Only the changed lines: at most 20, each cut to 200 characters around the change."""
+
+
+class Edit(Judged):
+    """A change in reachable code that no fact explains."""
+
+    from_version: str
+    to_version: str
+    kind: EditKind
+    function: str
+    """The function or constant that holds the change."""
+    old: Passage | None
+    new: Passage | None
+    reaches: list[str] = field(default_factory=list)
+    """The entry points that lead to it."""
+    introduced_in: str | None = None
+    changelog: str | None = None
+
+
+class Hazard(Judged):
     rule: str
     facts: list[str]
     first: str
@@ -73,9 +87,14 @@ class Hazard(Struct):
     severity: int
     """Higher is worse."""
     advisory: bool = False
-    fails: bool = False
     evidence: list[Location] = field(default_factory=list)
-    usages: list[Usage] = field(default_factory=list)
+
+
+class ExcusedGap(Struct, frozen=True):
+    """A gap that is only a note, because production code cannot load what is missing or the project accepted it."""
+
+    gap: Gap
+    verdict: Verdict
 
 
 class Excerpt(Struct):
@@ -109,10 +128,20 @@ class PackageReport(Struct):
     """Filled only for the outputs that show source."""
     locked_at: Location | None = None
     """In a check or an audit, the lockfile that pins it. A failure with no known call is annotated there."""
+    edits: list[Edit] = field(default_factory=list)
+    """Most serious first."""
+    changed_functions: int | None = None
+    """How many reachable functions differ. None when no code was compared, as for a single version."""
+    excused_gaps: list[ExcusedGap] = field(default_factory=list)
+    """They are not in `gaps`, and do not change the exit code."""
+
+    @property
+    def judged(self) -> list[Drift | Edit | Hazard]:
+        return [*self.drift, *self.edits, *self.hazards]
 
     @property
     def fails(self) -> bool:
-        return bool(self.failures) or any(d.fails for d in self.drift) or any(h.fails for h in self.hazards)
+        return bool(self.failures) or any(each.fails for each in self.judged)
 
 
 class Report(Struct):

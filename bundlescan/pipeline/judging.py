@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from bundlescan.errors import UnavailableError
-from bundlescan.model.report import Drift, PackageReport
+from bundlescan.model.report import Drift, PackageReport, Verdict
 from bundlescan.pipeline.following import follow
 from bundlescan.pipeline.library import Comparison, Library, Task
 from bundlescan.pipeline.sources import Source, fetch
@@ -32,7 +32,7 @@ def _clear_precedented(library: Library, comparison: Comparison, report: Package
         with suppress(UnavailableError):
             (cleared,) = library.work_out("precedented", list[str], [task])
             for drift in (drift for drift in drifts if drift.fact in cleared):
-                drift.fails, drift.reason = False, "a new default that is what the old code did"
+                drift.own = Verdict("drift", "quiet", "a new default that is what the old code did")
 
 
 def _precedented(library: Library, pair: Sequence[Source], drifts: list[Drift], report: PackageReport) -> list[str]:

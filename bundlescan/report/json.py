@@ -7,7 +7,8 @@ import msgspec
 
 from bundlescan import __version__
 from bundlescan.model.facts import Finding, Location
-from bundlescan.model.report import Drift, Fact, Hazard, PackageReport, Report, Run, Usage
+from bundlescan.model.report import Drift, Edit, ExcusedGap, Fact, Hazard, PackageReport, Report, Run, Usage
+from bundlescan.model.verdict import Judged
 from bundlescan.report import View
 from bundlescan.report.text import defuse_log_commands
 
@@ -46,8 +47,11 @@ def _package(package: PackageReport) -> Object:
         "gaps": [msgspec.structs.asdict(gap) for gap in package.gaps],
         "facts": [_fact(fact) for fact in package.facts],
         "drift": [_drift(drift) for drift in package.drift],
+        "edits": [_edit(edit) for edit in package.edits],
+        "changed_functions": package.changed_functions,
         "hazards": [_hazard(hazard) for hazard in package.hazards],
         **_present(
+            excused_gaps=[_excused_gap(each) for each in package.excused_gaps],
             not_scanned=package.not_scanned,
             failures=package.failures,
             via=package.via,
@@ -122,18 +126,43 @@ def _drift(drift: Drift) -> Object:
         "to": drift.to_version,
         "old": drift.old.value if drift.old else None,
         "new": drift.new.value if drift.new else None,
-        "fails": drift.fails,
-        "reason": drift.reason,
-        "usages": _usages(drift.usages),
+        **_judged(drift),
+        **_present(cause=drift.cause, introduced_in=drift.introduced_in, changelog=drift.changelog),
+    }
+
+
+def _edit(edit: Edit) -> Object:
+    return {
+        "from": edit.from_version,
+        "to": edit.to_version,
+        "kind": edit.kind,
+        "function": edit.function,
+        "reaches": edit.reaches,
+        "old": edit.old and msgspec.structs.asdict(edit.old),
+        "new": edit.new and msgspec.structs.asdict(edit.new),
+        **_judged(edit),
+        **_present(introduced_in=edit.introduced_in, changelog=edit.changelog),
+    }
+
+
+def _judged(item: Judged) -> Object:
+    return {
+        "level": item.level,
+        "verdict": item.verdict.id,
+        "fails": item.fails,
+        "reason": item.reason,
+        "usages": _usages(item.usages),
         **_present(
-            cause=drift.cause,
-            introduced_in=drift.introduced_in,
-            changelog=drift.changelog,
-            accepted=drift.accepted,
-            cleared=drift.cleared,
-            waived=drift.waived,
+            accepted=item.accepted,
+            cleared=item.cleared,
+            waived=item.waived,
+            next_step=item.next_step and _present(**msgspec.structs.asdict(item.next_step)),
         ),
     }
+
+
+def _excused_gap(excused: ExcusedGap) -> Object:
+    return {**msgspec.structs.asdict(excused.gap), "verdict": excused.verdict.id, "excuse": excused.verdict.reason}
 
 
 def _hazard(hazard: Hazard) -> Object:
@@ -146,9 +175,8 @@ def _hazard(hazard: Hazard) -> Object:
         "advice": hazard.advice,
         "severity": hazard.severity,
         "advisory": hazard.advisory,
-        "fails": hazard.fails,
         "evidence": [_place(location) for location in hazard.evidence],
-        "usages": _usages(hazard.usages),
+        **_judged(hazard),
     }
 
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from bundlescan.model.facts import Finding, Gap, Location, Loop, MaxCalls, Mention, Passing, Variant
-from bundlescan.model.report import Drift, Excerpt, Fact, Hazard, PackageReport, Report, Run, Usage
+from bundlescan.model.report import Drift, Excerpt, Fact, Hazard, PackageReport, Report, Run, Usage, Verdict
 
 COMMANDS = ("scan", "diff", "check", "audit", "explain")
 
@@ -18,6 +18,7 @@ def filled_with(text, command="check"):
     loop = Finding("loop", text, text, text, (place,), loop=Loop(MaxCalls(1, "unlimited", "unknown"), True, True))
     default_id, loop_id = f"default:{text}", f"loop:{text}"
     usages = [Usage(text, 12, True, text), Usage(text, 13, False, text)]
+    failing = Verdict("default-changed", "fail", text)
     package = PackageReport(
         text,
         [old, new, lost],
@@ -26,10 +27,10 @@ def filled_with(text, command="check"):
             Fact(loop_id, "loop", text, text, [], True, [Run(new, new, loop)], "loop-caps", text),
         ],
         drift=[
-            Drift(default_id, old, new, before, after, True, text, text, text, text, usages=usages),
-            Drift(loop_id, old, new, None, loop, False, text, cleared=True, waived=True),
+            Drift(default_id, old, new, before, after, text, text, text, own=failing, usages=usages),
+            Drift(loop_id, old, new, None, loop, own=failing, reach=Verdict("out-of-reach", "quiet", text)),
         ],
-        hazards=[Hazard("a-rule", [loop_id], new, new, text, text, 1, False, True, [place], usages)],
+        hazards=[Hazard("a-rule", [loop_id], new, new, text, text, 1, False, [place], own=failing, usages=usages)],
         gaps=[Gap(lost, None, text), Gap(new, text, text)],
         failures=[text],
         via=[text],
@@ -52,15 +53,17 @@ def wide(size, command="scan"):
 
     histories = {"shared": [run("shared", n, n) for n in range(size)]}
     histories |= {f"f{n}": [run(f"f{n}", 0, n - 1), run(f"f{n}", n, size - 1)] for n in range(1, size)}
+    changed, standing = Verdict("default-changed", "fail", "it changed"), Verdict("hazard", "quiet", "it is old")
     package = PackageReport("sdk", versions)
     for owner, runs in histories.items():
         fact = Fact(f"default:{owner}.n", "default", owner, "n", [], True, runs, "limits")
         calls = [Usage(f"src/{owner}.ts", 1, True)]
         package.facts.append(fact)
-        package.hazards.append(Hazard("a-rule", [fact.id], versions[0], versions[-1], "Bad.", "", 1, usages=calls))
+        package.hazards.append(
+            Hazard("a-rule", [fact.id], versions[0], versions[-1], "Bad.", "", 1, own=standing, usages=calls)
+        )
         package.drift += [
-            Drift(fact.id, a.last, b.first, a.finding, b.finding, True, "it changed", usages=calls)
-            for a, b in pairwise(runs)
+            Drift(fact.id, a.last, b.first, a.finding, b.finding, own=changed, usages=calls) for a, b in pairwise(runs)
         ]
     return Report(command, [package])
 

@@ -73,7 +73,7 @@ def test_a_check_that_is_set_not_to_fail_still_reports(format, shown):
     report = wide(2, "check")
     report.packages[0].hazards.clear()
     for drift in report.packages[0].drift:
-        drift.fails, drift.waived = False, True
+        drift.fails_from = None
     assert shown in render(report, format).partition("<details>")[0]
 
 

@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bundlescan.model.report import PackageReport, Report
+from bundlescan.model.report import PackageReport, Report, Verdict
 from bundlescan.report import render
 from bundlescan.report.matrix import Matrix
 from bundlescan.report.text import contrast, width_of
@@ -110,7 +110,7 @@ def test_a_routine_update_fits_a_screen():
 def test_cleared_changes_say_why_and_are_then_counted():
     bump = wide(6, "check")
     for drift in bump.packages[0].drift:
-        drift.fails, drift.cleared, drift.reason = False, True, "cannot reach the project: it is set"
+        drift.reach = Verdict("out-of-reach", "quiet", "cannot reach the project: it is set")
     output = render(bump)
     assert output.count("cannot reach the project: it is set") == 3
     assert "7 more changes cannot reach the project" in output

@@ -1,0 +1,1 @@
+"""Decides the level of each change from its evidence. No other stage makes a verdict."""

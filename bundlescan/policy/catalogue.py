@@ -1,0 +1,18 @@
+"""Every verdict rule, for `rules list`, `rules show` and docs/drift.md."""
+
+from types import ModuleType
+
+from bundlescan.policy import acceptance
+from bundlescan.policy.rule import VerdictRule
+
+_SECTIONS: dict[str, ModuleType] = {
+    "Acceptances": acceptance,
+}
+
+
+def verdict_rules() -> dict[str, list[VerdictRule]]:
+    """By the heading that they stand under, in the order in which they are declared."""
+    return {
+        heading: [rule for rule in vars(module).values() if isinstance(rule, VerdictRule)]
+        for heading, module in _SECTIONS.items()
+    }

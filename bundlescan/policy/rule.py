@@ -1,0 +1,30 @@
+"""The reasons that a verdict can have, each with an id."""
+
+from msgspec import Struct
+
+from bundlescan.model.verdict import Level, Verdict
+
+
+class Example(Struct, frozen=True):
+    """A package's index.js before and after a change that gets the verdict. The tests run every example."""
+
+    old: str
+    new: str
+    app: str | None = None
+    """For a verdict of `check`, the project's source. It imports the package as `pkg`."""
+    app_file: str = "app.js"
+
+
+class VerdictRule(Struct, frozen=True):
+    """Declare one as a constant in a module that `catalogue.py` lists, and call it to get a verdict."""
+
+    id: str
+    level: Level
+    reason: str
+    """What a report prints. A `{name}` in it is filled from the call's keywords."""
+    explanation: str
+    """A sentence or two for `rules show` and docs/drift.md."""
+    example: Example | None = None
+
+    def __call__(self, **details: object) -> Verdict:
+        return Verdict(self.id, self.level, self.reason.format(**details))
