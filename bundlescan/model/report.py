@@ -106,6 +106,17 @@ class Excerpt(Struct):
     lines: list[str]
 
 
+class Upgrade(Struct, frozen=True):
+    """How far a project can move one dependency."""
+
+    locked: str
+    safe: str
+    """The newest release to which nothing fails. It may be the locked one."""
+    latest: str
+    blocked_at: str | None = None
+    """The release after `safe`, when a change in it fails. The package's report compares `locked` with it."""
+
+
 class PackageReport(Struct):
     name: str
     versions: list[str]
@@ -134,6 +145,12 @@ class PackageReport(Struct):
     """How many reachable functions differ. None when no code was compared, as for a single version."""
     excused_gaps: list[ExcusedGap] = field(default_factory=list)
     """They are not in `gaps`, and do not change the exit code."""
+    unjudged: list[Usage] = field(default_factory=list)
+    """In an audit, the agent calls about which it can say nothing. Each note says why."""
+    unread_tool: bool = False
+    """Only tests and tools load it, and it was not compared."""
+    upgrade: Upgrade | None = None
+    """Set by `outdated`."""
 
     @property
     def judged(self) -> list[Drift | Edit | Hazard]:
@@ -145,7 +162,7 @@ class PackageReport(Struct):
 
 
 class Report(Struct):
-    command: Literal["scan", "diff", "check", "audit", "explain"]
+    command: Literal["scan", "diff", "check", "audit", "explain", "outdated"]
     packages: list[PackageReport]
     added: list[str] = field(default_factory=list)
     """`name@version` of the packages that a lockfile gained; `removed` is the reverse."""
@@ -154,9 +171,11 @@ class Report(Struct):
     """Packages left out by the config."""
     notes: list[str] = field(default_factory=list)
     """What the reader must know about the run, such as a stale acceptance."""
+    project: str | None = None
+    """The name in the project's package.json, or else that of its folder."""
 
     @property
     def exit_code(self) -> int:
-        if any(package.fails for package in self.packages):
+        if self.command != "outdated" and any(package.fails for package in self.packages):
             return 1
         return 3 if any(package.gaps for package in self.packages) else 0

@@ -30,6 +30,10 @@ class Usage(Struct):
     relies: bool
     """False when the call is out of the change's or hazard's reach, for example because it sets the option."""
     note: str = ""
+    checked: bool = True
+    """False when the source does not show whether the call is affected."""
+    through: str | None = None
+    """The package that the call goes to, where that is not the changed one."""
 
 
 class NextStep(Struct, frozen=True):
