@@ -1,7 +1,6 @@
 """From a release to its facts."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -9,12 +8,13 @@ from bundlescan.analyses.declarations import Declarations
 from bundlescan.analyses.findings import Findings
 from bundlescan.analyses.flow.graph import Explorer, callers_among, spread_roles
 from bundlescan.analyses.flow.lifting import lift_defaults
-from bundlescan.analyses.internals import report_internal, suspects
+from bundlescan.analyses.internals import Suspects, report_internal
 from bundlescan.analyses.loops.finding import lift_cycles
 from bundlescan.analyses.naming import Naming, Private
 from bundlescan.analyses.public import report_public
-from bundlescan.analyses.surface import Surface
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.analyses.spots import Spots
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import forget_roots
 from bundlescan.frontend import is_javascript
 from bundlescan.frontend.patterns import Patterns
@@ -24,22 +24,24 @@ from bundlescan.model.release import Release
 from bundlescan.modules.loading import Program
 from bundlescan.modules.versioning import shown
 from bundlescan.rulebook import Rulebook
-from bundlescan.runtime.cache import Cache
 from bundlescan.runtime.stack import on_deep_stack
 
 
 class Analyzer:
     """Give it the releases of one package in order: each then costs about what changed in it."""
 
-    def __init__(self, rules: Rulebook, store: Cache | None = None, cut: bool = True) -> None:
+    def __init__(self, rules: Rulebook, cut: bool = True) -> None:
         self._rules, self._patterns = rules, Patterns(rules.patterns, rules.helpers, rules.calls)
-        self._summaries = Summaries(self._patterns, store and store.edition(rules.digest), cut)
+        self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._program = Program(self._summaries, self._patterns)
-        self._surface = Surface(Explorer(self._patterns.role_of))
+        self._budget = Budget()
+        self._linker = Linker(self._summaries, self._patterns, self._budget)
+        self._program = Program(self._summaries, self._linker)
+        self._spots = Spots(self._linker, Explorer(self._patterns.role_of))
+        self._suspects = Suspects(self._spots, self._rules)
         self._last: tuple[Private, ReleaseFacts] | None = None
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
@@ -57,7 +59,7 @@ class Analyzer:
 
     def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
         has_changed = self._program.load(release, dependencies)
-        EFFORT.start_release(max([len(each.source) for each in self._program.modules.values()], default=0))
+        self._budget.start_release(max([len(each.source) for each in self._program.modules.values()], default=0))
         private = self._declarations.private(release.files)
         if self._last and self._last[0] == private and not has_changed:
             return self._last[1]
@@ -67,7 +69,7 @@ class Analyzer:
             {unit.first.key for each in self._program.modules.values() for unit in each.units}
         )
         forget_roots()
-        if EFFORT.is_strained:
+        if self._budget.is_strained:
             # Which answers were cut short depends on what was known before, so nothing may be.
             self._start_afresh()
             self._summaries.finish_release(set())
@@ -75,16 +77,16 @@ class Analyzer:
         return facts
 
     def _link(self, release: Release, private: Private) -> ReleaseFacts:
-        program, surface, rules = self._program, self._surface, self._rules
+        program, spots, rules = self._program, self._spots, self._rules
         name = release.name
-        surface.start_release()
-        naming = Naming(surface, [(subpath, program.modules[path]) for subpath, path in program.entries], name, private)
-        internals = suspects(program.modules.values(), surface, rules)
+        spots.start_release()
+        naming = Naming(spots, [(subpath, program.modules[path]) for subpath, path in program.entries], name, private)
+        internals = self._suspects.among(program.modules.values())
 
-        nodes = surface.explorer.explore()
+        nodes = spots.explorer.explore()
         callers = callers_among(nodes)
         spread_roles(callers)
-        lift_defaults(nodes, callers, rules)
+        lift_defaults(nodes, callers, rules, self._budget)
         lift_cycles(nodes, callers, rules)
 
         findings = Findings()
@@ -108,7 +110,7 @@ class Analyzer:
             gaps=tuple(gaps),
             reexports=tuple(naming.reexports),
             passings=passings,
-            cut_short=EFFORT.is_strained,
+            cut_short=self._budget.is_strained,
         )
 
     def _missing_entry(self, release: Release) -> list[Gap]:
@@ -120,6 +122,6 @@ class Analyzer:
         return [Gap(None, "package.json", "none of its entry points is in the tarball")]
 
 
-def _dependencies(manifest: Mapping[str, Any]) -> dict[str, str]:
+def _dependencies(manifest: Mapping[str, object]) -> dict[str, str]:
     tables = (manifest.get(key) for key in ("peerDependencies", "optionalDependencies", "dependencies"))
     return {name: str(range_) for table in tables if isinstance(table, dict) for name, range_ in table.items()}

@@ -6,27 +6,28 @@ from collections.abc import Iterator
 from bundlescan.analyses.conclusions import Conclusion, leaves
 from bundlescan.analyses.homes import home_of
 from bundlescan.analyses.rendering import render
-from bundlescan.analyses.surface import Spot
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.analyses.spots import Spot
+from bundlescan.analyses.writing import no_names
+from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.functions import Instance
-from bundlescan.evaluate.objects import Items
 from bundlescan.evaluate.schemas import Schema
 from bundlescan.evaluate.settling import Silence
+from bundlescan.evaluate.things import Items
 from bundlescan.evaluate.values import Symbolic, Value
-from bundlescan.modules.units import Unit
+from bundlescan.modules.module import Unit
 from bundlescan.rulebook import Rulebook
 
 SETTINGS = re.compile(r"default|config|setting|options", re.IGNORECASE)
 
 
-def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Iterator[Conclusion]:
+def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget: Budget) -> Iterator[Conclusion]:
     """Each has its key as its option."""
-    EFFORT.renew()
+    budget.renew()
     value, node = spot.value, spot.node
     if type(value) is Schema:
         for key, default in leaves("", value.defaults()):
             if key and (home := home_of(value.shape, key.partition(".")[0])):
-                yield _constant(key, default, home, rules)
+                yield _constant(key, default, home, rules, budget)
         return
     for key, found in spot.constants:
         is_watched = bool(rules.topic_of(key))
@@ -38,18 +39,18 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook) -> Ite
         is_data = type(found) is Items or not isinstance(found, Symbolic)
         holder = value.kind.instance if type(value) is Instance else value
         home = home_of(holder, key) if wanted and is_data else None
-        if home and not (made := _constant(key, found, home, rules)).rendered.computed:
+        if home and not (made := _constant(key, found, home, rules, budget)).rendered.computed:
             yield made
     function = node and not node.kind and node.frame.function
     if node and function and not function.parameters and "default" in name.lower() and rules.topic_of(name):
-        result = Silence().apply(node.frame.evaluate(function.result))
+        result = Silence(budget).apply(node.frame.evaluate(function.result))
         if type(result) in (str, float):
-            offset = function.sites[-1][2] if function.sites else function.offset
-            yield Conclusion("default", None, render(result, {}, True), node.frame.unit, offset, {})
+            offset = function.candidates[-1].offset if function.candidates else function.offset
+            yield Conclusion("default", None, render(result, no_names, True), node.frame.unit, offset)
 
 
-def _constant(key: str, value: Value, home: Unit, rules: Rulebook) -> Conclusion:
+def _constant(key: str, value: Value, home: Unit, rules: Rulebook, budget: Budget) -> Conclusion:
     last = key.rpartition(".")[2]
     home = (home.module.writers.get(last) or [home])[0] if last.isupper() else home
-    rendered = render(Silence().apply(value), {}, bool(rules.topic_of(key)))
-    return Conclusion("default", key, rendered, home, max(home.text.find(last.encode()), 0), {})
+    rendered = render(Silence(budget).apply(value), no_names, bool(rules.topic_of(key)))
+    return Conclusion("default", key, rendered, home, max(home.text.find(last.encode()), 0))

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from bundlescan.analyses.conclusions import Conclusion
 from bundlescan.analyses.naming import Identity
 from bundlescan.model.facts import Finding, Location, Variant
-from bundlescan.modules.module import Module
-from bundlescan.modules.units import Unit
+from bundlescan.modules.module import Module, Unit
 
 ENVIRONMENT = Identity("process.env", (), ".")
 BLOCK = 1024
@@ -42,11 +41,13 @@ class Findings:
         self._found: dict[tuple[object, ...], Finding] = {}
 
     def add(self, identity: Identity, conclusion: Conclusion, public: bool = True) -> None:
-        kind, option, rendered, unit, offset, details, in_environment, definition = conclusion
+        rendered, definition, in_environment = conclusion.rendered, conclusion.definition, conclusion.in_environment
+        if in_environment:
+            conclusion = replace(conclusion, position=None, needs=(), via=(), inherits=None, replaces_falsy=False)
+        kind, option, position = conclusion.kind, conclusion.option, conclusion.position
         owner, aliases, subpath = ENVIRONMENT if in_environment else identity
-        location = self.lines.of(unit, offset)
-        self.places.add((unit, offset))
-        position = details.get("position")
+        location = self.lines.of(conclusion.unit, conclusion.offset)
+        self.places.add((conclusion.unit, conclusion.offset))
         key = kind, owner, subpath, option if position is None else position, public
         first = self._found.get(key)
         if first is None:
@@ -64,7 +65,13 @@ class Findings:
                 meaning=rendered.meaning,
                 defined_at=self.lines.of(*definition) if definition else None,
                 borrowed_from=rendered.borrowed_from,
-                **({"rule": details["rule"]} if in_environment else details),
+                position=position,
+                needs=conclusion.needs,
+                inherits=conclusion.inherits,
+                via=conclusion.via,
+                rule=conclusion.rule,
+                loop=conclusion.loop,
+                replaces_falsy=conclusion.replaces_falsy,
             )
         elif location.file in [each.file for each in (*first.locations, *(x.location for x in first.variants))]:
             return

@@ -1,26 +1,29 @@
 """Where a constant is written down."""
 
-from bundlescan.evaluate.frames import Frame
-from bundlescan.evaluate.functions import Closure
-from bundlescan.evaluate.objects import Fields, Getter
-from bundlescan.evaluate.values import Lazy, Symbolic, Value, core, forced, opened
+from bundlescan.evaluate.choices import Choice
+from bundlescan.evaluate.frames import Frame, Unread
+from bundlescan.evaluate.functions import Call, Closure
+from bundlescan.evaluate.linking import Namespace
+from bundlescan.evaluate.objects import Fields, Merged
+from bundlescan.evaluate.things import Getter
+from bundlescan.evaluate.values import Borrowed, Derived, Symbolic, Value, core, forced, opened
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.ir.terms import Term, in_slot, is_a
-from bundlescan.modules.module import Namespace
-from bundlescan.modules.units import Unit
+from bundlescan.ir.terms import GlobalTerm, MemberTerm, Term, held
+from bundlescan.modules.module import Unit
 
 
 def definition_of(term: Term, frame: Frame) -> tuple[Unit, int] | None:
     """For a fallback that names a module's constant, or a key of one, the statement and the offset in it."""
-    term, home = in_slot(term, frame.body.slots), None
-    if is_a(term, "global"):
-        name, module = frame.unit.current(term[1]), frame.unit.module
-        specifier, exported = module.imports.get(name, ("", name))
-        exporter = module.behind(specifier)
-        home = exporter.home(exported) if exporter else next(iter(module.writers.get(name, ())), None)
-    elif is_a(term, "member") and is_a(term[1], "global") and type(term[2]) is str:
-        name = term[2]
-        home = home_of(opened(frame.evaluate(term[1])), name)
+    match held(term):
+        case GlobalTerm(name):
+            name, module = frame.unit.current(name), frame.unit.module
+            specifier, exported = module.imports.get(name, ("", name))
+            exporter = module.behind(specifier)
+            home = exporter.home(exported) if exporter else next(iter(module.writers.get(name, ())), None)
+        case MemberTerm(GlobalTerm() as target, str(name)):
+            home = home_of(opened(frame.evaluate(target)), name)
+        case _:
+            return None
     return (home, max(home.text.find(unnumbered(name).encode()), 0)) if home else None
 
 
@@ -29,16 +32,26 @@ def home_of(value: Value, key: str) -> Unit | None:
     if type(value) is Namespace:
         return value.module.home(key)
     if not isinstance(value, Fields) or key not in value.entries:
-        parts = (
-            [value.base]
-            if isinstance(value, Fields)
-            else getattr(value, "layers", None) or getattr(value, "operands", ())[1:]
-        )
-        return next(filter(None, (home_of(part, key) for part in reversed(parts))), None)
+        return next(filter(None, (home_of(part, key) for part in reversed(_made_from(value)))), None)
     entry = value.entries[key]
-    maker = getattr(entry.function, "__self__", None) if type(entry) is Lazy else None
-    if type(maker) is Frame:
-        return maker.unit  # type: ignore[no-any-return]
-    if type(getter := forced(entry)) is Getter and type(function := core(getter.operands[0])) is Closure:
-        return function.outer.unit  # type: ignore[no-any-return]
-    return home_of(maker, key) if isinstance(maker, Symbolic) else home_of(getattr(entry, "argument", None), "value")
+    if type(entry) is Unread:
+        return entry.frame.unit
+    if type(getter := forced(entry)) is Getter and type(function := core(getter.function)) is Closure:
+        return function.outer.unit
+    if type(entry) is Borrowed:
+        return home_of(entry.source, key)
+    is_described = isinstance(entry, Derived) and isinstance(entry.argument, Symbolic)
+    return home_of(entry.argument, "value") if is_described and isinstance(entry, Derived) else None
+
+
+def _made_from(value: Value) -> list[Value]:
+    match value:
+        case Fields():
+            return [value.base]
+        case Merged():
+            return value.layers
+        case Choice():
+            return [*value.arms]
+        case Call():
+            return [value.this]
+    return []

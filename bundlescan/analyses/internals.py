@@ -5,18 +5,22 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bundlescan.analyses.conclusions import defaults_of
+from bundlescan.analyses.conclusions.conclusion import Conclusion
 from bundlescan.analyses.findings import ENVIRONMENT, Findings
+from bundlescan.analyses.flow.graph import Node
+from bundlescan.analyses.memory import remembered
 from bundlescan.analyses.naming import Identity, Naming
 from bundlescan.analyses.public import constants_at
-from bundlescan.analyses.surface import Spot, Surface
-from bundlescan.analyses.writing import literal
-from bundlescan.evaluate.functions import Instance
+from bundlescan.analyses.spots import Spot, Spots
+from bundlescan.analyses.writing import literal, no_names
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.functions import Instance, Receiver
+from bundlescan.evaluate.values import MISSING
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.ir.terms import is_a
+from bundlescan.ir.terms import Entry, GlobalTerm, Invocation, MemberTerm, ObjectTerm
 from bundlescan.model.facts import Passing
 from bundlescan.modules.entries import NOT_THE_PRODUCT
-from bundlescan.modules.module import Module
-from bundlescan.modules.units import Unit
+from bundlescan.modules.module import Module, Unit
 from bundlescan.rulebook import Rulebook
 
 # It finds the operator first and the name after, which is several times faster than trying each name.
@@ -28,86 +32,108 @@ NAME_BEFORE = re.compile(rb"[!=]? ?\)?([A-Za-z_]{4,})")
 READS_ENVIRONMENT = re.compile(rb"process\.env\b[^;]{1,120}(\|\||\?)")
 
 
+class Setting(NamedTuple):
+    """A call that sets a watched option to a number."""
+
+    callee: str
+    option: str
+    value: str
+    offset: int
+
+
+class Screened(NamedTuple):
+    reads_environment: bool
+    settings: list[Setting]
+
+
 class Suspect(NamedTuple):
     """A statement that may give a watched option or an environment variable a default."""
 
     unit: Unit
     declared: list[tuple[str, Spot]]
-    passings: list[tuple[str, str, str, int]]
+    settings: list[Setting]
+    node: Node | None
+    """The statement itself, where it reads the environment."""
 
 
-def suspects(modules: Iterable[Module], surface: Surface, rules: Rulebook) -> list[Suspect]:
-    found = []
-    for module in modules:
-        for unit in module.units if not NOT_THE_PRODUCT.search(module.path) else ():
-            if unit.notes is None:
-                unit.notes = _screen(unit, rules)
-            if unit.notes:
-                reads_environment, passings = unit.notes
-                if reads_environment:
-                    surface.explorer.function(unit.frame)
-                found.append(Suspect(unit, [*_declared(unit, surface)], passings))
-    return found
+class Suspects:
+    def __init__(self, spots: Spots, rules: Rulebook) -> None:
+        self._spots, self._rules = spots, rules
+        self._screened: dict[Unit, Screened | None] = {}
+
+    def among(self, modules: Iterable[Module]) -> list[Suspect]:
+        units = [unit for module in modules if not NOT_THE_PRODUCT.search(module.path) for unit in module.units]
+        known, spots = self._screened, self._spots
+        self._screened = {unit: known[unit] if unit in known else self._screen(unit) for unit in units}
+        found = []
+        for unit, screened in self._screened.items():
+            if screened:
+                node = spots.explorer.function(spots.linker.frame(unit)) if screened.reads_environment else None
+                found.append(Suspect(unit, [*_declared(unit, spots)], screened.settings, node))
+        return found
+
+    def _screen(self, unit: Unit) -> Screened | None:
+        text = unit.text
+        reads_environment = bool(READS_ENVIRONMENT.search(text))
+        names = (NAME_BEFORE.match(text[max(at - 40, 0) : at][::-1]) for at in map(re.Match.start, SETS.finditer(text)))
+        if any(self._rules.topic_of(name[1][::-1].decode()) for name in names if name):
+            return Screened(reads_environment, [*_settings(self._spots.linker.frame(unit), self._rules)])
+        return Screened(True, []) if reads_environment else None
 
 
-def _screen(unit: Unit, rules: Rulebook) -> tuple[bool, list[tuple[str, str, str, int]]] | tuple[()]:
-    text = unit.text
-    reads_environment = bool(READS_ENVIRONMENT.search(text))
-    names = (NAME_BEFORE.match(text[max(at - 40, 0) : at][::-1]) for at in map(re.Match.start, SETS.finditer(text)))
-    if any(rules.topic_of(name[1][::-1].decode()) for name in names if name):
-        return reads_environment, [*_passings(unit, rules)]
-    return (True, []) if reads_environment else ()
+def _settings(frame: Frame, rules: Rulebook) -> Iterator[Setting]:
+    for site in (site for function in frame.body.functions for site in function.calls):
+        if not isinstance(call := site.slot.term, Invocation):
+            continue
+        match call.callee:
+            case GlobalTerm(name) | MemberTerm(_, str(name)):
+                entries = [entry for each in call.arguments if type(each) is ObjectTerm for entry in each.entries]
+                for key, value in ((each.key, each.value) for each in entries if type(each) is Entry):
+                    if type(value) is float and type(key) is str and rules.topic_of(key):
+                        offset = max(frame.unit.text.rfind(key.encode(), 0, site.end), 0)
+                        yield Setting(unnumbered(name), key, literal(value), offset)
 
 
-def _passings(unit: Unit, rules: Rulebook) -> Iterator[tuple[str, str, str, int]]:
-    """(callee, option, value, offset) wherever a call sets a watched option to a number."""
-    body = unit.frame.body
-    for slot, _, end, _ in (call for function in body.functions for call in function.calls):
-        _, callee, arguments, *_ = body.slots[slot]
-        name = callee[-1] if is_a(callee, "global") or is_a(callee, "member") else None
-        for argument in arguments if type(name) is str else ():
-            for key, value in argument[1] if is_a(argument, "object") else ():
-                if type(value) is float and type(key) is str and rules.topic_of(key):
-                    offset = max(unit.text.rfind(key.encode(), 0, end), 0)
-                    yield unnumbered(name or ""), key, literal(value), offset
-
-
-def _declared(unit: Unit, surface: Surface) -> Iterator[tuple[str, Spot]]:
+def _declared(unit: Unit, spots: Spots) -> Iterator[tuple[str, Spot]]:
     """What a statement defines, with the methods of its classes."""
     for name in unit.statement.writes:
-        for spot in surface.spots(unit.value(name)) if name != "exports" else ():
+        value = MISSING if name == "exports" else spots.linker.written(unit, name)
+        for spot in () if value is MISSING else spots.of(value):
             owner = unnumbered(name)
             yield owner, spot
             if spot.node and (kind := spot.node.kind):
-                if "methods" not in spot.notes:
-                    named = [(key, method) for key, method in kind.methods if type(key) is str]
-                    spot.notes["methods"] = [
-                        (key, each) for key, method in named for each in surface.spots(method, kind)
-                    ]
-                yield from ((f"{owner}.{key}", surface.keep(each)) for key, each in spot.notes["methods"])
+                yield from ((f"{owner}.{key}", spots.keep(each)) for key, each in _methods(spot, kind, spots))
             elif not spot.node:
-                surface.links(spot)
+                spots.links(spot)
+
+
+@remembered
+def _methods(spot: Spot, kind: Receiver, spots: Spots) -> list[tuple[str, Spot]]:
+    return [(key, each) for key, method in kind.methods if type(key) is str for each in spots.of(method, kind)]
+
+
+@remembered
+def _own_defaults(node: Node, unit: Unit, rules: Rulebook) -> list[Conclusion]:
+    defaults = defaults_of(node, no_names, rules, watched_only=node.frame.outer is not None)
+    return [each for each in defaults if each.unit is unit or not each.rendered.computed]
 
 
 def report_internal(found: list[Suspect], naming: Naming, rules: Rulebook, findings: Findings) -> tuple[Passing, ...]:
     public = set(findings.places)
-    for unit, declared, _ in found:
-        hidden = [(owner, spot) for owner, spot in declared if spot not in naming.names]
+    for suspect in found:
+        hidden = [(owner, spot) for owner, spot in suspect.declared if spot not in naming.names]
         nodes = [(owner, spot.node) for owner, spot in hidden if spot.node]
-        for owner, node in nodes + ([(ENVIRONMENT.owner, unit.frame.node)] if unit.frame.node else []):
-            if "internal" not in node.notes:
-                defaults = defaults_of(node, {}, rules, watched_only=node.frame.outer is not None)
-                node.notes["internal"] = [each for each in defaults if each.unit is unit or not each.rendered.computed]
-            for each in node.notes["internal"]:
+        for owner, node in nodes + ([(ENVIRONMENT.owner, suspect.node)] if suspect.node else []):
+            for each in _own_defaults(node, suspect.unit, rules):
                 if (each.unit, each.offset) not in public:
                     findings.add(Identity(owner, (), "."), each, public=each.in_environment)
         for owner, spot in hidden:
             is_object = not spot.node and type(spot.value) is not Instance
-            for each in constants_at(spot, owner, False, rules) if is_object else ():
+            for each in constants_at(spot, owner, False, rules, naming.budget) if is_object else ():
                 if rules.topic_of(each.option or ""):
                     findings.add(Identity(owner, (), "."), each, public=False)
     return tuple(
-        Passing(callee, option, value, findings.lines.of(unit, offset))
-        for unit, _, passings in found
-        for callee, option, value, offset in passings
+        Passing(each.callee, each.option, each.value, findings.lines.of(suspect.unit, each.offset))
+        for suspect in found
+        for each in suspect.settings
     )

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from bundlescan.analyses.surface import Spot, Surface
+from bundlescan.analyses.memory import remembered
+from bundlescan.analyses.spots import Spot, Spots
 from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.functions import Closure, Instance
+from bundlescan.evaluate.linking import Namespace
 from bundlescan.evaluate.values import core, keys, opened
-from bundlescan.modules.module import Module, Namespace
+from bundlescan.modules.module import Module
 
 MOST_NAMES = 6
 MOST_RETURNS = 2
 MOST_SEGMENTS = 5
-Private = set[tuple[str, str]]
+type Private = set[tuple[str, str]]
 """The (class, member) pairs that the types hide from callers."""
 
 
@@ -38,18 +40,25 @@ class Identity(NamedTuple):
     subpath: str
 
 
+@remembered
+def _reexports(exports: Spot) -> list[tuple[str, str]]:
+    named = [(key, value.package) for key, value in exports.constants if isinstance(value, External)]
+    return named + [("*", each.package) for each in keys(exports.value) if isinstance(each, External)]
+
+
 class Naming:
-    def __init__(self, surface: Surface, entries: list[tuple[str, Module]], package: str, private: Private) -> None:
-        self._surface, self._package, self._private = surface, package, private
+    def __init__(self, spots: Spots, entries: list[tuple[str, Module]], package: str, private: Private) -> None:
+        self._spots, self._package, self._private = spots, package, private
+        self.budget = spots.linker.budget
         self.names: dict[Spot, list[Name]] = {}
         self.modules: list[tuple[Spot, Name]] = []
         """Each entry file's exports, under the name of its default export."""
         self.reexports: dict[tuple[str, str], None] = {}
         self._spread([each for build, entry in enumerate(entries) for each in self._exports(build, *entry)])
         self.functions: dict[Closure, list[str]] = {
-            core(spot.value).generic: [name.text for name in names if not name.returns and name.text != "default"]
+            function.generic: [name.text for name in names if not name.returns and name.text != "default"]
             for spot, names in self.names.items()
-            if spot.node and names[0].segments < 3
+            if names[0].segments < 3 and spot.node and type(function := core(spot.value)) is Closure
         }
         """For the values that are calls."""
 
@@ -59,20 +68,20 @@ class Naming:
 
         words = re.findall(r"[A-Za-z\d]+", self._package if subpath == "." else subpath.rpartition("/")[2])
         fallback = "".join(words[:1] + [word.capitalize() for word in words[1:]]) or "module"
-        exports = opened(module.whole(None))
+        exports = opened(self._spots.linker.whole(module, None))
         if isinstance(exports, External):
             self.reexports["*", exports.package] = None
-        for whole in self._surface.spots(exports):
+        for whole in self._spots.of(exports):
             defaults = [whole] if whole.node or type(whole.value) is Instance else []
             self.modules.append((whole, name(fallback, 0)))
-            for label, spot, _, _ in (links := self._surface.links(whole)):
+            for label, spot, _, _ in (links := self._spots.links(whole)):
                 if label == "default":
                     defaults.append(spot)
                 elif label:
                     yield name(label, label != spot.declared), spot
             if len(defaults) == len(links) == 1 and type(whole.value) is Namespace:
                 # A CommonJS module that a bundler wrapped. Its exports were names of their own.
-                inner = (link for link in self._surface.links(defaults[0]) if link.label)
+                inner = (link for link in self._spots.links(defaults[0]) if link.label)
                 yield from ((name(link.label, 3)._replace(segments=2), link.spot) for link in inner)
             for spot in defaults:
                 is_declared = len(spot.declared) > 2 and spot.declared not in ("default", "exports")
@@ -82,12 +91,7 @@ class Naming:
                 if is_declared:
                     yield name(spot.declared, 2), spot
                 yield name("default", 3), spot
-            if "reexports" not in whole.notes:
-                named = [(key, value.package) for key, value in whole.constants if isinstance(value, External)]
-                whole.notes["reexports"] = named + [
-                    ("*", x.package) for x in keys(whole.value) if isinstance(x, External)
-                ]
-            self.reexports.update(dict.fromkeys(whole.notes["reexports"]))
+            self.reexports.update(dict.fromkeys(_reexports(whole)))
 
     def _spread(self, exported: list[tuple[Name, Spot]]) -> None:
         """Best names first. A path never passes a spot twice."""
@@ -105,7 +109,7 @@ class Naming:
             names.append(name)
             if statics and len(names) > 1:
                 continue  # Nobody reaches a method through a class's static fields where there is another way.
-            for label, child, is_returned, is_static in self._surface.links(spot):
+            for label, child, is_returned, is_static in self._spots.links(spot):
                 if (
                     len(found.get(child, ())) >= MOST_NAMES
                     or child in trail

@@ -1,23 +1,19 @@
 """What a finding says of a value: its text, its other spellings, and what it means where the text may vary."""
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from msgspec import Struct
 
 from bundlescan.analyses.writing import HOLE, LONGEST, Names, Writer, hash_of, literal, shortened
 from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields
-from bundlescan.evaluate.operators import Binary, Choice, Unary, outcomes
-from bundlescan.evaluate.values import (
-    Given,
-    Member,
-    Symbolic,
-    Value,
-    truth,
-    walk,
-)
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.evaluate.operators import Binary, Unary
+from bundlescan.evaluate.values import Given, Member, Symbolic, Value, truth
+from bundlescan.evaluate.walking import walk
+from bundlescan.ir.terms import UNDEFINED, Constant
 
 LONGEST_UNWATCHED = 100
 
@@ -40,7 +36,7 @@ def render(value: Value, names: Names, is_watched: bool) -> Rendered:
         text = _outline(value, names) + (hash_of(text) if is_watched else "")
     others = []
     if type(value) is Call and not writer.computed:
-        others = [name + text[text.index("(") :] for name in names.get(value.closure.generic, ())[1:]]
+        others = [name + text[text.index("(") :] for name in (names(value.closure.generic) or ())[1:]]
     meaning = None
     if writer.computed:
         meaning = _results(value, names) if is_watched else text if type(value) is Given else "computed"
@@ -70,14 +66,14 @@ def _results(value: Value, names: Names) -> str:
         if isinstance(outcome, Symbolic):
             numbers = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
             found.update(f"a value made with {literal(number)}" for number in numbers)
-            if type(outcome) is Member and isinstance(table := outcome.operands[0], Fields):
+            if type(outcome) is Member and isinstance(table := outcome.target, Fields):
                 found.add(Writer(names, anonymous=True).write(table))
     return shortened(" | ".join(sorted(found))) or "computed"
 
 
 def _arms(value: Value) -> Iterator[Value]:
     if type(value) is Choice:
-        yield from (arm for each in value.operands[1:] for arm in _arms(each))
+        yield from (arm for each in value.arms for arm in _arms(each))
     else:
         yield value
 
@@ -85,34 +81,33 @@ def _arms(value: Value) -> Iterator[Value]:
 def _atoms(value: Value, is_test: bool = False) -> Iterator[Value]:
     """The tests of a choice, down to what no `&&`, `||` or `!` joins."""
     if type(value) is Choice:
-        test, *arms = value.operands
+        test, arms = value.test, value.arms
         yield from _atoms(test, True)
         yield from (atom for arm in arms if arm is not test for atom in _atoms(arm, is_test))
-    elif is_test and type(value) is Unary and value.operands[0] == "not":
-        yield from _atoms(value.operands[1], True)
+    elif is_test and type(value) is Unary and value.kind == "not":
+        yield from _atoms(value.operand, True)
     elif is_test and isinstance(value, Symbolic):
         yield value
 
 
 def _selected(value: Value, holding: set[Value]) -> Value:
     while type(value) is Choice:
-        test, then, otherwise = value.operands
-        value = then if _holds(test, holding) else otherwise
+        value = value.then if _holds(value.test, holding) else value.otherwise
     return value
 
 
 def _holds(test: Value, holding: set[Value]) -> bool:
     test = _selected(test, holding)
-    if type(test) is Unary and test.operands[0] == "not":
-        return not _holds(test.operands[1], holding)
+    if type(test) is Unary and test.kind == "not":
+        return not _holds(test.operand, holding)
     return test in holding or bool(truth(test))
 
 
-def _is_constant(value: Value) -> bool:
+def _is_constant(value: Value) -> TypeGuard[Constant]:
     return not isinstance(value, Symbolic) and value is not UNDEFINED
 
 
-def _constants(value: Symbolic) -> list[Value]:
-    """Those among its operands, without the names of operators, methods and keys."""
-    operands = value.parts()[1:] if type(value) is Binary else value.parts() if value.is_object else ()
-    return [each for each in operands if type(each) in (str, float)]
+def _constants(value: Symbolic) -> list[str | float]:
+    """Those among its operands or entries."""
+    operands = value.parts() if type(value) is Binary or value.is_object else ()
+    return [each for each in operands if type(each) is str or type(each) is float]

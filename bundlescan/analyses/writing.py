@@ -2,14 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from xxhash import xxh3_64_hexdigest
 
 from bundlescan.evaluate.builtins import Builtin, External, New
+from bundlescan.evaluate.changing import Changing
+from bundlescan.evaluate.choices import Choice
 from bundlescan.evaluate.functions import Call, Closure, Instance
-from bundlescan.evaluate.objects import Fields, Items, Merged, Token
-from bundlescan.evaluate.operators import Binary, Changing, Choice, Unary, as_text, is_test
+from bundlescan.evaluate.objects import Fields, Merged
+from bundlescan.evaluate.operators import Binary, Unary, is_test
+from bundlescan.evaluate.primitives import as_text
+from bundlescan.evaluate.things import Items
 from bundlescan.evaluate.values import (
     ENVIRONMENT,
     Given,
@@ -21,17 +25,23 @@ from bundlescan.evaluate.values import (
     keys,
     member,
 )
+from bundlescan.ir.terms import Constant
 
 LONGEST = 400
 BUDGET = 300
 DEEPEST = 3
 IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
 HOLE = "…"
-Names = Mapping[Closure, Sequence[str]]
-"""The public names of functions and classes, best first."""
+UNARY_FORMS = {"not": "!{}", "typeof": "typeof {}", "nullish": "{} == null", "undefined": "{} === undefined"}
+type Names = Callable[[Closure], Sequence[str] | None]
+"""Gives the public names of a function or class, best first."""
 
 
-def literal(constant: Value) -> str:
+def no_names(closure: Closure) -> None:
+    return None
+
+
+def literal(constant: Constant) -> str:
     return shortened(json.dumps(constant, ensure_ascii=False)) if type(constant) is str else as_text(constant)
 
 
@@ -78,15 +88,15 @@ class Writer:
         if type(value) is Builtin and value.name.startswith("/"):
             return value.name
         if type(value) is Call and value.mode == "call" and type(core(value)) is Closure:
-            arguments = value.operands[2]
+            arguments = value.arguments
             if (
                 type(arguments) is Items
                 and arguments.items
                 and not any(isinstance(x, Symbolic) for x in arguments.parts())
             ):
                 return f"{self._function(value.closure)}({self._listed(arguments)})"
-        if type(value) is Opaque and isinstance(callee := value.operands[0], External):
-            arguments = value.operands[2]
+        if type(value) is Opaque and isinstance(callee := value.target, External):
+            arguments = value.arguments
             is_count = type(arguments) is Items and [type(part) for part in arguments.parts()] == [float]
             return f"{callee.name or callee.package}({self._listed(arguments)})" if is_count else None
         return None
@@ -99,7 +109,7 @@ class Writer:
 
     def _function(self, closure: Closure) -> str:
         self.names_functions = True
-        if public := self._names.get(closure.generic):
+        if public := self._names(closure.generic):
             return public[0]
         self.has_private_names = True
         name = closure.function.name
@@ -107,49 +117,53 @@ class Writer:
 
     def _expression(self, value: Symbolic) -> str:
         inner = core(value)
-        operands: Sequence[Value] = getattr(value, "operands", ())
         if type(value) is Given:
             return ("process.env." if value.root is ENVIRONMENT else "") + option_name(value)
         if type(value) is Call:
-            return f"{'new ' * (value.mode == 'new')}{self._function(value.closure)}({self._listed(operands[2])})"
+            return f"{'new ' * (value.mode == 'new')}{self._function(value.closure)}({self._listed(value.arguments)})"
         if type(inner) is Closure:
             return self._function(inner) if inner.function.name else f"({HOLE}) => {HOLE}"
         if type(inner) is Instance:
             return "this"
         if type(value) is Choice:
-            test, then, otherwise = operands
-            is_or = then is test or (then is True and is_test(test))
-            if is_or or otherwise is test or (otherwise is False and is_test(test)):
-                sign, other = ("||", otherwise) if is_or else ("&&", then)
-                return f"{self.write(test, True)} {sign} {self.write(other, True)}"
-            if type(test) is Unary and test.operands[0] in ("nullish", "undefined") and test.operands[1] is otherwise:
-                return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
-            return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
+            return self._choice(value.test, value.then, value.otherwise)
         if type(value) is Unary:
-            forms = {"not": "!{}", "typeof": "typeof {}", "nullish": "{} == null", "undefined": "{} === undefined"}
-            if operands[0] == "not" and type(operands[1]) is Unary:
-                return f"!({self.write(operands[1])})"
-            return forms[operands[0]].format(self.write(operands[1], True))
+            if value.kind == "not" and type(value.operand) is Unary:
+                return f"!({self.write(value.operand)})"
+            return UNARY_FORMS[value.kind].format(self.write(value.operand, True))
         if type(value) is Binary:
-            return f"{self.write(operands[1], True)} {operands[0]} {self.write(operands[2], True)}"
+            return f"{self.write(value.left, True)} {value.operator} {self.write(value.right, True)}"
         if type(value) is Member:
-            target, key = self.write(operands[0], True), operands[1]
-            return (
-                f"{target}.{key}" if type(key) is str and IDENTIFIER.fullmatch(key) else f"{target}[{self.write(key)}]"
-            )
+            target, key = self.write(value.target, True), value.key
+            is_plain = type(key) is str and IDENTIFIER.fullmatch(key)
+            return f"{target}.{key}" if is_plain else f"{target}[{self.write(key)}]"
         if isinstance(value, Opaque):
-            target = f"({literal(operands[0])})" if type(operands[0]) is float else self.write(operands[0], True)
-            callee = f"{target}.{operands[1]}" if operands[1] else target
-            return f"{'new ' * (type(value) is New)}{callee}({self._listed(operands[2])})"
-        if type(value) is Changing and value.operands[0] == "field":
-            return self.write(operands[1])
+            target = f"({literal(value.target)})" if type(value.target) is float else self.write(value.target, True)
+            callee = f"{target}.{value.method}" if value.method else target
+            return f"{'new ' * (type(value) is New)}{callee}({self._listed(value.arguments)})"
+        if type(value) is Changing and value.kind == "field":
+            return self.write(value.first)
         if isinstance(value, External):
             return value.name or value.package
-        return value.name if isinstance(value, Builtin | Token) else HOLE
+        return value.name or HOLE
+
+    def _choice(self, test: Symbolic, then: Value, otherwise: Value) -> str:
+        is_or = then is test or (then is True and is_test(test))
+        if is_or or otherwise is test or (otherwise is False and is_test(test)):
+            sign, other = ("||", otherwise) if is_or else ("&&", then)
+            return f"{self.write(test, True)} {sign} {self.write(other, True)}"
+        if type(test) is Unary and test.kind in ("nullish", "undefined") and test.operand is otherwise:
+            return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
+        return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
 
 
 def _key(key: str) -> str:
     return key if IDENTIFIER.fullmatch(key) else literal(key)
+
+
+def position_of(option: Given) -> int:
+    """Of the argument that holds an option, or -1."""
+    return int(first) if option.path and type(first := option.path[0]) is float else -1
 
 
 def option_name(option: Given) -> str:
@@ -157,7 +171,7 @@ def option_name(option: Given) -> str:
     if not option.path:
         return "arguments"
     if path := option.path if type(option.path[0]) is str else option.path[1:]:
-        return ".".join(getattr(key, "name", None) or as_text(key) for key in path) or "arguments"
-    position, parameters = int(option.path[0]), option.root.parameters
+        return ".".join(key.name if isinstance(key, Symbolic) else as_text(key) for key in path) or "arguments"
+    position, parameters = position_of(option), option.root.parameters
     name = parameters[position] if 0 <= position < len(parameters) else ""
     return name if len(name) > 2 and not name.startswith("_") else f"arg{position + 1}"

@@ -17,10 +17,7 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
 
 
-type Command = Callable[..., object]
-
-
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def _together[Command: Callable[..., object]](*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)

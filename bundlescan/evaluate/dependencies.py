@@ -3,19 +3,20 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 from bundlescan.evaluate.builtins import External, builtin, helper
-from bundlescan.evaluate.objects import Items, Merged, listed
-from bundlescan.evaluate.operators import choice, unary
-from bundlescan.evaluate.values import ENVIRONMENT, Opaque, Value, carried, keys, member, opened
+from bundlescan.evaluate.choices import choice
+from bundlescan.evaluate.objects import Merged
+from bundlescan.evaluate.operators import unary
+from bundlescan.evaluate.things import Items, listed
+from bundlescan.evaluate.values import ENVIRONMENT, Opaque, Value, call, carried, keys, member, opened
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.ir.terms import UNDEFINED
 
 
 def _as_list(arguments: Items) -> Value:
     value = member(arguments, 0.0)
-    is_list = builtin("Array.isArray").call(UNDEFINED, arguments)
+    is_list = call(builtin("Array.isArray"), UNDEFINED, arguments)
     return choice(unary("undefined", value), listed([]), choice(is_list, value, listed([value])))
 
 
@@ -49,7 +50,7 @@ def _known_as(name: str) -> Callable[[Items], Value] | None:
 class Imported(External):
     __slots__ = ()
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         found = super().member(key)
         if type(found) is not External:
             return found
@@ -64,7 +65,7 @@ class Imported(External):
         return Opaque(self, None, arguments) if result is None else result
 
     def send(self, name: str, arguments: Value) -> Value:
-        return self.member(name).call(self, arguments)
+        return call(self.member(name), self, arguments)
 
 
 class Library(Imported):
@@ -76,6 +77,6 @@ class Library(Imported):
         super().__init__(package)
         self.patterns = patterns
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         role = "inherit" if key == "inherits" else self.patterns.helper_named(key) if type(key) is str else None
-        return helper(role, UNDEFINED) if role else super().member(key)
+        return helper(role) if role else super().member(key)

@@ -1,10 +1,15 @@
 """What a value comes to when the caller says nothing."""
 
+from collections.abc import Mapping
+
+from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import Builtin
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.evaluate.changing import Changing
+from bundlescan.evaluate.choices import Choice, chosen
 from bundlescan.evaluate.functions import Call, Closure, Instance
-from bundlescan.evaluate.objects import Fields, Thing
-from bundlescan.evaluate.operators import Binary, Changing, Choice, Unary, binary, chosen, unary
+from bundlescan.evaluate.objects import Fields
+from bundlescan.evaluate.operators import Binary, Unary, binary, unary
+from bundlescan.evaluate.things import Thing
 from bundlescan.evaluate.values import (
     ENVIRONMENT,
     UNKNOWN,
@@ -17,6 +22,7 @@ from bundlescan.evaluate.values import (
     core,
     member,
     opened,
+    roots_of,
 )
 from bundlescan.ir.terms import UNDEFINED
 
@@ -33,9 +39,13 @@ class Silence(Assuming):
     __slots__ = ("keeps_counts", "steps")
 
     def __init__(
-        self, bindings: dict[Given, Value] | None = None, keeps_counts: bool = False, steps: int = MOST_STEPS
+        self,
+        budget: Budget,
+        bindings: Mapping[Given, Value] | None = None,
+        keeps_counts: bool = False,
+        steps: int = MOST_STEPS,
     ) -> None:
-        super().__init__({ENVIRONMENT: UNDEFINED, **(bindings or {})})
+        super().__init__(budget, {ENVIRONMENT: UNDEFINED, **(bindings or {})})
         self.keeps_counts, self.steps = keeps_counts, steps
 
     def apply(self, value: Value) -> Value:
@@ -47,8 +57,8 @@ class Silence(Assuming):
         memo = self.memo
         if value in memo:
             return memo[value]
-        EFFORT.left -= 1
-        if EFFORT.left < 0 or len(memo) > self.steps:
+        self.budget.left -= 1
+        if self.budget.left < 0 or len(memo) > self.steps:
             return UNKNOWN
         memo[value] = UNKNOWN
         result = memo[value] = self._settled(value)
@@ -68,28 +78,26 @@ class Silence(Assuming):
 
     def _settled(self, value: Symbolic) -> Value:
         if type(value) is Choice:
-            test, then, otherwise = value.operands
-            return chosen(self.test(test), self.apply, test, then, otherwise)
+            return chosen(self.test(value.test), self.apply, value.test, value.then, value.otherwise)
         if type(value) is Unary:
-            kind, operand = value.operands
-            operand = opened(self.apply(operand))
+            kind, operand = value.kind, opened(self.apply(value.operand))
             is_left_out = type(operand) is Given if kind == "not" else is_absent(operand) or _is_setting(operand)
             return unary(kind, UNDEFINED if is_left_out else operand)
         if type(value) is Binary:
-            return self._compared(*value.operands)
+            return self._compared(value.operator, value.left, value.right)
         if type(value) is Call:
             return self._called(value)
-        if type(value) is Changing and value.operands[0] == "field" and not self.keeps_counts:
-            return self.apply(value.operands[1])
-        if type(value) is Changing and self.keeps_counts and value.operands[3] > 0:
+        if type(value) is Changing and value.kind == "field" and not self.keeps_counts:
+            return self.apply(value.first)
+        if type(value) is Changing and self.keeps_counts and value.stride > 0:
             return value  # Its first value is for the loop's caller to give.
         if type(value) is Instance:
             return value
         result = value.substituted(self)
         if type(value) is Opaque and type(result) in (Call, Choice):
             return self.apply(result)  # The callee is known only now.
-        if type(result) is Opaque and type(callee := result.operands[0]) is Builtin and callee.name in TYPE_TESTS:
-            return False if type(member(result.operands[2], 0.0)) is Given else result
+        if type(result) is Opaque and type(callee := result.target) is Builtin and callee.name in TYPE_TESTS:
+            return False if type(member(result.arguments, 0.0)) is Given else result
         return result
 
     def _compared(self, sign: str, left: Value, right: Value) -> Value:
@@ -124,11 +132,11 @@ def _is_function(value: Value) -> bool:
 
 def is_absent(value: Value) -> bool:
     """Whether it is an option, or a result that only an option can give."""
-    while type(value) in (Opaque, Member):
-        value = value.operands[0]
+    while type(value) is Opaque or type(value) is Member:
+        value = value.target
     return type(value) is Given or value is UNDEFINED
 
 
 def _is_setting(value: Value) -> bool:
     """A named field of something from outside, such as an ambient config. Nobody has set that either."""
-    return type(value) is Member and type(value.operands[1]) is str and not value.operands[0].roots
+    return type(value) is Member and type(value.key) is str and not roots_of(value.target)

@@ -1,20 +1,31 @@
 """The values of the evaluation. A constant is a Python constant, as in a term. All else is `Symbolic`."""
 
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Enum
 from functools import lru_cache, reduce
-from typing import Any
+from typing import Final
 
 from msgspec import Struct
 
-from bundlescan.evaluate.effort import EFFORT
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.primitives import text_method
+from bundlescan.ir.terms import UNDEFINED, Constant
 
-Value = Any
-Roots = frozenset[object]
+type Value = Constant | Symbolic
+type Roots = frozenset[object]
+type Trail = tuple[Symbolic, ...]
+"""The functions being unfolded, so that recursion ends."""
+
+
+class Missing(Enum):
+    """No value at all, which `None` cannot say because it is `null`."""
+
+    MISSING = "missing"
+
+
+MISSING: Final = Missing.MISSING
 NO_ROOTS: Roots = frozenset()
-MISSING: Any = object()
 EACH = "[]"
 """The key of any one item of a list."""
 DEEPEST_OPTION = 6
@@ -43,9 +54,15 @@ class Symbolic:
     size = 0
     width = 1
     """How many outcomes it has."""
+    name = ""
+    """Of a global, an import or a symbol."""
+    type_name: str | None = None
+    """What `typeof` gives, where that is known."""
     is_object = False
     is_key = False
     is_call = False
+    copied_into: Value = None
+    """The object that a loop copied keys into to make this one."""
 
     def __init__(self) -> None:
         self.roots = NO_ROOTS
@@ -57,16 +74,16 @@ class Symbolic:
     def truth(self) -> bool | None:
         return True if self.is_object else None
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         if type(key) is str and "_" in key and ENVIRONMENT_NAME.fullmatch(key):
             return ENVIRONMENT.member(key)  # Packages reach `process.env` through shims that cannot be followed.
         return UNKNOWN if type(self) is Symbolic else Member(self, key)
 
-    def raw(self, key: Any) -> Value:
+    def raw(self, key: Value) -> Value:
         """A member, with a getter not yet called."""
         return self.member(key)
 
-    def keys(self) -> Iterable[Any]:
+    def keys(self) -> Iterable[Value]:
         """The keys that it is known to have."""
         return ()
 
@@ -91,8 +108,12 @@ class Symbolic:
     def substituted(self, env: Env) -> Value:
         return self
 
-    def within(self, trail: tuple[object, ...]) -> Value:
+    def within(self, trail: Trail) -> Value:
         """The same value, with its calls marked as made while some functions were being unfolded."""
+        return self
+
+    def when(self, test: Value) -> Value:
+        """For an object that was `copied_into` another: the same copy, made only of the keys that pass a test."""
         return self
 
 
@@ -104,14 +125,14 @@ class Given(Symbolic):
 
     __slots__ = ("children", "parameters", "parent", "path", "root")
 
-    def __init__(self, parent: Given | None = None, key: Any = None, parameters: Sequence[str] = ()) -> None:
+    def __init__(self, parent: Given | None = None, key: Value = None, parameters: Sequence[str] = ()) -> None:
         self.parent, self.parameters = parent, parameters
-        self.children: dict[Any, Given] = {}
+        self.children: dict[Value, Given] = {}
         self.root: Given = parent.root if parent else self
-        self.path: tuple[Any, ...] = (*parent.path, key) if parent else ()
+        self.path: tuple[Value, ...] = (*parent.path, key) if parent else ()
         self.roots = parent.roots if parent else frozenset((self,))
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         child = self.children.get(key)
         if child is None:
             if len(self.path) >= DEEPEST_OPTION:
@@ -138,21 +159,20 @@ ENVIRONMENT = Given()
 class Env:
     """A substitution of values for what was given."""
 
-    __slots__ = ("bindings", "memo", "roots", "trail")
+    __slots__ = ("bindings", "budget", "memo", "roots", "roots_memo", "trail")
 
-    def __init__(self, bindings: dict[Any, Value], trail: tuple[object, ...] = ()) -> None:
-        self.bindings = bindings
+    def __init__(self, budget: Budget, bindings: dict[object, Value], trail: Trail = ()) -> None:
+        self.budget, self.bindings, self.trail = budget, bindings, trail
         self.roots: Iterable[object] = bindings
         """What a value must depend on to change."""
-        self.trail = trail
-        """The functions being unfolded, so that recursion ends."""
-        self.memo: dict[Symbolic | Roots, Value] = {}
+        self.memo: dict[Symbolic, Value] = {}
+        self.roots_memo: dict[Roots, Roots] = {}
 
     def roots_after(self, roots: Roots) -> Roots:
-        after = self.memo.get(roots)
+        after = self.roots_memo.get(roots)
         if after is None:
             kept = roots.difference(self.bindings)
-            after = self.memo[roots] = reduce(united, map(roots_of, self.bindings.values()), kept)
+            after = self.roots_memo[roots] = reduce(united, map(roots_of, self.bindings.values()), kept)
         return after
 
     def apply(self, value: Value) -> Value:
@@ -161,15 +181,13 @@ class Env:
         memo = self.memo
         if value in memo:
             return memo[value]
-        EFFORT.left -= 1
-        if EFFORT.left < 0:
+        budget = self.budget
+        budget.left -= 1
+        if budget.left < 0:
             return UNKNOWN
         memo[value] = UNKNOWN  # in case it holds itself
         result = memo[value] = value.substituted(self)
         return result
-
-    def apply_forced(self, value: Value) -> Value:
-        return self.apply(forced(value))
 
 
 class Assuming(Env):
@@ -177,35 +195,57 @@ class Assuming(Env):
 
     __slots__ = ()
 
-    def __init__(self, bindings: dict[Given, Value]) -> None:
-        super().__init__(bindings)
+    def __init__(self, budget: Budget, bindings: Mapping[Given, Value]) -> None:
+        super().__init__(budget, {option: value for option, value in bindings.items()})  # noqa: C416 (a wider key type)
         self.roots = [option.root for option in bindings]
 
 
-class Lazy(Struct, eq=False):
+class Lazy(Struct, eq=False, kw_only=True):
     """A value that is worked out when first needed. One that needs itself is unknown."""
 
-    function: Callable[[Any], Value]
-    argument: Any
-    value: Value = MISSING
+    value: Value | Missing = MISSING
+
+    def work_out(self) -> Value:
+        raise NotImplementedError
 
 
-def forced(value: Value) -> Value:
-    if type(value) is not Lazy:
+class Derived[T](Lazy):
+    function: Callable[[T], Value]
+    argument: T
+
+    def work_out(self) -> Value:
+        return self.function(self.argument)
+
+
+class Borrowed(Lazy):
+    """Another object's entry."""
+
+    source: Value
+    key: Value
+    is_raw: bool = False
+    """A getter stays one."""
+
+    def work_out(self) -> Value:
+        source = self.source
+        return source.raw(self.key) if self.is_raw and isinstance(source, Symbolic) else member(source, self.key)
+
+
+def forced(value: Value | Lazy) -> Value:
+    if not isinstance(value, Lazy):
         return value
-    if value.value is MISSING:
+    known = value.value
+    if known is MISSING:
         value.value = UNKNOWN
-        value.value = value.function(value.argument)
-    return value.value
+        known = value.value = value.work_out()
+    return known
 
 
 class Operation(Symbolic):
     """An expression that waits for what the caller gives."""
 
-    __slots__ = ("_carried", "_members", "operands", "size")
+    __slots__ = ("_carried", "_members", "size")
 
     def __init__(self, *operands: Value) -> None:
-        self.operands = operands
         roots, size = NO_ROOTS, 1
         for operand in operands:
             if isinstance(operand, Symbolic):
@@ -213,14 +253,11 @@ class Operation(Symbolic):
                     roots = united(roots, own) if roots else own
                 size += operand.size
         self.roots, self.size = roots, size
-        self._members: dict[Any, Value] | None = None
+        self._members: dict[Value, Value] | None = None
         self._carried: tuple[Given, ...] | None = None
 
     def carried(self) -> tuple[Given, ...]:
         if self._carried is None:
-            EFFORT.left -= 1
-            if EFFORT.left < 0:
-                return ()
             self._carried = ()  # in case it carries itself
             self._carried = tuple(dict.fromkeys(self.carries()))
         return self._carried
@@ -228,76 +265,67 @@ class Operation(Symbolic):
     def carries(self) -> Iterable[Given]:
         return ()
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         """Always the same value for one key, so that a choice between two reads of it falls away."""
         members = self._members = self._members or {}
         if key in members:
             return members[key]
-        EFFORT.left -= 1
-        if EFFORT.left < 0:
-            return UNKNOWN
         members[key] = UNKNOWN
         found = members[key] = self.read(key)
         return found
 
-    def read(self, key: Any) -> Value:
+    def read(self, key: Value) -> Value:
         return Symbolic.member(self, key) if self.size < LARGEST else UNKNOWN
-
-    def parts(self) -> Sequence[Value]:
-        return self.operands
 
 
 class Member(Operation):
-    """(object, key), where one of the two is not known."""
+    """`target[key]`, where one of the two is not known."""
 
-    __slots__ = ()
+    __slots__ = ("key", "target")
+
+    def __init__(self, target: Value, key: Value) -> None:
+        Operation.__init__(self, target, key)
+        self.target, self.key = target, key
+
+    def parts(self) -> Sequence[Value]:
+        return self.target, self.key
 
     def substituted(self, env: Env) -> Value:
-        return member(env.apply(self.operands[0]), env.apply(self.operands[1]))
+        return member(env.apply(self.target), env.apply(self.key))
 
 
 CONVERSIONS = frozenset(
     [
-        "Number",
-        "String",
-        "Boolean",
-        "parseInt",
-        "parseFloat",
-        "Number.parseInt",
-        "Number.parseFloat",
-        "BigInt",
-        "Math.floor",
-        "Math.ceil",
-        "Math.round",
-        "Math.trunc",
-        "Math.min",
-        "Math.max",
-        "trim",
-        "toLowerCase",
-        "toUpperCase",
-        "toString",
+        *("Number", "String", "Boolean", "BigInt", "parseInt", "parseFloat", "Number.parseInt", "Number.parseFloat"),
+        *("Math.floor", "Math.ceil", "Math.round", "Math.trunc", "Math.min", "Math.max"),
+        *("trim", "toLowerCase", "toUpperCase", "toString"),
     ]
 )
 """An option that passes through one of these is still that option."""
 
 
 class Opaque(Operation):
-    """(function or receiver, method name or None, arguments): a call of code that is not at hand."""
+    """A call of code that is not at hand: of `target` itself, or of its `method`."""
 
-    __slots__ = ()
+    __slots__ = ("arguments", "method", "target")
+
+    def __init__(self, target: Value, method: str | None, arguments: Value) -> None:
+        Operation.__init__(self, target, arguments)
+        self.target, self.method, self.arguments = target, method, arguments
+
+    def parts(self) -> Sequence[Value]:
+        return self.target, self.arguments
 
     def carries(self) -> Iterable[Given]:
-        target, name, arguments = self.operands
-        if name is not None:
-            return carried(target) if name in CONVERSIONS else ()
-        if getattr(target, "name", None) in CONVERSIONS:
-            return carried(member(arguments, 0.0)) + carried(member(arguments, 1.0))
+        if self.method is not None:
+            return carried(self.target) if self.method in CONVERSIONS else ()
+        if name_of(self.target) in CONVERSIONS:
+            return carried(member(self.arguments, 0.0)) + carried(member(self.arguments, 1.0))
         return ()
 
     def substituted(self, env: Env) -> Value:
-        target, name, arguments = self.operands
-        target, arguments = env.apply(target), env.apply(arguments)
-        result = call(target, UNDEFINED, arguments) if name is None else send(target, name, arguments)
+        target, arguments = env.apply(self.target), env.apply(self.arguments)
+        result = call(target, UNDEFINED, arguments) if self.method is None else send(target, self.method, arguments)
         return result.within(env.trail) if env.trail and isinstance(result, Symbolic) else result
 
 
@@ -309,8 +337,12 @@ def core(value: Value) -> Value:
     return value.core() if isinstance(value, Symbolic) else value
 
 
-def keys(value: Value) -> Iterable[Any]:
+def keys(value: Value) -> Iterable[Value]:
     return value.keys() if isinstance(value, Symbolic) else ()
+
+
+def parts(value: Value) -> Sequence[Value]:
+    return value.parts() if isinstance(value, Symbolic) else ()
 
 
 def carried(value: Value) -> tuple[Given, ...]:
@@ -319,6 +351,10 @@ def carried(value: Value) -> tuple[Given, ...]:
 
 def roots_of(value: Value) -> Roots:
     return value.roots if isinstance(value, Symbolic) else NO_ROOTS
+
+
+def name_of(value: Value) -> str:
+    return value.name if isinstance(value, Symbolic) else ""
 
 
 def is_nullish(value: Value) -> bool:
@@ -330,7 +366,7 @@ def truth(value: Value) -> bool | None:
         return value
     if isinstance(value, Symbolic):
         return value.truth()
-    return value is not UNDEFINED and bool(value) and not (type(value) is float and math.isnan(value))
+    return value is not UNDEFINED and bool(value) and value == value  # NaN differs from itself
 
 
 def member(target: Value, key: Value) -> Value:
@@ -348,61 +384,14 @@ def call(callee: Value, this: Value, arguments: Value) -> Value:
     return callee.call(this, arguments) if isinstance(callee, Symbolic) else UNDEFINED
 
 
-TEXT_METHODS: dict[str, Callable[..., Value]] = {
-    "trim": str.strip,
-    "toString": str,
-    "toLowerCase": str.lower,
-    "toUpperCase": str.upper,
-    "startsWith": str.startswith,
-    "endsWith": str.endswith,
-    "includes": str.__contains__,
-    "concat": lambda *texts: "".join(texts),
-}
-
-
 def send(target: Value, name: str, arguments: Value) -> Value:
     if isinstance(target, Symbolic):
         return target.send(name, arguments)
     if is_nullish(target):
         return UNDEFINED
-    if type(target) is str and name in TEXT_METHODS:
-        texts = [opened(part) for part in arguments.parts()]
-        if all(type(text) is str for text in texts) and (name == "concat" or len(texts) == (name[-1] in "hs")):
-            return TEXT_METHODS[name](target, *texts)
+    if type(target) is str and (method := text_method(name)):
+        passed = [opened(part) for part in parts(arguments)]
+        constants = [each for each in passed if not isinstance(each, Symbolic)]
+        if len(constants) == len(passed) and (result := method(target, constants)) is not None:
+            return result
     return Opaque(target, name, arguments)
-
-
-def walk(value: Value, objects: int = 0, results: bool = False) -> Iterator[Symbolic]:
-    """All that a value is made of, looking into objects and lists up to a depth, and maybe into what calls give."""
-    seen: set[Symbolic] = set()
-    stack = [(value, objects)] if isinstance(value, Symbolic) else []
-    while stack:
-        value, objects = stack.pop()
-        if value in seen:
-            continue
-        seen.add(value)
-        yield value
-        if results and len(seen) < LARGEST and isinstance(result := value.opened(), Symbolic):
-            stack.append((result, objects))
-        objects -= value.is_object
-        for part in value.parts() if objects >= 0 else ():
-            if isinstance(part, Symbolic):
-                stack.append((part, objects))
-
-
-def given_in(value: Value, objects: int = 0) -> set[Given]:
-    """The options among what `walk` gives. It is far quicker, as it leaves out whatever depends on none."""
-    found: set[Given] = set()
-    seen: set[Symbolic] = set()
-    stack = [(value, objects)] if isinstance(value, Symbolic) else []
-    while stack:
-        value, objects = stack.pop()
-        if type(value) is Given:
-            found.add(value)
-        elif value not in seen:
-            seen.add(value)
-            objects -= value.is_object
-            for part in value.parts() if objects >= 0 else ():
-                if isinstance(part, Symbolic) and part.roots:
-                    stack.append((part, objects))
-    return found

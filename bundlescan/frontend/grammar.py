@@ -3,16 +3,46 @@
 from collections.abc import Callable
 from itertools import filterfalse
 from operator import attrgetter
-from types import SimpleNamespace
-from typing import Any
+from typing import cast
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node
 
 JAVASCRIPT = Language(tree_sitter_javascript.language())
-Field = SimpleNamespace(**{str(JAVASCRIPT.field_name_for_id(n)): n for n in range(1, JAVASCRIPT.field_count + 1)})
-"""The id of each field of a node. Asking by name takes twice as long."""
 _IS_EXTRA = attrgetter("is_extra")
+_IDS = {JAVASCRIPT.field_name_for_id(number): number for number in range(1, JAVASCRIPT.field_count + 1)}
+
+
+class Field:
+    """The id of each field of a node. Asking by name takes twice as long."""
+
+    alternative = _IDS["alternative"]
+    argument = _IDS["argument"]
+    arguments = _IDS["arguments"]
+    body = _IDS["body"]
+    condition = _IDS["condition"]
+    consequence = _IDS["consequence"]
+    constructor = _IDS["constructor"]
+    declaration = _IDS["declaration"]
+    finalizer = _IDS["finalizer"]
+    function = _IDS["function"]
+    handler = _IDS["handler"]
+    increment = _IDS["increment"]
+    index = _IDS["index"]
+    initializer = _IDS["initializer"]
+    key = _IDS["key"]
+    kind = _IDS["kind"]
+    label = _IDS["label"]
+    left = _IDS["left"]
+    name = _IDS["name"]
+    object = _IDS["object"]
+    operator = _IDS["operator"]
+    parameter = _IDS["parameter"]
+    parameters = _IDS["parameters"]
+    property = _IDS["property"]
+    right = _IDS["right"]
+    source = _IDS["source"]
+    value = _IDS["value"]
 
 
 def kinds(*names: str) -> frozenset[int]:
@@ -24,6 +54,8 @@ def kinds(*names: str) -> frozenset[int]:
     )
 
 
+IDENTIFIER, MEMBER, CALL = kinds("identifier"), kinds("member_expression"), kinds("call_expression")
+BINARY = kinds("binary_expression")
 _PARENTHESES = kinds("parenthesized_expression")
 
 
@@ -31,8 +63,10 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-field: Callable[[Node, int], Any] = Node.child_by_field_id
-"""A child that the grammar guarantees, or None for an optional one."""
+optional = Node.child_by_field_id
+"""A child that a node may lack."""
+field = cast("Callable[[Node, int], Node]", optional)
+"""A child that the grammar guarantees."""
 
 
 def parts(node: Node) -> list[Node]:
@@ -53,6 +87,6 @@ def operands(node: Node) -> list[Node]:
     return [operand for part in parts(node) for operand in operands(part)]
 
 
-def branches(node: Node) -> tuple[Node, Node, Any]:
+def branches(node: Node) -> tuple[Node, Node, Node | None]:
     """The condition and the two arms of an `if` or a `?:`."""
-    return field(node, Field.condition), field(node, Field.consequence), field(node, Field.alternative)
+    return field(node, Field.condition), field(node, Field.consequence), optional(node, Field.alternative)

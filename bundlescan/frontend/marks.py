@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from tree_sitter import Node, Query, QueryCursor
 
@@ -22,7 +21,7 @@ class Marks:
         sources = [rule.query.encode() + b"\n" for rule in patterns]
         source = b"".join(sources)
         query = Query(JAVASCRIPT, source.decode())
-        count: Any = query.pattern_count  # The library's stubs call it a method.
+        count = query.pattern_count
         spans = [(query.start_byte_for_pattern(n), query.end_byte_for_pattern(n)) for n in range(count)]
         rule_at = [rule.id for rule, each in zip(patterns, sources, strict=True) for _ in each]
         self._rules = [rule_at[start] for start, _ in spans]

@@ -7,9 +7,9 @@ from msgspec import Struct
 from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
-from bundlescan.frontend.grammar import Field, field, operands, parts, text_of, unwrapped
+from bundlescan.frontend.grammar import Field, field, operands, optional, parts, text_of, unwrapped
+from bundlescan.frontend.lowering.statements import OWN_PROTOTYPE
 from bundlescan.frontend.renaming import shape_of
-from bundlescan.frontend.statements import OWN_PROTOTYPE
 
 SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*"|'[^']*'))?""")
 COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
@@ -25,7 +25,7 @@ DEEPEST = 12_000
 HAS_EFFECTS = ("assignment_expression", "parenthesized_expression", "sequence_expression")
 
 
-class Statement(Struct, array_like=True, gc=False):
+class Statement(Struct, gc=False):
     key: str
     """A hash of its form and text."""
     shape: int
@@ -38,7 +38,7 @@ class Statement(Struct, array_like=True, gc=False):
     """Only for a statement that spells out what a wrapper does, and so is not in the file."""
 
 
-class Outline(Struct, array_like=True, gc=False):
+class Outline(Struct, gc=False):
     """A piece of a file. Offsets count from the piece's start."""
 
     statements: list[Statement] = []
@@ -122,7 +122,7 @@ class Outliner:
         return []
 
     def _declarator(self, node: Node) -> tuple[str, ...]:
-        name, value = field(node, Field.name), field(node, Field.value)
+        name, value = field(node, Field.name), optional(node, Field.value)
         if value is None:
             return (text_of(name),)
         if value.type == "call_expression" and (body := _lazy_module(value)):
@@ -142,7 +142,7 @@ class Outliner:
         return may_be_class and self.source.find(b"new Weak", node.start_byte, node.end_byte) > 0
 
     def _export(self, node: Node) -> None:
-        declaration = field(node, Field.declaration)
+        declaration = optional(node, Field.declaration)
         names = self._statement(declaration) if declaration else self._add(field(node, Field.value), "default")
         if any(child.type == "default" for child in node.children):
             self.outline.exports["default"] = (None, names[0] if declaration else "$default")
@@ -152,7 +152,7 @@ class Outliner:
     def _link(self, node: Node) -> None:
         """Reads an import or export list from its text, since the grammar rejects keywords in such lists."""
         text, outline = text_of(node), self.outline
-        source = field(node, Field.source)
+        source = optional(node, Field.source)
         head = text if source is None else text[: text.rindex(text_of(source))]
         match = LINKING.fullmatch(COMMENT.sub("", head) + text[len(head) :])
         if match is None:
@@ -214,7 +214,7 @@ def _exported(node: Node) -> Node | None:
 
 
 def _parameters(function: Node) -> list[str]:
-    listed = field(function, Field.parameters)
+    listed = optional(function, Field.parameters)
     return [text_of(name) for name in (parts(listed) if listed else [field(function, Field.parameter)])]
 
 
@@ -239,7 +239,7 @@ def _lazy_module(call: Node) -> Node | None:
         function = members[0]
     if function.type not in (*FUNCTIONS, "method_definition") or _parameters(function):
         return None
-    body: Node = field(function, Field.body)
+    body = field(function, Field.body)
     only_effects = all(each.type == "expression_statement" for each in parts(body))
     return body if body.type == "statement_block" and only_effects else None
 

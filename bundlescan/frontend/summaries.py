@@ -1,21 +1,17 @@
 """Outlines of files and bodies of statements, each worked out once for the same content."""
 
-import marshal
 from itertools import pairwise
 
-import msgspec
 from tree_sitter import Node
-from xxhash import xxh3_128_hexdigest
 
 from bundlescan.frontend.cut import cut
-from bundlescan.frontend.functions import lower
 from bundlescan.frontend.grammar import parts
+from bundlescan.frontend.lowering import lower
 from bundlescan.frontend.outline import Outline, Outliner, Statement
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.renaming import Renaming, renaming
 from bundlescan.frontend.trees import Trees
-from bundlescan.ir.terms import Body, Function
-from bundlescan.runtime.cache import Cache
+from bundlescan.ir.functions import Body
 
 Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""
@@ -31,8 +27,8 @@ ENCLOSING = {
 
 
 class Summaries:
-    def __init__(self, patterns: Patterns, store: Cache | None, cut: bool = True) -> None:
-        self._patterns, self._store, self._cut = patterns, store, cut
+    def __init__(self, patterns: Patterns, cut: bool = True) -> None:
+        self._patterns, self._cut = patterns, cut
         self._trees = Trees()
         self._outlines: dict[bytes, Outline] = {}
         self._earlier_outlines: dict[bytes, Outline] = {}
@@ -40,20 +36,9 @@ class Summaries:
         self._bodies: dict[str, Body] = {}
         self._nodes: dict[str, Node] = {}
         self._tree_bytes = 0
-        self._unsaved: dict[str, bytes] = {}
-        self._is_saving = store is not None
-        """Only for the first release. A later run starts from an end of a range, seldom from inside it."""
 
     def outline(self, source: bytes) -> Pieces:
-        key = f"{self._cut}:{xxh3_128_hexdigest(source)}"
-        if self._store and (stored := self._store.get("summaries", key)):
-            return msgspec.msgpack.decode(stored, type=Pieces)
-        pieces = self._outline(cut(source, self._followers) if self._cut else [source])
-        if self._is_saving:
-            self._unsaved[key] = msgspec.msgpack.encode(pieces)
-        return pieces
-
-    def _outline(self, texts: list[bytes]) -> Pieces:
+        texts = cut(source, self._followers) if self._cut else [source]
         pieces: Pieces = []
         index = offset = 0
         while index < len(texts):
@@ -87,21 +72,8 @@ class Summaries:
     def body(self, statement: Statement, text: bytes) -> Body:
         body = self._bodies.get(statement.key)
         if body is None:
-            body = self._bodies[statement.key] = self._load(statement, text)
-        return body
-
-    def _load(self, statement: Statement, text: bytes) -> Body:
-        key, node = statement.key, self._nodes.pop(statement.key, None)
-        if node is None and self._store and (stored := self._store.get("summaries", key)):
-            slots, functions, *rest = marshal.loads(stored)
-            return Body(slots, [Function(*fields) for fields in functions], *rest)
-        body = lower(node or self._parse_alone(statement, text), statement.form, self._patterns)
-        if self._is_saving and len(text) > 200:
-            try:
-                functions = [*map(msgspec.structs.astuple, body.functions)]
-                self._unsaved[key] = marshal.dumps((body.slots, functions, body.writes, body.reassigned))
-            except ValueError:
-                return body  # nested too deeply to store
+            node = self._nodes.pop(statement.key, None) or self._parse_alone(statement, text)
+            body = self._bodies[statement.key] = lower(node, statement.form, self._patterns)
         return body
 
     def renaming(self, old: Statement, old_text: bytes, new: Statement, text: bytes) -> Renaming | None:
@@ -119,10 +91,7 @@ class Summaries:
         return node
 
     def finish_release(self, live: set[str]) -> None:
-        """Saves what is new, and forgets what the last release did not use, so that memory stays flat."""
-        if self._store and self._unsaved:
-            self._store.put_many("summaries", self._unsaved)
-        self._unsaved, self._is_saving = {}, False
+        """Forgets what the last release did not use, so that memory stays flat."""
         if self._outlines:
             self._earlier_outlines, self._outlines = self._outlines, {}
             self._followers = dict(pairwise(self._earlier_outlines))

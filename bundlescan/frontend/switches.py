@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Parser
 
-from bundlescan.frontend.grammar import JAVASCRIPT, Field, branches, field
+from bundlescan.frontend.grammar import JAVASCRIPT, Field, branches, field, optional
 
 _NAMES = ("identifier", "property_identifier", "private_property_identifier", "shorthand_property_identifier")
 _COPIES = (
@@ -48,7 +48,7 @@ def _use(node: Node, spelled: re.Pattern[bytes], is_parameter: bool) -> Iterator
     """Climbs from the name to the test that it decides. A copy under the same name gives none."""
     holds, is_alone = True, True
     while parent := node.parent:
-        operator = (field(parent, Field.operator) or parent).type
+        operator = (optional(parent, Field.operator) or parent).type
         if node == field(parent, Field.condition) and parent.type in ("if_statement", "ternary_expression"):
             arms = _arms(parent)
             yield Switch(arms[not holds], arms[holds]) if is_alone else Switch(b"".join(arms))

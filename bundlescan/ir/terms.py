@@ -1,119 +1,274 @@
-"""The form that a top-level statement is lowered to.
+"""The expressions that a statement is lowered to.
 
-Local names are gone: each assignment fills a numbered slot, and a write to a field makes a new value of its object. A
-term is plain data, so a summary is stored with one `marshal` call:
-
-    "a", 1.0, True, None, ...         a constant; `...` is `undefined`
-    7                                 the term in slot 7
-    ("global", name)                  a module's binding once the module has run; "prior" is its value so far
-    ("this",), ("arguments",)         of the function that owns the slot
-    ("member", object, key)
-    ("call", callee, arguments)       also "new"; an argument may be ("spread", term)
-    ("super", parent, arguments, this)
-    ("choice", test, then, otherwise) every `?:`, `??`, `||`, `&&`, default and `if` that assigns
-    ("not", x), ("nullish", x), ("undefined", x), ("typeof", x), ("binary", operator, left, right)
-    ("object", entries), ("array", items), ("regex", text)
-    ("function", index), ("getter", function), ("class", constructor, parent, methods, statics), ("helper", role, term)
-    ("with", object, key, value)      the object after `object[key] = value`
-    ("without", object, keys)         the rest of a destructured object
-    ("after", object, call, position) the object after a call that got it as an argument, or as RECEIVER
-    ("left", call, term)              a term of the function that the module runs with that call
-    ("slice", list, start), ("each", list), ("key", object)
-    ("counter", start, stride, loop)  a variable that each pass of a loop steps
-    ("varying", start, place)         a variable that a loop or a closure assigns
-    ("grown", start, place)           a list that is pushed to
-    ("field", place, term)            a field in a comparison, which other code may be counting up
-    ("schema", value)                 a schema's field with a default
-    ("shape", base, fields)           a schema for an object
+Local names are gone. Each assignment fills a slot, and a write to a field makes a new value of its object.
 """
 
-from typing import Any
+from enum import Enum
+from typing import Final, Literal, TypeIs
 
 from msgspec import Struct
 
-Term = Any
-UNDEFINED = ...
-UNKNOWN: Term = ("unknown",)
-CAUGHT: Term = ("caught",)
-"""The test that leads into a `catch` block."""
-SPREAD: Term = ("spread",)
-"""The key of a spread entry in an object."""
-RECEIVER = -1
 
-Guard = tuple[Term, "Guard", bool, int, int] | None
-"""What holds on the way to a point: (test, earlier guard, written, start, end).
+class Undefined(Enum):
+    """JavaScript's `undefined`. `None` is its `null`."""
 
-A test is `written` when it encloses the point, rather than following from an earlier exit. Offsets, here and below,
-are bytes from the start of the statement.
-"""
-Place = int | str
+    UNDEFINED = "undefined"
+    __hash__ = object.__hash__
+
+
+UNDEFINED: Final = Undefined.UNDEFINED
+type Constant = str | float | bool | Undefined | None
+"""Every number is a float."""
+type UnaryKind = Literal["not", "nullish", "undefined", "typeof"]
+RECEIVER: Final = -1
+"""The position of `this` among a call's arguments."""
+
+
+class Expression(Struct, frozen=True):
+    """A term that is neither a constant nor a slot. Two are equal when their parts are."""
+
+
+class Slot(Struct, eq=False):
+    """A term that may be used many times, and is worked out once for each run of the function that owns it."""
+
+    index: int
+    """Its number within the statement, which tells the owner: see `Function.first_slot`."""
+    term: Term
+
+
+type Term = Constant | Slot | Expression
+type Counted = Slot | str
 """What is counted up: a local variable by its first slot, or a field by its name."""
 
-Site = tuple[Term, Guard, int, str]
-"""A choice that may supply a default: (choice, guard, offset, rule)."""
-Call = tuple[int, Guard, int, str]
-"""(slot, guard, end offset, role as the call rules give it)."""
-Exit = tuple[Guard, int, int]
-"""(guard, offset, depth of the outermost loop that it leaves); THROW and RETURN leave them all."""
-THROW, RETURN = -2, -1
-Step = tuple[Place, Term, Guard, int]
-"""A count going up: (place, the list if it is a push, guard, offset)."""
-Refill = tuple[int, Term, Guard, int, str]
-"""A new list for a variable that outlives a pass of a loop: (the slot of its old value, list, guard, offset, rule)."""
-Loop = tuple[int, int, int, Guard, tuple[Guard, ...], Guard, Term, str]
-"""(start, end, depth, guard at its head, guards of the ways round, its test, that test after a pass, rule)."""
+
+class UnknownTerm(Expression, frozen=True):
+    """Code that is not modelled."""
 
 
-class Function(Struct, gc=False):
+class CaughtTerm(Expression, frozen=True):
+    """The test that leads into a `catch` block."""
+
+
+class GlobalTerm(Expression, frozen=True):
+    """A module's binding, once the module has run."""
+
     name: str
-    offset: int
-    first_slot: int
-    """Lower slots belong to the functions around it."""
-    parameters: list[str]
-    result: Term
-    last_return: Term
-    mutated: dict[int, Term]
-    """The final value of each parameter, or RECEIVER, whose fields it writes."""
-    keys: set[str]
-    """The property names that it reads."""
-    sites: list[Site]
-    """Also holds the objects that merge others."""
-    calls: list[Call]
-    calls_back: list[int]
-    """The slots of the calls of its own parameters."""
-    closures: list[tuple[int, Guard]]
-    exits: list[Exit]
-    steps: list[Step]
-    refills: list[Refill]
-    loops: list[Loop]
-    uses_this: bool = False
 
 
-def new_function(name: str, offset: int, first_slot: int) -> Function:
-    return Function(name, offset, first_slot, [], UNDEFINED, UNDEFINED, {}, set(), [], [], [], [], [], [], [], [])
+class PriorTerm(Expression, frozen=True):
+    """A module's binding, as the statements before this one leave it."""
+
+    name: str
 
 
-class Body(Struct, gc=False):
-    """A lowered top-level statement. Function 0 is the statement itself."""
-
-    slots: list[Term]
-    functions: list[Function]
-    writes: dict[str, Term]
-    """The value it leaves in each module binding. `module.exports` is the binding `exports`."""
-    reassigned: set[str]
-    """The fields of `this` that a function other than a constructor writes."""
+class ThisTerm(Expression, frozen=True):
+    """The receiver of the function that owns the slot."""
 
 
-def is_a(term: Term, kind: str) -> bool:
-    return type(term) is tuple and term[0] == kind
+class ArgumentsTerm(Expression, frozen=True):
+    """The arguments of the function that owns the slot."""
+
+
+class MemberTerm(Expression, frozen=True):
+    target: Term
+    key: Term
+
+
+class SpreadTerm(Expression, frozen=True):
+    """`...source` among arguments, items or entries."""
+
+    source: Term
+
+
+class CallTerm(Expression, frozen=True):
+    callee: Term
+    arguments: tuple[Term, ...]
+
+
+class NewTerm(Expression, frozen=True):
+    callee: Term
+    arguments: tuple[Term, ...]
+
+
+class SuperTerm(Expression, frozen=True):
+    """`this` after the parent's constructor ran on it."""
+
+    callee: Term
+    arguments: tuple[Term, ...]
+    this: Term
+
+
+class ChoiceTerm(Expression, frozen=True):
+    """Every `?:`, `??`, `||`, `&&`, parameter default and `if` that assigns."""
+
+    test: Term
+    then: Term
+    otherwise: Term
+
+
+class UnaryTerm(Expression, frozen=True):
+    kind: UnaryKind
+    operand: Term
+
+
+class BinaryTerm(Expression, frozen=True):
+    operator: str
+    left: Term
+    right: Term
+
+
+class Entry(Struct, frozen=True):
+    key: Term
+    value: Term
+
+
+class ObjectTerm(Expression, frozen=True):
+    entries: tuple[Entry | SpreadTerm, ...]
+
+
+class ArrayTerm(Expression, frozen=True):
+    items: tuple[Term, ...]
+
+
+class RegexTerm(Expression, frozen=True):
+    text: str
+
+
+class FunctionTerm(Expression, frozen=True):
+    index: int
+    """Its place in `Body.functions`."""
+
+
+class GetterTerm(Expression, frozen=True):
+    function: Term
+
+
+class ClassTerm(Expression, frozen=True):
+    constructor: int
+    """Its place in `Body.functions`."""
+    parent: Term
+    methods: tuple[Entry, ...]
+    statics: tuple[Entry, ...]
+
+
+class HelperTerm(Expression, frozen=True):
+    """A function that a helper rule recognised as one of a compiler's."""
+
+    role: str
+    table: Term = UNDEFINED
+    """The variable that the rule's group of that name found."""
+
+
+class WithTerm(Expression, frozen=True):
+    """The object after `target[key] = value`."""
+
+    target: Term
+    key: Term
+    value: Term
+
+
+class WithoutTerm(Expression, frozen=True):
+    """The rest of a destructured object."""
+
+    target: Term
+    keys: tuple[str, ...]
+
+
+class AfterTerm(Expression, frozen=True):
+    """An object after a call that got it at a position, which may be RECEIVER."""
+
+    before: Term
+    call: Slot
+    position: int
+
+
+class LeftTerm(Expression, frozen=True):
+    """A term of the function that the module runs with this call."""
+
+    call: Term
+    term: Term
+
+
+class SliceTerm(Expression, frozen=True):
+    items: Term
+    start: float
+
+
+class EachTerm(Expression, frozen=True):
+    """Any one item of a list."""
+
+    items: Term
+
+
+class KeyTerm(Expression, frozen=True):
+    """Any one key of an object."""
+
+    target: Term
+
+
+class CounterTerm(Expression, frozen=True):
+    """A variable that each pass of a loop steps."""
+
+    start: Term
+    stride: float
+    loop: int
+    """The loop's offset."""
+
+
+class VaryingTerm(Expression, frozen=True):
+    """A variable that a loop or a closure assigns."""
+
+    start: Term
+    variable: Slot
+
+
+class GrownTerm(Expression, frozen=True):
+    """A list that is pushed to."""
+
+    start: Term
+    variable: Slot
+
+
+class FieldTerm(Expression, frozen=True):
+    """A field in a comparison, which other code may be counting up."""
+
+    name: str
+    read: Term
+
+
+class SchemaTerm(Expression, frozen=True):
+    """A schema's field with a default."""
+
+    default: Term
+
+
+class ShapeTerm(Expression, frozen=True):
+    """A schema for an object, which may extend another."""
+
+    base: Term
+    fields: Term
+
+
+Invocation = CallTerm | NewTerm | SuperTerm
+UNKNOWN_TERM: Final = UnknownTerm()
+CAUGHT: Final = CaughtTerm()
+THIS: Final = ThisTerm()
+ARGUMENTS: Final = ArgumentsTerm()
 
 
 def negate(test: Term) -> Term:
-    return test[1] if type(test) is tuple and test[0] == "not" else ("not", test)
+    return test.operand if type(test) is UnaryTerm and test.kind == "not" else UnaryTerm("not", test)
 
 
-def in_slot(term: Term, slots: list[Term]) -> Term:
+def held(term: Term) -> Term:
     """The term that a slot holds, through any number of slots."""
-    while type(term) is int:
-        term = slots[term]
+    while type(term) is Slot:
+        term = term.term
     return term
+
+
+_CONSTANT_TYPES = frozenset({str, float, bool, type(None), Undefined})
+
+
+def is_constant(term: Term) -> TypeIs[Constant]:
+    return type(term) in _CONSTANT_TYPES

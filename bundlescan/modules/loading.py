@@ -2,42 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Protocol
 
-from bundlescan.evaluate.builtins import helper
-from bundlescan.evaluate.dependencies import Library
-from bundlescan.evaluate.objects import Fields
-from bundlescan.evaluate.values import Symbolic
 from bundlescan.frontend import JAVASCRIPT_SUFFIXES
-from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.release import Release
-from bundlescan.modules.entries import entry_files, package_of, resolve
-from bundlescan.modules.module import WHOLE, Module
-from bundlescan.modules.units import Unit
+from bundlescan.modules.entries import entry_files, resolve
+from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.updating import update
 from bundlescan.modules.versioning import hidden
 
 LARGEST_JSON = 100_000
 LOADABLE = (*JAVASCRIPT_SUFFIXES, ".json")
 ROUTING = ("name", "exports", "imports", "type", "main", "module", "browser")
 """The keys of a manifest that decide where a specifier leads."""
-Stale = list[tuple[Module, str]]
+type Stale = list[tuple[Module, str]]
+
+
+class Evaluated(Protocol):
+    """Whatever holds values that were worked out from the modules."""
+
+    def forget(self, unit: Unit) -> bool:
+        """Drops a statement's values, and tells whether it had any."""
+
+    def forget_exports(self, module: Module, is_gone: bool = False) -> None: ...
 
 
 class Program:
-    def __init__(self, summaries: Summaries, patterns: Patterns) -> None:
-        self.summaries, self._patterns = summaries, patterns
+    def __init__(self, summaries: Summaries, evaluated: Evaluated) -> None:
+        self.summaries, self._evaluated = summaries, evaluated
         self.modules: dict[str, Module] = {}
         self.entries: list[tuple[str, str]] = []
         """(subpath, file)"""
         self._layout: object = None
-
-    def external(self, specifier: str) -> Symbolic:
-        name = specifier.rpartition("/")[2].partition(".")[0]
-        if "helpers" in specifier and (role := self._patterns.helper_in(name)):
-            return Fields(dict.fromkeys(("_", "default"), helper(role, UNDEFINED)), helper(role, UNDEFINED))
-        return Library(package_of(specifier), self._patterns)
 
     def load(self, release: Release, dependencies: Sequence[Release]) -> bool:
         """Brings in every module that the entry files lead to, and tells whether any differs from the last time."""
@@ -48,17 +45,20 @@ class Program:
         is_rearranged, self._layout = layout != self._layout, layout
         if is_rearranged:
             self.entries = entry_files(release.manifest, release.files.keys())
-        earlier, self.modules = self.modules, {}
+        earlier = self.modules.copy()
+        self.modules.clear()
         stale: Stale = []
         outdated: list[Unit] = []
         waiting = [path for _, path in self.entries]
         for path in waiting:
             if path in self.modules:
                 continue
-            module = self.modules[path] = earlier.pop(path) if path in earlier else Module(self, path)
+            module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
             source, targets = _source(path, files[path], release.version), module.targets
             if is_changed := source != module.source:
-                outdated += module.read(source)
+                gone, readers = update(module, source, self.summaries)
+                self._forgotten(gone)
+                outdated += readers
                 stale.append((module, WHOLE))
             if is_changed or is_rearranged:
                 known = {} if is_rearranged else targets
@@ -69,8 +69,11 @@ class Program:
                     stale += [(module, name) for name in (*module.readers, WHOLE)]
             waiting += filter(None, module.targets.values())
         has_changed = is_rearranged or bool(stale)
-        stale += _forgotten(outdated)
+        stale += self._forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
+        for module in earlier.values():
+            self._forgotten(module.units)
+            self._evaluated.forget_exports(module, is_gone=True)
         return has_changed
 
     def _forget(self, stale: Stale) -> None:
@@ -85,19 +88,19 @@ class Program:
                 continue
             done.add(each)
             if name == WHOLE:
-                module.namespace = None
+                self._evaluated.forget_exports(module)
                 stale += [(importer, WHOLE) for importer in importers[module.path]]
-            stale += _forgotten(module.readers.pop(name, ()))
+            stale += self._forgotten(module.readers.pop(name, ()))
 
-
-def _forgotten(units: Iterable[Unit]) -> Stale:
-    """Drops their values, and gives the names that held any."""
-    return [(unit.module, name) for unit in units if unit.forget() for name in (*unit.statement.writes, WHOLE)]
+    def _forgotten(self, units: Iterable[Unit]) -> Stale:
+        """Drops their values, and gives the names that held any."""
+        forget = self._evaluated.forget
+        return [(unit.module, name) for unit in units if forget(unit) for name in (*unit.statement.writes, WHOLE)]
 
 
 def _installed(
     release: Release, dependencies: Sequence[Release]
-) -> tuple[Mapping[str, bytes], dict[str, Mapping[str, Any]]]:
+) -> tuple[Mapping[str, bytes], dict[str, Mapping[str, object]]]:
     manifests = {"": release.manifest} | {f"node_modules/{each.name}/": each.manifest for each in dependencies}
     if not dependencies:
         return release.files, manifests

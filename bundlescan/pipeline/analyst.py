@@ -61,7 +61,7 @@ class Analyst:
 
     def _analyse(self, package: Package) -> bytes:
         release = package.open()
-        self._analyzer = self._analyzer or self._new_analyzer(*self._options)
+        self._analyzer = self._analyzer or self._new_analyzer(self._options[0], self._options[2])
         facts = self._analyzer.analyze(release, [dependency.open() for dependency in package.dependencies])
         return msgpack.encode(self._annotate(facts, release, self._options[0]))
 

@@ -44,7 +44,7 @@ TOKENS = [
 
 
 def outline(source, is_cut):
-    pieces = Summaries(PATTERNS, None, is_cut).outline(source)
+    pieces = Summaries(PATTERNS, is_cut).outline(source)
     if any(piece.errors for _, piece in pieces):
         return "does not parse"
     return (

@@ -1,26 +1,33 @@
 """A finding before it has a name and a line."""
 
-from typing import Any, NamedTuple
+from msgspec import Struct
 
-from bundlescan.analyses.flow.graph import Path
+from bundlescan.analyses.flow.graph import Route
 from bundlescan.analyses.rendering import Rendered
-from bundlescan.model.facts import Kind
-from bundlescan.modules.units import Unit
+from bundlescan.model.facts import Kind, Loop
+from bundlescan.modules.module import Unit
 
 
-class Conclusion(NamedTuple):
+class Conclusion(Struct, frozen=True):
+    """The fields that it shares with a Finding mean the same."""
+
     kind: Kind
     option: str | None
     rendered: Rendered
     unit: Unit
     offset: int
-    details: dict[str, Any]
-    """The other fields of a Finding."""
+    rule: str = ""
+    position: int | None = None
+    needs: tuple[str, ...] = ()
+    via: tuple[str, ...] = ()
+    inherits: str | None = None
+    replaces_falsy: bool = False
+    loop: Loop | None = None
     in_environment: bool = False
     definition: tuple[Unit, int] | None = None
 
 
-def via(path: Path) -> tuple[str, ...]:
+def via(route: Route) -> tuple[str, ...]:
     """The named functions on the way, outermost first."""
-    names = [edge.callee.frame.function.name for edge in reversed(path) if edge.kind != "closure"]
+    names = [edge.callee.frame.function.name for edge in reversed(route) if edge.kind != "closure"]
     return tuple(dict.fromkeys(filter(None, names)))

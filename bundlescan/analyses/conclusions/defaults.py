@@ -4,19 +4,19 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from bundlescan.analyses.conclusions.conclusion import Conclusion, via
-from bundlescan.analyses.flow.graph import Node, Path, lifted
+from bundlescan.analyses.flow.fallbacks import is_ruled_out, replaces_falsy
+from bundlescan.analyses.flow.graph import Node, Route, lifted
 from bundlescan.analyses.flow.guards import needed
-from bundlescan.analyses.flow.sites import FIXED, Site
+from bundlescan.analyses.flow.site import FIXED, Site
 from bundlescan.analyses.homes import definition_of
 from bundlescan.analyses.rendering import Rendered, render
-from bundlescan.analyses.writing import Names, option_name
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.analyses.writing import Names, option_name, position_of
+from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.objects import Fields, Merged, Without
-from bundlescan.evaluate.operators import Unary, is_test, outcomes
+from bundlescan.evaluate.operators import Unary, is_test
 from bundlescan.evaluate.settling import MOST_STEPS, Silence, is_absent, is_code
 from bundlescan.evaluate.values import (
     EACH,
@@ -41,11 +41,12 @@ STEPS_UNWATCHED = 150
 """A value that takes more to settle is computed anyway."""
 KEY = re.compile(r"[A-Za-z$][\w$-]*")
 EMPTY = ('""', "{}", "[]", "null", "0", "false")
+type Rank = tuple[int | str, ...]
 
 
 def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = False) -> list[Conclusion]:
     """Of the fallbacks for one option, the one that is most likely to control behaviour."""
-    best: dict[tuple[bool, str], tuple[Any, Conclusion]] = {}
+    best: dict[tuple[bool, str], tuple[Rank, Conclusion]] = {}
     for (option, site), path in node.defaults.items():
         if site.dependency or not _is_option(option, node):
             continue
@@ -56,20 +57,20 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
                     best[key] = rank, each
     found = [conclusion for _, (_, conclusion) in sorted(best.items())]
     holders = {(each.option or "").rpartition(".")[0] for each in found}
-    return [each for each in found if each.details["rule"] != OPT_OUT or each.option not in holders]
+    return [each for each in found if each.rule != OPT_OUT or each.option not in holders]
 
 
 def _candidates(
-    node: Node, option: Given, site: Site, path: Path, names: Names, rules: Rulebook
-) -> Iterator[tuple[Any, Conclusion]]:
+    node: Node, option: Given, site: Site, path: Route, names: Names, rules: Rulebook
+) -> Iterator[tuple[Rank, Conclusion]]:
     """What one fallback says, with a rank that is lower the likelier it is to be the one that counts."""
-    EFFORT.renew()
+    node.frame.budget.renew()
     name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
     is_watched = bool(rules.topic_of(name))
     if type(fallback) is Given and not is_watched:
         return
     needs = needed(site.frame, site.guard, path)
-    if needs is None or option in needs or site.is_ruled_out():
+    if needs is None or option in needs or is_ruled_out(site):
         return
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
     for leaf, value in leaves("" if is_argument else name, _settled(site, fallback, is_watched)):
@@ -96,20 +97,22 @@ def _candidates(
             unit.first.shape,
             site.offset,
         )
-        details = {
-            "position": None if leaf else int(option.path[0]),
-            "needs": tuple(sorted(set(map(option_name, needs)))),
-            "via": way,
-            "rule": site.rule,
-            "inherits": option_name(others[0]) if others else None,
-            "replaces_falsy": site.replaces_falsy(),
-        }
-        definition = None if rendered.computed else definition_of(site.term, site.frame)
-        in_environment = option.root is ENVIRONMENT
-        yield (
-            rank,
-            Conclusion("default", leaf or name, rendered, unit, site.offset, details, in_environment, definition),
+        conclusion = Conclusion(
+            "default",
+            leaf or name,
+            rendered,
+            unit,
+            site.offset,
+            site.rule,
+            position=None if leaf else position_of(option),
+            needs=tuple(sorted(set(map(option_name, needs)))),
+            via=way,
+            inherits=option_name(others[0]) if others else None,
+            replaces_falsy=replaces_falsy(site),
+            in_environment=option.root is ENVIRONMENT,
+            definition=None if rendered.computed else definition_of(site.term, site.frame),
         )
+        yield rank, conclusion
 
 
 def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
@@ -125,9 +128,9 @@ def _settled(site: Site, fallback: Value, is_watched: bool) -> Value:
     # An object of defaults may hold watched options under a name that is not.
     steps = MOST_STEPS if is_watched or fallback.is_object else STEPS_UNWATCHED
     if fallback is not site.value:
-        return Silence(steps=steps).apply(fallback)
+        return Silence(site.frame.budget, steps=steps).apply(fallback)
     if site.settled is None or site.settled[0] != steps:
-        site.settled = steps, Silence(steps=steps).apply(fallback)
+        site.settled = steps, Silence(site.frame.budget, steps=steps).apply(fallback)
     return site.settled[1]
 
 
@@ -153,7 +156,7 @@ def _is_option(option: Given, node: Node) -> bool:
 
 
 @lru_cache(maxsize=1 << 12)
-def _are_keys(path: tuple[Any, ...]) -> bool:
+def _are_keys(path: tuple[Value, ...]) -> bool:
     return all(type(key) is str and KEY.fullmatch(key) for key in path) and path[-1:] != ("length",)
 
 
@@ -186,5 +189,5 @@ def _says_something(value: Value, key: str) -> bool:
         return False
     if type(value) is Given or _is_built_from_options(value):
         return False
-    results = (each for each in outcomes(value) if type(each) is not Member or each.operands[1] != key)
+    results = (each for each in outcomes(value) if type(each) is not Member or each.key != key)
     return any(type(each) is not Symbolic and not is_absent(each) for each in results)

@@ -1,18 +1,21 @@
 """The agent loops of one function, one for each cap."""
 
+from msgspec.structs import replace
+
 from bundlescan.analyses.conclusions.conclusion import Conclusion, via
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import needed
 from bundlescan.analyses.loops.counting import behaviour
 from bundlescan.analyses.loops.cycle import Cycle
+from bundlescan.analyses.loops.finding import cycles_of
 from bundlescan.analyses.loops.history import handling
 from bundlescan.analyses.loops.predicate import Fingerprint, deciding_tests, text_of
 from bundlescan.analyses.loops.settings import Caller
+from bundlescan.analyses.memory import remembered
 from bundlescan.analyses.rendering import Rendered
 from bundlescan.analyses.writing import option_name
-from bundlescan.evaluate.effort import EFFORT
 from bundlescan.model.facts import Kind, Loop, MaxCalls
-from bundlescan.modules.units import Unit
+from bundlescan.modules.module import Unit
 
 LONGEST_FIXED_DELEGATION = 3
 
@@ -20,9 +23,9 @@ LONGEST_FIXED_DELEGATION = 3
 def loops_of(node: Node) -> list[Conclusion]:
     found: dict[tuple[Kind, str | None], list[Conclusion]] = {}
     for cycle, path in sorted(
-        node.cycles.items(), key=lambda each: (len(each[1]), [e.offset for e in each[1]], each[0].offset)
+        cycles_of(node).items(), key=lambda each: (len(each[1]), [e.offset for e in each[1]], each[0].offset)
     ):
-        EFFORT.renew()
+        node.frame.budget.renew()
         caller = Caller(cycle, path)
         options = caller.options
         needs = needed(cycle.node.frame, cycle.guard, path, written_only=True)
@@ -31,24 +34,22 @@ def loops_of(node: Node) -> list[Conclusion]:
         if path and not options and (len(via(path)) > LONGEST_FIXED_DELEGATION or not caller.hands_on_input()):
             continue
         option = option_name(options[0]) if options else None
-        details = {
-            "via": via(path),
-            "needs": tuple(sorted({option_name(each) for each in needs if len(each.path) > 1})),
-        }
-        cycle.told = cycle.told or (*_predicate(cycle), handling(cycle))
-        rendered, unit, offset, history = cycle.told
+        needed_names = tuple(sorted({option_name(each) for each in needs if len(each.path) > 1}))
+        (rendered, unit, offset), history = _predicate(cycle), handling(cycle)
         counted = behaviour(caller)
         if path and not options and cycle.caps and counted.max_calls.default == "unknown":
             continue  # Nothing to say: the caller cannot set its cap, and what the package sets is not known.
-        loop = {**details, "loop": counted, "rule": cycle.loop[7] if cycle.loop else ""}
-        found.setdefault(("loop", option), []).append(Conclusion("loop", option, rendered, unit, offset, loop))
+        rule = cycle.loop.rule if cycle.loop else ""
+        loop = Conclusion("loop", option, rendered, unit, offset, rule, needs=needed_names, via=via(path), loop=counted)
+        found.setdefault(("loop", option), []).append(loop)
         if history and (options or not path or not cycle.caps):
-            rendered, unit = Rendered(history.value), history.frame.unit
-            conclusion = Conclusion("history", None, rendered, unit, history.offset, {**details, "rule": history.rule})
+            place = history.frame.unit, history.offset, history.rule
+            conclusion = Conclusion("history", None, Rendered(history.value), *place, needs=loop.needs, via=loop.via)
             found.setdefault(("history", None), []).append(conclusion)
     return [_together(each) for each in found.values()]
 
 
+@remembered
 def _predicate(cycle: Cycle) -> tuple[Rendered, Unit, int]:
     tests = deciding_tests(cycle)
     unit, offset = (tests[0][0].frame.unit, tests[0][0].start) if tests else (cycle.node.frame.unit, cycle.offset)
@@ -60,8 +61,8 @@ def _together(rivals: list[Conclusion]) -> Conclusion:
     first = rivals[0]
     if first.kind == "history":
         return first
-    loops: list[Loop] = [rival.details["loop"] for rival in rivals]
+    loops = [rival.loop for rival in rivals if rival.loop]
     counts = [{getattr(loop.max_calls, field) for loop in loops} - {"unknown"} for field in MaxCalls.__struct_fields__]
     calls = MaxCalls(*(count.pop() if len(count) == 1 else "unknown" for count in counts))
     loop = Loop(calls, any(each.exact_count for each in loops), any(each.tools_run_on_last_step for each in loops))
-    return first._replace(details={**first.details, "loop": loop})
+    return replace(first, loop=loop)

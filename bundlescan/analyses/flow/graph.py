@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
+from bundlescan.analyses.flow.site import Site
+from bundlescan.analyses.memory import Memory
 from bundlescan.evaluate.builtins import External
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.evaluate.choices import Choice
 from bundlescan.evaluate.frames import Frame
-from bundlescan.evaluate.functions import Call, Closure, Kind, applied, calls_in
-from bundlescan.evaluate.operators import Choice
-from bundlescan.evaluate.values import Env, Given, Opaque, Value, roots_of
-from bundlescan.ir.terms import Guard
+from bundlescan.evaluate.functions import Call, Closure, Receiver, applied, calls_in
+from bundlescan.evaluate.things import Items
+from bundlescan.evaluate.values import Env, Given, Opaque, Value, name_of, roots_of
+from bundlescan.ir.functions import CallSite, Guard
+from bundlescan.ir.terms import Slot
 
-Path = tuple["Edge", ...]
+type Route = tuple[Edge, ...]
 """The calls that lead from a function up to one of its callers, innermost first."""
 
 DIRECT = ("call", "closure")
@@ -25,21 +28,16 @@ MOST_RECEIVERS = 2000
 
 class Node(Struct, eq=False):
     frame: Frame
-    kind: Kind | None = None
+    kind: Receiver | None = None
     """Set for a class: it stands for its constructor and for what its methods do with that one's options."""
     edges: list[Edge] = []
-    acts: list[tuple[int, Guard, int, str]] = []
-    """Its own calls that have a role, as (slot, guard, end offset, role)."""
+    acts: list[CallSite] = []
+    """Its own calls that have a role."""
     roles: set[str] = set()
     """Those of the calls that it makes, itself or through others."""
-    defaults: dict[tuple[Given, Any], Path] = {}
-    cycles: dict[Any, Path] = {}
-    merges: dict[int, bool] = {}
-    """Whether it merges its arguments within so many calls."""
-    receivers: list[Node] | None = None
-    """The functions that it hands a whole argument to."""
-    notes: dict[str, Any] = {}
-    """What was concluded about it, for the releases in which it stays the same."""
+    defaults: dict[tuple[Given, Site], Route] = {}
+    """By its own option."""
+    memory: Memory = {}
 
 
 class Edge(Struct, eq=False):
@@ -47,9 +45,9 @@ class Edge(Struct, eq=False):
     caller: Node
     callee: Node
     _envs: tuple[Env, ...] | Call = ()
-    guard: Guard = None
+    guard: Guard | None = None
     offset: int = 0
-    slot: int = -1
+    slot: Slot | None = None
     options: dict[Given, tuple[Given, ...]] = {}
     """For options of the callee, those of the caller that reach them."""
 
@@ -61,7 +59,7 @@ class Edge(Struct, eq=False):
         return self._envs
 
 
-def lifted(value: Value, path: Path) -> Value:
+def lifted(value: Value, path: Route) -> Value:
     for edge in path if roots_of(value) else ():
         value = applied(value, edge.envs)
     return value
@@ -76,17 +74,17 @@ class Explorer:
         self._made: defaultdict[int, int] = defaultdict(int)
 
     def function(self, frame: Frame) -> Node:
-        if frame.node is None:
+        if not isinstance(frame.node, Node):
             frame.node = Node(frame)
             self._made[id(frame.function)] += 1
             self.new.append(frame.node)
-        return frame.node  # type: ignore[no-any-return]
+        return frame.node
 
-    def class_(self, kind: Kind) -> Node:
-        if kind.node is None:
+    def class_(self, kind: Receiver) -> Node:
+        if not isinstance(kind.node, Node):
             kind.node = Node(kind.frame, kind)
             self.new.append(kind.node)
-        return kind.node  # type: ignore[no-any-return]
+        return kind.node
 
     def explore(self) -> list[Node]:
         """Finds the edges of the new nodes and of all that they lead to, and hands those nodes over."""
@@ -95,22 +93,23 @@ class Explorer:
         found, self.new, self._made = self.new, [], defaultdict(int)
         return found
 
-    def _members(self, node: Node, kind: Kind) -> Iterable[Edge]:
+    def _members(self, node: Node, kind: Receiver) -> Iterable[Edge]:
         yield Edge("call", node, self.function(kind.frame))
         for key, method in kind.methods:
             # What an instance does when it is iterated, the caller thinks of as what the instance does.
-            is_iteration = getattr(key, "name", "").endswith("terator")
+            is_iteration = name_of(key).endswith("terator")
             yield Edge("closure" if is_iteration else "method", node, self.function(method.frame(kind)), method.envs)
 
     def _calls(self, node: Node) -> Iterable[Edge]:
         frame = node.frame
         if frame.outer is None:
             return
-        for slot, guard, end, role in frame.function.calls:
-            EFFORT.renew()
+        for site in frame.function.calls:
+            slot, guard, end = site.slot, site.guard, site.end
+            frame.budget.renew()
             value = frame.evaluate(slot)
-            if role := role or self._role_by_import(value):
-                node.acts.append((slot, guard, end, role))
+            if role := site.role or self._role_by_import(value):
+                node.acts.append(CallSite(slot, guard, end, role))
                 node.roles.add(role)
             for call in calls_in(value):
                 if callee := self._callee(call):
@@ -118,11 +117,11 @@ class Explorer:
                     for made in _callbacks(edge):
                         if callback := self._callee(made):
                             yield Edge("callback", node, callback, made, guard, end, slot)
-        for slot, guard in frame.function.closures:
-            closure = frame.evaluate(slot)
+        for definition in frame.function.closures:
+            closure = frame.evaluate(definition.slot)
             if type(closure) is Closure:
                 callee = self.function(closure.frame(None))
-                yield Edge("closure", node, callee, (), guard, closure.function.offset, slot)
+                yield Edge("closure", node, callee, (), definition.guard, closure.function.offset, definition.slot)
 
     def _callee(self, call: Call) -> Node | None:
         if call.load_depth:
@@ -130,15 +129,14 @@ class Explorer:
         target, kind = call.callee()
         if target.node is None and self._made[id(target.function)] > MOST_RECEIVERS:
             return None
-        takes_options = call.mode == "new" and kind and call.operands[2].items
+        takes_options = call.mode == "new" and type(call.arguments) is Items and call.arguments.items
         return self.class_(kind) if takes_options and kind else self.function(target)
 
     def _role_by_import(self, call: Value) -> str:
         """A minifier renames an import, but not what the dependency exports."""
         if type(call) is Choice and call.width < 4:
-            return self._role_by_import(call.operands[1]) or self._role_by_import(call.operands[2])
-        is_imported = type(call) is Opaque and isinstance(call.operands[0], External)
-        return self._role_of(call.operands[0].name) if is_imported else ""
+            return self._role_by_import(call.then) or self._role_by_import(call.otherwise)
+        return self._role_of(call.target.name) if type(call) is Opaque and isinstance(call.target, External) else ""
 
 
 def _callbacks(edge: Edge) -> list[Call]:

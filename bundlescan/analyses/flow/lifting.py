@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from bundlescan.analyses.flow.graph import Edge, Node, Path
-from bundlescan.analyses.flow.sites import FIXED, MOST_SOURCES, Site, sites_of
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.analyses.flow.fallbacks import MOST_SOURCES, sites_of
+from bundlescan.analyses.flow.graph import Edge, Node, Route
+from bundlescan.analyses.flow.site import FIXED, Site
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import applied
-from bundlescan.evaluate.operators import outcomes
 from bundlescan.evaluate.settling import Silence
-from bundlescan.evaluate.values import ENVIRONMENT, Given, carried, roots_of
+from bundlescan.evaluate.values import ENVIRONMENT, Given, Value, carried, roots_of
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rulebook import Rulebook
 
@@ -22,14 +23,14 @@ MOST_DEFAULTS = 600
 _CALLEE = attrgetter("callee")
 
 
-def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
+def lift_defaults(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook, budget: Budget) -> None:
     """Fills in the new nodes. Short paths go first, so the result does not depend on which nodes were known."""
-    levels: defaultdict[int, dict[tuple[Node, Given, Site], Path]] = defaultdict(dict)
-    silence = Silence(steps=200)
+    levels: defaultdict[int, dict[tuple[Node, Given, Site], Route]] = defaultdict(dict)
+    silence = Silence(budget, steps=200)
 
-    def offer(edges: Sequence[Edge], option: Given, site: Site, path: Path) -> None:
+    def offer(edges: Sequence[Edge], option: Given, site: Site, path: Route) -> None:
         reach = LONGEST_HANDOFF if site.dependency else LONGEST_FIXED_PATH if option.root is FIXED else LONGEST_PATH
-        if not edges or len(path) >= reach or (path and EFFORT.is_strained):
+        if not edges or len(path) >= reach or (path and budget.is_strained):
             return
         level = levels[len(path) + 1]
         for edge in edges:
@@ -63,9 +64,10 @@ def _passed(edge: Edge, option: Given, silence: Silence) -> tuple[Given, ...]:
     """The caller's options that become the callee's, unless the caller has a default of its own for them."""
     if option.root is ENVIRONMENT or option.root is FIXED:
         return () if edge.kind == "method" else (option,)
-    value, roots = option, edge.caller.frame.roots
+    value: Value = option
+    roots = edge.caller.frame.roots
     if envs := edge.envs:
-        EFFORT.renew()
+        silence.budget.renew()
         value = applied(option, envs)
     if type(value) is Given:
         return (value,) if value.root in roots or value.root is ENVIRONMENT else ()

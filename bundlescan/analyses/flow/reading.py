@@ -1,21 +1,13 @@
 """The keys that a function reads from its options."""
 
-from collections.abc import Callable, Iterable
-from operator import itemgetter
+from collections.abc import Iterable
 
 from bundlescan.analyses.flow.graph import Edge, Node
-from bundlescan.ir.terms import RECEIVER, Term
+from bundlescan.analyses.memory import remembered
+from bundlescan.ir import terms as ir
+from bundlescan.ir.terms import RECEIVER, Invocation, Slot, Term
 
 DEEPEST = 24
-_HOLDS: dict[str, Callable[[Term], Iterable[Term]]] = {
-    **dict.fromkeys(("spread", "without", "slice", "after", "varying"), itemgetter(slice(1, 2))),
-    **dict.fromkeys(("call", "super"), itemgetter(2)),
-    "choice": itemgetter(2, 3),
-    "with": itemgetter(1, 3),
-    "array": itemgetter(1),
-    "object": lambda term: map(itemgetter(1), term[1]),
-}
-"""The parts of each kind of term that may be a whole argument."""
 
 
 def keys_read(node: Node) -> frozenset[str]:
@@ -24,42 +16,53 @@ def keys_read(node: Node) -> frozenset[str]:
     reached, waiting = {node}, [node]
     for each in waiting:
         found |= each.frame.function.keys
-        if each.receivers is None:
-            each.receivers = [*dict.fromkeys([edge.callee for edge in each.edges if _passes_whole(edge)])]
-        waiting += [callee for callee in each.receivers if callee not in reached]
-        reached.update(each.receivers)
+        callees = _handed_to(each)
+        waiting += [callee for callee in callees if callee not in reached]
+        reached.update(callees)
     return frozenset(found)
 
 
+@remembered
+def _handed_to(node: Node) -> list[Node]:
+    return [*dict.fromkeys([edge.callee for edge in node.edges if _passes_whole(edge)])]
+
+
 def _passes_whole(edge: Edge) -> bool:
-    frame = edge.caller.frame
-    if edge.kind == "closure" or edge.slot < 0:
-        if edge.kind != "method":
-            return True
-        if "keeps options" not in edge.caller.notes:
-            edge.caller.notes["keeps options"] = _holds_whole(
-                [frame.function.mutated.get(RECEIVER)], frame.body.slots, 400
-            )
-        return bool(edge.caller.notes["keeps options"])
-    return _holds_whole(frame.body.slots[edge.slot][2], frame.body.slots, DEEPEST)
+    if edge.slot and isinstance(call := edge.slot.term, Invocation):
+        return _holds_whole(call.arguments, DEEPEST)
+    return edge.kind != "method" or _keeps_options(edge.caller)
 
 
-def _holds_whole(terms: Iterable[Term], slots: list[Term], most: int) -> bool:
+@remembered
+def _keeps_options(node: Node) -> bool:
+    return _holds_whole([node.frame.function.mutated.get(RECEIVER)], 400)
+
+
+def _holds_whole(terms: Iterable[Term], most: int) -> bool:
     """By their terms, which spares evaluating them. What a call makes from a whole argument counts as that argument."""
-    seen: set[int] = set()
+    seen: set[Slot] = set()
     waiting = [*terms]
     for term in waiting:
-        while type(term) is int and term not in seen and len(seen) < most:
+        while type(term) is Slot and term not in seen and len(seen) < most:
             seen.add(term)
-            term = slots[term]
-        if type(term) is not tuple:
-            continue
-        kind = term[0]
-        if kind == "member":
-            if type(term[2]) is float:
-                waiting.append(term[1])
-        elif kind in _HOLDS:
-            waiting += _HOLDS[kind](term)
-        elif kind == "arguments":
+            term = term.term
+        if type(term) is ir.ArgumentsTerm:
             return True
+        waiting += _may_be_whole(term)
     return False
+
+
+def _may_be_whole(term: Term) -> Iterable[Term]:
+    """The parts of a term that may be a whole argument."""
+    match term:
+        case ir.MemberTerm(target, key):
+            return (target,) if type(key) is float else ()
+        case ir.CallTerm(_, items) | ir.SuperTerm(_, items) | ir.ArrayTerm(items):
+            return items
+        case ir.ChoiceTerm(_, one, other) | ir.WithTerm(one, _, other):
+            return one, other
+        case ir.ObjectTerm(entries):
+            return [each if isinstance(each, ir.SpreadTerm) else each.value for each in entries]
+        case ir.SpreadTerm(x) | ir.WithoutTerm(x) | ir.SliceTerm(x) | ir.AfterTerm(x) | ir.VaryingTerm(x):
+            return (x,)
+    return ()

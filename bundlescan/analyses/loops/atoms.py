@@ -3,21 +3,13 @@
 from collections.abc import Iterator
 from itertools import permutations
 
+from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import Builtin, builtin
-from bundlescan.evaluate.operators import Binary, Changing, Choice, Unary
-from bundlescan.evaluate.values import (
-    Env,
-    Given,
-    Member,
-    Opaque,
-    Operation,
-    Symbolic,
-    Value,
-    carried,
-    member,
-    opened,
-    walk,
-)
+from bundlescan.evaluate.changing import Changing
+from bundlescan.evaluate.choices import Choice
+from bundlescan.evaluate.operators import Binary, Unary
+from bundlescan.evaluate.values import Env, Given, Member, Opaque, Operation, Symbolic, Value, carried, member, opened
+from bundlescan.evaluate.walking import walk
 
 DEEPEST_SUM = 6
 
@@ -25,11 +17,11 @@ DEEPEST_SUM = 6
 class Tests(Env):
     """Rewrites the operands of tests, whatever they depend on."""
 
-    def __init__(self) -> None:
-        super().__init__({})
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget, {})
 
     def apply(self, value: Value) -> Value:
-        if type(value) not in (Choice, Binary, Unary, Changing):
+        if not isinstance(value, Choice | Binary | Unary | Changing):
             return value
         if value not in self.memo:
             self.memo[value] = self.rewritten(value)
@@ -44,9 +36,10 @@ class SameOption(Tests):
 
     def rewritten(self, value: Operation) -> Value:
         if type(value) is Choice:
-            for one, other in permutations(value.operands[1:]):
-                same_key = type(one) is Given and type(other) is Member and one.path[-1:] == other.operands[1:]
-                if same_key and one.parent in walk(other, 1) and one not in walk(value.operands[0]):
+            for one, other in permutations(value.arms):
+                if type(one) is not Given or type(other) is not Member or one.path[-1:] != (other.key,):
+                    continue
+                if one.parent and one.parent in walk(other, 1) and one not in walk(value.test):
                     return one
         return super().rewritten(value)
 
@@ -61,25 +54,24 @@ def atoms(test: Value) -> Iterator[Symbolic]:
             continue
         seen.add(value)
         if type(value) is Choice:
-            waiting += value.operands
-        elif type(value) is Unary and value.operands[0] == "not":
-            waiting.append(value.operands[1])
+            waiting += value.parts()
+        elif type(value) is Unary and value.kind == "not":
+            waiting.append(value.operand)
         else:
             yield value
             if flag := flag_of(value):
-                waiting += [part.operands[0] for part in terms(flag) if type(part) is Choice and part.width < 9]
+                waiting += [part.test for part in terms(flag) if type(part) is Choice and part.width < 9]
 
 
 def unconverted(test: Value) -> Value:
     """`x`, for `Boolean(x)`."""
-    is_conversion = type(test) is Opaque and test.operands[0] is builtin("Boolean")
-    return member(test.operands[2], 0.0) if is_conversion else test
+    return member(test.arguments, 0.0) if type(test) is Opaque and test.target is builtin("Boolean") else test
 
 
 def flag_of(atom: Value) -> Choice | None:
     """The choice between fixed results that an atom asks about, as in `next === "done"` or `stop == null`."""
-    if type(atom) is Unary or (type(atom) is Binary and type(atom.operands[2]) is str):
-        flag = opened(atom.operands[1])
+    if type(atom) is Unary or (type(atom) is Binary and type(atom.right) is str):
+        flag = opened(atom.parts()[0])
         if type(flag) is Choice and not flag.carried() and all(map(_is_fixed, terms(flag))):
             return flag
     return None
@@ -92,26 +84,22 @@ def _is_fixed(value: Value) -> bool:
 def terms(value: Value, depth: int = 0) -> Iterator[Value]:
     """The terms of a sum, and what each may be."""
     yield (value := opened(value))
-    if depth < DEEPEST_SUM and (type(value) is Choice or (type(value) is Binary and value.operands[0] in "+-")):
-        for operand in value.operands[1:]:
+    if depth < DEEPEST_SUM and (type(value) is Choice or (type(value) is Binary and value.operator in "+-")):
+        for operand in value.parts()[-2:]:
             yield from terms(operand, depth + 1)
-    elif type(value) is Changing and value.operands[0] == "field":
-        yield from terms(value.operands[1], depth + 1)
+    elif type(value) is Changing and value.kind == "field":
+        yield from terms(value.first, depth + 1)
 
 
 def options_in(atom: Value) -> list[Given]:
     """The options that an atom tests, compares or calls. One that it only hands to a function does not count."""
     while type(atom) is Opaque:
-        target, _, arguments = atom.operands
-        atom = member(arguments, 0.0) if type(target) is Builtin else target
-    operands = atom.operands[1:] if type(atom) in (Unary, Binary) else [atom]
+        atom = member(atom.arguments, 0.0) if type(atom.target) is Builtin else atom.target
+    operands = atom.parts() if isinstance(atom, Unary | Binary) else [atom]
     return [option for operand in operands for term in terms(operand) for option in carried(term)]
 
 
 def is_length(value: Value) -> bool:
-    keys = (
-        each.operands[1] if type(each) is Member else each.path[-1:]
-        for each in terms(value)
-        if type(each) in (Member, Given)
-    )
-    return any(key in ("length", "size", ("length",), ("size",)) for key in keys)
+    keys = [each.key for each in terms(value) if type(each) is Member]
+    keys += [key for each in terms(value) if type(each) is Given for key in each.path[-1:]]
+    return "length" in keys or "size" in keys

@@ -1,32 +1,38 @@
 """Counts a loop's model calls by evaluating its tests pass by pass, for a model that never stops asking for tools."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bundlescan.analyses.loops.atoms import flag_of, unconverted
 from bundlescan.analyses.loops.cycle import Cycle, Ways
 from bundlescan.analyses.loops.passes import Position, Test
 from bundlescan.analyses.loops.settings import Caller, silent_but_for
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.analyses.memory import remembered
+from bundlescan.evaluate.changing import COUNTING, Changing
+from bundlescan.evaluate.choices import Choice, choice
 from bundlescan.evaluate.functions import Call
-from bundlescan.evaluate.objects import Thing
-from bundlescan.evaluate.operators import COUNTING, Binary, Changing, Choice, Unary, binary, choice, unary
+from bundlescan.evaluate.operators import Binary, Unary, binary, unary
 from bundlescan.evaluate.settling import Silence
-from bundlescan.evaluate.values import Env, Given, Operation, Symbolic, Value, opened, truth, walk
+from bundlescan.evaluate.things import Thing
+from bundlescan.evaluate.values import Env, Given, Symbolic, Value, opened, truth
+from bundlescan.evaluate.walking import walk
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import CallCount, Loop, MaxCalls
 
 FOREVER = 10**15
-Formula = Any
-"""True, False, None for what the model or the caller decides, ("not", x), (test, then, otherwise), or a comparison."""
+type Formula = bool | Symbolic | tuple[Formula] | tuple[Formula, Formula, Formula] | None
+"""None for what the model or the caller decides, a comparison, (negated,) or (test, then, otherwise)."""
 
 
-class Run(NamedTuple):
-    """What a trial shows."""
-
+class Trialled(NamedTuple):
     calls: CallCount
     stopped_at: Position | None = None
     tests_equality: bool = False
+
+
+@remembered
+def _shared_trials(cycle: Cycle) -> dict[tuple[object, ...], Trialled]:
+    return {}
 
 
 def behaviour(caller: Caller) -> Loop:
@@ -51,23 +57,23 @@ def behaviour(caller: Caller) -> Loop:
     return Loop(MaxCalls(default, zero, null), is_exact, _tools_run_last(cycle, three))
 
 
-def _run(caller: Caller, setting: Value) -> Run:
+def _run(caller: Caller, setting: Value) -> Trialled:
     """Callers that hand a loop the same caps share one trial, unless they also say where it starts to count."""
-    EFFORT.renew()
+    caller.cycle.budget.renew()
     if caller.is_refused(setting):
-        return Run(0)
-    caps, runs = caller.caps(setting), caller.cycle.runs
+        return Trialled(0)
+    caps, runs = caller.caps(setting), _shared_trials(caller.cycle)
     key = *caps.values(), *map(type, caps.values())  # since True equals 1.0
     if key in runs:
-        return runs[key]  # type: ignore[no-any-return]
+        return runs[key]
     trial = Trial(caller, caps)
-    run = Run(trial.model_calls(), trial.stopped_at, trial.tests_equality)
+    run = Trialled(trial.model_calls(), trial.stopped_at, trial.tests_equality)
     if not trial.has_given_start:
         runs[key] = run
     return run
 
 
-def _tools_run_last(cycle: Cycle, run: Run) -> bool:
+def _tools_run_last(cycle: Cycle, run: Trialled) -> bool:
     stop, first = run.stopped_at, cycle.model_calls[0].position
     tools = (tool.position for tool in cycle.tool_calls)
     return stop is not None and any(stop < first < tool or first < tool < stop for tool in tools)
@@ -77,17 +83,17 @@ class Counts(Env):
     """Puts each counter's value, at one point of one pass, in its place."""
 
     def __init__(self, trial: Trial, number: int, position: Position) -> None:
-        super().__init__(dict.fromkeys(COUNTING))
+        super().__init__(trial.cycle.budget, dict.fromkeys(COUNTING))
         self._trial, self._cycle, self._number, self._position = trial, trial.cycle, number, position
 
     def apply(self, value: Value) -> Value:
-        if type(value) is Choice and truth(self.apply(value.operands[0])) is None:
-            arms = [self.apply(arm) for arm in value.operands[1:]]
-            if all(type(arm) is float for arm in arms) and any(map(self._cycle.is_counter, walk(value))):
+        if type(value) is Choice and truth(self.apply(value.test)) is None:
+            arms = [arm for arm in map(self.apply, value.arms) if type(arm) is float]
+            if len(arms) == 2 and any(map(self._cycle.is_counter, walk(value))):
                 return max(arms)  # A count that goes up when the model asks for tools, as it always does here.
         if type(value) is not Changing:
             return super().apply(value)
-        kind, first, place, stride = value.operands
+        kind, first, place, stride = value.kind, value.first, value.variable, value.stride
         if not self._cycle.is_counter(value):
             return self.apply(self._trial.silence.apply(first)) if kind == "field" else value
         stepped_at = self._cycle.steps.get(place, self._cycle.model_calls[0].position)
@@ -100,7 +106,7 @@ class Trial:
 
     def __init__(self, caller: Caller, caps: dict[Given, Value]) -> None:
         self._caller, self.cycle = caller, caller.cycle
-        self.silence = silent_but_for(caps, keeps_counts=True)
+        self.silence = silent_but_for(self.cycle.budget, caps, keeps_counts=True)
         self.has_given_start = False
         self._known: dict[Symbolic, Formula] = {}
         self._numbers = {1.0}
@@ -114,7 +120,7 @@ class Trial:
         if not isinstance(first, Symbolic):
             return first
         self.has_given_start = True
-        return Silence().apply(self._caller.sees(first))
+        return Silence(self.cycle.budget).apply(self._caller.sees(first))
 
     def _formula(self, value: Value) -> Formula:
         value = unconverted(value)
@@ -129,7 +135,7 @@ class Trial:
 
     def _new_formula(self, value: Symbolic) -> Formula:
         if type(value) is Choice:
-            test, then, otherwise = value.operands
+            test, then, otherwise = value.test, value.then, value.otherwise
             arms = (
                 True if then is test else self._formula(then),
                 False if otherwise is test else self._formula(otherwise),
@@ -140,19 +146,19 @@ class Trial:
             selects_cap = type(test) is Unary and all(arm is not None and type(arm) is not bool for arm in arms)
             decided = truth(self.silence.test(test)) if selects_cap else None
             return (self._formula(test) if decided is None else decided, *arms)
-        if type(value) is Unary and value.operands[0] == "not":
-            return "not", self._formula(value.operands[1])
-        if isinstance(value, Operation) and (flag := flag_of(value)):
-            sign, _, *text = value.operands
-            test, *results = flag.operands
-            return self._formula(choice(test, *[binary(sign, x, *text) if text else unary(sign, x) for x in results]))
+        if type(value) is Unary and value.kind == "not":
+            return (self._formula(value.operand),)
+        if type(value) is Unary and (flag := flag_of(value)):
+            return self._formula(choice(flag.test, *[unary(value.kind, arm) for arm in flag.arms]))
+        if type(value) is Binary and (flag := flag_of(value)):
+            return self._formula(choice(flag.test, *[binary(value.operator, arm, value.right) for arm in flag.arms]))
         return self._comparison(value) if self.cycle.involves_count(value) else None
 
     def _comparison(self, value: Value) -> Formula:
         settled = self.silence.test(value)
         for part in walk(settled):
-            self.tests_equality |= type(part) is Binary and part.operands[0] in ("==", "===")
-            known = [self.silence.apply(each) for each in part.parts()] if type(part) is Changing else part.parts()
+            self.tests_equality |= type(part) is Binary and part.operator in ("==", "===")
+            known = [self.silence.apply(part.first), part.stride] if type(part) is Changing else part.parts()
             self._numbers.update(each for each in known if type(each) is float and math.isfinite(each))
         return settled if isinstance(settled, Symbolic) else truth(settled)
 
@@ -161,10 +167,10 @@ class Trial:
             decided = truth(counts.apply(formula))
             self._in_doubt |= decided is None
             return decided
-        if type(formula) is not tuple:
-            return formula  # type: ignore[no-any-return]
-        if len(formula) == 2:
-            decided = self._decide(formula[1], counts)
+        if not isinstance(formula, tuple):
+            return formula
+        if len(formula) == 1:
+            decided = self._decide(formula[0], counts)
             return None if decided is None else not decided
         decided = self._decide(formula[0], counts)
         if decided is not None:

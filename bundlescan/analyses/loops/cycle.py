@@ -4,14 +4,16 @@ import math
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 from bundlescan.analyses.flow.graph import Node, lifted
 from bundlescan.analyses.loops.atoms import SameOption, atoms, is_length, options_in, terms
 from bundlescan.analyses.loops.passes import Event, Position, Test, Tracer, tests_of
-from bundlescan.evaluate.operators import COMPARISONS, Binary, Changing
+from bundlescan.analyses.memory import Memory
+from bundlescan.evaluate.changing import Changing, Variable
+from bundlescan.evaluate.operators import COMPARISONS, Binary
 from bundlescan.evaluate.values import Assuming, Given, Symbolic, Value, carried
-from bundlescan.ir.terms import THROW, Guard, Loop
+from bundlescan.ir.functions import THROW, Guard, LoopSite
+from bundlescan.ir.terms import GrownTerm, Slot
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.book import LOOP_CAPS, RETRIES
 
@@ -19,18 +21,19 @@ ENFORCES = re.compile(
     r"_?(increment|enforce|check|exceeds|consume)\w*((Call|Turn|Step)Count|Iterations?|Limits?|Budget)$"
 )
 """A method that may hold a cap, on an object that cannot be followed."""
-Ways = list[list[Test]]
+type Ways = list[list[Test]]
 
 
 class Cycle:
     """A loop or a recursion that calls a model."""
 
-    def __init__(self, node: Node, tracer: Tracer, loop: Loop | None, rules: Rulebook) -> None:
+    def __init__(self, node: Node, tracer: Tracer, loop: LoopSite | None, rules: Rulebook) -> None:
         self.node, self.loop, self.events, self._rules = node, loop, tracer.events, rules
+        self.budget = node.frame.budget
         self.reaches = tracer.seen
         self.model_calls = self._of("model") or self._of("step")
         self.tool_calls = self._of("tool")
-        self.guard: Guard = None
+        self.guard: Guard | None = None
         self.head: tuple[Test, ...] = ()
         """What must hold for a pass to begin; `tail`, for the next one to."""
         self.tail: tuple[Test, ...] = ()
@@ -38,78 +41,76 @@ class Cycle:
         self.exits = self._of("exit")
         self.steps: dict[object, Position] = {}
         for event in self._of("count"):
-            self.steps.setdefault(event.detail[0], event.position)
-        self.rounds = Assuming({})
+            self.steps.setdefault(event.variable, event.position)
+        self.rounds = Assuming(self.budget, {})
         """Turns each parameter that a recursion counts up into a counter."""
         self.caps: list[Given] = []
         self.values: dict[Test, Value] = {}
         """Only of the tests that involve a counter or a cap."""
         self._involves: dict[Value, bool] = {}
-        self.told: Any = None
-        """Its predicate and history, which are the same for all of its callers."""
         self.conditions: dict[tuple[Value, ...], Value] = {}
-        self.runs: dict[tuple[Value, ...], Any] = {}
-        """The stop conditions and the trials that its callers share."""
+        """The stop conditions that its callers share."""
+        self.memory: Memory = {}
         if loop:
             self._read(loop)
 
     def _of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.kind == kind and not event.is_caught]
 
-    def _read(self, loop: Loop) -> None:
-        start, end, depth, self.guard, repeats, test, again, _ = loop
+    def _read(self, loop: LoopSite) -> None:
+        start, end, test, again, self.guard = loop.start, loop.end, loop.test, loop.again, loop.guard
         frame = self.node.frame
-        ways_round = [Event("repeat", (), tests_of(frame, guard, after=start), frame, ()) for guard in repeats]
+        ways_round = [Event("repeat", (), tests_of(frame, guard, after=start), frame, ()) for guard in loop.repeats]
         self.repeats = [way.tests for way in ways_round if not way.is_caught]
         if test is not None:
-            if test[4] < self.events[0].position[0] or again is True:
-                self.head = (Test(frame, test[0], (), (test[4],), test[3], test[4]),)
+            if test.end < self.events[0].position[0] or again is True:
+                self.head = (Test(frame, test.test, (), (test.end,), test.start, test.end),)
             if again is not True:
-                self.tail = (Test(frame, again, (), (end,), test[3], test[4]),)
-        for guard, offset, leaves in frame.function.exits:
-            event = Event("exit", (offset,), tests_of(frame, guard, after=start), frame, ())
-            if start <= offset < end and THROW <= leaves <= depth and not event.is_caught:
+                self.tail = (Test(frame, again, (), (end,), test.start, test.end),)
+        for each in frame.function.exits:
+            event = Event("exit", (each.offset,), tests_of(frame, each.guard, after=start), frame, ())
+            if start <= each.offset < end and THROW <= each.depth <= loop.depth and not event.is_caught:
                 self.exits.append(event)
 
     @property
     def offset(self) -> int:
-        return self.node.frame.function.offset if self.loop is None else self.loop[0]
+        return self.node.frame.function.offset if self.loop is None else self.loop.start
 
     def is_counter(self, value: Value) -> bool:
         if type(value) is not Changing:
             return False
-        kind, _, place, _ = value.operands
-        if kind == "counter":
-            return bool(place == (self.node.frame.unit, self.offset))
+        place = value.variable
+        if value.kind == "counter":
+            return place == (self.node.frame.unit, self.offset)
         # A list of steps may be filled out of sight, by a stream that the loop writes to.
         return place in self.steps or (type(place) is tuple and self._is_list(place))
 
-    def _is_list(self, place: Any) -> bool:
+    def _is_list(self, place: Variable) -> bool:
         if type(place) is tuple:
-            return bool(place[0].frame.body.slots[place[1]][0] == "grown")
-        return any(event.detail[0] == place and event.detail[1] is not None for event in self._of("count"))
+            return type(place[1]) is Slot and type(place[1].term) is GrownTerm
+        return any(event.variable == place and event.is_push for event in self._of("count"))
 
     def is_cap(self, option: Given) -> bool:
-        return self.is_cap_name(name_of(option)) or self.is_cap_name(".".join(map(str, option.path[-2:])))
+        return self.is_cap_name(last_name(option)) or self.is_cap_name(".".join(map(str, option.path[-2:])))
 
     def is_cap_name(self, name: str) -> bool:
         return self._rules.topic_of(name) == LOOP_CAPS
 
     def bound(self, value: Value, any_list: bool = False) -> Value:
         """What a comparison holds a counter of this loop against, or None."""
-        if type(value) is not Binary or value.operands[0] not in COMPARISONS:
+        if type(value) is not Binary or value.operator not in COMPARISONS:
             return None
-        for side, other in value.operands[1:], value.operands[:0:-1]:
-            counters = [part for part in terms(side) if self.is_counter(part)]
+        for side, other in (value.left, value.right), (value.right, value.left):
+            counters = [part for part in terms(side) if type(part) is Changing and self.is_counter(part)]
             if not counters:
                 continue
-            kind, first, place, stride = counters[0].operands
-            if stride < 0:
-                return first
+            counter = counters[0]
+            if counter.stride < 0:
+                return counter.first
             if any(map(self.is_counter, terms(other))) or not (isinstance(other, Symbolic) or type(other) is float):
                 return None
             # A list's length counts passes only where a cap says so. Else it is a queue, or the messages.
-            is_list = kind != "counter" and self._is_list(place)
+            is_list = counter.kind != "counter" and self._is_list(counter.variable)
             is_capped = any(map(self.is_cap, carried(other))) or (any_list and type(other) is float and other > 1)
             return other if is_capped or not is_list else None
         return None
@@ -122,7 +123,7 @@ class Cycle:
             *(t for way in self.repeats for t in way),
             *(t for e in events for t in e.tests),
         ]
-        same_option = SameOption()
+        same_option = SameOption(self.budget)
         values = {test: same_option.apply(test.value()) for test in dict.fromkeys(tests)}
         if self.loop is None:
             self._count_rounds(
@@ -148,15 +149,17 @@ class Cycle:
         }
 
     def _count_rounds(self, options: Iterable[Given]) -> None:
-        counters = {}
+        counters: dict[Given, Value] = {}
         for option in dict.fromkeys(options):
             for event in self._of("repeat"):
-                later = lifted(option, (event.detail, *event.path))
-                sign, first, stride = later.operands if type(later) is Binary else (None, None, None)
+                later = lifted(option, (event.edge, *event.path)) if event.edge else None
+                if type(later) is not Binary:
+                    continue
+                sign, first, stride = later.operator, later.left, later.right
                 if sign in ("+", "-") and type(stride) is float and option in carried(first):
                     place = (self.node.frame.unit, self.offset)
                     counters[option] = Changing("counter", first, place, stride if sign == "+" else -stride)
-        self.rounds = Assuming(counters)
+        self.rounds = Assuming(self.budget, counters)
 
     @cached_property
     def capped_exits(self) -> list[tuple[Position, list[Test]]]:
@@ -195,7 +198,7 @@ class Cycle:
         if not self.model_calls or not self.repeats:
             return False
         self.find_caps()
-        topics = {LOOP_CAPS if self.is_cap(cap) else self._rules.topic_of(name_of(cap)) for cap in self.caps}
+        topics = {LOOP_CAPS if self.is_cap(cap) else self._rules.topic_of(last_name(cap)) for cap in self.caps}
         if any(test.ends_with_a_list() for test in self.head):
             return False
         if LOOP_CAPS in topics or RETRIES in topics:
@@ -206,7 +209,7 @@ class Cycle:
         return first.kind == "model" and any(first.position < tool.position < last for tool in self.tool_calls)
 
 
-def name_of(option: Given) -> str:
+def last_name(option: Given) -> str:
     """The last key, or the parameter's name."""
     key = option.path[-1] if option.path else ""
     if type(key) is float and len(option.path) == 1 and key < len(option.root.parameters):

@@ -2,30 +2,35 @@
 
 from collections.abc import Iterator
 
-from bundlescan.analyses.flow.graph import Edge, Node, Path
+from bundlescan.analyses.flow.graph import Edge, Node, Route
 from bundlescan.analyses.loops.cycle import Cycle
 from bundlescan.analyses.loops.passes import Tracer, calls_itself, names_a_cap
-from bundlescan.evaluate.effort import EFFORT
-from bundlescan.ir.terms import Loop
+from bundlescan.analyses.memory import remembered
+from bundlescan.ir.functions import LoopSite
 from bundlescan.rulebook import Rulebook
 
 LONGEST_DELEGATION = 12
 
 
-def _trace(node: Node, loop: Loop | None, rules: Rulebook) -> Cycle | None:
-    EFFORT.renew()
-    span = range(loop[0], loop[1] + 1) if loop else range(len(node.frame.unit.text) + 1)
+def _trace(node: Node, loop: LoopSite | None, rules: Rulebook) -> Cycle | None:
+    node.frame.budget.renew()
+    span = range(loop.start, loop.end + 1) if loop else range(len(node.frame.unit.text) + 1)
     tracer = Tracer(node, span, rules, recursive=loop is None)
     cycle = Cycle(node, tracer, loop, rules) if tracer.events else None
     return cycle if cycle and cycle.is_agent_loop() else None
 
 
+@remembered
+def cycles_of(node: Node) -> dict[Cycle, Route]:
+    """The loops that a function runs or delegates to. `lift_cycles` fills them in."""
+    return {}
+
+
+@remembered
 def _loops(node: Node, rules: Rulebook) -> list[Cycle]:
-    if "own loops" not in node.notes:
-        loops = [] if node.kind else node.frame.function.loops
-        may_call = loops and (node.roles - {"tool"} or names_a_cap(node, rules))
-        node.notes["own loops"] = [*filter(None, [_trace(node, loop, rules) for loop in loops if may_call])]
-    return node.notes["own loops"]  # type: ignore[no-any-return]
+    loops = [] if node.kind else node.frame.function.loops
+    may_call = loops and (node.roles - {"tool"} or names_a_cap(node, rules))
+    return [*filter(None, [_trace(node, loop, rules) for loop in loops if may_call])]
 
 
 def cycles_in(node: Node, rules: Rulebook) -> Iterator[Cycle]:
@@ -40,9 +45,9 @@ def cycles_in(node: Node, rules: Rulebook) -> Iterator[Cycle]:
 
 def lift_cycles(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Rulebook) -> None:
     """Gives each loop to the functions that delegate to it, by the shortest way."""
-    levels: list[list[tuple[Node, Cycle, Path]]] = [[] for _ in range(LONGEST_DELEGATION + 2)]
+    levels: list[list[tuple[Node, Cycle, Route]]] = [[] for _ in range(LONGEST_DELEGATION + 2)]
 
-    def offer(node: Node, cycle: Cycle, path: Path) -> None:
+    def offer(node: Node, cycle: Cycle, path: Route) -> None:
         # A call from inside a recursion starts a later round, whose count is not at its start.
         edges = [edge for edge in callers.get(node, ()) if cycle.loop or edge.caller not in cycle.reaches]
         # Where a closure is called, the call says more than the place that defines it.
@@ -52,11 +57,11 @@ def lift_cycles(nodes: list[Node], callers: dict[Node, list[Edge]], rules: Ruleb
                 levels[len(path) + 1].append((edge.caller, cycle, (*path, edge)))
 
     for callee in callers:
-        for cycle, path in callee.cycles.items():
+        for cycle, path in cycles_of(callee).items():
             offer(callee, cycle, path)
     levels[0] = [(node, cycle, ()) for node in nodes for cycle in cycles_in(node, rules)]
     for level in levels[:-1]:
         for node, cycle, path in sorted(level, key=lambda each: [edge.offset for edge in each[2]]):
-            if cycle not in node.cycles:
-                node.cycles[cycle] = path
+            if cycle not in cycles_of(node):
+                cycles_of(node)[cycle] = path
                 offer(node, cycle, path)

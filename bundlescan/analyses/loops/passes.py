@@ -2,19 +2,21 @@
 
 import re
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from bundlescan.analyses.flow.graph import DIRECT, Edge, Node, Path, lifted
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.analyses.flow.graph import DIRECT, Edge, Node, Route, lifted
+from bundlescan.analyses.memory import remembered
+from bundlescan.evaluate.changing import Variable
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.values import Value
-from bundlescan.ir.terms import CAUGHT, THROW, Guard, Term
+from bundlescan.ir.functions import THROW, Guard
+from bundlescan.ir.terms import CAUGHT, Slot, Term
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.book import LOOP_CAPS
 
-Position = tuple[int, ...]
+type Position = tuple[int, ...]
 """An offset in the loop's function, then one in each function that is called on the way."""
 LIST_INDEX = re.compile(rb"\(?[\w$]+\s*<\s*[\w$.#]+\.(length|size)\)?;?")
 DEEPEST_CALL = 3
@@ -25,14 +27,14 @@ _TERM = attrgetter("term")
 class Test(NamedTuple):
     frame: Frame
     term: Term
-    path: Path
+    path: Route
     position: Position
     start: int
     end: int
     written: bool = True
 
     def value(self) -> Value:
-        EFFORT.renew()
+        self.frame.budget.renew()
         return lifted(self.frame.evaluate(self.term), self.path)
 
     def ends_with_a_list(self) -> bool:
@@ -49,30 +51,36 @@ class Event(Struct):
     tests: tuple[Test, ...]
     """What must hold for it to happen, innermost first."""
     frame: Frame
-    path: Path
-    detail: Any = None
-    """A call's slot, a counter's place with the list that is pushed to, or the edge that repeats."""
+    path: Route
+    slot: Slot | None = None
+    """Of a call."""
+    edge: Edge | None = None
+    """The call that repeats."""
+    variable: Variable = None
+    """What a step counts up."""
+    is_push: bool = False
 
     @property
     def is_caught(self) -> bool:
         return CAUGHT in map(_TERM, self.tests)
 
 
-def tests_of(frame: Frame, guard: Guard, path: Path = (), at: Position = (), after: int = -1) -> tuple[Test, ...]:
+def tests_of(
+    frame: Frame, guard: Guard | None, path: Route = (), at: Position = (), after: int = -1
+) -> tuple[Test, ...]:
     """The links of a guard that lie after an offset."""
     tests = []
     while guard is not None:
-        if guard[3] > after:
-            tests.append(Test(frame, guard[0], path, (*at, guard[4]), guard[3], guard[4], guard[2]))
-        guard = guard[1]
+        if guard.start > after:
+            tests.append(Test(frame, guard.test, path, (*at, guard.end), guard.start, guard.end, guard.written))
+        guard = guard.earlier
     return tuple(tests)
 
 
+@remembered
 def names_a_cap(node: Node, rules: Rulebook) -> bool:
-    if "names a cap" not in node.notes:
-        function = node.frame.function
-        node.notes["names a cap"] = LOOP_CAPS in map(rules.topic_of, (*function.keys, *function.parameters))
-    return bool(node.notes["names a cap"])
+    function = node.frame.function
+    return LOOP_CAPS in map(rules.topic_of, (*function.keys, *function.parameters))
 
 
 class Tracer:
@@ -81,16 +89,16 @@ class Tracer:
         self.seen: dict[Node, int] = {}
         """The depth at which each was visited."""
         self.events: list[Event] = []
-        self._defined: list[tuple[Path, int]] = []
+        self._defined: list[tuple[Route, int]] = []
         """Named closures. One is visited where it is called, and only failing that where it is defined."""
-        self._tests: dict[Path, tuple[Test, ...]] = {}
+        self._tests: dict[Route, tuple[Test, ...]] = {}
         self._visit(node, (), 0)
         for path, depth in self._defined:
             if path[0].callee not in self.seen:
                 self._visit(path[0].callee, path, depth)
         self.events.sort(key=lambda event: event.position)
 
-    def _visit(self, node: Node, path: Path, depth: int) -> None:
+    def _visit(self, node: Node, path: Route, depth: int) -> None:
         is_new, self.seen[node] = node not in self.seen, depth
         if is_new and node.kind is None:
             self._note_own(node, path, depth)
@@ -100,14 +108,14 @@ class Tracer:
             callee, deeper = edge.callee, depth + _is_named_call(edge)
             if callee is self._top:
                 if self._recursive and edge.kind == "call":
-                    self._note("repeat", node.frame, path, edge.guard, edge.offset, edge)
+                    self._note("repeat", node.frame, path, edge.guard, edge.offset).edge = edge
             elif edge.kind == "closure" and callee.frame.function.name and node.kind is None:
                 self._defined.append(((edge, *path), depth))
             elif self._is_worth_a_visit(callee, deeper):
                 self._visit(callee, (edge, *path), deeper)
             elif callee.roles and not self._recursive:
                 for role in sorted(callee.roles & {"model", "tool"}):
-                    self._note(role, node.frame, path, edge.guard, edge.offset, edge.slot)
+                    self._note(role, node.frame, path, edge.guard, edge.offset).slot = edge.slot
 
     def _is_worth_a_visit(self, node: Node, depth: int) -> bool:
         """One that was first met at the limit of depth may lead further from here."""
@@ -115,26 +123,28 @@ class Tracer:
             return depth < self.seen[node] == DEEPEST_CALL and not node.roles
         return depth <= (DEEPEST_MODEL_CALL if "model" in node.roles else DEEPEST_CALL)
 
-    def _note_own(self, node: Node, path: Path, depth: int) -> None:
+    def _note_own(self, node: Node, path: Route, depth: int) -> None:
         frame, function = node.frame, node.frame.function
-        for slot, guard, end, role in node.acts:
-            if role in ("model", "tool") or (role == "step" and depth < DEEPEST_CALL):
-                self._note(role, frame, path, guard, end, slot)
-        for place, pushed, guard, offset in function.steps:
-            self._note(
-                "count", frame, path, guard, offset, (place if type(place) is str else (frame.unit, place), pushed)
-            )
+        for call in node.acts:
+            if call.role in ("model", "tool") or (call.role == "step" and depth < DEEPEST_CALL):
+                self._note(call.role, frame, path, call.guard, call.end).slot = call.slot
+        for step in function.steps:
+            event = self._note("count", frame, path, step.guard, step.offset)
+            event.variable = step.counted if isinstance(step.counted, str) else (frame.unit, step.counted)
+            event.is_push = step.pushed_to is not None
         if path and function.exits and names_a_cap(node, self._rules):
-            for guard, offset, leaves in function.exits:
-                if leaves == THROW:
-                    self._note("exit", frame, path, guard, offset)
+            for each in function.exits:
+                if each.depth == THROW:
+                    self._note("exit", frame, path, each.guard, each.offset)
 
-    def _note(self, kind: str, frame: Frame, path: Path, guard: Guard, offset: int, detail: Any = None) -> None:
+    def _note(self, kind: str, frame: Frame, path: Route, guard: Guard | None, offset: int) -> Event:
+        event = Event(kind, (*_position(path), offset), (), frame, path)
         if path or offset in self._span:
-            position = (*_position(path), offset)
-            self.events.append(Event(kind, position, self._all_tests(frame, guard, path), frame, path, detail))
+            event.tests = self._all_tests(frame, guard, path)
+            self.events.append(event)
+        return event
 
-    def _all_tests(self, frame: Frame, guard: Guard, path: Path) -> tuple[Test, ...]:
+    def _all_tests(self, frame: Frame, guard: Guard | None, path: Route) -> tuple[Test, ...]:
         """With those on the way there. Most calls lead to no event, so theirs are never worked out."""
         if not path:
             return tests_of(frame, guard, after=self._span.start)
@@ -143,7 +153,7 @@ class Tracer:
         return tests_of(frame, guard, path, _position(path)) + self._tests[path]
 
 
-def _position(path: Path) -> Position:
+def _position(path: Route) -> Position:
     return tuple([edge.offset for edge in reversed(path)])
 
 

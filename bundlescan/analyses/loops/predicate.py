@@ -2,21 +2,34 @@
 
 import re
 from itertools import product
-from typing import Any
 
 from bundlescan.analyses.loops.cycle import Cycle
 from bundlescan.analyses.loops.passes import Test
 from bundlescan.evaluate.frames import Frame
-from bundlescan.evaluate.operators import as_text
+from bundlescan.evaluate.primitives import as_text
 from bundlescan.evaluate.values import Symbolic
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.ir.terms import Term, is_a
+from bundlescan.ir.terms import (
+    UNDEFINED,
+    BinaryTerm,
+    ChoiceTerm,
+    Constant,
+    Expression,
+    FieldTerm,
+    GlobalTerm,
+    MemberTerm,
+    Slot,
+    Term,
+    UnaryTerm,
+)
 
 MOST_ATOMS = 10
 COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//.*|/\*[\s\S]*?\*/""")
 VARIABLE = re.compile(r"""["](?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<!\.)\.[\w$]+|([\w$]+)""")
 """Only the group is one. The other branches step over strings and keys."""
 LONGEST_TEXT = 400
+type Logic = int | tuple[Logic] | tuple[Logic, Logic, Logic]
+"""True, False, an atom's number, (negated,) or (test, then, otherwise)."""
 
 
 def deciding_tests(cycle: Cycle) -> list[tuple[Test, bool]]:
@@ -40,7 +53,7 @@ def text_of(tests: list[tuple[Test, bool]]) -> str:
             lambda match: match[1] or "", test.frame.unit.text[test.start : test.end].decode(errors="replace")
         )
         source = re.sub(r"([(\[]) | (?=[)\]])", r"\1", " ".join(source.split())).removesuffix(";")
-        is_negated = type(test.term) is tuple and test.term[0] == "not"
+        is_negated = type(test.term) is UnaryTerm and test.term.kind == "not"
         is_wrapped = source.startswith("(") and source.endswith(")") and _balanced(source[1:-1])
         source = source[1:-1] if is_wrapped else source
         texts.append(
@@ -80,24 +93,23 @@ class Fingerprint:
         self._atoms: dict[tuple[Frame, Term], int] = {}
         self._formulas = [(self._formula(test.frame, test.term, 0), goes_on) for test, goes_on in tests]
 
-    def _formula(self, frame: Frame, term: Term, depth: int) -> Any:
-        term = _opened(frame, term)
-        if type(term) is not tuple:
-            return bool(term) and term is not ...
-        if term[0] == "not":
-            return "not", self._formula(frame, term[1], depth)
-        if term[0] == "choice" and depth < 6 and len(self._atoms) < MOST_ATOMS - 2:
-            return "choice", *(self._formula(frame, part, depth + 1) for part in term[1:])
-        return "atom", self._atoms.setdefault((frame, term), min(len(self._atoms), MOST_ATOMS))
+    def _formula(self, frame: Frame, term: Term, depth: int) -> Logic:
+        term = _opened(term)
+        if not isinstance(term, Expression):
+            return bool(term) and term is not UNDEFINED
+        if type(term) is UnaryTerm and term.kind == "not":
+            return (self._formula(frame, term.operand, depth),)
+        if type(term) is ChoiceTerm and depth < 6 and len(self._atoms) < MOST_ATOMS - 2:
+            test, then, otherwise = (self._formula(frame, x, depth + 1) for x in (term.test, term.then, term.otherwise))
+            return test, then, otherwise
+        return self._atoms.setdefault((frame, term), min(len(self._atoms), MOST_ATOMS))
 
-    def _holds(self, formula: Any, row: tuple[bool, ...]) -> bool:
-        if type(formula) is bool:
-            return formula
-        if formula[0] == "atom":
-            return row[int(formula[1])]
-        if formula[0] == "not":
-            return not self._holds(formula[1], row)
-        return self._holds(formula[2] if self._holds(formula[1], row) else formula[3], row)
+    def _holds(self, formula: Logic, row: tuple[bool, ...]) -> bool:
+        if isinstance(formula, int):
+            return formula if isinstance(formula, bool) else row[formula]
+        if len(formula) == 1:
+            return not self._holds(formula[0], row)
+        return self._holds(formula[1] if self._holds(formula[0], row) else formula[2], row)
 
     def __str__(self) -> str:
         count = min(len(self._atoms), MOST_ATOMS + 1)
@@ -114,22 +126,22 @@ class Fingerprint:
         return " ".join([str(len(rows) / 2**count), *sorted(shares)])
 
 
-def _opened(frame: Frame, term: Term) -> Term:
-    while is_a(term, "field") or type(term) is int:
-        term = term[2] if is_a(term, "field") else frame.body.slots[term]
+def _opened(term: Term) -> Constant | Expression:
+    while isinstance(term, FieldTerm | Slot):
+        term = term.read if isinstance(term, FieldTerm) else term.term
     return term
 
 
 def _shape(frame: Frame, term: Term, depth: int = 0) -> str:
     """An atom without its names."""
-    term = _opened(frame, term)
-    if type(term) is tuple and term[0] == "global" and not isinstance(value := frame.evaluate(term), Symbolic):
+    term = _opened(term)
+    if type(term) is GlobalTerm and not isinstance(value := frame.evaluate(term), Symbolic):
         term = value
-    if type(term) is not tuple:
+    if not isinstance(term, Expression):
         return as_text(term) if depth < 2 or type(term) is float else "_"
-    if term[0] == "binary" and depth < 2:
-        sides = [_shape(frame, side, depth + 1) for side in term[2:]]
-        return f"({term[1]} {' '.join(sorted(sides) if term[1] in ('===', '==', '+') else sides)})"
-    if term[0] in ("nullish", "undefined"):
-        return str(term[0])
-    return str(term[2]) if term[0] == "member" and term[2] in ("length", "size") else "_"
+    if type(term) is BinaryTerm and depth < 2:
+        sides = [_shape(frame, side, depth + 1) for side in (term.left, term.right)]
+        return f"({term.operator} {' '.join(sorted(sides) if term.operator in ('===', '==', '+') else sides)})"
+    if type(term) is UnaryTerm and term.kind in ("nullish", "undefined"):
+        return term.kind
+    return str(term.key) if type(term) is MemberTerm and term.key in ("length", "size") else "_"

@@ -3,28 +3,19 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
-from bundlescan.analyses.flow.graph import Path, lifted
+from bundlescan.analyses.flow.graph import Route, lifted
 from bundlescan.analyses.loops.atoms import Tests, atoms, options_in
-from bundlescan.analyses.loops.cycle import Cycle, name_of
+from bundlescan.analyses.loops.cycle import Cycle, last_name
 from bundlescan.analyses.loops.passes import tests_of
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call, Closure
-from bundlescan.evaluate.objects import Thing, listed
-from bundlescan.evaluate.operators import Binary, Choice, outcomes
+from bundlescan.evaluate.operators import Binary
 from bundlescan.evaluate.settling import Silence, is_absent
-from bundlescan.evaluate.values import (
-    Given,
-    Operation,
-    Value,
-    carried,
-    core,
-    given_in,
-    member,
-    roots_of,
-    truth,
-    walk,
-)
+from bundlescan.evaluate.things import Thing, listed
+from bundlescan.evaluate.values import Given, Operation, Value, carried, core, member, parts, roots_of, truth
+from bundlescan.evaluate.walking import given_in, walk
 from bundlescan.ir.terms import UNDEFINED
 
 
@@ -32,8 +23,8 @@ class NewRun(Tests):
     """Drops what only a resumed run does. An SDK tells one by `input instanceof State`."""
 
     def rewritten(self, value: Operation) -> Value:
-        if type(value) is Binary and value.operands[0] == "instanceof":
-            return isinstance(value.operands[1], Thing) and value
+        if type(value) is Binary and value.operator == "instanceof":
+            return isinstance(value.left, Thing) and value
         return super().rewritten(value)
 
 
@@ -46,23 +37,23 @@ class Holder(Thing):
         super().__init__()
         self.given, self.settings = given, settings
 
-    def raw(self, key: Any) -> Value:
+    def raw(self, key: Value) -> Value:
         option = self.given.member(key)
-        return self.settings.get(option, option)
+        return self.settings.get(option, option) if type(option) is Given else option
 
 
-def silent_but_for(settings: dict[Given, Value], keeps_counts: bool = False) -> Silence:
+def silent_but_for(budget: Budget, settings: dict[Given, Value], keeps_counts: bool = False) -> Silence:
     bindings = dict(settings)
     for option in (option for option, value in settings.items() if value is not UNDEFINED):
         while (option := option.parent or option).path:
             bindings.setdefault(option, Holder(option, bindings))
-    return Silence(bindings, keeps_counts)
+    return Silence(budget, bindings, keeps_counts)
 
 
 class Caller:
     """The outermost caller of a loop."""
 
-    def __init__(self, cycle: Cycle, path: Path) -> None:
+    def __init__(self, cycle: Cycle, path: Route) -> None:
         self.cycle, self._path = cycle, path
         self._node = path[-1].caller if path else cycle.node
         self._caps = {cap: self.sees(cap) for cap in cycle.caps}
@@ -77,7 +68,7 @@ class Caller:
 
     def sees(self, value: Value) -> Value:
         for edge in self._path:
-            value = lifted(NewRun().apply(value), (edge,))
+            value = lifted(NewRun(self.cycle.budget).apply(value), (edge,))
         return value
 
     def _options(self) -> list[Given]:
@@ -87,14 +78,14 @@ class Caller:
         own = self._node.frame.arguments
         found = [each for each in found if each.path and not any(str(key).startswith(("_", "#")) for key in each.path)]
         found.sort(key=lambda each: (not cycle.is_cap(each), each.root is not own, len(each.path)))
-        return [each for each in dict.fromkeys(found) if name_of(each) == name_of(found[0])]
+        return [each for each in dict.fromkeys(found) if last_name(each) == last_name(found[0])]
 
     def count(self, count: float) -> Value:
         """A setting of the cap. For a stop condition, the default one with this count."""
         if not self.condition:
             return count
-        function, this, _ = self.condition.operands
-        return self.cycle.conditions.setdefault((function, this, count), Call(function, this, listed([count])))
+        made = Call(self.condition.function, self.condition.closure, self.condition.this, listed([count]))
+        return self.cycle.conditions.setdefault((made.function, made.this, count), made)
 
     @cached_property
     def condition(self) -> Call | None:
@@ -102,8 +93,8 @@ class Caller:
         sites = [site.choice for option, site in self.cycle.node.defaults if option in self._caps and site.choice]
         for value in (*self.cycle.values.values(), *self._caps.values(), *sites):
             for part in walk(value, 1, results=True):
-                for arm in part.operands[1:] if type(part) is Choice and self._is_cap(part) else ():
-                    if type(arm) is Call and type(core(arm)) is Closure and type(member(arm.operands[2], 0.0)) is float:
+                for arm in part.arms if type(part) is Choice and self._is_cap(part) else ():
+                    if type(arm) is Call and type(core(arm)) is Closure and type(member(arm.arguments, 0.0)) is float:
                         return arm
         return None
 
@@ -111,22 +102,22 @@ class Caller:
         return any(option in self._caps or option in self.options for option in carried(value))
 
     def is_refused(self, setting: Value) -> bool:
-        silence = silent_but_for(dict.fromkeys(self.options, setting))
+        silence = silent_but_for(self.cycle.budget, dict.fromkeys(self.options, setting))
         return any(truth(silence.test(check)) is False for check in self._checks)
 
     def singles_out_zero(self) -> bool:
         """Whether a function on the way asks if the cap is 0, and so may take another way than the loop."""
         return any(
-            type(atom) is Binary and atom.operands[0] in ("==", "===") and 0.0 in atom.operands
+            type(atom) is Binary and atom.operator in ("==", "===") and 0.0 in atom.parts()
             for test in self._on_the_way
             for atom in atoms(test)
             if any(option in self.options for option in options_in(atom))
         )
 
     def has_default(self) -> bool:
-        names = {name_of(option) for option in self._candidates}
+        names = {last_name(option) for option in self._candidates}
         defaults = [option for option, site in self._node.defaults if not site.dependency]
-        return any(name_of(option) in names for option in defaults) or any(
+        return any(last_name(option) in names for option in defaults) or any(
             type(value) is float for value in (*self.caps(UNDEFINED).values(), *self._fallbacks())
         )
 
@@ -149,11 +140,11 @@ class Caller:
             [frame.arguments] if frame.function.parameters and frame.outer and not frame.outer.roots else frame.roots
         )
         given = (lifted(root, self._path) for root in roots if type(root) is Given)
-        return not own.parameters or any(_holds(value, own, 4) for value in given)
+        return type(own) is not Given or not own.parameters or any(_holds(value, own, 4) for value in given)
 
     def caps(self, setting: Value) -> dict[Given, Value]:
         """What the loop's own function is given."""
-        silence = silent_but_for(dict.fromkeys(self.options, setting))
+        silence = silent_but_for(self.cycle.budget, dict.fromkeys(self.options, setting))
         settled = {cap: silence.apply(value) for cap, value in self._caps.items()}
         return {cap: UNDEFINED if is_absent(value) else value for cap, value in settled.items()}
 
@@ -162,5 +153,5 @@ def _holds(value: Value, root: Given, depth: int) -> bool:
     """As it is, or in a list, an object or a call. A text that is made from it is another input."""
     if type(value) is Binary or root not in roots_of(value):
         return False
-    parts = value.parts()[type(value) is Choice :] if depth else ()
-    return any(option.root is root for option in carried(value)) or any(_holds(x, root, depth - 1) for x in parts)
+    inner = parts(value)[type(value) is Choice :] if depth else ()
+    return any(option.root is root for option in carried(value)) or any(_holds(x, root, depth - 1) for x in inner)

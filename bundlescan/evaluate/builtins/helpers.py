@@ -1,25 +1,16 @@
 """What compilers' helpers do. The rules in rules/helpers tell which function is which."""
 
-from typing import Any
-
 from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, External, PrivateField
 from bundlescan.evaluate.builtins.standard import assign, define, define_all, described, first, get, prototype_of
 from bundlescan.evaluate.functions import Call, Closure
-from bundlescan.evaluate.objects import (
-    NO_ARGUMENTS,
-    Fields,
-    Getter,
-    Items,
-    Thing,
-    Without,
-    joined,
-    listed,
-    written,
-)
+from bundlescan.evaluate.objects import Entries, Fields, Without, written
 from bundlescan.evaluate.operators import unary
+from bundlescan.evaluate.things import NO_ARGUMENTS, Getter, Items, Thing, joined, listed
 from bundlescan.evaluate.values import (
     NO_ROOTS,
     UNKNOWN,
+    Borrowed,
+    Derived,
     Lazy,
     Symbolic,
     Value,
@@ -37,7 +28,7 @@ from bundlescan.ir.terms import UNDEFINED
 def _define_members(target: Value, descriptors: Value) -> Value:
     descriptors = opened(descriptors)
     members = descriptors.parts() if type(descriptors) is Items else ()
-    entries = {opened(member(each, "key")): Lazy(described, each) for each in members}
+    entries: Entries = {opened(member(each, "key")): Derived(described, each) for each in members}
     return written(target, entries, roots_of(descriptors))
 
 
@@ -48,7 +39,7 @@ def _create_class(arguments: Arguments) -> Value:
 
 def _inherit(arguments: Arguments) -> Value:
     own, inherited = opened(member(arguments[0], "prototype")), member(arguments[1], "prototype")
-    prototype = Fields({key: Lazy(own.raw, key) for key in keys(own)}, inherited)
+    prototype = Fields({key: Borrowed(own, key, is_raw=True) for key in keys(own)}, inherited)
     return written(arguments[0], {"prototype": prototype, "__proto__": arguments[1]}, roots_of(arguments[1]))
 
 
@@ -56,7 +47,7 @@ class Super(Thing):
     """The parent constructor of a class that was compiled to a function."""
 
     __slots__ = ("parent",)
-    type = "function"
+    type_name = "function"
 
     def __init__(self, child: Value) -> None:
         super().__init__()
@@ -64,12 +55,13 @@ class Super(Thing):
 
     def call(self, this: Value, arguments: Value) -> Value:
         passed = NO_ARGUMENTS if arguments is UNDEFINED else arguments
-        return Call(self.parent, this, passed, "super") if type(core(self.parent)) is Closure else this
+        closure = core(self.parent)
+        return Call(self.parent, closure, this, passed, "super") if type(closure) is Closure else this
 
 
 def _super_get(arguments: Arguments) -> Value:
     """(class, key, this, flags): flag 1 is for a member of the prototype, and 2 for one called with a list."""
-    flags = int(arguments[3]) if arguments[3] in (1.0, 2.0, 3.0) else 0
+    flags = int(given) if type(given := arguments[3]) is float and given in (1.0, 2.0, 3.0) else 0
     parent = member(arguments[0], "__proto__")
     found = member(member(parent, "prototype") if flags & 1 else parent, arguments[1])
     return Builtin("super", lambda listing: call(found, arguments[2], listing[0])) if flags & 2 else found
@@ -94,17 +86,17 @@ def _rest(arguments: Arguments) -> Value:
     return Without(arguments[0], taken.parts() if type(taken) is Items else ())
 
 
-def _unboxed(value: Value) -> Value:
+def _unboxed(held: Value | Lazy) -> Value:
     """SWC and older Babel keep a private field's value in a property descriptor."""
-    value = forced(value)
+    value = forced(held)
     is_box = type(value) is Fields and ("writable" in value.entries or {"get", "set"} <= value.entries.keys())
     return described(value) if is_box else value
 
 
 def _set_private(arguments: Arguments, instance: int) -> Value:
     """Gives the value, as an assignment does. A frame that asks for the changed instance hands that over worked out."""
-    value = Lazy(_unboxed, arguments.later(2))
-    if type(arguments.later(instance)) is Lazy:
+    value = Derived(_unboxed, arguments.later(2))
+    if isinstance(arguments.later(instance), Lazy):
         return forced(value)
     return written(arguments[instance], {opened(arguments[1 - instance]): value}, roots_of(arguments.all))
 
@@ -133,23 +125,23 @@ def _export_all(target: Value, source: Value) -> Value:
     if type(source) is External:
         return written(target, {source: source}, NO_ROOTS)
     names = [key for key in keys(source) if key not in ("default", "__esModule", *keys(target))]
-    return written(target, {key: Lazy(source.member, key) for key in names}, NO_ROOTS)
+    return written(target, {key: Borrowed(source, key) for key in names}, NO_ROOTS)
 
 
 class Loader(Thing):
     """Runs the CommonJS modules that a bundler wrapped in functions."""
 
     __slots__ = ("loaded", "table", "takes_id")
-    type = "function"
+    type_name = "function"
 
-    def __init__(self, table: Value, takes_id: bool) -> None:
+    def __init__(self, table: Value | Lazy, takes_id: bool) -> None:
         super().__init__()
         self.table, self.takes_id = table, takes_id
         self.loaded: dict[Closure, Value] = {}
 
-    def raw(self, key: Any) -> Value:
-        roles = {"d": "export", "n": "default-getter"} if self.takes_id else {}
-        return helper(roles[key], UNDEFINED) if key in roles else UNDEFINED
+    def raw(self, key: Value) -> Value:
+        roles: dict[Value, str] = {"d": "export", "n": "default-getter"} if self.takes_id else {}
+        return helper(roles[key]) if key in roles else UNDEFINED
 
     def call(self, this: Value, arguments: Value) -> Value:
         factory = opened(forced(self.table))
@@ -169,16 +161,16 @@ class Loader(Thing):
     def _load(self, factory: Closure) -> Value:
         exports = Fields({})
         module = Fields({"exports": exports})
-        passed = [module, exports, self] if self.takes_id else [exports, module]
+        passed: list[Value] = [module, exports, self] if self.takes_id else [exports, module]
         frame = factory.outer.enter(factory.function, listed(passed), exports, 1)
         replaced, added = member(frame.mutated(passed.index(module)), "exports"), frame.mutated(passed.index(exports))
         if replaced is exports or core(replaced) is not core(added):
             return added if replaced is exports else replaced
         # The two names stand for one object, which has what was added through either.
-        return written(replaced, {key: Lazy(added.raw, key) for key in keys(added)}, NO_ROOTS)
+        return written(replaced, {key: Borrowed(added, key, is_raw=True) for key in keys(added)}, NO_ROOTS)
 
 
-def helper(role: str, table: Value) -> Value:
+def helper(role: str, table: Value | Lazy = UNDEFINED) -> Value:
     """`table` is the variable that the rule's group of that name found."""
     if role == "require":
         return Loader(table, takes_id=True)
@@ -191,7 +183,9 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "call-super": lambda arguments: Super(arguments[1]).call(arguments[0], arguments[2]),
     "commonjs": lambda arguments: Loader(arguments[0], takes_id=False),
     "concat": _concat,
-    "create-binding": lambda a: define(a, a[2] if a[3] is UNDEFINED else a[3], Lazy(lambda k: member(a[1], k), a[2])),
+    "create-binding": lambda a: define(
+        a, a[2] if a[3] is UNDEFINED else a[3], Derived(lambda k: member(a[1], k), a[2])
+    ),
     "create-class": _create_class,
     "create-super": lambda arguments: Super(arguments[0]),
     "default-getter": lambda a: Fields({"a": a[0]}, HELPERS["identity"]),

@@ -1,20 +1,18 @@
 """The values that stand for what lies outside a package."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
+from bundlescan.evaluate.choices import WIDEST, Choice, choice
 from bundlescan.evaluate.functions import Call, Closure
-from bundlescan.evaluate.objects import (
-    Items,
-    Thing,
-    Token,
-)
-from bundlescan.evaluate.operators import WIDEST, Choice, choice
+from bundlescan.evaluate.objects import Token
+from bundlescan.evaluate.things import Items, Thing
 from bundlescan.evaluate.values import (
     MISSING,
     UNKNOWN,
     Env,
+    Lazy,
+    Missing,
     Opaque,
     Operation,
     Symbolic,
@@ -24,7 +22,7 @@ from bundlescan.evaluate.values import (
     member,
     opened,
 )
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, Constant
 
 PRESENT = re.compile(r"(process|globalThis|console|fetch|Object|Symbol|Reflect|Promise|Math|JSON|Array|Number)\b")
 
@@ -38,22 +36,23 @@ class Arguments:
     def __getitem__(self, index: int) -> Value:
         return member(self.all, float(index))
 
-    def later(self, index: int) -> Value:
+    def later(self, index: int) -> Value | Lazy:
         return self.all.items[index] if type(self.all) is Items and index < len(self.all.items) else UNKNOWN
 
-    def constants(self) -> list[Value] | None:
-        values = [opened(value) for value in self.all.parts()] if type(self.all) is Items else [UNKNOWN]
-        return None if not values or any(isinstance(value, Symbolic) for value in values) else values
+    def constants(self) -> list[Constant] | None:
+        values = [opened(value) for value in self.all.parts()] if type(self.all) is Items else []
+        constants = [value for value in values if not isinstance(value, Symbolic)]
+        return constants if 0 < len(constants) == len(values) else None
 
 
-Behaviour = Callable[[Arguments], Value]
+type Behaviour = Callable[[Arguments], Value | Missing]
 """Gives MISSING to leave the call as it is."""
 
 
 class Builtin(Symbolic):
     """A global that the package does not define, a compiler's helper, or a regular expression."""
 
-    __slots__ = ("behaviour", "is_key", "is_object", "lookup", "name", "type")
+    __slots__ = ("behaviour", "is_key", "is_object", "lookup", "name", "type_name")
 
     def __init__(self, name: str, behaviour: Behaviour | None = None, lookup: Callable[[str], Value] | None = None):
         """`lookup` gives the global of a dotted name."""
@@ -61,9 +60,9 @@ class Builtin(Symbolic):
         self.name, self.behaviour, self.lookup = name, behaviour, lookup
         self.is_key = name.startswith("Symbol.")
         self.is_object = bool(behaviour or name[0] == "/" or (name.count(".") < 2 and PRESENT.match(name)))
-        self.type = "function" if behaviour else "object" if name in ("process", "globalThis") else None
+        self.type_name = "function" if behaviour else "object" if name in ("process", "globalThis") else None
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         if type(key) is not str or not key or len(self.name) > 60:
             return UNKNOWN
         return (self.lookup or Builtin)(key if self.name == "globalThis" else f"{self.name}.{key}")
@@ -89,7 +88,7 @@ class External(Symbolic):
         super().__init__()
         self.package, self.name = package, name
 
-    def member(self, key: Any) -> Value:
+    def member(self, key: Value) -> Value:
         if key == "default" and not self.name:
             return self
         return External(self.package, f"{self.name}.{key}".lstrip(".")) if type(key) is str else UNKNOWN
@@ -99,19 +98,23 @@ class External(Symbolic):
 
 
 class Keys(Operation):
-    """(object,): its keys or entries, as a loop that copies them sees them."""
+    """An object's keys or entries, as a loop that copies them sees them."""
 
-    __slots__ = ()
+    __slots__ = ("target",)
+
+    def __init__(self, target: Value) -> None:
+        Operation.__init__(self, target)
+        self.target = target
+
+    def parts(self) -> Sequence[Value]:
+        return (self.target,)
 
     def substituted(self, env: Env) -> Value:
-        return Keys(env.apply(self.operands[0]))
+        return type(self)(env.apply(self.target))
 
 
 class Descriptors(Keys):
     __slots__ = ()
-
-    def substituted(self, env: Env) -> Value:
-        return Descriptors(env.apply(self.operands[0]))
 
 
 class New(Opaque):
@@ -119,17 +122,16 @@ class New(Opaque):
     is_object = True
 
     def substituted(self, env: Env) -> Value:
-        return constructed(env.apply(self.operands[0]), env.apply(self.operands[2]))
+        return constructed(env.apply(self.target), env.apply(self.arguments))
 
 
 def constructed(function: Value, arguments: Value) -> Value:
     function = opened(function)
     inner = core(function)
     if type(inner) is Closure:
-        return Call(function, UNDEFINED, arguments, "new")
+        return Call(function, inner, UNDEFINED, arguments, "new")
     if type(function) is Choice and function.width <= WIDEST:
-        test, then, otherwise = function.operands
-        return choice(test, constructed(then, arguments), constructed(otherwise, arguments))
+        return choice(function.test, constructed(function.then, arguments), constructed(function.otherwise, arguments))
     if type(inner) is Builtin and inner.name in ("WeakMap", "WeakSet"):
         return PrivateField(f"new {inner.name}()")
     if type(inner) is Builtin and inner.name in ("Proxy", "helper identity"):

@@ -5,29 +5,21 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, Keys
 from bundlescan.evaluate.functions import Closure
-from bundlescan.evaluate.objects import (
-    Fields,
-    Getter,
-    Items,
-    Merged,
-    Thing,
-    Token,
-    joined,
-    listed,
-    sliced,
-    written,
-)
-from bundlescan.evaluate.operators import as_number, as_text, unary
+from bundlescan.evaluate.objects import Entries, Fields, Merged, Token, written
+from bundlescan.evaluate.operators import unary
+from bundlescan.evaluate.primitives import as_number, as_text
+from bundlescan.evaluate.things import Getter, Items, Thing, joined, listed, sliced
 from bundlescan.evaluate.values import (
     ENVIRONMENT,
     MISSING,
     NO_ROOTS,
+    Derived,
     Lazy,
     Member,
+    Missing,
     Opaque,
     Symbolic,
     Value,
@@ -40,7 +32,7 @@ from bundlescan.evaluate.values import (
     roots_of,
     truth,
 )
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, Constant
 
 # Code that asks where it runs is read as Node would run it.
 CONSTANTS: dict[str, Value] = {
@@ -66,7 +58,7 @@ def builtin(name: str) -> Value:
 
 
 def _numeric(function: Callable[..., float]) -> Behaviour:
-    def behaviour(arguments: Arguments) -> Value:
+    def behaviour(arguments: Arguments) -> Value | Missing:
         constants = arguments.constants()
         try:
             return MISSING if constants is None else float(function(*map(as_number, constants)))
@@ -76,20 +68,20 @@ def _numeric(function: Callable[..., float]) -> Behaviour:
     return behaviour
 
 
-def _of_constant(function: Callable[[Value], Value], of_object: Value = MISSING) -> Behaviour:
-    def behaviour(arguments: Arguments) -> Value:
+def _of_constant(function: Callable[[Constant], Value], of_object: Value | Missing = MISSING) -> Behaviour:
+    def behaviour(arguments: Arguments) -> Value | Missing:
         value = opened(arguments[0])
         return function(value) if not isinstance(value, Symbolic) else of_object if value.is_object else MISSING
 
     return behaviour
 
 
-def _leading_number(value: Value) -> float:
+def _leading_number(value: Constant) -> float:
     match = re.match(r"\s*[-+]?\d+(\.\d+)?", as_text(value))
     return float(match[0]) if match else math.nan
 
 
-def _is_array(arguments: Arguments) -> Value:
+def _is_array(arguments: Arguments) -> Value | Missing:
     value = opened(arguments[0])
     return type(value) is Items if not isinstance(value, Symbolic) or isinstance(value, Thing) else MISSING
 
@@ -104,7 +96,7 @@ def described(descriptor: Value) -> Value:
     return member(descriptor, "value") if getter is UNDEFINED else Getter(getter)
 
 
-def define(arguments: Arguments, key: Value, value: Value) -> Value:
+def define(arguments: Arguments, key: Value, value: Value | Lazy) -> Value:
     key = opened(key)
     if isinstance(key, Symbolic) and not key.is_key:
         return arguments[0]
@@ -115,9 +107,9 @@ def _define_property(arguments: Arguments) -> Value:
     descriptor = arguments[2]
     if type(descriptor) is Fields and descriptor.entries.keys() == {"writable"}:
         return arguments[0]  # It keeps its value.
-    if type(getter := member(descriptor, "get")) is Member and getter.operands[1] is arguments[1]:
-        return define_all(Arguments(listed([arguments[0], getter.operands[0]])), Getter)  # a loop over a table of them
-    return define(arguments, arguments[1], Lazy(described, descriptor))
+    if type(getter := member(descriptor, "get")) is Member and getter.key is arguments[1]:
+        return define_all(Arguments(listed([arguments[0], getter.target])), Getter)  # a loop over a table of them
+    return define(arguments, arguments[1], Derived(described, descriptor))
 
 
 def define_all(arguments: Arguments, entry: Callable[[Value], Value]) -> Value:
@@ -125,13 +117,13 @@ def define_all(arguments: Arguments, entry: Callable[[Value], Value]) -> Value:
     if type(table) is str:
         return define(arguments, table, entry(arguments[2]))
     if type(table) is Descriptors:
-        return Merged((arguments[0], table.operands[0]))
+        return Merged((arguments[0], table.target))
 
-    def value(key: Any) -> Value:
-        found = table.raw(key)
+    def value(key: Value) -> Value:
+        found = table.raw(key) if isinstance(table, Symbolic) else UNDEFINED
         return found if type(found) is Getter else entry(found)
 
-    entries = {key: Lazy(value, key) for key in keys(table)}
+    entries: Entries = {key: Derived(value, key) for key in keys(table)}
     return written(arguments[0], entries, roots_of(table))
 
 
@@ -139,7 +131,7 @@ def first(arguments: Arguments) -> Value:
     return arguments[0]
 
 
-def _boolean(arguments: Arguments) -> Value:
+def _boolean(arguments: Arguments) -> Value | Missing:
     decided = truth(arguments[0])
     return MISSING if decided is None else decided
 
@@ -153,7 +145,7 @@ def get(arguments: Arguments) -> Value:
     return member(arguments[0], arguments[1])
 
 
-def prototype_of(arguments: Arguments) -> Value:
+def prototype_of(arguments: Arguments) -> Value | Missing:
     """Of a class or of its prototype, which is how compiled code reaches `super`."""
     value = opened(arguments[0])
     if type(function := core(value)) is Closure:
@@ -161,12 +153,12 @@ def prototype_of(arguments: Arguments) -> Value:
     return value.base if isinstance(value, Fields) and isinstance(value.base, Thing) else MISSING
 
 
-def _from_entries(arguments: Arguments) -> Value:
+def _from_entries(arguments: Arguments) -> Value | Missing:
     """An object without some of its keys is still that object of options."""
     entries = opened(arguments[0])
-    while type(entries) is Opaque and entries.operands[1] == "filter":
-        entries = entries.operands[0]
-    return entries.operands[0] if type(entries) is Keys else MISSING
+    while type(entries) is Opaque and entries.method == "filter":
+        entries = entries.target
+    return entries.target if type(entries) is Keys else MISSING
 
 
 BEHAVIOURS: dict[str, Behaviour] = {
@@ -187,7 +179,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
         lambda arguments: unary("not", unary("undefined", member(arguments[0], arguments[1]))),
     ),
     "Array.isArray": _is_array,
-    "Array.prototype.slice.call": lambda a: sliced(a[0], a[1] if type(a[1]) is float else 0.0),
+    "Array.prototype.slice.call": lambda a: sliced(a[0], start if type(start := a[1]) is float else 0.0),
     "Boolean": _boolean,
     "Number": _of_constant(as_number),
     "String": _of_constant(as_text),

@@ -12,7 +12,9 @@ FEWEST_STEPS = 100
 """For each question, once a release has had its steps."""
 
 
-class Effort:
+class Budget:
+    """Each frame and each substitution is given one, and a step is one value substituted or one call looked into."""
+
     __slots__ = ("allowance", "left", "spent")
 
     def __init__(self) -> None:
@@ -27,9 +29,7 @@ class Effort:
         return self.spent > STEPS_PER_RELEASE
 
     def renew(self) -> None:
+        """Starts the next question."""
         if self.left != self.allowance:
             self.spent += self.allowance - self.left
             self.left = self.allowance = FEWEST_STEPS if self.is_strained else MOST_STEPS
-
-
-EFFORT = Effort()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import Field, field, parts, unwrapped
+from bundlescan.frontend.grammar import Field, field, optional, parts, unwrapped
 
 _NOTHING = rb"(?:null|void 0|undefined)"
 _HELPER = rb"(?:[\w$.]+|\(0,\s*[\w$.]+\))"
@@ -37,10 +37,10 @@ def coroutine_in(node: Node, source: bytes, start: int) -> Coroutine | None:
         return Coroutine(unwrapped(parts(given)[-1]), parts(given)[1])
     if not WRAPPED.match(source, at):
         return None
-    made = field(callee, Field.object) or callee
+    made = optional(callee, Field.object) or callee
     if made.type != "call_expression" or not STARTED.fullmatch(source, made.end_byte - start, node.end_byte - start):
         return None
     function, *others = map(unwrapped, parts(field(made, Field.arguments)) or [made])
-    return (
-        None if others or not field(function, Field.body) else Coroutine(function, next(iter(parts(given)[1:]), None))
-    )
+    if others or not optional(function, Field.body):
+        return None
+    return Coroutine(function, next(iter(parts(given)[1:]), None))

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bundlescan.analyses.flow.graph import Explorer, Node
+from bundlescan.analyses.memory import Memory
 from bundlescan.evaluate.builtins import External
-from bundlescan.evaluate.effort import EFFORT
+from bundlescan.evaluate.changing import Changing
+from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.frames import Frame
-from bundlescan.evaluate.functions import Call, Closure, Instance, Kind, applied, class_kind, receiver
-from bundlescan.evaluate.objects import Bound, Fields, Items, Merged, Thing
-from bundlescan.evaluate.operators import Changing, Choice, outcomes
+from bundlescan.evaluate.functions import Call, Closure, Instance, Receiver, applied, class_kind, receiver_of
+from bundlescan.evaluate.linking import Linker, Namespace
+from bundlescan.evaluate.objects import Fields, Merged
 from bundlescan.evaluate.schemas import Schema
-from bundlescan.evaluate.values import Given, Symbolic, Value, core, keys, member, opened
+from bundlescan.evaluate.things import Bound, Items, Thing
+from bundlescan.evaluate.values import Given, Symbolic, Value, core, keys, member, name_of, opened
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.modules.module import Namespace
 
 SPOTTED = Closure, Fields, Merged, Namespace, Instance, Schema
 MOST_RESULTS, DEEPEST_RESULT = 30, 4
@@ -34,21 +36,21 @@ class Link(NamedTuple):
 class Spot:
     """A function, class, instance or object."""
 
-    __slots__ = ("constants", "declared", "links", "node", "notes", "this", "value")
+    __slots__ = ("constants", "declared", "links", "memory", "node", "this", "value")
 
-    def __init__(self, value: Value, this: Kind | None, node: Node | None) -> None:
+    def __init__(self, value: Value, this: Receiver | None, node: Node | None) -> None:
         self.value, self.this, self.node = value, this, node
         # A function that a factory makes has the name of a local variable, which callers never see.
         is_named = node is not None and (node.kind or (node.frame.outer and node.frame.outer.outer is None))
         self.declared = node.frame.function.name.lstrip("_") if node and is_named else ""
         self.links: list[Link] | None = None
         self.constants: list[tuple[str, Value]] = []
-        self.notes: dict[Any, Any] = {}
+        self.memory: Memory = {}
 
 
-class Surface:
-    def __init__(self, explorer: Explorer) -> None:
-        self.explorer = explorer
+class Spots:
+    def __init__(self, linker: Linker, explorer: Explorer) -> None:
+        self.linker, self.explorer = linker, explorer
         self._spots: dict[object, Spot] = {}
         self._earlier: dict[object, Spot] = {}
 
@@ -60,14 +62,14 @@ class Surface:
         self._spots[spot.value, spot.this] = spot
         return spot
 
-    def spots(self, value: Value, this: Kind | None = None) -> Iterator[Spot]:
+    def of(self, value: Value, this: Receiver | None = None) -> Iterator[Spot]:
         for outcome in (value,) if isinstance(value, Thing) else outcomes(value):
             if type(outcome) is Bound:
-                yield from self.spots(outcome.function, receiver(outcome.this)[0])
+                yield from self.of(outcome.function, receiver_of(outcome.this)[0])
             elif isinstance(outcome, Thing) and (spot := self._spot(outcome.generic, this)):
                 yield spot
 
-    def _spot(self, value: Thing, this: Kind | None) -> Spot | None:
+    def _spot(self, value: Value, this: Receiver | None) -> Spot | None:
         inner = core(value)
         if type(inner) is Instance:
             value, this = inner.kind.this, inner.kind
@@ -93,33 +95,33 @@ class Surface:
     def links(self, spot: Spot) -> list[Link]:
         self.keep(spot)
         if spot.links is None:
-            EFFORT.renew()
+            self.linker.budget.renew()
             spot.links = [*self._find_links(spot)]
         return spot.links
 
     def _find_links(self, spot: Spot) -> Iterator[Link]:
         value, node = spot.value, spot.node
         if node and node.kind:
-            yield from (Link("", each) for each in self.spots(node.kind.this))
+            yield from (Link("", each) for each in self.of(node.kind.this))
         elif node:
-            made = dict.fromkeys(each for result in _made_by(node.frame) for each in self.spots(result))
+            made = dict.fromkeys(each for result in _made_by(node.frame) for each in self.of(result))
             yield from (Link("", each, is_returned=True) for each in made)
         names = [*keys(value)]
         if type(value) is Instance:
             names += [key for key, _ in value.kind.methods]
         is_module = type(value) is Namespace or "__esModule" in names  # Its functions are imported, and get no `this`.
-        this = spot.this if type(value) is Instance else None if is_module else receiver(value)[0]
+        this = spot.this if type(value) is Instance else None if is_module else receiver_of(value)[0]
         for key in [*dict.fromkeys(names)][:LARGEST_OBJECT]:
             if type(key) is not str or not PUBLIC_KEY.fullmatch(key) or key in PLUMBING:
                 continue
-            EFFORT.renew()
+            self.linker.budget.renew()
             found = opened(member(value, key))
-            if type(found) is Changing and found.operands[0] == "field":
-                found = found.operands[1]
+            if type(found) is Changing and found.kind == "field":
+                found = found.first
             if isinstance(found, Symbolic):
                 yield from (
                     Link(key, each, is_static=bool(node and each.node and each.node.kind))
-                    for each in self.spots(found, this)
+                    for each in self.of(found, this)
                 )
             if found is not UNDEFINED and (not isinstance(found, Symbolic) or isinstance(found, Items | External)):
                 spot.constants.append((key, found))
@@ -129,7 +131,7 @@ def _is_error(function: Value) -> bool:
     """A package throws its errors, and callers do not configure them. Some packages export a thousand."""
     for _ in range(8):
         function = core(function.parent) if type(function) is Closure else function
-    return str(getattr(function, "name", "")).endswith("Error")
+    return name_of(function).endswith("Error")
 
 
 def _made_by(frame: Frame) -> Iterator[Thing]:
@@ -141,7 +143,7 @@ def _made_by(frame: Frame) -> Iterator[Thing]:
             continue
         seen.add(value)
         if type(value) is Choice:
-            waiting += [(arm, depth) for arm in value.operands[1:]]
+            waiting += [(arm, depth) for arm in value.arms]
         elif type(value) is Call and depth < DEEPEST_RESULT:
             callee, envs, kind = value.target()
             results = [kind.this] if kind and value.mode == "new" else callee.results()

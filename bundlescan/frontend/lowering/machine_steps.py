@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import Field, branches, field, operands, parts, unwrapped
+from bundlescan.frontend.grammar import Field, branches, field, operands, optional, parts, unwrapped
 
 MACHINE = re.compile(
     rb"\(\s*(?P<this>this\s*,\s*)?\(?function\s*[\w$]*\s*\((?P<state>[\w$]*)\)\s*\{\s*"
@@ -89,13 +89,13 @@ class Listing:
             for case in parts(field(node, Field.body)):
                 target = parts(parts(field(case, Field.body))[0])[1]
                 self.steps.append(
-                    Step("jump", case, field(case, Field.value), _text(target), True, field(node, Field.value))
+                    Step("jump", case, optional(case, Field.value), _text(target), True, field(node, Field.value))
                 )
         else:
             self.steps.append(Step("run", node))
 
     def _states(self, cases: list[Node]) -> None:
-        labels = [_text(field(case, Field.value) or case) for case in cases]
+        labels = [_text(optional(case, Field.value) or case) for case in cases]
         for case, label, following in zip(cases, labels, [*labels[1:], None], strict=True):
             self._place(label)
             self._resume = following

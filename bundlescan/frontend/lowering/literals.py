@@ -2,7 +2,7 @@
 
 import re
 
-from bundlescan.ir.terms import UNKNOWN, Term
+from bundlescan.ir.terms import UNKNOWN_TERM, Term
 
 ESCAPE = re.compile(
     r"\\(?:u\{([0-9a-fA-F]{1,5}|10[0-9a-fA-F]{4})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.S
@@ -15,7 +15,7 @@ def number(source: bytes) -> Term:
     try:
         return float(int(text, 0)) if text.startswith((b"0x", b"0o", b"0b")) else float(text)
     except ValueError, OverflowError:
-        return UNKNOWN
+        return UNKNOWN_TERM
 
 
 def string(source: bytes) -> str:

@@ -1,0 +1,31 @@
+"""A place where an option gets its default."""
+
+from msgspec import Struct
+
+from bundlescan.evaluate.choices import Choice
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.values import Given, Value
+from bundlescan.ir.functions import Guard
+from bundlescan.ir.terms import Term
+
+FIXED = Given()
+"""The root of the options that the package sets for a dependency, which no caller can change."""
+
+
+class Site(Struct, eq=False):
+    """It supplies a value for an absent option, or hands the option to a dependency."""
+
+    frame: Frame
+    guard: Guard | None
+    offset: int
+    rule: str
+    option: Given
+    value: Value
+    choice: Choice | None = None
+    dependency: str | None = None
+    term: Term = None
+    """The fallback as it is written, where the site is one choice in the code."""
+    settled: tuple[int, Value] | None = None
+    """Its value after so many steps, for the callers that have no part in it."""
+    replaces_falsy: bool | None = None
+    """None until somebody asks."""

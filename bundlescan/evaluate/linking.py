@@ -1,0 +1,162 @@
+"""The values of modules' bindings and exports. Each read is recorded, so that a new release knows what it outdates."""
+
+from collections.abc import Iterable
+
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.builtins import External, builtin, helper
+from bundlescan.evaluate.dependencies import Library
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.interpreter import Interpreter
+from bundlescan.evaluate.objects import Fields
+from bundlescan.evaluate.things import Thing
+from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Symbolic, Value, keys, member, opened
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.summaries import Summaries
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.modules.entries import package_of
+from bundlescan.modules.module import WHOLE, Module, Unit
+
+type Hops = tuple[tuple[Module, str], ...]
+"""The exports that led here, so that a circle of them ends."""
+
+
+class Linker:
+    def __init__(self, summaries: Summaries, patterns: Patterns, budget: Budget) -> None:
+        self._summaries, self._patterns, self.budget = summaries, patterns, budget
+        self._frames: dict[Unit, Frame] = {}
+        self._written: dict[Unit, dict[str, Value | Missing]] = {}
+        self._namespaces: dict[Module, Namespace] = {}
+        self._no_exports: dict[Module, Fields] = {}
+
+    def forget(self, unit: Unit) -> bool:
+        """Drops a statement's values, and tells whether it had any."""
+        self._written.pop(unit, None)
+        return self._frames.pop(unit, None) is not None
+
+    def forget_exports(self, module: Module, is_gone: bool = False) -> None:
+        self._namespaces.pop(module, None)
+        if is_gone:
+            self._no_exports.pop(module, None)
+
+    def frame(self, unit: Unit) -> Frame:
+        frame = self._frames.get(unit)
+        if frame is None:
+            body = self._summaries.body(unit.first, unit.text)
+            frame = self._frames[unit] = Interpreter(self, unit, body, body.functions[0], None)
+        return frame
+
+    def written(self, unit: Unit, name: str) -> Value | Missing:
+        """What a statement leaves in a binding of its module, or MISSING while that is being worked out."""
+        if unit.renaming.names:
+            name = unit.first.writes[unit.statement.writes.index(name)]
+        written = self._written.get(unit) or self._written.setdefault(unit, {})
+        if name not in written:
+            written[name] = MISSING
+            frame = self.frame(unit)
+            written[name] = frame.evaluate(frame.body.writes.get(name, UNDEFINED))
+        return written[name]
+
+    def lookup(self, unit: Unit, name: str) -> Value:
+        return self.binding(unit.module, unit.renaming.names.get(name, name), unit)
+
+    def prior(self, unit: Unit, name: str) -> Value:
+        name = unit.current(name)
+        writers = unit.module.writers.get(name, [])
+        return self.binding(unit.module, name, unit, writers.index(unit) if unit in writers else None)
+
+    def binding(self, module: Module, name: str, reader: Unit | None, before: int | None = None) -> Value:
+        """A name's value after its last writer, or after those that come `before` an index."""
+        module.note(name, reader)
+        writers = module.writers.get(name, ())
+        for index in reversed(range(len(writers) if before is None else before)):
+            if (value := self.written(writers[index], name)) is not MISSING:
+                return value
+        if name in module.imports:
+            return self.imported(module, *module.imports[name], reader)
+        if name == "exports":
+            return self._no_exports.setdefault(module, Fields({}))
+        if name == "require" and reader:
+            return Require(self, reader)
+        return UNDEFINED if writers else builtin(name)
+
+    def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
+        target = module.behind(specifier)
+        if target is None:
+            outside = UNKNOWN if specifier.startswith((".", "#")) else self._external(specifier)
+            return outside if name == WHOLE else member(outside, name)
+        return self.whole(target, reader) if name == WHOLE else self.exported(target, name, reader, hops)
+
+    def _external(self, specifier: str) -> Symbolic:
+        name = specifier.rpartition("/")[2].partition(".")[0]
+        if "helpers" in specifier and (role := self._patterns.helper_in(name)):
+            return Fields({"_": helper(role), "default": helper(role)}, helper(role))
+        return Library(package_of(specifier), self._patterns)
+
+    def whole(self, module: Module, reader: Unit | None) -> Value:
+        module.note(WHOLE, reader)
+        if not module.is_esm:
+            return self.binding(module, "exports", reader)
+        return self._namespaces.get(module) or self._namespaces.setdefault(module, Namespace(self, module))
+
+    def exported(self, module: Module, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
+        module.note(f"export {name}", reader)
+        if (module, name) in hops:
+            return UNDEFINED
+        if not module.is_esm:
+            exports = self.binding(module, "exports", reader)
+            return exports if name == "default" and member(exports, "__esModule") is not True else member(exports, name)
+        hops = (*hops, (module, name))
+        if name in module.exports:
+            specifier, local = module.exports[name]
+            if specifier is None and local in module.imports and local not in module.writers:
+                module.note(local, reader)
+                specifier, local = module.imports[local]
+            if specifier is None:
+                return self.binding(module, local, reader)
+            return self.imported(module, specifier, local, reader, hops)
+        for star in sorted(module.stars, key=lambda star: module.targets.get(star) is None):
+            if name != "default" and (value := self.imported(module, star, name, reader, hops)) is not UNDEFINED:
+                return value
+        return UNDEFINED
+
+    def export_names(self, module: Module, seen: set[Module]) -> Iterable[Value]:
+        """Also gives each dependency that it exports all of."""
+        if not module.is_esm:
+            yield from keys(opened(self.binding(module, "exports", None)))
+        seen.add(module)
+        yield from module.exports
+        for specifier in module.stars:
+            target = module.behind(specifier)
+            if target is None:
+                yield External(package_of(specifier))
+            elif target not in seen:
+                yield from (name for name in self.export_names(target, seen) if name != "default")
+
+
+class Namespace(Thing):
+    __slots__ = ("linker", "module")
+
+    def __init__(self, linker: Linker, module: Module) -> None:
+        super().__init__()
+        self.linker, self.module = linker, module
+
+    def raw(self, key: Value) -> Value:
+        if type(key) is not str:
+            return UNDEFINED
+        return key == "__esModule" or self.linker.exported(self.module, key, None)
+
+    def keys(self) -> Iterable[Value]:
+        return dict.fromkeys(self.linker.export_names(self.module, set()))
+
+
+class Require(Thing):
+    __slots__ = ("linker", "unit")
+    type_name = "function"
+
+    def __init__(self, linker: Linker, unit: Unit) -> None:
+        super().__init__()
+        self.linker, self.unit = linker, unit
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        specifier, unit = opened(member(arguments, 0.0)), self.unit
+        return self.linker.imported(unit.module, specifier, WHOLE, unit) if type(specifier) is str else UNKNOWN

@@ -1,0 +1,216 @@
+"""Lowers loops. A compiled `for...of` becomes what the original would."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from bundlescan.frontend.grammar import Field, field, optional, unwrapped
+from bundlescan.frontend.lowering.branching import arm, branch
+from bundlescan.frontend.lowering.operators import truth
+from bundlescan.frontend.lowering.state import ANY_FIELD, Block, Handler, Jumps, Lowering, Variable
+from bundlescan.frontend.lowering.statements import break_out
+from bundlescan.frontend.lowering.targets import define_all, store
+from bundlescan.ir.functions import Guard, LoopSite
+from bundlescan.ir.terms import (
+    UNKNOWN_TERM,
+    BinaryTerm,
+    CallTerm,
+    ChoiceTerm,
+    CounterTerm,
+    EachTerm,
+    Entry,
+    FieldTerm,
+    KeyTerm,
+    MemberTerm,
+    ObjectTerm,
+    Slot,
+    Term,
+    UnaryTerm,
+    VaryingTerm,
+    held,
+    negate,
+)
+
+
+class Condition(NamedTuple):
+    node: Node
+    holds: bool = True
+    """What it must come to."""
+
+
+class Carried(NamedTuple):
+    """A variable that a loop may assign."""
+
+    variable: Variable
+    head: Slot
+    outer_head: Slot | None
+    outer_stride: float
+    assignments: int
+
+
+def _for_in(state: Lowering, node: Node) -> None:
+    outer, keyword, left = state.block, optional(node, Field.kind), field(node, Field.left)
+    state.block = Block(outer)
+    source = state.lower(field(node, Field.right))
+    item = KeyTerm(source) if field(node, Field.operator).type == "in" else EachTerm(source)
+    if keyword is None:
+        store(state, left, item)
+    else:
+        define_all(state, left, item, keyword.type)
+    _loop(state, node)
+    state.block = outer
+
+
+def _for(state: Lowering, node: Node) -> None:
+    outer, initializer, condition = state.block, optional(node, Field.initializer), field(node, Field.condition)
+    state.block = Block(outer)
+    if initializer is not None:
+        state.discard(initializer)
+    _loop(state, node, None if condition.type == "empty_statement" else Condition(condition))
+    state.block = outer
+
+
+def _while(state: Lowering, node: Node) -> None:
+    _loop(state, node, Condition(unwrapped(field(node, Field.condition))))
+
+
+def _do(state: Lowering, node: Node) -> None:
+    _loop(state, node, None, Condition(unwrapped(field(node, Field.condition))))
+
+
+def _loop(state: Lowering, node: Node, head: Condition | None = None, tail: Condition | None = None) -> None:
+    body, moved = field(node, Field.body), head and _moved_body(head.node)
+    if head and moved:
+        head = Condition(field(head.node, Field.left))
+
+    def one_pass() -> None:
+        if moved:
+            branch(state, negate(truth(state, moved)), moved, _break_innermost, moved, None, moved)
+        state.lower(body)
+
+    repeat(state, state.span(node), state.rule_for(node), one_pass, head, tail, optional(node, Field.increment))
+
+
+def _break_innermost(state: Lowering, node: Node) -> None:
+    break_out(state, node, len(state.jumps) - 1)
+
+
+def _moved_body(test: Node) -> Node | None:
+    """A minifier writes `while (more) { step(); if (done) break }` as `for (; more && (step(), !done); );`."""
+    is_both = test.type == "binary_expression" and field(test, Field.operator).type == "&&"
+    last = unwrapped(field(test, Field.right)) if is_both else test
+    return last if is_both and last.type == "sequence_expression" else None
+
+
+def repeat(
+    state: Lowering,
+    span: tuple[int, int],
+    rule: str | None,
+    body: Callable[[], object],
+    head: Condition | None,
+    tail: Condition | None,
+    increment: Node | None = None,
+) -> None:
+    """Lowers one pass. The loop is recorded if a rule marked it."""
+    guard, carried = state.guard, _carry(state, state.source[span[0] : span[1]])
+    jumps = Jumps(state.label, is_loop=True)
+    state.label = None
+    state.jumps.append(jumps)
+    test = _guarded(state, head, guard) if head else None
+    state.guard = test or guard
+    if test and _walks(state, test.test, carried):
+        rule = None
+    body()
+    if not state.ended:
+        jumps.repeats.append(state.guard)
+    state.guard, state.ended = test or guard, False
+    if increment is not None:
+        state.discard(increment)
+    again: Term = True
+    if tail:
+        test = _guarded(state, tail, guard)
+        again = test.test
+    elif head and increment is None and b"(" not in state.bytes_of(head.node):
+        again = arm(state, True, head.node, holds, head).result  # a flag, as the pass leaves it
+    state.jumps.pop()
+    state.guard = guard
+    for each in carried:
+        _close(state, each, span[0])
+    if rule:
+        state.function.loops.append(LoopSite(*span, len(state.jumps), guard, tuple(jumps.repeats), test, again, rule))
+
+
+def holds(state: Lowering, condition: Condition) -> Term:
+    test = truth(state, condition.node)
+    return test if condition.holds else negate(test)
+
+
+def _guarded(state: Lowering, condition: Condition, guard: Guard | None) -> Guard:
+    return Guard(holds(state, condition), guard, True, *state.span(condition.node))
+
+
+def _walks(state: Lowering, test: Term, carried: list[Carried]) -> bool:
+    """Makes the item of a loop over a list or an iterator "each" of it. True for an iterator."""
+    test = held(test)
+    while type(test) is UnaryTerm and test.kind == "not":
+        test = held(test.operand)
+    if type(test) is BinaryTerm and test.operator == "<" and type(test.left) is Slot:
+        _note_index(state, test.left, test.right)
+    step = held(test.target) if type(test) is MemberTerm and test.key == "done" else None
+    if type(step) is not CallTerm:
+        return False
+    # `list[Symbol.iterator]().next()` or `helper(list).next()`
+    iterator = held(step.callee.target if type(step.callee) is MemberTerm else step.callee)
+    if type(iterator) is not CallTerm:
+        return False
+    if iterator.arguments:
+        source = iterator.arguments[0]
+    elif type(iterator.callee) is MemberTerm and type(iterator.callee.key) is not str:
+        source = iterator.callee.target
+    else:
+        return False
+    for each in carried:
+        if held(each.variable.term) is step:
+            each.variable.term = state.slot(ObjectTerm((Entry("value", EachTerm(source)),)))
+    return True
+
+
+def _note_index(state: Lowering, index: Slot, limit: Term) -> None:
+    start, length = held(index), held(limit.read if type(limit) is FieldTerm else limit)
+    if type(length) is ChoiceTerm and type(held(length.then)) is float:
+        length = held(length.otherwise)  # lodash's `if (isCallback) length = 1`
+    if type(length) is MemberTerm and length.key == "length" and type(start) is float and start >= 0:
+        state.indexes[index] = held(length.target), start
+
+
+def _carry(state: Lowering, source: bytes) -> list[Carried]:
+    """Gives each variable that a loop may assign a slot of its own, to be filled when the loop is known."""
+    carried = []
+    for name, variable in dict.fromkeys(state.mutables):
+        if name in source and state.find(name) is variable:
+            head = state.slot(variable.term)
+            carried.append(Carried(variable, head, variable.head, variable.stride, variable.assignments))
+            state.journal.append((variable, variable.term, ANY_FIELD))
+            if type(variable.term) is Slot and variable.term in state.indexes:
+                state.indexes[head] = state.indexes[variable.term]  # An inner loop reads the outer one's item.
+            variable.term, variable.head, variable.stride = head, head, 0.0
+    return carried
+
+
+def _close(state: Lowering, carried: Carried, loop: int) -> None:
+    variable, head, outer_head, outer_stride, assignments = carried
+    variable.head = outer_head
+    if variable.assignments == assignments:
+        variable.stride = outer_stride
+        return
+    head.term = CounterTerm(head.term, variable.stride, loop) if variable.stride else VaryingTerm(head.term, head)
+    variable.term = state.slot(ChoiceTerm(UNKNOWN_TERM, variable.term, head))
+
+
+HANDLERS: dict[str, Handler] = {
+    "for_in_statement": _for_in,
+    "for_statement": _for,
+    "while_statement": _while,
+    "do_statement": _do,
+}

@@ -1,0 +1,134 @@
+"""A lowered function: what it gives, and the calls, choices, exits and loops on the way.
+
+Every offset counts bytes from the start of the top-level statement.
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+from msgspec import Struct
+
+from bundlescan.ir.terms import UNDEFINED, Counted, Slot, Term
+
+THROW: Final = -2
+RETURN: Final = -1
+"""With THROW, the `depth` of an exit that leaves every loop."""
+
+
+class Guard(Struct, eq=False):
+    """One test that holds on the way to a point. A point that is always reached has None."""
+
+    test: Term
+    earlier: Guard | None
+    written: bool
+    """It encloses the point, rather than following from an earlier exit."""
+    start: int
+    end: int
+
+
+def guards(guard: Guard | None) -> Iterator[Guard]:
+    """All the tests on the way, innermost first."""
+    while guard is not None:
+        yield guard
+        guard = guard.earlier
+
+
+class Candidate(Struct):
+    """A choice, or an object that merges others, which a pattern rule says may supply a default."""
+
+    term: Term
+    guard: Guard | None
+    offset: int
+    rule: str
+
+
+class CallSite(Struct):
+    slot: Slot
+    """Holds a CallTerm, a NewTerm or a SuperTerm."""
+    guard: Guard | None
+    end: int
+    role: str = ""
+    """As the call rules give it."""
+
+
+class Definition(Struct):
+    """A function that is written inside another."""
+
+    slot: Slot
+    guard: Guard | None
+
+
+class Exit(Struct):
+    guard: Guard | None
+    offset: int
+    depth: int
+    """Of the outermost loop that it leaves."""
+
+
+class Step(Struct):
+    """A count going up by one."""
+
+    counted: Counted
+    pushed_to: Term
+    """The list, where the count is its length. Else None."""
+    guard: Guard | None
+    offset: int
+
+
+class Refill(Struct):
+    """A new list for a variable that outlives a pass of a loop."""
+
+    old: Slot
+    new: Term
+    guard: Guard | None
+    offset: int
+    rule: str
+
+
+class LoopSite(Struct, eq=False):
+    start: int
+    end: int
+    depth: int
+    guard: Guard | None
+    """What holds where the loop is entered."""
+    repeats: tuple[Guard | None, ...]
+    """What holds on each way round."""
+    test: Guard | None
+    again: Term
+    """The test as a pass leaves it."""
+    rule: str
+
+
+class Function(Struct, eq=False):
+    name: str
+    offset: int
+    first_slot: int = 0
+    """Slots with a lower index belong to the functions around it."""
+    parameters: list[str] = []
+    result: Term = UNDEFINED
+    last_return: Term = UNDEFINED
+    mutated: dict[int, Term] = {}
+    """The final value of each parameter, or RECEIVER, whose fields it writes."""
+    keys: set[str] = set()
+    """The property names that it reads."""
+    candidates: list[Candidate] = []
+    calls: list[CallSite] = []
+    calls_back: list[Slot] = []
+    """The calls of its own parameters."""
+    closures: list[Definition] = []
+    exits: list[Exit] = []
+    steps: list[Step] = []
+    refills: list[Refill] = []
+    loops: list[LoopSite] = []
+    uses_this: bool = False
+
+
+class Body(Struct, eq=False):
+    """A lowered top-level statement."""
+
+    functions: list[Function]
+    """The first is the statement itself."""
+    writes: dict[str, Term]
+    """The value it leaves in each module binding. `module.exports` is the binding `exports`."""
+    reassigned: set[str]
+    """The fields of `this` that a function other than a constructor writes."""
