@@ -51,6 +51,19 @@ class Variant(Record, frozen=True):
     location: Location
 
 
+class Row(Record, frozen=True):
+    """One line of a default that depends on a model or on another option. The first row that applies counts."""
+
+    condition: str
+    """As JavaScript, or `otherwise`."""
+    value: str
+    tests: tuple[tuple[str, str, str], ...] = ()
+    """The condition as (subject, operator, text), any one of which selects the row. Empty where it is not that simple.
+
+    The operator is `===`, `startsWith`, `endsWith`, `includes`, or `matches` for a regular expression.
+    """
+
+
 class Finding(Record, frozen=True):
     """One fact in one release."""
 
@@ -87,6 +100,8 @@ class Finding(Record, frozen=True):
     variants: tuple[Variant, ...] = ()
     replaces_falsy: bool = False
     """It also applies when the caller passes `0`, `false` or `""`, as with `||`."""
+    rows: tuple[Row, ...] = ()
+    """Set where the value depends on a model or on another option."""
 
     @property
     def sources(self) -> list[Location]:
