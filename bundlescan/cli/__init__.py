@@ -12,6 +12,7 @@ import click
 from bundlescan.cli.commands import bundlescan
 from bundlescan.cli.output import say
 from bundlescan.errors import BundlescanError, UnavailableError, UsageError
+from bundlescan.runtime.memory import is_out_of_memory
 
 INTERRUPTED = 130
 
@@ -47,8 +48,8 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "out of memory: try --jobs 1"
+    if is_out_of_memory(error):
+        return "out of memory: allow the process more, or try --jobs 1"
     if isinstance(error, OSError):
         return str(error)
     return f"bundlescan failed with {error!r}. This is a bug; set BUNDLESCAN_DEBUG=1 to see where."

@@ -6,119 +6,173 @@ in pairs that eat one stretch of releases from both ends: each sees neighbouring
 
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from queue import SimpleQueue
 
 from bundlescan.errors import UnavailableError
 from bundlescan.npm.limits import MIB
 from bundlescan.npm.registry import RefusedError
-from bundlescan.pipeline.analyst import Analyse, Failure, Outcome
+from bundlescan.pipeline.jobs import Analyse, Failure, Job, Neighbour, Outcome
+from bundlescan.pipeline.lanes import Lane
 from bundlescan.pipeline.sources import Package, Source
-from bundlescan.pipeline.worker import Worker, can_fork
-from bundlescan.runtime.threads import Background, in_parallel
+from bundlescan.runtime.threads import Background
 
-Fetch = Callable[[Source], Package]
+type Fetch = Callable[[Source], Package]
+type Step = tuple[Source, Source]
+"""An older release and a newer one, whose code is to be compared."""
+type Finished = tuple[Source | Step, Outcome]
 
 MAX_DEFAULT_JOBS = 4
 _AHEAD, _AHEAD_BYTES = 8, 24 * MIB
-_FEW, _TINY_BYTES = 4, 64 * 1024
+_FEW, _TINY_BYTES = 4, 16 * 1024
 
 
 def default_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_DEFAULT_JOBS)
+    return min(os.process_cpu_count() or 1, MAX_DEFAULT_JOBS)
 
 
-def run_batch(sources: Sequence[Source], fetch: Fetch, analyse: Analyse, jobs: int) -> Generator[tuple[int, Outcome]]:
-    """Each source's index with its outcome, as they finish. Closing the iterator stops the workers."""
+class Batches:
+    """Runs one batch after another. A worker lives on between them, so a search along a range stays cheap."""
 
-    def download(index: int) -> Package | Failure:
+    def __init__(self, fetch: Fetch, new_analyst: Callable[[], Analyse], jobs: int) -> None:
+        self._fetch, self._new_analyst, self._jobs = fetch, new_analyst, jobs
+        self._lanes: list[Lane] = []
+
+    def run(self, sources: Sequence[Source], steps: Collection[Step] = ()) -> Generator[Finished]:
+        """The facts of each source and the changes of each step, as they finish. Closing it early stops the workers."""
+        queue = _Queue(sources, steps, self._fetch, self._jobs)
         try:
-            return ready.pop(index, None) or fetch(sources[index])
-        except UnavailableError as error:
-            return Failure(str(error), isinstance(error, RefusedError))
+            # Even a lone release gets a worker: only there can its time and memory be bounded.
+            lanes = self._start(queue.lanes) if self._jobs > 1 and not queue.is_tiny() else []
+            yield from self._share(queue, lanes) if lanes else queue.work_through(0, self._here)
+        except BaseException:
+            queue.cancel()
+            while self._lanes:
+                self._lanes.pop().close()
+            raise
 
-    ready: dict[int, Package | Failure] = {}
-    if jobs > 1 and len(sources) <= _FEW:
-        ready = dict(enumerate(in_parallel(download, range(len(sources)))))
-        if sum(map(_size, ready.values())) < _TINY_BYTES and not can_fork():
-            jobs = 1  # spawning a worker would take far longer than the work
-    # Even a lone release gets a worker: only there can its time and memory be bounded.
-    wanted = min(jobs, len(sources)) if jobs > 1 else 0
-    queue = _Queue(len(sources), max(wanted, 1), download)
-    with ExitStack() as cleanup:
-        cleanup.callback(queue.cancel)
-        workers = _start_workers(analyse, wanted, cleanup) if wanted else []
-        if not workers:
-            yield from queue.work_through(0, analyse)
-            return
-        cleanup.callback(queue.cancel)  # before the workers stop, so that no lane takes more work
-        finished: SimpleQueue[tuple[int, Outcome] | Exception] = SimpleQueue()
+    @cached_property
+    def _here(self) -> Analyse:
+        return self._new_analyst()
 
-        def feed(lane: int, worker: Worker) -> None:
+    def _start(self, count: int) -> list[Lane]:
+        """As many as the system allows, which may be none."""
+        with suppress(OSError):
+            while len(self._lanes) < count:
+                self._lanes.append(Lane(self._new_analyst))
+        return self._lanes[:count]
+
+    def _share(self, queue: _Queue, lanes: list[Lane]) -> Iterator[Finished]:
+        finished: SimpleQueue[Finished | Exception | None] = SimpleQueue()
+
+        def feed(number: int, lane: Lane) -> None:
             try:
-                for result in queue.work_through(lane, worker):
-                    finished.put(result)
-                worker.stop()  # Freeing its memory takes a while, in which the others can finish.
+                for each in queue.work_through(number, lane):
+                    finished.put(each)
+                lane.rest()
+                finished.put(None)
             except Exception as error:
                 finished.put(error)
 
-        lanes = [Background(partial(feed, lane, worker)) for lane, worker in enumerate(workers)]
-        for _ in sources:
-            if isinstance(result := finished.get(), Exception):
-                raise result
-            yield result
-        for thread in lanes:
-            thread.result()
-
-
-def _start_workers(analyse: Analyse, jobs: int, cleanup: ExitStack) -> list[Worker]:
-    """As many as the system allows, which may be none."""
-    workers = []
-    for _ in range(jobs):
-        try:
-            worker = Worker(analyse)
-        except OSError:
-            break
-        cleanup.callback(worker.stop)
-        workers.append(worker)
-    return workers
+        for number, lane in enumerate(lanes):
+            Background(partial(feed, number, lane))
+        for _ in lanes:
+            for each in iter(finished.get, None):
+                if isinstance(each, Exception):
+                    raise each
+                assert each
+                yield each
 
 
 class _Queue:
-    def __init__(self, count: int, lanes: int, download: Callable[[int], Package | Failure]) -> None:
-        cuts = [count * min(lane, lanes) // lanes for lane in range(0, lanes + 2, 2)]
-        self._stretches = [deque(range(start, end)) for start, end in pairwise(cuts)]
-        self._download = download
-        self._downloads: dict[int, Background[Package | Failure]] = {}
+    """A step falls to the lane that takes the second of its two releases, which has mostly just seen the first."""
+
+    def __init__(self, sources: Sequence[Source], steps: Collection[Step], fetch: Fetch, jobs: int) -> None:
+        self._needs_facts, self._fetch = set(sources), fetch
+        self._open: defaultdict[Source, list[Step]] = defaultdict(list)
+        """The steps of each release that no lane has taken."""
+        for step in steps:
+            for source in set(step):
+                self._open[source].append(step)
+        order = [*dict.fromkeys([*sources, *(new for old, new in steps if old not in self._needs_facts)])]
+        self._waiting = set(order)
+        self.lanes = max(min(jobs, len(order)), 1)
+        self._cores = jobs // self.lanes
+        cuts = [len(order) * min(lane, self.lanes) // self.lanes for lane in range(0, self.lanes + 2, 2)]
+        self._stretches = [deque(order[start:end]) for start, end in pairwise(cuts)]
+        self._downloads: dict[Source, Background[Package | Failure]] = {}
         self._lock = threading.Lock()
 
-    def work_through(self, lane: int, analyse: Analyse) -> Iterator[tuple[int, Outcome]]:
+    def is_tiny(self) -> bool:
+        """Whether starting a worker would take far longer than the work."""
+        everything = {*self._waiting, *self._open}
+        if len(everything) > _FEW:
+            return False
+        return sum(_size(each.result()) for each in [*map(self._download, everything)]) < _TINY_BYTES
+
+    def work_through(self, lane: int, analyse: Analyse) -> Iterator[Finished]:
         ahead = _FEW
         while taken := self._take(lane, ahead):
-            index, package = taken[0], taken[1].result()
+            source, download, steps = taken
+            package = download.result()
             ahead = min(_AHEAD, 2 + _AHEAD_BYTES // (_size(package) + 1))
-            yield index, package if isinstance(package, Failure) else analyse(package)
+            yield from self._work(source, package, {step: other.result() for step, other in steps.items()}, analyse)
 
     def cancel(self) -> None:
         with self._lock:
             for stretch in self._stretches:
                 stretch.clear()
 
-    def _take(self, lane: int, ahead: int) -> tuple[int, Background[Package | Failure]] | None:
+    def _work(
+        self, source: Source, package: Package | Failure, steps: dict[Step, Package | Failure], analyse: Analyse
+    ) -> Iterator[Finished]:
+        needs_facts = source in self._needs_facts
+        neighbours = {step: Neighbour(each, step[1] == source) for step, each in steps.items() if type(each) is Package}
+        facts: Outcome = package if isinstance(package, Failure) else b""
+        changes: dict[Step, Outcome] = {step: each for step, each in steps.items() if isinstance(each, Failure)}
+        if isinstance(package, Package) and (needs_facts or neighbours):
+            result = analyse(Job(package, tuple(neighbours.values()), needs_facts, self._cores))
+            facts = result.facts
+            changes.update(zip(neighbours, result.changes, strict=False))
+        if needs_facts:
+            yield source, facts
+        yield from ((step, changes.get(step, facts)) for step in steps)
+
+    def _take(
+        self, lane: int, ahead: int
+    ) -> tuple[Source, Background[Package | Failure], dict[Step, Background[Package | Failure]]] | None:
+        """The next release, with its download and those of the other sides of its steps."""
         with self._lock:
             stretch = self._stretches[lane // 2] or max(self._stretches, key=len)
             if not stretch:
                 return None
-            for index in islice(reversed(stretch) if lane % 2 else stretch, ahead):
-                if index not in self._downloads:
-                    self._downloads[index] = Background(partial(self._download, index))
-            index = stretch.pop() if lane % 2 else stretch.popleft()
-            return index, self._downloads.pop(index)
+            for coming in islice(reversed(stretch) if lane % 2 else stretch, ahead):
+                self._download(coming)
+            source = stretch.pop() if lane % 2 else stretch.popleft()
+            self._waiting.remove(source)
+            steps = [step for step in self._open[source] if self._waiting.isdisjoint(step)]
+            taken = source, self._download(source), {step: self._download(step[step[0] == source]) for step in steps}
+            for side in {source, *(side for step in steps for side in step)}:
+                self._open[side] = [step for step in self._open[side] if step not in steps]
+                if not self._open[side]:
+                    del self._downloads[side]
+            return taken
+
+    def _download(self, source: Source) -> Background[Package | Failure]:
+        if source not in self._downloads:
+            self._downloads[source] = Background(partial(_fetched, self._fetch, source))
+        return self._downloads[source]
+
+
+def _fetched(fetch: Fetch, source: Source) -> Package | Failure:
+    try:
+        return fetch(source)
+    except UnavailableError as error:
+        return Failure(str(error), isinstance(error, RefusedError))
 
 
 def _size(package: Package | Failure) -> int:

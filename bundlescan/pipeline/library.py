@@ -14,11 +14,13 @@ from bundlescan.model.report import PackageReport
 from bundlescan.npm.config import NpmConfig
 from bundlescan.npm.integrity import parse_integrity
 from bundlescan.npm.registry import RefusedError, Registry
-from bundlescan.pipeline.analyst import Analyst, Failure, Outcome
+from bundlescan.pipeline.jobs import Failure, Outcome
 from bundlescan.pipeline.settings import Pin, Settings
 from bundlescan.pipeline.sources import Source, fetch
 from bundlescan.runtime.cache import Cache, code_digest
 from bundlescan.runtime.threads import in_parallel
+lazy from bundlescan.pipeline.analyst import Analyst
+lazy from bundlescan.pipeline.batch import Batches, default_jobs
 
 if TYPE_CHECKING:
     from bundlescan.rulebook import Rulebook
@@ -130,16 +132,14 @@ class Library:
         return compare(comparison.name, releases, self._rules, fail_on=fail_on, transitive=comparison.transitive)
 
     @cached_property
-    def _analyst(self) -> Analyst:
-        return Analyst(self._rules, self._results, self.settings.cut)
+    def _batches(self) -> Batches:
+        new_analyst = partial(Analyst, self._rules, self.settings.cut)
+        return Batches(partial(fetch, self.registry), new_analyst, self.settings.jobs or default_jobs())
 
     def _analyse(self, sources: list[Source]) -> None:
-        from bundlescan.pipeline.batch import default_jobs, run_batch
-
-        jobs = self.settings.jobs or default_jobs()
-        with closing(run_batch(sources, partial(fetch, self.registry), self._analyst, jobs)) as finished:
-            for done, (index, outcome) in enumerate(finished, 1):
-                source = sources[index]
+        with closing(self._batches.run(sources)) as finished:
+            for done, (source, outcome) in enumerate(finished, 1):
+                assert isinstance(source, Source)
                 self._outcomes[source] = outcome
                 if isinstance(outcome, Failure):
                     self.refused.update([source.name] if outcome.refused else [])

@@ -51,6 +51,8 @@ class Package(Struct, frozen=True):
     version: str
     content: bytes | Path
     dependencies: tuple[Package, ...] = ()
+    key: str | None = None
+    """That of its source."""
 
     def open(self) -> Release:
         if isinstance(self.content, bytes):
@@ -74,7 +76,7 @@ def fetch(registry: Registry, source: Source, name: str | None = None) -> Packag
         integrity = source.integrity or registry.integrity(source.name, source.version)
         content = registry.tarball(source.name, source.version, integrity)
     dependencies = tuple(fetch(registry, each, alias) for alias, each in source.dependencies)
-    return Package(name or source.name, source.version, content, dependencies)
+    return Package(name or source.name, source.version, content, dependencies, source.key)
 
 
 def is_local(text: str) -> bool:

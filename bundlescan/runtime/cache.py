@@ -2,6 +2,7 @@
 
 Records live in one SQLite database, which takes care of kills and of runs at the same time, each behind a checksum.
 Tarballs are too large to write through its log, so they are files, which the caller verifies by their integrity.
+DiskCache would not do: it hands back a damaged value as it is, and raises when its database is damaged.
 """
 
 import os
@@ -240,10 +241,6 @@ _ALL: WeakSet[Cache] = WeakSet()
 def _close_all() -> None:
     for each in list(_ALL):
         each.close()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_all)  # SQLite's locks do not survive a fork
 
 
 def _address(namespace: str, key: str | bytes) -> bytes:

@@ -28,7 +28,7 @@ class Background[R]:
 
 
 def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Like `map`. No thread is left when it returns, so the caller may fork."""
+    """Like `map`."""
     waiting = deque(enumerate(items))
     if len(waiting) < 2:
         return [work(item) for _, item in waiting]

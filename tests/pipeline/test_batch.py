@@ -1,17 +1,17 @@
-import multiprocessing
 import os
 import subprocess
 import sys
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pytest
 
 from bundlescan.errors import UnavailableError, UsageError
-from bundlescan.pipeline import worker
-from bundlescan.pipeline.analyst import Failure
-from bundlescan.pipeline.batch import run_batch
+from bundlescan.npm.integrity import integrity_of
+from bundlescan.pipeline import lanes
+from bundlescan.pipeline.batch import Batches
+from bundlescan.pipeline.jobs import Failure
 from bundlescan.pipeline.sources import Package, Source
-from tests.support.analyses import obey
+from tests.support.analysts import obedient
 
 HERE = str(os.getpid()).encode()
 
@@ -19,13 +19,17 @@ HERE = str(os.getpid()).encode()
 def fetch(source):
     if source.name == "missing":
         raise UnavailableError("not there")
-    return Package(source.name, source.version, b"tiny")
+    return Package(source.name, source.version, b"tiny", key=source.key)
+
+
+def sources_of(names):
+    return [Source(name, str(number), integrity_of(b"")) for number, name in enumerate(names)]
 
 
 def outcomes(names, jobs=2):
-    found = dict(run_batch([Source(name, "1.0.0") for name in names], fetch, obey, jobs))
-    assert multiprocessing.active_children() == []
-    return [found[index] for index in range(len(names))]
+    sources = sources_of(names)
+    found = dict(Batches(fetch, obedient, jobs).run(sources))
+    return [found[source] for source in sources]
 
 
 def test_each_worker_takes_one_stretch_of_neighbours():
@@ -34,21 +38,45 @@ def test_each_worker_takes_one_stretch_of_neighbours():
     assert len(list(groupby(processes))) == 2
 
 
-def test_an_odd_number_of_workers_covers_everything():
-    assert len(set(outcomes(["ok"] * 10, jobs=3))) > 1
+def test_workers_serve_the_next_batch_too():
+    batches, sources = Batches(fetch, obedient, 2), sources_of(["ok"] * 9)
+    first, second = ({process for _, process in batches.run(sources)} for _ in range(2))
+    assert second <= first
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 3, 4])
+@pytest.mark.parametrize("known", [slice(0), slice(3, 6), slice(None)], ids=["cold", "some known", "all known"])
+def test_every_step_is_compared_once_and_forwards(jobs, known):
+    sources, fetched = sources_of(["ok"] * 12), []
+    unknown, steps = [each for each in sources if each not in sources[known]], list(pairwise(sources))
+    finished = list(Batches(lambda source: fetched.append(source) or fetch(source), obedient, jobs).run(unknown, steps))
+    assert len(finished) == len(unknown) + len(steps)
+    assert [dict(finished)[step].split()[0] for step in steps] == [f"{n}>{n + 1}".encode() for n in range(11)]
+    assert len(fetched) == len(sources)
+
+
+def test_a_worker_is_not_sent_again_the_release_that_it_holds():
+    sources = sources_of(["ok"] * 12)
+    finished = dict(Batches(fetch, obedient, 2).run(sources, list(pairwise(sources))))
+    assert [finished[step].split()[1] for step in pairwise(sources)].count(b"8") == 1  # where the two meet
+
+
+def test_a_step_fails_with_either_side():
+    sources = sources_of(["ok", "missing", "ok"])
+    finished = dict(Batches(fetch, obedient, 1).run(sources, list(pairwise(sources))))
+    assert [finished[step] for step in pairwise(sources)] == [Failure("not there")] * 2
 
 
 @pytest.mark.parametrize(("count", "jobs"), [(1, 2), (2, 2), (40, 1)])
-def test_no_worker_is_spawned_for_tiny_work_or_one_job(count, jobs, monkeypatch):
-    monkeypatch.setattr("bundlescan.pipeline.batch.can_fork", lambda: False)
+def test_no_worker_is_started_for_tiny_work_or_one_job(count, jobs):
     assert set(outcomes(["ok"] * count, jobs)) == {HERE}
 
 
 def test_no_worker_when_the_system_refuses_one(monkeypatch):
-    def refuse(self):
+    def refuse(*arguments, **options):
         raise BlockingIOError
 
-    monkeypatch.setattr(worker.Worker, "_start", refuse)
+    monkeypatch.setattr(subprocess, "Popen", refuse)
     assert set(outcomes(["ok"] * 9)) == {HERE}
 
 
@@ -60,37 +88,23 @@ def test_a_killed_worker_costs_at_most_its_own_release(tmp_path):
 
 
 def test_an_analysis_that_does_not_end_is_stopped(monkeypatch):
-    monkeypatch.setattr(worker, "SECONDS_PER_RELEASE", 0.2)
+    monkeypatch.setattr(lanes, "SECONDS_PER_RELEASE", 0.2)
     assert "over the limit" in outcomes(["hang", *["missing"] * 4])[0].reason
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a working cap on memory")
 def test_a_lone_release_is_bounded_too():
-    batch = run_batch([Source("grow", "1.0.0")], lambda source: Package("grow", "1.0.0", bytes(1 << 20)), obey, 2)
-    assert list(batch) == [(0, b"refused")]
+    batches = Batches(lambda source: Package("grow", "1.0.0", bytes(1 << 20)), obedient, 2)
+    assert [outcome for _, outcome in batches.run(sources_of(["grow"]))] == [b"refused"]
 
 
 def test_a_usage_error_in_a_worker_ends_the_run():
     with pytest.raises(UsageError, match="a rule is wrong"):
         outcomes(["refuse", "hang", "hang", "hang", "hang"])
-    assert multiprocessing.active_children() == []
 
 
 def test_downloads_stay_a_few_releases_ahead():
     fetched = []
-    batch = run_batch([Source("ok", "1.0.0")] * 500, lambda source: fetched.append(source) or fetch(source), obey, 1)
-    for done, _ in enumerate(batch):
+    batches = Batches(lambda source: fetched.append(source) or fetch(source), obedient, 1)
+    for done, _ in enumerate(batches.run(sources_of(["ok"] * 500))):
         assert len(fetched) <= done + 8
-
-
-def test_a_script_without_a_main_guard_is_not_run_again_by_a_spawned_worker(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "from bundlescan.pipeline import worker\n"
-        "worker.can_fork = lambda: False\n"
-        "print('started', flush=True)\n"
-        "print(worker.Worker(repr)(worker.Package('sdk', '1.0.0', b'')))\n"
-    )
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
-    assert done.stdout.count("started") == 1
-    assert "name='sdk'" in done.stdout, done.stderr

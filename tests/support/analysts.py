@@ -1,4 +1,4 @@
-"""Stand-ins for the analysis that misbehave on cue. They live here so that a spawned worker can import them."""
+"""Stand-ins for the analysis that misbehave on cue. They live here so that a worker can import them."""
 
 import os
 import signal
@@ -6,11 +6,16 @@ import time
 from pathlib import Path
 
 from bundlescan.errors import UsageError
+from bundlescan.pipeline.jobs import Result
 
 
-def obey(package):
+def obedient():
+    return obey
+
+
+def obey(job):
     """Does what the package's name says, then answers with its process id."""
-    order, _, argument = package.name.partition(" ")
+    order, _, argument = job.package.name.partition(" ")
     if order == "die" or (order == "die-once" and not Path(argument).exists()):
         if argument:
             Path(argument).touch()
@@ -21,7 +26,9 @@ def obey(package):
         try:
             bytearray(4 << 30)
         except MemoryError:
-            return b"refused"
+            return Result(b"refused")
     if order == "refuse":
         raise UsageError("a rule is wrong")
-    return str(os.getpid()).encode()
+    sides = [(each.package, job.package)[:: 1 if each.is_older else -1] for each in job.neighbours]
+    changes = [f"{old.version}>{new.version} {len(old.content) + len(new.content)}".encode() for old, new in sides]
+    return Result(str(os.getpid()).encode(), tuple(changes))

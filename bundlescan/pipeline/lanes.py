@@ -1,0 +1,73 @@
+"""A worker's place in a batch. Whatever becomes of the process, it costs at most the job in hand."""
+
+import threading
+from collections.abc import Callable
+
+from bundlescan.pipeline.jobs import Analyse, Failure, Job, Result
+from bundlescan.runtime.worker import Worker, WorkerDiedError
+
+SECONDS_PER_RELEASE = 120
+MANY_BLOCKS, MOST_BLOCKS = 1_200_000, 3_200_000
+"""Of memory, some 100 bytes each. A process that holds many is replaced unless they serve the next release."""
+
+
+class Lane:
+    def __init__(self, new_analyst: Callable[[], Analyse]) -> None:
+        """Raises OSError when the system has no process to give."""
+        self._new_analyst = new_analyst
+        self._worker: Worker[Job, Result] | None = Worker(new_analyst)
+        self._lock = threading.Lock()
+        self._is_closed = False
+        self._last: Job | None = None
+        """The job that the process finished last."""
+        self._first_blocks = 0
+        """What it held after the first release of that package."""
+
+    def __call__(self, job: Job) -> Result:
+        """A job whose process dies is tried once more, in a new one."""
+        for _ in range(2):
+            try:
+                return self._ask(job)
+            except TimeoutError:
+                self._stop()
+                return Result(Failure(f"the analysis is over the limit of {SECONDS_PER_RELEASE} seconds"))
+            except WorkerDiedError as error:
+                self._stop()
+                ending = str(error)
+            except OSError as error:
+                return Result(Failure(f"a worker process could not be started: {error}; try --jobs 1"))
+        return Result(Failure(f"the worker process {ending}, twice, most likely for lack of memory"))
+
+    def rest(self) -> None:
+        """Between batches, a process is kept for the next unless it holds much."""
+        if self._worker and self._worker.blocks > MOST_BLOCKS:
+            self._stop()
+
+    def close(self) -> None:
+        """For good, and from any thread."""
+        with self._lock:
+            self._is_closed = True
+        self._stop()
+
+    def _ask(self, job: Job) -> Result:
+        # A large release may serve the next one. If that took as much again, the two share little.
+        most = max(MOST_BLOCKS, self._first_blocks * 3 // 2) if self._continues(job) else MANY_BLOCKS
+        if self._worker and self._worker.blocks > most:
+            self._stop()
+        with self._lock:
+            if self._is_closed:
+                raise InterruptedError
+            worker = self._worker = self._worker or Worker(self._new_analyst)
+        result = worker.ask(job.after(self._last), SECONDS_PER_RELEASE)
+        if not self._continues(job):
+            self._first_blocks = worker.blocks
+        self._last = None if isinstance(result.facts, Failure) else job
+        return result
+
+    def _continues(self, job: Job) -> bool:
+        return self._last is not None and self._last.package.name == job.package.name
+
+    def _stop(self) -> None:
+        worker, self._worker, self._last = self._worker, None, None
+        if worker:
+            worker.stop()
