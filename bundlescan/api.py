@@ -136,7 +136,7 @@ def _prepare(options: Options, root: Path = Path()) -> tuple[Scanner, Config]:
 def _fail_on(chosen: str | Iterable[str] | None, config: Config) -> frozenset[str]:
     if chosen is None and config.fail_on is None:
         return Settings().fail_on
-    from bundlescan.changes import check_fail_on
+    from bundlescan.policy.fail_on import check_fail_on
 
     parts = (config.fail_on or ()) if chosen is None else [chosen] if isinstance(chosen, str) else chosen
     try:

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from bundlescan.changes.changelog import quote
+from bundlescan.changes.change import Change
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import same, same_value, variant_values
-from bundlescan.changes.verdict import Judge, Verdict
 from bundlescan.model.facts import Finding
-from bundlescan.model.report import Drift, Run
-from bundlescan.model.report import Verdict as Decided
-from bundlescan.rulebook import Rulebook
+from bundlescan.model.report import Fact, Run
 
 
 class Sighting(NamedTuple):
@@ -23,9 +21,15 @@ class Sighting(NamedTuple):
     finding: Finding | None
 
 
-class Change(NamedTuple):
-    old: Sighting
-    new: Sighting
+class Course(Struct, frozen=True):
+    """How one fact changed over the releases."""
+
+    fact: Fact
+    steps: list[Change]
+    ends: Change | None
+    """From the first release to the last. None when they agree."""
+    lasting: set[int]
+    """The steps, by index, that are left when every detour back to an earlier value is cut out."""
 
 
 def runs_of(track: Track, timeline: Timeline) -> list[Run]:
@@ -41,24 +45,15 @@ def runs_of(track: Track, timeline: Timeline) -> list[Run]:
     return runs
 
 
-def drift_of(track: Track, timeline: Timeline, rules: Rulebook) -> list[Drift]:
-    """Lists every change, and lets the two ends of the range decide whether any of them fails."""
+def course_of(fact: Fact, track: Track, timeline: Timeline) -> Course | None:
     if len(track.spans) == 1 and (track.spans[0].first, track.spans[0].last) == (0, timeline.end):
-        return []
+        return None
     sightings = list(_sightings(track, timeline))
     steps = [change for old, new in pairwise(sightings) if (change := _change(old, new, timeline))]
     if not steps:
-        return []
-    verdicts = [_verdict(step, timeline, rules) for step in steps]
-    overall = _change(sightings[0], sightings[-1], timeline)
-    at_the_ends = _verdict(overall, timeline, rules) if overall else Verdict(False, "reverted within the range")
-    lasting = _lasting(steps) if at_the_ends.fails else set()
-    for index, verdict in enumerate(verdicts):
-        if verdict.fails and index not in lasting:
-            verdicts[index] = Verdict(False, "reverted within the range") if at_the_ends.fails else at_the_ends
-    if at_the_ends.fails and not any(verdict.fails for verdict in verdicts):
-        verdicts[-1] = at_the_ends  # Steps that are each harmless can add up to one that is not.
-    return [_drift(track, step, verdict, timeline) for step, verdict in zip(steps, verdicts, strict=True)]
+        return None
+    ends = _change(sightings[0], sightings[-1], timeline)
+    return Course(fact, steps, ends, _lasting(steps) if ends else set())
 
 
 def _sightings(track: Track, timeline: Timeline) -> Iterator[Sighting]:
@@ -95,7 +90,7 @@ def _change(old: Sighting, new: Sighting, timeline: Timeline) -> Change | None:
         was, now = _other_build(was, now), _other_build(now, was)
     elif was and now and was.computed and now.computed and (before.release.gaps or after.release.gaps):
         return None  # What its helper can return may lie in the gap.
-    return Change(Sighting(old.at, was), Sighting(new.at, now))
+    return Change(before, after, was, now)
 
 
 def _other_build(finding: Finding, other: Finding) -> Finding:
@@ -107,30 +102,14 @@ def _other_build(finding: Finding, other: Finding) -> Finding:
     return finding
 
 
-def _verdict(change: Change, timeline: Timeline, rules: Rulebook) -> Verdict:
-    judge = Judge(timeline.surfaces[change.old.at], timeline.surfaces[change.new.at], rules)
-    return judge.verdict(change.old.finding, change.new.finding)
-
-
 def _lasting(steps: list[Change]) -> set[int]:
-    """The steps that are left when every detour back to an earlier value is cut out."""
-    findings = [steps[0].old.finding, *(step.new.finding for step in steps)]
-    values = [finding and (finding.meaning or finding.value, finding.loop) for finding in findings]
-    last_seen = {value: index for index, value in enumerate(values)}
-    lasting = set()
-    index = last_seen[values[0]]
-    while index < len(steps):
+    findings = [steps[0].old, *(step.new for step in steps)]
+    lasting, index = set(), 0
+    while (index := max(at for at, each in enumerate(findings) if _agree(each, findings[index]))) < len(steps):
         lasting.add(index)
-        index = last_seen[values[index + 1]]
+        index += 1
     return lasting
 
 
-def _drift(track: Track, change: Change, verdict: Verdict, timeline: Timeline) -> Drift:
-    before, after = timeline.surfaces[change.old.at], timeline.surfaces[change.new.at]
-    old, new = change.old.finding, change.new.finding
-    either = new or old or timeline.latest(track)
-    place = next((f"{at.file}:{at.line}:{at.column}" for at in either.locations), track.id)
-    cause = f"{either.kind} {before.version} {after.version} {place} {old and old.value} {new and new.value}"
-    changelog = quote(after.release.changelog, old, new, or_all=verdict.fails) if either.public else None
-    own = Decided("drift", "fail" if verdict.fails else "quiet", verdict.reason)
-    return Drift(track.id, before.version, after.version, old, new, own=own, cause=cause, changelog=changelog)
+def _agree(one: Finding | None, other: Finding | None) -> bool:
+    return same(one, other) if one and other else one is other

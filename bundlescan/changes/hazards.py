@@ -1,8 +1,9 @@
 """Applies the hazard rules to every release of a timeline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import attrgetter
+from typing import Literal
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from bundlescan.rulebook.fact_rules import LISTS, HazardRule, Split
 _MOST_NAMES = 3
 _claim_of = attrgetter("option", "owner", "stated")
 Members = dict[Track, Subject]
+type Standing = Literal["new", "old", "advisory", "gone"]
 
 
 class Candidate(Struct):
@@ -36,7 +38,9 @@ class Stretch(Struct):
     """As they are in the last release."""
 
 
-def find_hazards(timeline: Timeline, rules: Rulebook, fail_on: frozenset[str], drifted: set[str]) -> list[Hazard]:
+def find_hazards(
+    timeline: Timeline, rules: Rulebook, drifted: set[str], judge: Callable[[Standing], Verdict]
+) -> list[Hazard]:
     """Worst first. `drifted` holds the ids of the facts whose drift can reach a caller."""
     candidates = list(_candidates(timeline, rules))
     stretches: list[Stretch] = []
@@ -70,14 +74,10 @@ def find_hazards(timeline: Timeline, rules: Rulebook, fail_on: frozenset[str], d
             return track.id in drifted
         return holds(rule.when, at_first[track].fields if track in at_first else own_fields(finding, rules)) is False
 
-    def fails(stretch: Stretch) -> bool:
+    def standing(stretch: Stretch) -> Standing:
         if stretch.rule.advisory or stretch.last != timeline.end:
-            return False
-        return "hazard" in fail_on or (
-            "new-hazard" in fail_on
-            and stretch.first > 0
-            and any(appears(stretch.rule, track) for track in stretch.members)
-        )
+            return "advisory" if stretch.rule.advisory else "gone"
+        return "new" if stretch.first > 0 and any(appears(stretch.rule, each) for each in stretch.members) else "old"
 
     alike = defaultdict(list)
     for stretch in stretches:
@@ -85,8 +85,8 @@ def find_hazards(timeline: Timeline, rules: Rulebook, fail_on: frozenset[str], d
         wording = (
             id(stretch) if rule.split else _fill(rule.message + rule.advice, stretch.members.values(), lists=False)
         )
-        alike[rule.id, stretch.first, stretch.last, fails(stretch), wording].append(stretch)
-    hazards = [_hazard(group, timeline, fails=key[3]) for key, group in alike.items()]
+        alike[rule.id, stretch.first, stretch.last, standing(stretch), wording].append(stretch)
+    hazards = [_hazard(group, timeline, judge(key[3])) for key, group in alike.items()]
     final = timeline.surfaces[-1].version
     return sorted(hazards, key=lambda hazard: (not hazard.fails, hazard.last != final, -hazard.severity, hazard.facts))
 
@@ -137,7 +137,7 @@ def _sides(split: Split, group: Members) -> tuple[str, list[Members]]:
     return "", []
 
 
-def _hazard(stretches: list[Stretch], timeline: Timeline, *, fails: bool) -> Hazard:
+def _hazard(stretches: list[Stretch], timeline: Timeline, verdict: Verdict) -> Hazard:
     rule = stretches[0].rule
     pairs = [pair for stretch in stretches for pair in stretch.members.items()]
     members = dict(sorted(pairs, key=lambda pair: (pair[1].fields["topic"] != LOOP_CAPS, len(pair[0].id), pair[0].id)))
@@ -153,7 +153,7 @@ def _hazard(stretches: list[Stretch], timeline: Timeline, *, fails: bool) -> Haz
         advice=_fill(rule.advice, subjects),
         severity=rule.severity,
         advisory=rule.advisory,
-        own=Verdict("hazard", "fail" if fails else "quiet", "a hazard"),
+        own=verdict,
         evidence=list(dict.fromkeys(evidence)),
     )
 

@@ -1,64 +1,40 @@
-"""Joins the releases of one package into its report."""
+"""Follows the facts of one package through its releases."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from bundlescan.changes.drift import drift_of, runs_of
-from bundlescan.changes.hazards import find_hazards
-from bundlescan.changes.policy import fails_from, spelled_out
-from bundlescan.changes.surface import names_of
+from msgspec import Struct, field
+
+from bundlescan.changes.drift import Course, course_of, runs_of
+from bundlescan.changes.identity import names_of
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import same_value
 from bundlescan.model.facts import Gap, ReleaseFacts
-from bundlescan.model.report import Fact, PackageReport, Verdict
+from bundlescan.model.report import Fact
 from bundlescan.rulebook import Rulebook
 
 
-def compare(
-    name: str,
-    releases: Sequence[ReleaseFacts],
-    rules: Rulebook,
-    *,
-    fail_on: frozenset[str] = frozenset({"drift"}),
-    transitive: bool = False,
-) -> PackageReport:
-    """Compares the releases in the order given. In a `transitive` package only what is watched can fail."""
-    report = PackageReport(name, [release.version for release in releases])
-    scanned, report.gaps = _scanned(releases)
+class Changes(Struct):
+    gaps: list[Gap]
+    timeline: Timeline | None = None
+    """None when no release has JavaScript that could be read."""
+    facts: list[Fact] = field(default_factory=list)
+    courses: list[Course] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def compare(releases: Sequence[ReleaseFacts], rules: Rulebook) -> Changes:
+    scanned, gaps = _scanned(releases)
     if not any(release.has_javascript for release in scanned):
-        report.not_scanned = None if report.gaps else "no JavaScript"
-        return report
-
-    fail_on = spelled_out(fail_on)
+        return Changes(gaps)
     timeline = Timeline(scanned)
-    drifted = set()
-    for track in timeline.tracks:
-        fact = _fact(track, timeline, rules)
-        report.facts.append(fact)
-        for drift in drift_of(track, timeline, rules):
-            report.drift.append(drift)
-            if not drift.fails:
-                continue
-            drifted.add(fact.id)
-            if transitive and fact.topic is None:
-                drift.reach = Verdict("transitive", "quiet", "not watched, in a transitive package")
-            drift.fails_from = fails_from(fail_on, fact.kind)
-
-    order = {version: index for index, version in enumerate(report.versions)}
-    report.facts.sort(key=lambda fact: (fact.owner, fact.option or "", fact.id))
-    report.drift.sort(key=lambda drift: (order[drift.to_version], drift.fact))
-    report.hazards = find_hazards(timeline, rules, fail_on, drifted)
-    if transitive:
-        looping = {fact.id for fact in report.facts if fact.kind != "default"}
-        for hazard in report.hazards:
-            if looping.isdisjoint(hazard.facts):
-                hazard.reach = Verdict("transitive", "quiet", "not in a loop, in a transitive package")
-    report.notes = list(dict.fromkeys(_renames(timeline)))
+    facts = {track: _fact(track, timeline, rules) for track in timeline.tracks}
+    courses = [course for track, fact in facts.items() if (course := course_of(fact, track, timeline))]
+    notes = list(dict.fromkeys(_renames(timeline)))
     if any(release.cut_short for release in scanned):
-        report.notes.append("It is too large to follow in full, so a default that appears or disappears does not fail.")
-    report.mentions = list(scanned[-1].mentions)
-    report.passings = list(scanned[-1].passings)
-    return report
+        notes.append("It is too large to follow in full, so a default that one release seems to lack is for review.")
+    ordered = sorted(facts.values(), key=lambda fact: (fact.owner, fact.option or "", fact.id))
+    return Changes(gaps, timeline, ordered, courses, notes)
 
 
 def _scanned(releases: Sequence[ReleaseFacts]) -> tuple[list[ReleaseFacts], list[Gap]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bundlescan.changes.documented import Docs
-from bundlescan.changes.surface import names_of
+from bundlescan.changes.identity import names_of
 from bundlescan.changes.values import is_off
 from bundlescan.model.facts import CallCount, Finding, Location, Mention
 from bundlescan.rulebook import Rulebook

@@ -2,27 +2,11 @@
 
 from collections import defaultdict
 from functools import cached_property
+from operator import itemgetter
 
+from bundlescan.changes.identity import closeness, names_of, portable_names
 from bundlescan.changes.values import same
 from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
-
-Named = Finding | EntryPoint
-
-
-def names_of(named: Named) -> tuple[str, ...]:
-    return (named.owner, *named.aliases)
-
-
-def portable_names(named: Named) -> list[str]:
-    """The names that mean the same under another subpath. Each subpath has a `default` of its own."""
-    return [name for name in names_of(named) if name.partition(".")[0] != "default"]
-
-
-def slot_of(finding: Finding) -> str | None:
-    """The option as the caller gives it: by name, or by position."""
-    if finding.position is None:
-        return finding.option
-    return f"#{finding.position}.{(finding.option or '').partition('.')[2]}"
 
 
 class Surface:
@@ -50,16 +34,21 @@ class Surface:
 
     def counterpart(self, finding: Finding) -> Finding | None:
         """Finds the fact where an alias became a function of its own, or the reverse."""
-        wanted = (finding.kind, slot_of(finding), True)
         return next(
-            (other for other in self.siblings(finding) if (other.kind, slot_of(other), other.public) == wanted), None
+            (each for each in self.siblings(finding) if each.public and closeness(each, finding) in (0, 1)), None
         )
+
+    def find(self, finding: Finding, home: Surface) -> Finding | None:
+        """This release's finding of the same fact. One that `home` has under that very name is another fact."""
+        named = (each for name in names_of(finding) for each in self._findings.get(name, ()))
+        ranked = [(rank, each) for each in named if (rank := closeness(each, finding)) is not None]
+        free = (each for rank, each in sorted(ranked, key=itemgetter(0)) if rank < 2 or not home.counterpart(each))
+        return next(free, None)
 
     def has_copy(self, finding: Finding) -> bool:
         """Whether the fact stands under any subpath. A bundler may give each a copy of a function, or share one."""
-        wanted = (finding.kind, slot_of(finding), True)
         others = (other for name in portable_names(finding) for other in self._findings.get(name, ()))
-        return any((x.kind, slot_of(x), x.public) == wanted and same(x, finding) for x in others)
+        return any(each.public and closeness(each, finding) in (0, 1, 2) and same(each, finding) for each in others)
 
     def may_hide(self, finding: Finding, home: Surface) -> bool:
         """Whether a gap could be why this release lacks a finding that `home` has."""

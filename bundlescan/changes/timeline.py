@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any
 
 from msgspec import Struct
 
-from bundlescan.changes.surface import Surface, names_of, portable_names, slot_of
+from bundlescan.changes.identity import CLOSENESSES, Clue, clues, plain_id
+from bundlescan.changes.surface import Surface
 from bundlescan.model.facts import Finding, ReleaseFacts
 
-State = tuple[Any, ...]
+type State = tuple[Hashable, ...]
 # All of a finding that matters but its place, which moves in every release.
 _state_of = attrgetter(
     "kind", "owner", "option", "subpath", "aliases", "position", "public",
@@ -44,7 +44,7 @@ class Timeline:
         self._places: list[dict[State, int]] = []
         """For each release, where in its findings each state stands."""
         self._live: dict[State, Track] = {}
-        self._known_as: dict[tuple[Any, ...], dict[Track, None]] = defaultdict(dict)
+        self._known_as: dict[Clue, dict[Track, None]] = defaultdict(dict)
 
         states: list[State] = []
         places: dict[State, int] = {}
@@ -68,11 +68,11 @@ class Timeline:
             self._live.pop(state).spans[-1].last = index - 1
         findings = self.surfaces[index].release.findings
         fresh = sorted(places.keys() - self._live.keys(), key=places.__getitem__)
-        clues = {state: _clues(findings[places[state]]) for state in fresh}
+        known_as = {state: clues(findings[places[state]]) for state in fresh}
         # Every finding gets its closest match before any other may take that track by a looser one.
-        for closeness in range(_CLOSENESSES if index else 0):
+        for closeness in range(CLOSENESSES if index else 0):
             for state in fresh:
-                if state not in self._live and (track := self._idle_track(clues[state][closeness], index)):
+                if state not in self._live and (track := self._idle_track(known_as[state][closeness], index)):
                     track.spans.append(Span(state, index, self.end))
                     self._live[state] = track
         for state in fresh:
@@ -80,12 +80,12 @@ class Timeline:
                 self._live[state] = Track([Span(state, index, self.end)])
                 self.tracks.append(self._live[state])
             if index < self.end:
-                for level in clues[state]:
+                for level in known_as[state]:
                     for clue in level:
                         self._known_as[clue][self._live[state]] = None
 
-    def _idle_track(self, clues: list[tuple[Any, ...]], index: int) -> Track | None:
-        idle = (track for clue in clues for track in self._known_as.get(clue, ()) if track.spans[-1].last < index)
+    def _idle_track(self, keys: list[Clue], index: int) -> Track | None:
+        idle = (track for clue in keys for track in self._known_as.get(clue, ()) if track.spans[-1].last < index)
         return max(idle, key=lambda track: track.spans[-1].last, default=None)
 
     def _name_tracks(self) -> None:
@@ -93,7 +93,7 @@ class Timeline:
         for track in self.tracks:
             latest = self.latest(track)
             track.option = latest.option if latest.position is None else self._parameter_name(track)
-            rivals[f"{latest.kind}:{latest.owner}" + (f".{track.option}" if track.option else "")].append(track)
+            rivals[plain_id(latest.kind, latest.owner, track.option)].append(track)
         for name, tracks in rivals.items():
             if len(tracks) == 1:
                 tracks[0].id = name
@@ -116,19 +116,3 @@ class Timeline:
 
     def spans(self) -> Iterator[tuple[Track, Span]]:
         return ((track, span) for track in self.tracks for span in track.spans)
-
-
-_CLOSENESSES = 4
-
-
-def _clues(finding: Finding) -> tuple[list[tuple[Any, ...]], ...]:
-    """The keys under which two findings are one fact, closest first."""
-    kind, slot, subpath, names = finding.kind, slot_of(finding), finding.subpath, names_of(finding)
-    # A loop stays one loop when its cap is renamed or added, and a parameter when it moves.
-    loose = finding.option if kind == "default" else None
-    return (
-        [(0, kind, finding.owner, slot, subpath, finding.public)],
-        [(1, kind, name, slot, subpath) for name in names],
-        [(2, kind, name, slot) for name in portable_names(finding)],
-        [(3, kind, name, loose, subpath) for name in names],
-    )

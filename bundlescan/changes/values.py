@@ -3,6 +3,7 @@
 import re
 
 from bundlescan.model.facts import Finding
+from bundlescan.rulebook import SAFETY
 
 _OFF = re.compile(
     r"""false|null|undefined|0|-1|-?Infinity|9007199254740991|1\.7976931348623157e\+308
@@ -11,12 +12,27 @@ _OFF = re.compile(
     re.VERBOSE,
 )
 _DATA = re.compile(r"""true$|false$|null$|-?Infinity$|-?\.?\d|["\[{/]""")
+_LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|(?<![\w$#.])(?:\d[\d.]*|true|false|null|Infinity)(?![\w$])""")
 _REFERENCE = re.compile(r"[A-Za-z_$][\w$]*(\??\.[\w$#]+)*")
 
 
 def is_off(value: str, topic: str | None) -> bool:
-    """Off, empty, or what HTTP does anyway. A temperature of 0 is a setting like any other."""
-    return bool(_OFF.fullmatch(value)) and not (value == "0" and topic == "sampling")
+    """Off, empty, or what HTTP does anyway. A temperature of 0 is a setting like any other, as is any safety option."""
+    return bool(_OFF.fullmatch(value)) and topic != SAFETY and not (value == "0" and topic == "sampling")
+
+
+def is_code(value: str) -> bool:
+    """A function, or the name of one."""
+    return not is_data(value) and ("=>" in value or bool(_REFERENCE.fullmatch(value)))
+
+
+def is_whole(value: str) -> bool:
+    """No part of it is left out, so a caller can write it as it stands."""
+    return "…" not in value
+
+
+def literals_in(value: str) -> set[str]:
+    return set(_LITERAL.findall(value))
 
 
 def is_data(value: str) -> bool:

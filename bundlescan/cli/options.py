@@ -27,7 +27,7 @@ def _together[Command: Callable[..., object]](*options: Callable[[Any], Any]) ->
 
 
 def _complete_fail_on(context: click.Context, option: click.Parameter, start: str) -> list[str]:
-    from bundlescan.changes import FAIL_ON
+    from bundlescan.policy.fail_on import FAIL_ON
 
     return [word for word in FAIL_ON if word.startswith(start)]
 

@@ -48,6 +48,13 @@ class Drift(Judged):
     """The release that made the change, where releases between the two were probed for it."""
     changelog: str | None = None
 
+    @property
+    def finding(self) -> Finding:
+        """The newer side that has the fact."""
+        finding = self.new or self.old
+        assert finding
+        return finding
+
 
 type EditKind = Literal["constant", "request", "option", "default-code", "loop", "other"]
 

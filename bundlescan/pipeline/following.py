@@ -6,13 +6,13 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bundlescan.changes.identity import is_same_fact, names_of
 from bundlescan.errors import BundlescanError, UnavailableError
 from bundlescan.inputs.spec import parse_spec
 from bundlescan.model.facts import EntryPoint, Finding, Gap, ReleaseFacts
 from bundlescan.model.report import Drift, PackageReport
 from bundlescan.npm.selection import pick
 from bundlescan.pipeline.library import Comparison, Library, Task
-from bundlescan.pipeline.same_fact import is_same_fact, names
 from bundlescan.pipeline.settings import Pin
 from bundlescan.pipeline.sources import Source
 
@@ -35,10 +35,9 @@ class _Lead(Struct):
     """Why each of the others cannot."""
 
 
-def follow(
-    library: Library, comparisons: Sequence[Comparison], reports: Sequence[PackageReport]
-) -> list[PackageReport]:
-    """Which version a range gives can change from run to run, so that alone is worked out anew."""
+def followed(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:
+    """The report on each. Which version a range gives can change from run to run, so that alone is worked out anew."""
+    reports = library.reports(comparisons)
     searches = {}
     for place, (comparison, report) in enumerate(zip(comparisons, reports, strict=True)):
         if drifts := [*filter(_in_question, report.drift)]:
@@ -52,21 +51,22 @@ def follow(
                 (*comparison.sources, *(lead.source for lead in leads)),
                 partial(_compare_again, library, comparison, leads),
             )
-    followed = dict(zip(repeats, library.work_out("followed", PackageReport, [*repeats.values()]), strict=True))
-    return [followed.get(place, report) for place, report in enumerate(reports)]
+    again = dict(zip(repeats, library.work_out("followed", PackageReport, [*repeats.values()]), strict=True))
+    return [again.get(place, report) for place, report in enumerate(reports)]
 
 
 def _in_question(drift: Drift) -> Finding | None:
-    """The resolved side of a failing drift, when the other side has no value or a computed one."""
+    """The resolved side of a drift that is not quiet, when the other side has no value or a computed one."""
     sides = [side for side in (drift.old, drift.new) if side]
     candidates = sides if len(sides) == 1 else [side for side in sides if not side.computed]
-    return candidates[0] if drift.fails and len(candidates) == 1 and candidates[0].kind == "default" else None
+    is_open = drift.level != "quiet" and len(candidates) == 1 and candidates[0].kind == "default"
+    return candidates[0] if is_open else None
 
 
 def _doubts(library: Library, comparison: Comparison, drifts: list[Drift]) -> list[_Doubt]:
     """The whole range is searched only if a release on one side of these drifts has a doubt."""
     asked = [*dict.fromkeys(filter(None, map(_in_question, drifts)))]
-    owners = {name for finding in asked for name in names(finding)}
+    owners = {name for finding in asked for name in names_of(finding)}
 
     def doubt(index: int) -> _Doubt | None:
         facts = library.facts(comparison.sources[index])
@@ -100,14 +100,14 @@ class _Holders:
         self._findings: dict[str, list[Finding]] = {}
         self._handoffs: dict[str, list[tuple[str, str]]] = {}
         for finding in _of(owners, facts.findings):
-            for name in names(finding):
+            for name in names_of(finding):
                 self._findings.setdefault(name, []).append(finding)
         for entry_point in _of(owners, facts.entry_points):
-            for name in names(entry_point):
+            for name in names_of(entry_point):
                 self._handoffs.setdefault(name, []).extend(entry_point.handoffs)
 
     def of(self, asked: Finding) -> list[str]:
-        owners = names(asked)
+        owners = set(names_of(asked))
         own = [each for name in owners for each in self._findings.get(name, ()) if is_same_fact(each, asked)]
         if own and not any(each.computed for each in own):
             return []
@@ -173,10 +173,10 @@ def _compare_again(library: Library, comparison: Comparison, leads: list[_Lead])
 
 def _merge(alone: ReleaseFacts, linked: ReleaseFacts, asked: list[Finding]) -> ReleaseFacts:
     """Takes only the defaults in question. The rest would show as new, since the other side was analysed alone."""
-    owners = {name for finding in asked for name in names(finding)}
+    owners = {name for finding in asked for name in names_of(finding)}
     taken = [f for f in _of(owners, linked.findings) if any(is_same_fact(f, a) for a in asked)]
     replaced = {id(f) for f in _of(owners, alone.findings) if any(is_same_fact(f, t) for t in taken)}
     kept = [f for f in alone.findings if id(f) not in replaced]
-    known = {name for entry_point in alone.entry_points for name in names(entry_point)}
-    reexported = [e for e in _of(owners, linked.entry_points) if known.isdisjoint(names(e))]
+    known = {name for entry_point in alone.entry_points for name in names_of(entry_point)}
+    reexported = [e for e in _of(owners, linked.entry_points) if known.isdisjoint(names_of(e))]
     return replace(alone, findings=(*kept, *taken), entry_points=(*alone.entry_points, *reexported))

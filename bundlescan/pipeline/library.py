@@ -126,10 +126,10 @@ class Library:
         return results
 
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
-        from bundlescan.changes import compare
+        from bundlescan.policy.package import judge
 
         fail_on = self.settings.fail_on
-        return compare(comparison.name, releases, self._rules, fail_on=fail_on, transitive=comparison.transitive)
+        return judge(comparison.name, releases, self._rules, fail_on=fail_on, transitive=comparison.transitive)
 
     @cached_property
     def _batches(self) -> Batches:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from bundlescan.changes import compare
 from bundlescan.model.facts import Finding
 from bundlescan.model.release import Release
 from bundlescan.model.report import PackageReport
+from bundlescan.policy.package import judge
 from bundlescan.prose import annotate
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.base import Example, Rule
@@ -51,7 +51,7 @@ def _scan(rules: Rulebook, example: Example) -> PackageReport:
 
     files = {"index.js": example.code.encode(), "README.md": example.docs.encode()}
     release = Release("example", "1.0.0", _MANIFEST, files)
-    return compare(release.name, [annotate(Analyzer(rules).analyze(release), release, rules)], rules)
+    return judge(release.name, [annotate(Analyzer(rules).analyze(release), release, rules)], rules)
 
 
 def _fires(rules: Rulebook, rule: Rule, report: PackageReport) -> bool:

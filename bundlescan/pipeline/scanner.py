@@ -142,14 +142,14 @@ class Scanner:
         return reports
 
     def _compare(self, groups: list[tuple[list[Source], bool]]) -> list[PackageReport]:
-        from bundlescan.pipeline.judging import judged
+        from bundlescan.pipeline.following import followed
         from bundlescan.pipeline.library import Comparison
 
         comparisons = [
             Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), transitive)
             for sources, transitive in groups
         ]
-        reports = judged(self._library, comparisons)
+        reports = followed(self._library, comparisons)
         self._scanned |= {(r.name, *r.versions): each for r, each in zip(reports, comparisons, strict=True)}
         return reports
 

@@ -2,10 +2,16 @@
 
 from types import ModuleType
 
-from bundlescan.policy import acceptance
+from bundlescan.policy import absences, acceptance, defaults, hazards, loops, ranges, stamps
 from bundlescan.policy.rule import VerdictRule
 
 _SECTIONS: dict[str, ModuleType] = {
+    "A default has another value": defaults,
+    "A default appears or goes away": absences,
+    "Stamps": stamps,
+    "Agent loops": loops,
+    "Hazards": hazards,
+    "Ranges": ranges,
     "Acceptances": acceptance,
 }
 

@@ -1,5 +1,7 @@
 """The reasons that a verdict can have, each with an id."""
 
+import re
+
 from msgspec import Struct
 
 from bundlescan.model.verdict import Level, Verdict
@@ -13,6 +15,12 @@ class Example(Struct, frozen=True):
     app: str | None = None
     """For a verdict of `check`, the project's source. It imports the package as `pkg`."""
     app_file: str = "app.js"
+
+
+def swap(code: str, app: str | None = None) -> Example:
+    """An example from one text, in which `«old|new»` marks each difference."""
+    old, new = (re.sub(r"«(.*?)\|(.*?)»", side, code, flags=re.S) for side in (r"\1", r"\2"))
+    return Example(old, new, app)
 
 
 class VerdictRule(Struct, frozen=True):

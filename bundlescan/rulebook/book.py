@@ -10,6 +10,7 @@ from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, words_of
 
 LOOP_CAPS = "loop-caps"
 RETRIES = "retries"
+SAFETY = "safety"
 
 
 class Rulebook:
@@ -44,6 +45,11 @@ class Rulebook:
             rule = self.watch_of(name)
             self._topic_by_name[name] = None if rule is None or rule.noise else rule.topic or rule.id
         return self._topic_by_name[name]
+
+    def noise_rule(self, name: str, values: Iterable[str]) -> WatchRule | None:
+        """The rule that makes a stamp of these values under this name."""
+        rule = self.watch_of(name)
+        return rule if rule and rule.silences(values) else None
 
     def is_noise(self, name: str) -> bool:
         rule = self.watch_of(name)

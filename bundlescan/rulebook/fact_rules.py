@@ -27,6 +27,8 @@ class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
     """The rule's id when left out. Set it to add names to another rule's topic."""
     noise: bool = False
     """A change of these never fails the gate."""
+    review: bool = False
+    """With `noise`: a change is an item to review, where it would else be quiet."""
     values: tuple[str, ...] = ()
     """With `noise`: only where each value, as canonical JavaScript, matches one of these."""
 

@@ -4,6 +4,8 @@ noise: true
 explanation: How the package names itself to a server. It changes in most releases, and never fails the gate.
 names:
   - '\buser ?agent( string| suffix| prefix| header| value)?$'
+values:
+  - '^(?!true$|false$)'
 examples:
   match: [userAgent, USER_AGENT, headers.User-Agent, userAgentSuffix]
   no_match: [agent, httpAgent, user]

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from bundlescan.changes import compare
 from bundlescan.model.facts import EntryPoint, Finding, Gap, Location, Loop, MaxCalls, ReleaseFacts
+from bundlescan.policy.package import judge
 from bundlescan.rulebook import load_rules
 
 rules = cache(load_rules)
@@ -52,7 +52,7 @@ def report(*contents, **options):
         parts if isinstance(parts, ReleaseFacts) else release(f"{number}.0.0", parts)
         for number, parts in enumerate(contents, 1)
     ]
-    return compare("pkg", releases, rules(), **options)
+    return judge("pkg", releases, rules(), **options)
 
 
 def changes(package):

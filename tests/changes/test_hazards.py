@@ -1,7 +1,7 @@
 import pytest
 
-from bundlescan.changes import compare
 from bundlescan.model.facts import Location, Mention
+from bundlescan.policy.package import judge
 from bundlescan.rulebook import load_rules
 from tests.changes.made import default, entry, history, loop, release, report, rules
 
@@ -116,7 +116,7 @@ def test_a_user_rule_needs_no_python(tmp_path):
         default("h:wait", '"x"'),
         default("i:waitMore", "5000"),
     ]
-    package = compare("pkg", [release("1.0.0", parts)], load_rules([tmp_path]))
+    package = judge("pkg", [release("1.0.0", parts)], load_rules([tmp_path]))
     assert [hazard.message for hazard in package.hazards] == ["f waits 5000"]
 
 

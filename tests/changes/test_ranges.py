@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bundlescan.changes import check_fail_on
 from bundlescan.errors import UsageError
+from bundlescan.policy.fail_on import check_fail_on
 from tests.changes.made import broken, changes, default, entry, loop, release, report
 
 STATES = {"-": [entry("f", "depth")], "x": [], "?": [broken()], "!": [broken("index.js")]}

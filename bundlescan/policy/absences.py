@@ -1,0 +1,178 @@
+"""The verdict on a default that appears or goes away."""
+
+from bundlescan.changes.absence import Absence
+from bundlescan.changes.change import Precedent
+from bundlescan.changes.values import is_off, is_reference
+from bundlescan.model.verdict import Verdict
+from bundlescan.policy.rule import VerdictRule, swap
+
+OTHER_VALUE = VerdictRule(
+    "replaces-other-value",
+    "fail",
+    "{event}, and {other} has {value} in its place",
+    "The other release has a different value written into the code. This fails even when the default is off.",
+    swap("export function open(o) { return connect({ host: o.host, secure: «true|o.secure ?? false» }) }"),
+)
+TOLD_APART = VerdictRule(
+    "replaces-undefined",
+    "fail",
+    "{event}, and {other} does something else when the option is left out",
+    "The other release has a branch that tells `undefined` from the default's value.",
+    swap("export function run({ allow«| = false» }) { if (allow === false) throw new Error(); warn() }"),
+)
+NO_LIMIT = VerdictRule(
+    "replaces-no-limit",
+    "fail",
+    "{event}, and {other} has no such limit",
+    "The default is a limit, and the other release has none.",
+    swap("export function load(text, o) { «|if (text.length > (o.maxLength ?? 100)) throw new Error(); »parse(text) }"),
+)
+IS_ON = VerdictRule(
+    "default-on-one-side",
+    "fail",
+    "{event}",
+    "What the other release does there is not known. The default is on, and it is watched or goes into a request.",
+    swap("export function ask({ temperature«| = 0» }) { return send(temperature) }"),
+)
+UNPROVEN = VerdictRule(
+    "default-unproven",
+    "review",
+    "{event}, and {other} may or may not do the same",
+    "What the other release does there is not known. The default is off or empty, or only repeats another value, or it "
+    "is neither watched nor sent in a request.",
+    swap("export function print({ indent«| = 2» }) { return pad(indent) }"),
+)
+LOST = VerdictRule(
+    "fact-lost",
+    "review",
+    "found in one release only, though both have the code that gives it",
+    "The code is unchanged and the way to it changed. Either callers reach it differently, or the analysis lost it.",
+)
+CUT_SHORT = VerdictRule(
+    "too-large-to-follow",
+    "review",
+    "{event}, but {other} is too large to follow in full",
+    "The analysis of the other release hit a bound, so the default may be there too.",
+)
+EXPORT_REMOVED = VerdictRule(
+    "export-removed",
+    "review",
+    "it went away with its export",
+    "A watched default or a loop went away with the function or constant that had it.",
+    swap("export function ping() {}«\nexport function ask({ timeout = 5000 }) { return send(timeout) }|»"),
+)
+EXPORT_ADDED = VerdictRule(
+    "newly-exported-code-changed",
+    "review",
+    "{event} in code that only one release exports, and {other} does something else there",
+    "The function is in both releases and is exported by one. Callers may have reached it through another export.",
+)
+SAME = VerdictRule(
+    "same-as-before",
+    "quiet",
+    "{event}, and {other} provably does the same",
+    "The other release has the same value written into the code, or treats `undefined` as it treats the default.",
+    swap("export function ask(o) { return send(o.url, { timeout: «5000|o.timeout ?? 5000» }) }"),
+)
+GATES_NEW_CODE = VerdictRule(
+    "gates-new-code",
+    "quiet",
+    "{event}, and it only switches off code that {other} does not have",
+    "With the default, none of the code that came with the option runs.",
+    swap("export function ask({ text«|, trace = false» }) { «|if (trace) log(text); »return send(text) }"),
+)
+NEEDS_NEW_OPTION = VerdictRule(
+    "under-new-option",
+    "quiet",
+    "it applies only under an option that {other} does not have",
+    "It applies only when the caller sets a new option, which unchanged code does not.",
+    swap("export function get(o) { «|if (o.cache) keep(o.ttl ?? 60); »return send(o.url) }"),
+)
+SECOND_NAME = VerdictRule(
+    "second-name",
+    "quiet",
+    "a new name for an old option",
+    "A new option falls back to an old one, or to the value that the old one gave.",
+    swap("export function ask({ name«|, model = name» }) { return send(«name|model») }"),
+)
+STAYS = VerdictRule(
+    "stays-elsewhere",
+    "quiet",
+    "both releases have it, under another name or subpath",
+    "The same default stands in both releases, and only the name or subpath that leads to it differs.",
+)
+NEW_EXPORT = VerdictRule(
+    "new-export",
+    "quiet",
+    "it comes with a new export",
+    "It belongs to a function or constant that unchanged code does not use.",
+    swap("export function ping() {}«|\nexport function ask({ timeout = 5000 }) { return send(timeout) }»"),
+)
+GONE_WITH_EXPORT = VerdictRule(
+    "gone-with-export",
+    "quiet",
+    "it went away with its function",
+    "A default that is not watched went away with the function that had it.",
+    swap("export function ping() {}«\nexport function print({ indent = 2 }) { return pad(indent) }|»"),
+)
+_DIFFERENT = {"other-value": OTHER_VALUE, "told-apart": TOLD_APART, "no-limit": NO_LIMIT}
+_SAME = {"same": SAME, "gates-new-code": GATES_NEW_CODE}
+
+
+def judge_absent(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> Verdict:
+    event = "a default appeared" if appears else "the default went away"
+    other = "the old release" if appears else "the new release"
+    rule = _rule(absence, precedent, topic, appears=appears)
+    return rule(event=event, other=other, value=precedent.value or "another value")
+
+
+def rule_without_owner(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> VerdictRule:
+    """For a fact of any kind, when the other release does not export its owner."""
+    if precedent.kind in _DIFFERENT:
+        return EXPORT_ADDED
+    if appears:
+        return NEW_EXPORT
+    if absence.has_it_under_another_name:
+        return STAYS
+    if precedent.kind == "still-there":
+        return LOST
+    return EXPORT_REMOVED if topic else GONE_WITH_EXPORT
+
+
+def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> VerdictRule:
+    finding = absence.finding
+    if not finding.public:
+        return _SAME.get(precedent.kind) or _internal(precedent, appears=appears)
+    if absence.has_copy:
+        return STAYS
+    if not absence.has_owner:
+        return rule_without_owner(absence, precedent, topic, appears=appears)
+    if appears and not absence.has_conditions:
+        return NEEDS_NEW_OPTION
+    if appears and absence.has_it_under_another_option:
+        return SECOND_NAME
+    if shown := _DIFFERENT.get(precedent.kind) or _SAME.get(precedent.kind):
+        return shown
+    if absence.has_it_on_the_nested_object:
+        return STAYS
+    if precedent.kind == "still-there":
+        return LOST
+    if absence.is_cut_short:
+        return CUT_SHORT
+    matters = (topic or precedent.in_request) and not is_off(finding.value, topic)
+    return IS_ON if matters and not _may_be_harmless(absence, appears=appears) else UNPROVEN
+
+
+def _internal(precedent: Precedent, *, appears: bool) -> VerdictRule:
+    """No route to the fact was found, so only the code can say that nothing changed."""
+    if precedent.kind == "new-function":
+        return NEW_EXPORT if appears else GONE_WITH_EXPORT
+    return STAYS if precedent.kind == "still-there" else UNPROVEN
+
+
+def _may_be_harmless(absence: Absence, *, appears: bool) -> bool:
+    """Guesses, which can lower a failure to a review and no further."""
+    finding = absence.finding
+    if finding.value == f"this.{finding.option}":  # A method's option falls back to the constructor's.
+        return not (appears and absence.has_option)
+    return is_reference(finding) or absence.has_it_on_the_class or (appears and not absence.has_parents)

@@ -1,0 +1,32 @@
+"""The verdict on a hazard. A hazard is no change, unless it is new."""
+
+from bundlescan.changes.hazards import Standing
+from bundlescan.model.verdict import Verdict
+from bundlescan.policy.rule import VerdictRule
+
+NEW = VerdictRule(
+    "hazard-new",
+    "fail",
+    "the hazard is new on an existing entry point",
+    "The last release has a hazard that the first does not have, on an entry point that both export.",
+)
+REFUSED = VerdictRule(
+    "hazard-refused",
+    "fail",
+    "the last release has the hazard",
+    "With `--fail-on hazard`, every hazard of the last release fails unless it is advisory.",
+)
+STANDING = VerdictRule(
+    "hazard-standing",
+    "quiet",
+    "the hazard is no change",
+    "Both ends have the hazard, or it comes with a new export. A scan still prints it, and `audit` finds the calls "
+    "that rely on it.",
+)
+ADVISORY = VerdictRule("hazard-advisory", "quiet", "the hazard is only advice", "Its rule has `advisory: true`.")
+GONE = VerdictRule("hazard-gone", "quiet", "the hazard is gone", "The last release does not have it.")
+
+
+def judge_hazard(fail_on: frozenset[str], standing: Standing) -> Verdict:
+    old = REFUSED if "hazard" in fail_on else STANDING
+    return {"new": NEW, "old": old, "advisory": ADVISORY, "gone": GONE}[standing]()

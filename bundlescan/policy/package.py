@@ -1,0 +1,87 @@
+"""Turns the changes of one package into its report."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from bundlescan.changes.causes import causes_of
+from bundlescan.changes.change import Change, Precedent, PrecedentOf
+from bundlescan.changes.changelog import quote
+from bundlescan.changes.drift import Course
+from bundlescan.changes.hazards import find_hazards
+from bundlescan.changes.package import compare
+from bundlescan.model.facts import ReleaseFacts
+from bundlescan.model.report import Drift, PackageReport, Verdict
+from bundlescan.policy.fail_on import fails_from
+from bundlescan.policy.hazards import judge_hazard
+from bundlescan.policy.next_steps import next_step
+from bundlescan.policy.ranges import judge_course
+from bundlescan.policy.stamps import STAMP_TO_REVIEW
+from bundlescan.rulebook import Rulebook
+
+
+def judge(
+    name: str,
+    releases: Sequence[ReleaseFacts],
+    rules: Rulebook,
+    *,
+    fail_on: frozenset[str] = frozenset({"drift"}),
+    transitive: bool = False,
+    precedent_of: PrecedentOf = lambda *_: Precedent(),
+) -> PackageReport:
+    """Compares the releases in the order given. In a `transitive` package only what is watched can fail."""
+    changes = compare(releases, rules)
+    versions = [release.version for release in releases]
+    report = PackageReport(name, versions, changes.facts, gaps=changes.gaps, notes=changes.notes)
+    if changes.timeline is None:
+        report.not_scanned = None if report.gaps else "no JavaScript"
+        return report
+
+    order = {version: index for index, version in enumerate(versions)}
+    drifts = [drift for course in changes.courses for drift in _drifts(course, rules, fail_on, precedent_of)]
+    report.drift = sorted(drifts, key=lambda drift: (order[drift.to_version], drift.fact))
+    stamps = [drift.own.id == STAMP_TO_REVIEW.id for drift in report.drift]
+    for drift, cause in zip(report.drift, causes_of(report.drift, stamps), strict=True):
+        drift.cause = cause
+
+    failing = {drift.fact for drift in report.drift if drift.level == "fail"}
+    report.hazards = find_hazards(changes.timeline, rules, failing, partial(judge_hazard, fail_on))
+    for hazard in report.hazards:
+        hazard.fails_from = fails_from(fail_on, "hazard" if "hazard" in fail_on else "new-hazard")
+    if transitive:
+        _lower_unwatched(report)
+    last = changes.timeline.surfaces[-1].release
+    report.mentions, report.passings = list(last.mentions), list(last.passings)
+    return report
+
+
+def _drifts(course: Course, rules: Rulebook, fail_on: frozenset[str], precedent_of: PrecedentOf) -> Iterator[Drift]:
+    precedents = [_precedent(step, precedent_of) for step in course.steps]
+    for step, precedent, verdict in zip(course.steps, precedents, judge_course(course, precedents, rules), strict=True):
+        is_shown = verdict.level != "quiet"
+        entry = step.after.release.changelog if is_shown or step.finding.public else None
+        yield Drift(
+            course.fact.id,
+            step.before.version,
+            step.after.version,
+            step.old,
+            step.new,
+            changelog=quote(entry, step.old, step.new, or_all=is_shown),
+            own=verdict,
+            fails_from=fails_from(fail_on, course.fact.kind),
+            next_step=next_step(course.fact, step, precedent) if is_shown else None,
+        )
+
+
+def _precedent(change: Change, precedent_of: PrecedentOf) -> Precedent:
+    if change.old and change.new:
+        return Precedent()
+    return precedent_of(change.finding, change.before.version, change.after.version, change.old is None)
+
+
+def _lower_unwatched(report: PackageReport) -> None:
+    watched = {fact.id for fact in report.facts if fact.topic}
+    looping = {fact.id for fact in report.facts if fact.kind != "default"}
+    unwatched = [drift for drift in report.drift if drift.fact not in watched]
+    for each in (*unwatched, *(hazard for hazard in report.hazards if looping.isdisjoint(hazard.facts))):
+        if each.level == "fail":
+            each.reach = Verdict("transitive", "review", "in a package that the project does not import itself")
