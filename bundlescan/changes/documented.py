@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from bundlescan.changes.surface import names_of
+from bundlescan.changes.identity import names_of
 from bundlescan.model.facts import Finding, Mention
 
 _NUMBER = re.compile(r'"?(-?\d+(?:\.\d+)?) ?([A-Za-z]*)"?')

@@ -93,7 +93,7 @@ SECOND_NAME = VerdictRule(
     "quiet",
     "a new name for an old option",
     "A new option falls back to an old one, or to the value that the old one gave.",
-    swap("export function ask({ name«|, model = name» }) { return send(«name|model») }"),
+    swap("export function ask(o) { return send(«|o.model ?? »o.modelName ?? 'small') }"),
 )
 STAYS = VerdictRule(
     "stays-elsewhere",

@@ -12,11 +12,11 @@ from bundlescan.policy.rule import Example, VerdictRule, swap
 from bundlescan.rulebook import LOOP_CAPS
 
 
-def _agent(test: str = "step < maxSteps", keep: str = "messages.push(reply)", stop: str = "") -> Example:
+def _agent(test: str = "step < maxSteps", keep: str = "messages.push(reply)") -> Example:
     return swap(f"""export async function run({{ model, messages, maxSteps = 5 }}) {{
   for (let step = 0; {test}; step++) {{
     const reply = await model.doGenerate({{ messages }})
-    if (!reply.toolCalls.length{stop}) break
+    if (!reply.toolCalls.length) break
     {keep}
   }}
 }}""")
@@ -34,7 +34,7 @@ MEANING_CHANGED = VerdictRule(
     "fail",
     "the loop goes on or stops under other conditions",
     "The loop's predicate means something else. Renamed locals, reordered tests and lowered syntax are no change.",
-    _agent(stop='«| || reply.finishReason === "length"»'),
+    _agent(test='step < maxSteps«| && messages.at(-1).role !== "assistant"»'),
 )
 HISTORY_CHANGED = VerdictRule(
     "history-changed",

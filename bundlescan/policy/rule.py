@@ -16,6 +16,14 @@ class Example(Struct, frozen=True):
     """For a verdict of `check`, the project's source. It imports the package as `pkg`."""
     app_file: str = "app.js"
 
+    def lines(self) -> list[str]:
+        """As a diff, with the lines that both sides have."""
+        from difflib import Differ
+
+        compared = Differ().compare(self.old.splitlines(), self.new.splitlines())
+        package = [line.rstrip() for line in compared if not line.startswith("?")]
+        return package + ([f"  // {self.app_file}", *(f"  {x}" for x in self.app.splitlines())] if self.app else [])
+
 
 def swap(code: str, app: str | None = None) -> Example:
     """An example from one text, in which `«old|new»` marks each difference."""

@@ -81,7 +81,7 @@ def test_one_change_in_a_helper_is_told_once():
 
 def test_a_loop_says_what_changed_when_its_count_did_not():
     assert "! run.maxTurns (loop) 10 calls !new condition" in lines_of(
-        table([loop("run:maxTurns")], [loop("run:maxTurns", predicate="step < cap && more")])
+        table([loop("run:maxTurns", meaning="a")], [loop("run:maxTurns", predicate="step < cap && more", meaning="b")])
     )
     lines = lines_of(table([loop("run:maxTurns")], [loop("run:maxTurns", (10, 0, "unlimited"))]))
     assert "! run.maxTurns (loop) 10 calls !0 or null differs" in lines

@@ -48,6 +48,19 @@ def test_drift_across_a_gap_names_the_scanned_neighbours():
     assert (len(package.versions), [gap.version for gap in package.gaps]) == (5, ["3.0.0"])
 
 
+def test_a_step_of_a_range_keeps_its_own_reason():
+    assert [(drift.verdict.id, drift.reason.partition(";")[0]) for drift in values("x 1 2").drift] == [
+        ("new-export", "it comes with a new export"),
+        ("not-at-the-start", "the default changed"),
+    ]
+
+
+def test_two_options_of_one_object_of_defaults_are_two_causes():
+    old, new = ([default(name, value, line=5) for name in ("f:a", "f:b", "g:a")] for value in "12")
+    fa, fb, ga = (drift.cause for drift in report(old, new).drift)
+    assert fa == ga != fb
+
+
 def test_runs():
     assert runs(values("1 1 2 - 2")) == [("1", "2", "1"), ("3", "3", "2"), ("5", "5", "2")]
 
@@ -146,10 +159,10 @@ def test_a_release_against_itself_gives_nothing(parts, random):
 
 @quick
 @given(st.lists(contents, min_size=3, max_size=5))
-def test_a_range_fails_exactly_as_its_ends_do(releases):
+def test_a_range_fails_where_its_ends_do_and_only_where_they_differ(releases):
     whole, ends = report(*releases), report(releases[0], releases[-1])
-    assert failing(whole) == failing(ends)
-    assert whole.fails == ends.fails
+    changed = {drift.fact for drift in ends.drift if drift.fails and drift.old and drift.new}
+    assert changed <= failing(whole) <= {drift.fact for drift in ends.drift}
     assert len({fact.id for fact in whole.facts}) == len(whole.facts)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from bundlescan.changes.change import Precedent
 from bundlescan.model.facts import Location, Variant
 from tests.changes.made import broken, changes, default, entry, history, loop, release, report
 
@@ -16,26 +17,17 @@ def cjs(value):
 
 FAILS = {
     "now falls back to the constructor's": ([entry("C.f", "timeout")], [computed("C.f:timeout", "this.timeout")]),
-    "a merge gains a key with the value of another": (
-        [d("f:a", "true", line=1, rule="merged-defaults")],
-        [d(name, "true", line=1, rule="merged-defaults") for name in ("f:a", "f:b")],
-    ),
     "changed": ([d("f:indent", "2")], [d("f:indent", "4")]),
     "constant changed": ([d("PROTOCOL_VERSION", '"a"')], [d("PROTOCOL_VERSION", '"b"')]),
     "becomes computed": ([d("f:quiet", "true")], [computed("f:quiet", "Boolean(x)")]),
     "was computed": ([computed("f:quiet", "Boolean(x)")], [d("f:quiet", "true")]),
-    "goes while its option stays": ([d("f:indent", "2")], [entry("f", "indent")]),
-    "dotted goes while its option stays": ([d("f:a.b", "2")], [entry("f", "a b")]),
     "watched goes with its option": ([d("f:maxSteps", "2")], [entry("f")]),
-    "watched goes with its function": ([d("f:timeout", "2")], []),
     "watched and computed": ([computed("f:timeout", "a(b)")], [computed("f:timeout", "c(b)")]),
     "watched helper gives more": (
         [computed("f:maxTokens", "a(b)", meaning="1|2")],
         [computed("f:maxTokens", "a(b)", meaning="1|4")],
     ),
     "gains a limit": ([entry("f")], [d("f:depth", "32")]),
-    "gains true": ([entry("f")], [d("f:streamUsage", "true")]),
-    "gains a format": ([entry("f", "format")], [d("f:format", '"base64"')]),
     "gains a temperature of 0": ([entry("f", "temperature")], [d("f:temperature", "0")]),
     "gains a stop condition": ([entry("f")], [d("f:stopWhen", "count(5)")]),
     "gains a default under an old parent": ([entry("f", "retry")], [d("f:retry.delay", "5")]),
@@ -49,40 +41,59 @@ FAILS = {
     "a switch is no message text": ([d("f:warning", "false")], [d("f:warning", "true")]),
     "one build changed": ([d("f:a", "1")], [d("f:a", "1", variants=cjs("2"))]),
     "changed beside a gap": ([d("f:a", "1")], [d("f:a", "2"), broken("other.js")]),
-    "gone beside a gap": ([d("f:a", "1"), d("f:b", "1")], [entry("f", "a b"), d("f:b", "1"), broken("other.js")]),
-    "predicate": ([loop("f:cap")], [loop("f:cap", predicate="step < cap && ok")]),
     "max calls": ([loop("f:cap")], [loop("f:cap", (10, 0, "unlimited"))]),
     "a loop gains its cap": ([loop("f", ("unlimited",) * 3, "true")], [loop("f:cap")]),
     "gains a loop": ([entry("f")], [loop("f:cap")]),
     "loses its loop": ([loop("f:cap")], [entry("f")]),
     "history": ([history("f", "replaced")], [history("f", "appended")]),
+    "meaning": ([loop("f:cap", meaning="a")], [loop("f:cap", meaning="b")]),
+    "a switch is no user agent": ([d("f:sendUserAgent", "false")], [d("f:sendUserAgent", "true")]),
+    "a safety option is never off": ([entry("f", "rejectUnauthorized")], [d("f:rejectUnauthorized", "false")]),
 }
-SHOWN = {
-    "a new option falls back on an old one": (
-        [d("C:baseURL", '"a"'), entry("C.send")],
-        [d("C:baseURL", '"a"'), d("C.send:otherURL", '"a"', inherits="baseURL")],
+REVIEW = {
+    "a merge gains a key with the value of another": (
+        [d("f:a", "true", line=1, rule="merged-defaults")],
+        [d(name, "true", line=1, rule="merged-defaults") for name in ("f:a", "f:b")],
     ),
-    "a placeholder": ([d("C:apiKey", '"<Missing Key>"')], [d("C:apiKey", '"Missing Key"')]),
-    "what HTTP does anyway": ([entry("f", "method")], [d("f:method", '"GET"')]),
-    "one of two names goes": ([d("A:timeout", "1", line=1), d("B:timeout", "1", line=1)], [d("B:timeout", "1")]),
+    "goes while its option stays": ([d("f:indent", "2")], [entry("f", "indent")]),
+    "dotted goes while its option stays": ([d("f:a.b", "2")], [entry("f", "a b")]),
+    "watched goes with its function": ([d("f:timeout", "2")], []),
+    "gains true": ([entry("f")], [d("f:streamUsage", "true")]),
+    "gains a format": ([entry("f", "format")], [d("f:format", '"base64"')]),
+    "gone beside a gap": ([d("f:a", "1"), d("f:b", "1")], [entry("f", "a b"), d("f:b", "1"), broken("other.js")]),
+    "a predicate whose meaning is not known": ([loop("f:cap")], [loop("f:cap", predicate="step < cap && ok")]),
     "a new option caps an old loop": (
         [loop("run:maxTurns"), entry("f")],
         [loop("run:maxTurns"), loop("f:maxTurns", via=("run",))],
     ),
     "computed, not watched": ([computed("f:id", "a()")], [computed("f:id", "b()")]),
     "goes with its option": ([d("f:indent", "2")], [entry("f")]),
-    "goes with its function": ([d("f:indent", "2")], []),
     "computed goes": ([computed("f:id", "a()")], [entry("f", "id")]),
+    "what HTTP does anyway": ([entry("f", "method")], [d("f:method", '"GET"')]),
+    "new and code": ([entry("f")], [d("f:now", "Date.now")]),
+    "under a new parent": ([entry("f")], [d("f:retry.delay", "5")]),
+    "internal": ([d("f:timeout", "1", public=False)], [d("f:timeout", "2", public=False)]),
+    "to unknown": ([loop("f:cap")], [loop("f:cap", ("unknown", 0, 10))]),
+    "from unknown": ([loop("f:cap", ("unknown",) * 3)], [loop("f:cap", (1, "unlimited", 1))]),
     **{
         f"new and {value}": ([entry("f")], [d("f:maxRetries", value)])
         for value in ("false", "null", "0", "{}", "[]", '""', "Infinity")
     },
+    "a family's stamp": ([d("f:specificationVersion", '"v2"')], [d("f:specificationVersion", '"v3"')]),
+    "a watched version follows the package's": ([d("f:apiVersion", '"1.0.0"')], [d("f:apiVersion", '"2.0.0"')]),
+}
+QUIET = {
+    "a new option falls back on an old one": (
+        [d("C:baseURL", '"a"'), entry("C.send")],
+        [d("C:baseURL", '"a"'), d("C.send:otherURL", '"a"', inherits="baseURL")],
+    ),
+    "a placeholder": ([d("C:apiKey", '"<Missing Key>"')], [d("C:apiKey", '"Missing Key"')]),
+    "one of two names goes": ([d("A:timeout", "1", line=1), d("B:timeout", "1", line=1)], [d("B:timeout", "1")]),
+    "goes with its function": ([d("f:indent", "2")], []),
     "new with its old name": ([entry("f", "old_model")], [computed("f:model", "old_model")]),
     "new, fed by its old name": ([d("f:size", "9", line=7)], [d("f:size", "9", line=7), d("f:maxSize", "9", line=7)]),
     "no longer experimental": ([d("f:experimental_a", "9")], [d("f:experimental_a", "9"), d("f:a", "9")]),
-    "new and code": ([entry("f")], [d("f:now", "Date.now")]),
     "under a new option": ([entry("f")], [d("f:ttl", "5", needs=("cache",))]),
-    "under a new parent": ([entry("f")], [d("f:retry.delay", "5")]),
     "new function": ([], [d("f:timeout", "5")]),
     "new constant": ([], [d("TIMEOUT", "5")]),
     "new subpath": ([d("f:a", "1")], [d("f:a", "1"), d("f:a", "2", subpath="./next")]),
@@ -92,9 +103,6 @@ SHOWN = {
     "user agent": ([d("f:headers.User-Agent", '"a"')], [d("f:headers.User-Agent", '"b"')]),
     "own version by name": ([d("VERSION", '"0.1.0"')], [d("VERSION", '"0.2.0"')]),
     "own version by value": ([d("f:tag", '"pkg/1.0.0"')], [d("f:tag", '"pkg/2.0.0"')]),
-    "internal": ([d("f:timeout", "1", public=False)], [d("f:timeout", "2", public=False)]),
-    "to unknown": ([loop("f:cap")], [loop("f:cap", ("unknown", 0, 10))]),
-    "from unknown": ([loop("f:cap", ("unknown",) * 3)], [loop("f:cap", (1, "unlimited", 1))]),
 }
 NO_DRIFT = {
     "moved": ([d("f:a", "1")], [d("f:a", "1", file="chunk.js", line=9)]),
@@ -115,16 +123,53 @@ NO_DRIFT = {
 }
 
 
-@pytest.mark.parametrize("case", FAILS)
-def test_fails(case):
-    assert [drift.fails for drift in report(*FAILS[case]).drift] == [True]
+LEVELS = {"fail": FAILS, "review": REVIEW, "quiet": QUIET}
 
 
-@pytest.mark.parametrize("case", SHOWN)
-def test_is_shown_and_does_not_fail(case):
-    package = report(*SHOWN[case])
-    assert len(package.drift) == 1
-    assert not package.fails
+@pytest.mark.parametrize(("level", "case"), [(level, case) for level, cases in LEVELS.items() for case in cases])
+def test_a_change_has_its_level(level, case):
+    (drift,) = report(*LEVELS[level][case]).drift
+    assert (drift.level, drift.fails) == (level, level == "fail")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "precedent", "level"),
+    [
+        *[("indent", "0", Precedent(kind), "fail") for kind in ("other-value", "told-apart", "no-limit")],
+        *[("timeout", "5", Precedent(kind), "quiet") for kind in ("same", "gates-new-code")],
+        ("timeout", "5", Precedent("still-there"), "review"),
+        ("timeout", "5", Precedent(), "fail"),
+        ("timeout", "0", Precedent(), "review"),
+        ("indent", "5", Precedent(), "review"),
+        ("indent", "5", Precedent(in_request=True), "fail"),
+        ("indent", "0", Precedent(in_request=True), "review"),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1], ids=["appears", "goes away"])
+def test_what_the_other_release_did_decides(name, value, precedent, level, order):
+    releases = [[entry("f", name)], [d(f"f:{name}", value)]][::order]
+    assert [drift.level for drift in report(*releases, precedent_of=lambda *_: precedent).drift] == [level]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "keep"),
+    [
+        ([d("f:retry.limit", "2")], [d("f:retry.limit", "3")], "retry: { limit: 2 }"),
+        ([d("f:headers.x-a", "2")], [d("f:headers.x-a", "3")], 'headers: { "x-a": 2 }'),
+        ([d("f:size", "2", position=1)], [d("f:size", "3", position=1)], "2 as argument 2"),
+        ([d("f:timeout", "2")], [entry("f", "timeout")], "timeout: 2"),
+        ([d("f:timeout", "2")], [entry("f")], None),
+        ([d("TIMEOUT", "2")], [d("TIMEOUT", "3")], None),
+        ([computed("f:timeout", "a(b)")], [d("f:timeout", "3")], None),
+    ],
+)
+def test_how_to_keep_the_old_behaviour(old, new, keep):
+    assert [drift.next_step.keep for drift in report(old, new).drift] == [keep]
+
+
+def test_fail_on_review_fails_what_is_for_review_and_keeps_its_level():
+    (drift,) = report(*REVIEW["gains true"], fail_on=frozenset({"review"})).drift
+    assert (drift.level, drift.fails) == ("review", True)
 
 
 @pytest.mark.parametrize("case", NO_DRIFT)
@@ -162,27 +207,18 @@ def test_fail_on_chooses_the_kinds(words, kinds):
     assert [drift.new.kind for drift in package.drift if drift.fails] == kinds
 
 
-def test_in_a_package_that_was_cut_short_only_a_changed_value_fails():
+def test_what_a_release_that_was_cut_short_seems_to_lack_is_for_review():
     old = release("1.0.0", [d("f:timeout", "1"), d("f:maxRetries", "2")])
-    new = release("2.0.0", [d("f:timeout", "2"), d("f:maxSteps", "3")], cut_short=True)
-    package = report(old, new)
-    assert [drift.fact for drift in package.drift if drift.fails] == ["default:f.timeout"]
+    package = report(old, release("2.0.0", [d("f:timeout", "2")], cut_short=True))
+    levels = {drift.fact: drift.level for drift in package.drift}
+    assert levels == {"default:f.timeout": "fail", "default:f.maxRetries": "review"}
     assert "too large" in package.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "fails"),
-    [
-        ([entry("f")], [d("f:pollInterval", "1000")], False),
-        ([entry("f", "pollInterval")], [d("f:pollInterval", "1000")], True),
-        ([entry("f")], [d("f:maxWidth", "80")], True),
-        ([entry("f")], [d("f:outputFormat", '"json"')], True),
-        ([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", "5")], False),
-        ([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", "6")], True),
-    ],
-)
-def test_a_default_that_appears_fails_only_where_old_calls_can_feel_it(old, new, fails):
-    assert report(old, new).fails == fails
+@pytest.mark.parametrize(("value", "level"), [("5", "review"), ("6", "fail")])
+def test_a_method_that_only_repeats_the_default_of_its_class(value, level):
+    package = report([d("C:timeout", "5"), entry("C.f", "timeout")], [d("C:timeout", "5"), d("C.f:timeout", value)])
+    assert [drift.level for drift in package.drift] == [level]
 
 
 def test_a_watched_default_that_is_computed_is_no_mere_name():
