@@ -10,7 +10,14 @@ from tests.policy.drift_page import PAGE, page
 
 RULES = [rule for section in verdict_rules().values() for rule in section]
 MANIFEST = json.dumps({"name": "pkg", "type": "module", "exports": "./index.js"})
-NEED_PRECEDENT = ("replaces-other-value", "replaces-undefined", "replaces-no-limit", "same-as-before", "gates-new-code")
+NEED_PRECEDENT = (
+    "replaces-other-value",
+    "replaces-undefined",
+    "replaces-no-limit",
+    "same-as-before",
+    "gates-new-code",
+    "default-code-differs",
+)
 
 
 def test_an_id_names_one_rule():
