@@ -13,8 +13,8 @@ from bundlescan.gate.reliance import Reach, Subject, usages
 from bundlescan.gate.source.uses import Use
 from bundlescan.gate.surface import Surface, passed_on
 from bundlescan.inputs.config import Config
-from bundlescan.inputs.lockfiles import LOCKFILE_NAMES, Edge, Locked
-from bundlescan.inputs.project import Tree, folder_of, governing, join, relative
+from bundlescan.inputs.lockfiles import Edge, Locked
+from bundlescan.inputs.project import Tree, relative
 from bundlescan.model.facts import Gap
 from bundlescan.model.report import PackageReport, Report, Verdict
 from bundlescan.pipeline import Scanner
@@ -25,14 +25,12 @@ def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     """Only the direct dependencies that the source under `root` imports are fetched."""
     tree = Tree.around(root)
     folder = relative(root, tree.top)
-    # A library often keeps its lockfile out of git.
-    tree.paths.update({join(folder, name): None for name in LOCKFILE_NAMES if (root / name).is_file()})
-    paths = {folder_of(path): path for path in sorted(governing(tree.lockfiles(config), folder), key=_precedence)}
+    paths = tree.lockfiles_in_use(folder, config)
     if not paths:
-        raise UsageError(f"found no lockfile of npm, pnpm, Yarn or Bun for {root.resolve()}: install, then audit")
+        raise UsageError(f"found no lockfile of npm, pnpm, Yarn, Bun or Deno for {root.resolve()}: install, then audit")
     report, has_source = Report("audit", []), False
     fails = bool(scanner.settings.fail_on - {"none"})
-    for path in paths.values():
+    for path in paths:
         project = Project(tree, config, path, tree.load(path), within=folder)
         has_source |= project.has_source
         with scanner_for(tree.top / path, scanner, report) as own:
@@ -110,8 +108,3 @@ def _find_reliance(
     places = (f"{u.file}:{u.line}" for h in entry.hazards for u in h.usages if u.note.startswith("cannot tell"))
     if unsure := list(dict.fromkeys(places)):
         entry.notes.append(f"The options of {len(unsure)} of its calls are not known here: {', '.join(unsure[:5])}.")
-
-
-def _precedence(path: str) -> int:
-    """Of several lockfiles in one folder, the last in this order counts."""
-    return -LOCKFILE_NAMES.index(path.rpartition("/")[2])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from bundlescan.errors import UsageError
 from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile
 
 _ALGORITHMS = ("sha512", "sha384", "sha256", "sha1")
@@ -54,6 +55,9 @@ def diff_lockfiles(old: Lockfile, new: Lockfile) -> LockfileDiff:
         bump.dependents = [edge for key in keys for edge in holders[key] if edge.holder not in steady]
         bump.via = [] if bump.workspaces else walk.bringers(moved[label], holders)
     before_all, after_all = _by_label(old), _by_label(new)
+    for package in after_all.values():
+        if package.origin == "unknown" and str(package) not in before_all:
+            raise UsageError(f"the lockfile now has {package!s:.200}, a kind of version that bundlescan does not know")
     bumped_from, bumped_to = {label for label, _ in bumps}, {label for _, label in bumps}
     rehashed, weakened = {}, {}
     for copies, after in _kept(old, new):

@@ -11,7 +11,6 @@ from bundlescan.gate.source.search import Sources, is_source
 from bundlescan.gate.source.uses import Use
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile, line_of
-from bundlescan.inputs.lockfiles.graph import declared
 from bundlescan.inputs.project import Tree, folder_of, is_inside, join
 from bundlescan.model.facts import Location, ReleaseFacts
 from bundlescan.model.release import Release
@@ -75,7 +74,7 @@ class Project:
             if (workspace := self._workspaces.get(folder)) is not None:
                 if alias in self.lockfile.workspaces[workspace]:
                     return workspace
-            elif folder in self._other_projects and alias in declared(self._manifest(folder) or {}):
+            elif folder in self._other_projects and alias in self._tree.declared(folder):
                 return f"/{folder}"
         return None
 

@@ -12,6 +12,7 @@ _ORIGINS = {
     "url": "it is installed from an address outside the registry",
     "patched": "it is patched on install",
     "bundled": "it is bundled inside another package",
+    "unknown": "its kind of version is not understood",
 }
 
 

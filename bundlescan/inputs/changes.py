@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +11,11 @@ from typing import NamedTuple
 from bundlescan.errors import UsageError
 from bundlescan.inputs.config import FILE_NAME, Config, parse_config
 from bundlescan.inputs.git import Repository
-from bundlescan.inputs.lockfiles import Lockfile
+from bundlescan.inputs.lockfiles import Lockfile, precedence
 from bundlescan.inputs.project import Tree, folder_of, governing, is_inside, join, relative
+
+_ASKING_FILES = ("package.json", ".yarnrc.yml", "deno.json", "deno.jsonc")
+"""With Yarn or Deno, a change to one of these alone can move a workspace to another locked version."""
 
 
 class LockfilePair(NamedTuple):
@@ -58,12 +62,11 @@ def since_base(root: Path, ref: str | None, config: Config) -> Change:
     old_paths = governing(before.lockfiles(config), folder)
     new_paths = [path for path in governing(tree.lockfiles(config), folder) if os.path.lexists(tree.top / path)]
     if not new_paths:
-        raise UsageError(f"git tracks no lockfile of npm, pnpm, Yarn or Bun in {root.resolve()}: commit one")
-    manifests = [path for path in changed if posixpath.basename(path) == "package.json"]
+        raise UsageError(f"git tracks no lockfile of npm, pnpm, Yarn, Bun or Deno in {root.resolve()}: commit one")
+    manifests = [path for path in changed if posixpath.basename(path) in _ASKING_FILES]
     pairs = []
     for old, new in _match(old_paths, new_paths):
         path = new or old or "."
-        # In Yarn classic a workspace can move to another locked version by its package.json alone.
         if old != new or new in changed or any(is_inside(manifest, folder_of(path)) for manifest in manifests):
             was = before.load(old, f"{old} at {base.name}") if old else Lockfile()
             pairs.append(LockfilePair(path, was, tree.load(new) if new else Lockfile()))
@@ -74,10 +77,14 @@ def since_base(root: Path, ref: str | None, config: Config) -> Change:
 
 def _match(old_paths: list[str], new_paths: list[str]) -> Iterator[tuple[str | None, str | None]]:
     """Each lockfile with the one before it, across a change of package manager or a move to another folder."""
+    old_paths = sorted(old_paths, key=precedence)
     gone = [path for path in old_paths if path not in new_paths]
     matched = set()
     for path in new_paths:
-        beside = [old for old in (path, *gone, *old_paths) if old in old_paths and folder_of(old) == folder_of(path)]
+        # A new branch lockfile of pnpm starts as a copy of the shared one.
+        shared = re.sub(r"(?<=pnpm-lock\.)[^/]+\.(?=yaml$)", "", path)
+        earlier = (old for old in (path, shared, *gone, *old_paths) if old in old_paths)
+        beside = [old for old in earlier if folder_of(old) == folder_of(path)]
         moved = [old for old in gone if posixpath.basename(old) == posixpath.basename(path) and old not in matched]
         old = next(iter(beside + moved), None)
         matched.add(old)

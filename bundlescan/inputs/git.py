@@ -1,13 +1,13 @@
 """The repository around a project, and the commit that a change is judged against."""
 
-import json
 import subprocess
 from collections.abc import Mapping
 from os import fsdecode
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bundlescan.errors import UsageError
+from bundlescan.inputs.ci import CiRun
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 _DEEPEN = (
@@ -46,11 +46,19 @@ class Repository:
     def read_at(self, commit: str, path: str) -> bytes:
         return self._require("cat-file", "blob", f"{commit}:{path}")
 
+    def branch(self, environ: Mapping[str, str]) -> str:
+        """Empty where HEAD is detached and CI does not name the branch."""
+        return self._ask("symbolic-ref", "--quiet", "--short", "HEAD") or CiRun(environ).branch
+
     def base(self, ref: str | None, environ: Mapping[str, str]) -> Base:
         """Where this branch left `ref`, or else the target of its pull request, or else the default branch."""
-        if ref is None and (exact := self._stated_base(environ)):
+        run = CiRun(environ)
+        if run.runs_as_target:
+            self._require_pull_request(run)
+        if ref is None and (exact := self._stated_base(run)):
             return exact
-        candidates = [ref] if ref is not None else _targets(environ)
+        # A checkout in CI has no local branch but its own.
+        candidates = [ref, f"origin/{ref}"] if ref is not None else run.targets()
         name, tip = next(
             ((name, commit) for name in candidates or _DEFAULT_BRANCHES if (commit := self._commit(name))), ("", None)
         )
@@ -58,18 +66,35 @@ class Repository:
         # A shallow clone of one branch takes that branch for the default one, and would never see a bump.
         if fork and (candidates or fork != self._commit("HEAD") or not self._is_shallow()):
             return Base(fork, name)
-        wanted = candidates[-1] if candidates else "the default branch"
+        wanted = ref or (candidates[-1] if candidates else "the default branch")
         if self._is_shallow():
             raise UsageError(f"this is a shallow clone, which lacks the merge base with {wanted}. {_DEEPEN}")
         if tip:
             raise UsageError(f"HEAD has no commit in common with {name}: name another base with --base REF")
         raise UsageError(f"cannot find {wanted} in {self.top}: fetch it, or name another base with --base REF")
 
-    def _stated_base(self, environ: Mapping[str, str]) -> Base | None:
+    def trusted_commit(self, run: CiRun) -> str:
+        """The commit of the target branch whose workflow is running."""
+        commits = (self._commit(ref) for ref in (run.commit, run.pull_request.base.sha) if ref)
+        if commit := next(filter(None, commits), None):
+            return commit
+        raise UsageError(f"this clone lacks the pull request's base, whose registry settings are needed. {_DEEPEN}")
+
+    def _require_pull_request(self, run: CiRun) -> None:
+        head = self._commit(run.pull_request.head.sha)
+        if not head or self._ask("merge-base", head, "HEAD") != head:
+            raise UsageError(
+                "the checkout does not hold the pull request, so there is nothing to compare: under "
+                "pull_request_target, actions/checkout takes the base. Run on `pull_request`, or give it "
+                "`ref: ${{ github.event.pull_request.head.sha }}`"
+            )
+
+    def _stated_base(self, run: CiRun) -> Base | None:
         """CI often knows the very commit, so that no history is needed."""
-        ref = environ.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")
-        if environ.get("GITHUB_REF", "").endswith("/merge") and self._commit("HEAD") == environ.get("GITHUB_SHA"):
-            ref = "HEAD^1" if self._commit("HEAD^2") else None
+        ref = run.stated_base
+        if merged := self._commit("HEAD^2"):
+            is_test_merge = run.is_on_merge_ref and self._commit("HEAD") == run.commit
+            ref = "HEAD^1" if is_test_merge or merged == run.pull_request.head.sha else ref
         commit = self._commit(ref) if ref else None
         return Base(commit, "the pull request's base") if commit else None
 
@@ -97,31 +122,3 @@ class Repository:
             return subprocess.run(["git", *arguments], cwd=self.top, capture_output=True, stdin=subprocess.DEVNULL)
         except OSError as error:
             raise UsageError(f"cannot run git ({error.strerror}): install it, or use --old and --new") from error
-
-
-def _targets(environ: Mapping[str, str]) -> list[str]:
-    """The names that CI gives for what this change goes into, best first."""
-    event = _github_event(environ)
-    commits = [
-        event.get("pull_request", {}).get("base", {}).get("sha"),
-        event.get("merge_group", {}).get("base_sha"),
-        environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
-    ]
-    branch = environ.get("GITHUB_BASE_REF") or environ.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    if not branch and not any(commits):
-        # A push: to the default branch it is judged against the commit before, to any other against that branch.
-        default = environ.get("CI_DEFAULT_BRANCH") or event.get("repository", {}).get("default_branch")
-        if default != (environ.get("CI_COMMIT_BRANCH") or environ.get("GITHUB_REF_NAME")):
-            branch = default
-        else:
-            commits = [environ.get("CI_COMMIT_BEFORE_SHA") or event.get("before")]
-    return [sha for sha in commits if sha and sha.strip("0")] + ([f"origin/{branch}", branch] if branch else [])
-
-
-def _github_event(environ: Mapping[str, str]) -> dict[str, Any]:
-    if not (path := environ.get("GITHUB_EVENT_PATH")):
-        return {}
-    try:
-        return {key: value for key, value in json.loads(Path(path).read_bytes()).items() if value}
-    except (OSError, ValueError, AttributeError) as error:
-        raise UsageError(f"cannot read the event at GITHUB_EVENT_PATH ({error}): pass --base REF") from error

@@ -1,6 +1,5 @@
 """A project's files, on disk or at a commit, and the lockfiles among them."""
 
-import json
 import os
 import posixpath
 from collections.abc import Callable, Iterable, Mapping
@@ -9,10 +8,21 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import convert
+
 from bundlescan.errors import UsageError
 from bundlescan.inputs.config import Config
+from bundlescan.inputs.documents import read_json, read_yaml
 from bundlescan.inputs.git import Repository
-from bundlescan.inputs.lockfiles import LOCKFILE_NAMES, Lockfile, parse_lockfile
+from bundlescan.inputs.lockfiles import (
+    LOCKFILE_NAMES,
+    Lockfile,
+    branch_lockfile,
+    is_lockfile,
+    parse_lockfile,
+    precedence,
+)
+from bundlescan.inputs.lockfiles.graph import Dependent, Ranges
 
 
 class Tree:
@@ -53,13 +63,20 @@ class Tree:
         return dict.fromkeys(path for path in self._list_paths() if "node_modules/" not in path)
 
     def lockfiles(self, config: Config) -> list[str]:
-        named = [path for path in self.paths if path.endswith(LOCKFILE_NAMES)]
+        named = self.without_excluded(filter(is_lockfile, self.paths), config)
         # Bun ignores its binary lockfile once there is a text one.
-        return [
-            path
-            for path in self.without_excluded(named, config)
-            if posixpath.basename(path) in LOCKFILE_NAMES and not (path.endswith(".lockb") and path[:-1] in self.paths)
-        ]
+        return [path for path in named if not (path.endswith(".lockb") and path[:-1] in self.paths)]
+
+    def lockfiles_in_use(self, folder: str, config: Config) -> list[str]:
+        """Of the lockfiles that govern `folder`, the one in each place that an install would read."""
+        # A library often keeps its lockfile out of git.
+        untracked = (join(folder, name) for name in LOCKFILE_NAMES)
+        self.paths.update({path: None for path in untracked if (self.top / path).is_file()})
+        paths = sorted(governing(self.lockfiles(config), folder), key=precedence, reverse=True)
+        if any(posixpath.basename(path) not in LOCKFILE_NAMES for path in paths):
+            own = branch_lockfile(Repository(self.top).branch(os.environ))
+            paths.sort(key=lambda path: posixpath.basename(path) == own)
+        return sorted({folder_of(path): path for path in paths}.values())
 
     def without_excluded(self, paths: Iterable[str], config: Config) -> list[str]:
         home = relative(config.path.parent, self.top)
@@ -70,22 +87,33 @@ class Tree:
 
     def load(self, path: str, label: str | None = None) -> Lockfile:
         try:
-            return parse_lockfile(self.read(path), label or path, _Manifests(self, folder_of(path)))
+            return parse_lockfile(self.read(path), label or path, _Neighbours(self, folder_of(path)))
         except OSError as error:
             raise UsageError(f"cannot read {label or path}: {error.strerror}") from error
 
     def manifest(self, folder: str) -> Mapping[str, Any] | None:
-        path = join(folder, "package.json")
+        manifest = self.document(join(folder, "package.json"), object)
+        return manifest if isinstance(manifest, dict) else None
+
+    def declared(self, folder: str) -> Ranges:
+        """Every dependency that the folder's package.json names."""
+        return (self.document(join(folder, "package.json"), Dependent) or Dependent()).declared
+
+    def document[T](self, path: str, shape: type[T]) -> T | None:
+        """A JSON or YAML file in the given shape. None where there is no such file."""
+        if path not in self.paths:
+            return None
         try:
-            manifest = json.loads(self.read(path)) if path in self.paths else None
+            text = self.read(path).decode("utf-8-sig", "replace")
+            data = next(iter(read_yaml(text)), {}) if path.endswith((".yml", ".yaml")) else read_json(text)
+            return convert(data, shape)
         except FileNotFoundError:
             return None
         except (OSError, ValueError, RecursionError) as error:
             raise UsageError(f"cannot read {path}: {error}") from error
-        return manifest if isinstance(manifest, dict) else None
 
 
-class _Manifests:
+class _Neighbours:
     def __init__(self, tree: Tree, home: str) -> None:
         self._tree, self._home = tree, home
 
@@ -93,8 +121,8 @@ class _Manifests:
         found = (folder_of(path) for path in self._tree.paths if posixpath.basename(path) == "package.json")
         return [posixpath.relpath(folder, self._home) for folder in found if is_inside(folder, self._home)]
 
-    def read(self, folder: str) -> Mapping[str, Any] | None:
-        return self._tree.manifest(join(self._home, folder))
+    def read[T](self, path: str, shape: type[T]) -> T | None:
+        return self._tree.document(join(self._home, path), shape)
 
 
 def governing(lockfiles: Iterable[str], folder: str) -> list[str]:

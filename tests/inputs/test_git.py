@@ -107,3 +107,28 @@ def test_no_lockfile_and_no_repository_are_errors(repo, tmp_path):
         versions(repo)
     with pytest.raises(UsageError, match="--old and --new"):
         since_base(tmp_path, None, Config())
+
+
+def test_a_branch_that_only_the_remote_has_is_found_by_its_name(repo, tmp_path):
+    repo.git("clone", repo.path.as_uri(), tmp_path / "clone")
+    assert base(tmp_path / "clone", "main") == repo.fork
+
+
+def test_a_merge_queue_is_judged_against_its_base(repo, tmp_path):
+    event = tmp_path / "event.json"
+    event.write_text(json.dumps({"merge_group": {"base_sha": repo.first}, "pull_request": None}))
+    assert base(repo.path, GITHUB_EVENT_PATH=str(event), GITHUB_EVENT_NAME="merge_group") == repo.first
+
+
+def test_pull_request_target_needs_the_pull_request_in_the_checkout(repo, tmp_path):
+    event = tmp_path / "event.json"
+    sides = {"base": {"sha": repo.fork}, "head": {"sha": repo.git("rev-parse", "HEAD")}}
+    event.write_text(json.dumps({"pull_request": sides}))
+    environ = {"GITHUB_EVENT_PATH": str(event), "GITHUB_EVENT_NAME": "pull_request_target", "GITHUB_SHA": repo.tip}
+    assert base(repo.path, **environ) == repo.fork
+    repo.git("checkout", "--detach", "main")
+    for ref in (None, "main"):
+        with pytest.raises(UsageError, match="does not hold the pull request"):
+            base(repo.path, ref, **environ)
+    repo.git("merge", "feature", "-m", "Merge")
+    assert base(repo.path, **environ) == repo.tip

@@ -51,9 +51,7 @@ def test_every_format_gives_the_same_graph(form):
         "@acme/kit": "@acme/kit@1.5.0",
         "cl": "client@3.0.0",
         "string_util": "string_util@1.0.0-beta.1",
-        "forked": "git",
-        "local": "file",
-    }
+    } | ({} if form.startswith("deno") else {"forked": "git", "local": "file"})
     assert resolved(lockfile, direct(lockfile, "@acme/kit").dependencies) == {"sdk": "sdk@1.0.0"}
     if form != "npm-1":
         assert resolved(lockfile, lockfile.workspaces["apps/web"]) == {"sdk": "sdk@1.0.0"}
@@ -84,10 +82,20 @@ def test_conflict_markers_are_named(form):
         (b'{"lockfileVersion": 3, "packages": {"node_modules/a": {"name": "../b", "version": "1.0.0"}}}', "no package"),
         (b'{"lockfileVersion":' + b"[" * 100_000, "wrong shape"),
         (b"lockfileVersion: 9\nx: " + b"[" * 100_000, "nesting"),
-        (b"lockfileVersion: 9\nx: &a [1]\ny: *a", "aliases"),
+        (b"lockfileVersion: 9\ny: *a", "alias"),
+        (b'{"lockfileVersion": 5, "packages": {}}', "version 5 of npm's format"),
+        (b'{"lockfileVersion": 3, "installed": {}}', "field `packages`"),
+        (b'{"lockfileVersion": 3, "packages": {"a@1.0.0": {"integrity": "sha512-a"}}}', "outside node_modules"),
+        (b'{"lockfileVersion": 1, "nodes": {}, "edges": {}}', "vlt"),
+        (b'{"lockfileVersion": 9, "workspaces": {}}', "version 9 of Bun's format"),
+        (b'{"lockfileVersion": "14.0", "projects": {}}', "version 14.0 of pnpm's format"),
+        (b"lockfileVersion: '10.0'", "version 10.0 of pnpm's format"),
+        (b"__metadata:\n  version: 99", "version 99 of Yarn's format"),
+        (b'{"version": "6"}', "version 6 of Deno's format"),
+        (b'{"version": "5", "specifiers": {"npm:a@1": "1.0.0"}}', "has no entry"),
         (b"lockfileVersion: 9\nimporters:\n  .:\n    dependencies:\n      a: 1.0.0", "has no entry"),
         (b"# yarn lockfile v1\nsdk@^1:\n  vers", "line 3"),
-        (b"# yarn lockfile v1\nsdk@^1:\n", "'version' is missing"),
+        (b"# yarn lockfile v1\nsdk@^1:\n", "field `version`"),
         (b"#!/usr/bin/env bun\n\0", "--save-text-lockfile"),
         ("{}".encode("utf-16"), "not UTF-8"),
     ],
@@ -105,6 +113,7 @@ def test_what_cannot_be_read_is_an_error(data, cause):
         ("pnpm-9", [("version: 2.0.0", "version: 2.0.0(patch_hash=a)"), ("2.0.0: {}", "2.0.0(patch_hash=a): {}")]),
         ("pnpm-6", [("importers:", "patchedDependencies:\n  sdk@2.0.0: {hash: a}\nimporters:")]),
         ("yarn-berry", [("optional!builtin<compat/sdk>", "./p"), ('"npm:^2.0.0"', '"patch:sdk@npm%3A^2.0.0#./p"')]),
+        ("pnpm-13", [('"catalogs"', '"patchedDependencies": {"sdk": "a"}, "catalogs"')]),
         ("bun", [('"packages"', '"patchedDependencies": {"sdk@2.0.0": "p"}, "packages"')]),
     ],
 )
@@ -155,8 +164,8 @@ def test_a_damaged_lockfile_is_read_or_refused_but_never_crashes(form, data):
 @pytest.mark.parametrize(
     ("form", "old", "new", "cause"),
     [
-        ("npm-3", '"sha512-cli3"', "[]", "no proper name, version or integrity"),
-        ("pnpm-9", "sha512-kit1", "{}", "no proper name, version or integrity"),
+        ("npm-3", '"sha512-cli3"', "[]", "wrong shape.*integrity"),
+        ("pnpm-9", "sha512-kit1", "{}", "wrong shape.*integrity"),
         ("yarn-classic", 'version "2.0.0"', f'version "2.0.{"0" * 200_000}!"', "is no package name and version"),
         ("npm-3", '"node_modules/sdk"', f'"{"node_modules/a/" * 50_000}node_modules/sdk"', "install path is longer"),
     ],

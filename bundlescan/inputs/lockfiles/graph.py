@@ -1,15 +1,12 @@
 """What every lockfile format comes down to: who resolves which name to which package."""
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-DEPENDENCY_FIELDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 MAX_PATH_LENGTH = 4096
 _VERSION = re.compile(r"\d+\.\d+\.\d++(?:[-+]?[0-9A-Za-z][0-9A-Za-z.+-]*)?", re.ASCII)
 _NAME = re.compile(r"(?:@[\w.~!*'()-]+/)?(?!\.)[\w.~!*'()-]+", re.ASCII)
@@ -19,8 +16,10 @@ _GIT = re.compile(
     r"git[+:@]|(?:github|gitlab|bitbucket|gist):|https?://codeload\.|.*\.git(?:#|$)|.*#commit=|\w[\w.-]*/[\w.-]+(?:#|$)"
 )
 
-Edges = dict[str, str]
+type Edges = dict[str, str]
 """The name that code imports, to a key of `Lockfile.packages`."""
+type Ranges = dict[str, str]
+"""The name that code imports, to what is asked for under it."""
 
 
 class Edge(NamedTuple):
@@ -41,14 +40,16 @@ class Locked(Struct):
     checksum: str | None = None
     """A hash of something other than the tarball. It compares with itself only."""
     origin: str | None = None
-    """Set when the registry's tarball is not what gets installed: git, file, url, link, patched or bundled."""
+    """Set when the registry's tarball is not what gets installed: git, file, url, link, patched or bundled.
+
+    It is `unknown` for a kind of version that is not understood, such as the protocol of a plugin.
+    """
     peers: tuple[str, ...] | None = ()
     """Peer dependencies that the lockfile does not resolve. None where it does not even name them."""
+    registry: str | None = None
+    """The name of the registry that pnpm takes it from: `work` in `sdk@work:1.0.0`."""
 
     def __post_init__(self) -> None:
-        hashes = [given for given in (self.integrity, self.checksum) if given is not None]
-        if not all(isinstance(text, str) for text in (self.name, self.version, *hashes)):
-            raise ValueError(f"the entry of {self.name} has no proper name, version or integrity")
         if self.origin is None and not (_NAME.fullmatch(self.name) and is_version(self.version)):
             raise ValueError(f"{self.name:.100}@{self.version:.100} is no package name and version")
         if self.origin:
@@ -86,29 +87,57 @@ def _holders(graph: Mapping[str, Edges]) -> dict[str, list[Edge]]:
     return holders
 
 
-class Manifests(Protocol):
-    """The package.json files beside and below a lockfile, for the formats that leave workspaces out."""
+class Dependent(Struct, rename="camel"):
+    """A package.json, or an entry of a lockfile that has the same fields."""
 
-    def folders(self) -> list[str]: ...
+    name: str | None = None
+    dependencies: Ranges | None = None
+    dev_dependencies: Ranges | None = None
+    optional_dependencies: Ranges | None = None
+    peer_dependencies: Ranges | None = None
 
-    def read(self, folder: str) -> Mapping[str, Any] | None: ...
+    @property
+    def installed(self) -> Ranges:
+        return (self.optional_dependencies or {}) | (self.dev_dependencies or {}) | (self.dependencies or {})
+
+    @property
+    def declared(self) -> Ranges:
+        """With the peers. An installed range wins over a peer range."""
+        return (self.peer_dependencies or {}) | self.installed
 
 
-def workspace_manifests(manifests: Manifests) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    if (root := manifests.read(".")) is None:
-        return
-    yield ".", root
-    patterns = root.get("workspaces") or []
-    patterns = patterns.get("packages", []) if isinstance(patterns, dict) else patterns
-    for folder in manifests.folders() if patterns else ():
-        listed = any(fnmatchcase(folder, posixpath.normpath(pattern)) for pattern in patterns)
-        if listed and folder != "." and (manifest := manifests.read(folder)) is not None:
-            yield folder, manifest
+class _WorkspaceTable(Struct):
+    packages: list[str] = []
 
 
-def declared(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """Every dependency that a manifest or an entry names. An installed range wins over a peer range."""
-    return {name: spec for field in reversed(DEPENDENCY_FIELDS) for name, spec in (entry.get(field) or {}).items()}
+class Manifest(Dependent):
+    workspaces: list[str] | _WorkspaceTable | None = None
+    resolutions: Ranges | None = None
+
+    @property
+    def workspace_patterns(self) -> list[str]:
+        return self.workspaces.packages if isinstance(self.workspaces, _WorkspaceTable) else self.workspaces or []
+
+
+class Neighbours(Protocol):
+    """The files beside and below a lockfile, for the formats that leave out what the project asks for."""
+
+    def folders(self) -> list[str]:
+        """Those that have a package.json."""
+
+    def read[T](self, path: str, shape: type[T]) -> T | None:
+        """A JSON or YAML file, or None where there is none."""
+
+
+def require_version(manager: str, version: object, known: range | tuple[int, ...]) -> int:
+    """The major version of a format. A newer one may keep its packages where this reader does not look."""
+    major = re.match(r"\d{1,4}(?!\d)", str(version), re.ASCII)
+    if not major or int(major[0]) not in known:
+        raise ValueError(
+            f"version {version!s:.20} of {manager}'s format is not one that this release of bundlescan knows "
+            f"({', '.join(map(str, known))}); upgrade bundlescan"
+        )
+    return int(major[0])
 
 
 def unclaimed(packages: Mapping[str, Locked], alias_of: Callable[[str], str]) -> Edges:
@@ -132,6 +161,11 @@ def split_name(text: str) -> tuple[str, str]:
     """`@scope/name@rest` into the name and the rest."""
     name, _, rest = text[1:].partition("@")
     return text[:1] + name, rest
+
+
+def jsr_name(name: str) -> str:
+    """The name under which JSR serves `@scope/name` to npm clients."""
+    return "@jsr/" + name.removeprefix("@").replace("/", "__")
 
 
 def is_version(text: str) -> bool:
