@@ -4,11 +4,11 @@ Every offset counts bytes from the start of the top-level statement.
 """
 
 from collections.abc import Iterator
-from typing import Final
+from typing import Final, Literal
 
 from msgspec import Struct
 
-from bundlescan.ir.terms import UNDEFINED, Counted, Slot, Term
+from bundlescan.ir.terms import UNDEFINED, Counted, Entry, Slot, Term, WithTerm, held
 
 THROW: Final = -2
 RETURN: Final = -1
@@ -99,9 +99,34 @@ class LoopSite(Struct, eq=False):
     rule: str
 
 
+type ActKind = Literal["call", "test", "assign", "write", "return", "throw"]
+
+
+class Act(Struct, gc=False):
+    """One thing that a function does. The other lists of a function hold only what an analysis needs."""
+
+    kind: ActKind
+    term: Term
+    """For an assignment, and for a write to a field, the variable as it leaves it."""
+    guard: Guard | None
+    offset: int
+    name: str = ""
+    """The variable as it is spelled, or the name of a call as call rules see it."""
+
+
+def written_field(write: Act) -> Entry:
+    """The last key of a write's path, and the value."""
+    term = held(write.term)
+    while type(term) is WithTerm and type(term.value) is WithTerm:
+        term = term.value
+    return Entry(term.key, term.value) if type(term) is WithTerm else Entry(UNDEFINED, term)
+
+
 class Function(Struct, eq=False):
     name: str
     offset: int
+    end: int = 0
+    """A constructor spans its whole class."""
     first_slot: int = 0
     """Slots with a lower index belong to the functions around it."""
     parameters: list[str] = []
@@ -120,6 +145,8 @@ class Function(Struct, eq=False):
     steps: list[Step] = []
     refills: list[Refill] = []
     loops: list[LoopSite] = []
+    acts: list[Act] = []
+    """In the order in which they run."""
     uses_this: bool = False
 
 
@@ -132,3 +159,7 @@ class Body(Struct, eq=False):
     """The value it leaves in each module binding. `module.exports` is the binding `exports`."""
     reassigned: set[str]
     """The fields of `this` that a function other than a constructor writes."""
+    reads: set[str]
+    """The module's bindings, and the globals, that it names."""
+    assigns: set[str]
+    """Those of them that its functions assign or write to."""

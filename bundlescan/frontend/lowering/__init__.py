@@ -62,4 +62,4 @@ def lower(node: Node, form: str, patterns: Patterns) -> Body:
         statements.run(state, [node])
     writes = state.assigned_globals()
     functions.finish(state)
-    return Body(state.functions, state.writes | writes, state.reassigned)
+    return Body(state.functions, state.writes | writes, state.reassigned, state.named_bindings, state.assigned_bindings)

@@ -10,7 +10,7 @@ from bundlescan.frontend.lowering.comparisons import field_name
 from bundlescan.frontend.lowering.definitions import declared, named
 from bundlescan.frontend.lowering.operators import LOGICAL, logical
 from bundlescan.frontend.lowering.state import Handler, Lowering, Path, Variable
-from bundlescan.frontend.lowering.targets import PATTERN, store, target_of, write
+from bundlescan.frontend.lowering.targets import PATTERN, store, target_of, written
 from bundlescan.ir.functions import Refill, Step
 from bundlescan.ir.terms import (
     ARGUMENTS,
@@ -62,7 +62,7 @@ def _assignment(state: Lowering, node: Node) -> Term:
     if not path and old is not None and (rule := state.rule_for(node)):
         state.function.refills.append(Refill(old, value, state.guard, node.start_byte - state.start, rule))
     is_export = len(path) == 1 and is_copy and _is_export(state, variable, path[0], right)
-    write(state, variable, path, state.final(state.bytes_of(right)) if is_export else value)
+    written(state, left, variable, path, state.final(state.bytes_of(right)) if is_export else value)
     if state.function is state.module:
         _follow_shared(state, left, right, value)
     return value
@@ -124,7 +124,7 @@ def _copy(state: Lowering, variable: Variable, path: Path, value: Term, node: No
         skipped = key.right if type(key) is BinaryTerm and key.operator == "-" and type(key.right) is float else 0.0
         state.assign(variable, state.slot(SliceTerm(source.target, skipped)), path)
     else:
-        write(state, variable, path, value)
+        written(state, node, variable, path, value)
         if len(path) == 1:
             candidate(state, variable.term, node)
 
@@ -158,6 +158,7 @@ def _count(state: Lowering, node: Node, stride: float) -> Term:
     """Steps a count and gives its new value. A field keeps its first value, and its steps are recorded."""
     before = state.lower(node)
     counted = held(before)
+    state.note("assign", BinaryTerm("+", before, stride), node)
     if node.kind_id not in IDENTIFIER:
         if type(counted) is MemberTerm and counted.key == "_":
             counted = counted.target  # esbuild's `wrapper(this, field)._++`

@@ -43,6 +43,7 @@ def branch[Code](
     state: Lowering, test: Term, where: Node, lower: Lowerer[Code], then: Code, otherwise: Code | None, node: Node
 ) -> tuple[Term, Term]:
     """Lowers both arms of `node`, and gives their values."""
+    state.note("test", test, where)
     one = arm(state, test, where, lower, then)
     if otherwise is None and not (one.paths or one.ends):
         return one.result, None

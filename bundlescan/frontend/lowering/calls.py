@@ -12,7 +12,7 @@ from bundlescan.frontend.lowering.definitions import key_of
 from bundlescan.frontend.lowering.expressions import items
 from bundlescan.frontend.lowering.state import ANY_FIELD, Handler, Lowering
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.ir.functions import CallSite
+from bundlescan.ir.functions import Act, CallSite
 from bundlescan.ir.terms import (
     UNDEFINED,
     UNKNOWN_TERM,
@@ -64,6 +64,7 @@ def _new(state: Lowering, node: Node) -> Term:
     callee, arguments = state.lower(field(node, Field.constructor)), optional(node, Field.arguments)
     slot = state.slot(NewTerm(callee, items(state, arguments) if arguments else ()))
     state.function.calls.append(CallSite(slot, state.guard, node.end_byte - state.start))
+    state.note("call", slot, node, _label(state, callee, field(node, Field.constructor)))
     return slot
 
 
@@ -79,8 +80,9 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
     if kind == "super":
         return call_super(state, state.variable(b"super").term, items(state, argument_list), state.span(node)[1])
     callee = GlobalTerm("require") if kind == "import" else state.lower(function)
-    if argument_list.type != "arguments":
-        return UNKNOWN_TERM  # a tagged template
+    if argument_list.type != "arguments":  # a tagged template
+        state.note("call", state.slot(CallTerm(callee, (state.lower(argument_list),))), node)
+        return UNKNOWN_TERM
     arguments = items(state, argument_list)
     method = None
     if type(callee) is MemberTerm and type(callee.key) is str:
@@ -99,9 +101,10 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         effects.note_private_step(state, arguments[1], arguments[2], node)
     if method == "push":
         effects.note_push(state, optional(function, Field.object), holder, node)
+    label = _label(state, callee, function) if method is None else f"{field_name(state, holder) or ''}.{method}"
+    state.note("call", slot, argument_list, label)
     if method in STANDARD_METHODS and not is_this(state, holder):
         return slot
-    label = _label(state, callee, function) if method is None else f"{field_name(state, holder) or ''}.{method}"
     role = state.patterns.role_of(label)
     if role == "schema" and arguments and type(arguments[0]) is ObjectTerm:
         slot.term = ShapeTerm(holder, arguments[0])
@@ -164,6 +167,7 @@ def call_super(state: Lowering, parent: Term, arguments: Arguments, end: int) ->
     this = state.variable(b"this")
     slot = state.slot(SuperTerm(parent, arguments, this.term))
     state.function.calls.append(CallSite(slot, state.guard, end))
+    state.function.acts.append(Act("call", slot, state.guard, end, "super"))
     state.assign(this, slot, ANY_FIELD)
     return slot
 

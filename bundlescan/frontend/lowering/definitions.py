@@ -93,7 +93,7 @@ def _function(state: Lowering, node: Node, name: str = "") -> Term:
 def _defer(
     state: Lowering, name: str, where: Node, node: Node | None, block: Block, fields: list[Node] | None = None
 ) -> int:
-    function = Function(unnumbered(name), where.start_byte - state.start)
+    function = Function(unnumbered(name), *state.span(where))
     state.functions.append(function)
     state.pending.append(Pending(function, node, block, fields))
     return len(state.functions) - 1
@@ -104,9 +104,9 @@ def method(state: Lowering, node: Node, in_class: bool = False) -> list[Entry]:
     name = field(node, Field.name)
     modifiers = {child.type for child in node.children if child.end_byte <= name.start_byte}
     key = key_of(state, name)
+    slot = state.slot(FunctionTerm(_defer(state, key if type(key) is str else "", node, node, state.block)))
     if "set" in modifiers:
         return []
-    slot = state.slot(FunctionTerm(_defer(state, key if type(key) is str else "", node, node, state.block)))
     if not in_class:
         state.function.closures.append(Definition(slot, state.guard))
     return [Entry(key, GetterTerm(slot) if modifiers & {"get", "static get"} else slot)]

@@ -36,7 +36,10 @@ def _name(state: Lowering, node: Node) -> Term:
     name = state.source[node.start_byte - state.start : node.end_byte - state.start]
     if variable := state.find(name):
         return variable.term
-    return BUILT_IN_CONSTANTS[name] if name in BUILT_IN_CONSTANTS else GlobalTerm(name.decode(errors="replace"))
+    if name in BUILT_IN_CONSTANTS:
+        return BUILT_IN_CONSTANTS[name]
+    state.named_bindings.add(binding := name.decode(errors="replace"))
+    return GlobalTerm(binding)
 
 
 def _template(state: Lowering, node: Node) -> Term:

@@ -119,6 +119,7 @@ def _body(state: Lowering, pending: Pending) -> None:
         run(state, statements)
     elif not compiled_body(state, body):
         state.returns.append(Return(None, state.lower(body), 0, None))
+        state.note("return", state.returns[-1].value, body)
         state.ended = True
     _result(state)
     function.mutated = {position: variable.term for position, variable in watched.items() if variable.mutated}
@@ -161,6 +162,7 @@ def _initialise(state: Lowering, pending: Pending, this: Variable) -> None:
     for member in pending.fields or ():
         entry = class_field(state, member)
         write(state, this, (entry.key,), entry.value)
+        state.note("write", this.term, member, "this")
     state.block = inner
 
 

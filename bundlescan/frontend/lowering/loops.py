@@ -147,7 +147,9 @@ def holds(state: Lowering, condition: Condition) -> Term:
 
 
 def _guarded(state: Lowering, condition: Condition, guard: Guard | None) -> Guard:
-    return Guard(holds(state, condition), guard, True, *state.span(condition.node))
+    test = holds(state, condition)
+    state.note("test", test, condition.node)
+    return Guard(test, guard, True, *state.span(condition.node))
 
 
 def _walks(state: Lowering, test: Term, carried: list[Carried]) -> bool:

@@ -39,12 +39,14 @@ def operand_of(kind: UnaryKind, term: Term) -> Term:
 
 def ternary(state: Lowering, node: Node) -> Term:
     condition, consequence, alternative = branches(node)
+    acts, first_act = state.function.acts, len(state.function.acts)
     test = truth(state, condition)
     then, otherwise = branch(state, test, condition, Lowering.lower, consequence, alternative, node)
     check, absent, present = held(test), then, otherwise
     if type(check) is UnaryTerm and check.kind == "not":
         check, absent, present = held(check.operand), otherwise, then
     if absent is UNDEFINED and type(check) is UnaryTerm and check.kind == "nullish" and _reads(present, check.operand):
+        acts[first_act:] = [act for act in acts[first_act:] if act.kind != "test"]
         return present  # a lowered `a?.b`
     return candidate(state, ChoiceTerm(test, then, otherwise), node)
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from tree_sitter import Node
 
 from bundlescan.frontend.patterns import Patterns
-from bundlescan.ir.functions import Function, Guard
+from bundlescan.ir.functions import Act, ActKind, Function, Guard
 from bundlescan.ir.terms import (
     UNDEFINED,
     UNKNOWN_TERM,
@@ -85,11 +85,13 @@ class Lowering:
         self.root, self.start, self.source = root, root.start_byte, root.text or b""
         self.patterns, self.handlers, self._effects = patterns, handlers, effects
         self.slot_count = 0
-        self.module = Function("", 0)
+        self.module = Function("", 0, len(self.source))
         self.functions = [self.module]
         self.writes: dict[str, Term] = {}
         """What the functions that the module runs at once leave in its bindings."""
         self.reassigned: set[str] = set()
+        self.named_bindings: set[str] = set()
+        self.assigned_bindings: set[str] = set()
         self.journal: list[tuple[Variable, Term, Path]] = []
         """(variable, its earlier term, the field written), so that a branch can be undone."""
         self.finals: list[tuple[Slot, Block, bytes]] = []
@@ -141,6 +143,9 @@ class Lowering:
     def rule_for(self, node: Node) -> str | None:
         return self.patterns.marks.rule_for(node, self.root)
 
+    def note(self, kind: ActKind, term: Term, node: Node, name: str = "") -> None:
+        self.function.acts.append(Act(kind, term, self.guard, node.start_byte - self.start, name))
+
     def slot(self, term: Term) -> Slot:
         slot = Slot(self.slot_count, term)
         self.slot_count += 1
@@ -162,6 +167,9 @@ class Lowering:
         found = self.find(name)
         if found is None:
             binding = PriorTerm(name.decode()) if self.function is self.module else GlobalTerm(name.decode())
+            self.named_bindings.add(name.decode())
+            if self.function is not self.module:
+                self.assigned_bindings.add(name.decode())
             found = self.globals[name] = Variable(self.slot(binding), self.function)
         return found
 

@@ -120,12 +120,19 @@ def give(state: Lowering, node: Node, value: Term) -> None:
     """Returns a value."""
     if state.function is state.module:
         state.assign(state.variable(b"exports"), state.slot(value))  # a UMD factory's result
+    state.note("return", value, node)
     state.returns.append(Return(state.guard, value, node.start_byte - state.start, state.innermost_if))
     _leave(state, node, RETURN)
 
 
 def _throw(state: Lowering, node: Node) -> None:
-    _leave(state, node, THROW)  # What an error holds is no behaviour that a caller configures.
+    """What an error holds is no behaviour that a caller configures, so only the acts tell of it."""
+    function = state.function
+    kept = function.keys, function.candidates, function.calls, function.calls_back, function.closures
+    function.keys, function.candidates, function.calls, function.calls_back, function.closures = set(), [], [], [], []
+    state.note("throw", state.lower(parts(node)[0]), node)
+    function.keys, function.candidates, function.calls, function.calls_back, function.closures = kept
+    _leave(state, node, THROW)
 
 
 def _leave(state: Lowering, node: Node, depth: int) -> None:

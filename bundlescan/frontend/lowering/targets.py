@@ -15,6 +15,7 @@ SUBSCRIPT = kinds("subscript_expression")
 NAME = kinds("identifier", "this", "shorthand_property_identifier_pattern")
 PATTERN = kinds("object_pattern", "array_pattern")
 MODULE_EXPORTS = re.compile(rb"(module|freeModule)\.exports")
+VARIABLE = re.compile(rb"(?:module\.(?=exports))?([\w$]+)")
 
 type Binder = Callable[[Node, Term], object]
 
@@ -49,6 +50,13 @@ def write(state: Lowering, variable: Variable, path: Path, value: Term) -> None:
     state.assign(variable, state.slot(_updated(variable.term, path, value)), path)
 
 
+def written(state: Lowering, node: Node, variable: Variable, path: Path, value: Term) -> None:
+    """A write that the code spells out at `node`."""
+    write(state, variable, path, value)
+    name = VARIABLE.match(state.source, node.start_byte - state.start)
+    state.note("write" if path else "assign", variable.term, node, name[1].decode() if name else "")
+
+
 def _updated(term: Term, path: Path, value: Term) -> Term:
     return WithTerm(term, path[0], _updated(MemberTerm(term, path[0]), path[1:], value)) if path else value
 
@@ -57,13 +65,14 @@ def store(state: Lowering, node: Node, value: Term) -> None:
     if node.kind_id in PATTERN:
         bind(state, node, value, lambda part, inner: store(state, part, inner))
     elif target := target_of(state, node):
-        write(state, *target, value)
+        written(state, node, *target, value)
 
 
 def define(state: Lowering, node: Node, value: Term, keyword: str) -> Variable:
     """Declares a name with `var`, `let` or `const`."""
     name = state.bytes_of(node)
     variable = state.declare(name, value, hoisted=keyword == "var")
+    state.note("assign", variable.term, node, name.decode(errors="replace"))
     if keyword != "const":
         state.mutables.append((name, variable))
     return variable
