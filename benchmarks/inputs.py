@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from tests.support.registry import Registry
 
@@ -26,6 +25,16 @@ export async function call{n}(url, {{ maxRetries = {retries if n == 0 else 2}, .
     )
 
 
+def write_lockfile(folder: Path, locked: dict[str, tuple[str, str]]) -> None:
+    """With a package.json that depends on all of `locked`, which holds each name's version and integrity."""
+    manifest = {"name": "app", "dependencies": dict.fromkeys(locked, "^1.0.0")}
+    packages = {f"node_modules/{name}": {"version": v, "integrity": hash_} for name, (v, hash_) in locked.items()}
+    lockfile = {"lockfileVersion": 3, "packages": {"": manifest, **packages}}
+    folder.mkdir(exist_ok=True)
+    (folder / "package.json").write_text(json.dumps(manifest))
+    (folder / "package-lock.json").write_text(json.dumps(lockfile, indent=2))
+
+
 def write_project(folder: Path, registry: Registry, locked: int, bumped: int, source_files: int) -> None:
     """A project with `old/package-lock.json` and `package-lock.json`. One bump in ten changes a default."""
     dists = {}
@@ -34,15 +43,14 @@ def write_project(folder: Path, registry: Registry, locked: int, bumped: int, so
         dists[name] = [registry.publish(name, "1.0.0", library(50, name))]
         if n < bumped:
             dists[name].append(registry.publish(name, "1.1.0", library(51, name, retries=2 if n % 10 else 3)))
-    manifest = {"name": "app", "dependencies": dict.fromkeys(dists, "^1.0.0")}
-    (folder / "old").mkdir()
-    (folder / "package.json").write_text(json.dumps(manifest))
     for place, side in ((folder / "old", 0), (folder, -1)):
-        packages: dict[str, Any] = {"": manifest}
-        for name, each in dists.items():
-            version = "1.0.0" if each[side] is each[0] else "1.1.0"
-            packages[f"node_modules/{name}"] = {"version": version, "integrity": each[side]["integrity"]}
-        (place / "package-lock.json").write_text(json.dumps({"lockfileVersion": 3, "packages": packages}, indent=2))
+        write_lockfile(
+            place,
+            {
+                name: ("1.0.0" if each[side] is each[0] else "1.1.0", each[side]["integrity"])
+                for name, each in dists.items()
+            },
+        )
     for n in range(source_files):
         path = folder / "src" / str(n // 100) / f"module{n}.ts"
         path.parent.mkdir(parents=True, exist_ok=True)

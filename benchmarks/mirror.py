@@ -1,5 +1,9 @@
-"""A loopback registry that fills itself from the configured one, so that no timed run touches the network."""
+"""A loopback registry that fills itself from the configured one, through the cache.
 
+Only the first run of a row touches the network.
+"""
+
+from collections.abc import Iterable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import unquote
@@ -17,7 +21,7 @@ from tests.support.registry import Registry
 class Mirror(Registry):
     def __init__(self) -> None:
         super().__init__()
-        self._upstream = Upstream(NpmConfig(), Cache())
+        self._upstream, self._cached = (Upstream(NpmConfig(), Cache(), offline) for offline in (False, True))
         self._releases: dict[str, tuple[str, str]] = {}
         self._real_names: set[str] = set()
 
@@ -26,8 +30,11 @@ class Mirror(Registry):
         if spec.name in self.packuments and spec.name not in self._real_names:
             return [data for path, data in self.tarballs.items() if path.startswith(f"/{spec.name}/")]
         self._list(spec.name)
-        versions = select(spec, self._upstream.packument(spec.name))
+        versions = select(spec, self._source_of(spec.name).packument(spec.name))
         return in_parallel(self._load, [_path(spec.name, version) for version in versions])
+
+    def list_all(self, names: Iterable[str]) -> None:
+        in_parallel(self._list, names)
 
     def answer(self, handler: BaseHTTPRequestHandler) -> None:
         path = unquote(handler.path)
@@ -38,10 +45,18 @@ class Mirror(Registry):
                 self._list(path[1:])
         super().answer(handler)
 
+    def _source_of(self, name: str) -> Upstream:
+        """A list of versions that was fetched once is kept, so that later runs do the same work."""
+        try:
+            self._cached.packument(name)
+        except UnavailableError:
+            return self._upstream
+        return self._cached
+
     def _list(self, name: str) -> None:
         if name in self.packuments:
             return
-        packument, versions = self._upstream.packument(name), {}
+        packument, versions = self._source_of(name).packument(name), {}
         for version, dist in packument.dists.items():
             self._releases[_path(name, version)] = name, version
             served = {"tarball": self.origin + _path(name, version), "integrity": dist.integrity, "shasum": dist.shasum}
@@ -52,7 +67,7 @@ class Mirror(Registry):
     def _load(self, path: str) -> bytes:
         if path not in self.tarballs:
             name, version = self._releases[path]
-            self.tarballs[path] = self._upstream.tarball(name, version, self._upstream.integrity(name, version))
+            self.tarballs[path] = self._upstream.tarball(name, version, self._source_of(name).integrity(name, version))
         return self.tarballs[path]
 
 

@@ -19,6 +19,7 @@ from bundlescan.npm.registry import RefusedError
 from bundlescan.pipeline.jobs import Analyse, Failure, Job, Neighbour, Outcome
 from bundlescan.pipeline.lanes import Lane
 from bundlescan.pipeline.sources import Package, Source
+from bundlescan.runtime.memory import is_memory_bounded
 from bundlescan.runtime.threads import Background
 
 type Fetch = Callable[[Source], Package]
@@ -47,7 +48,8 @@ class Batches:
         queue = _Queue(sources, steps, self._fetch, self._jobs)
         try:
             # Even a lone release gets a worker: only there can its time and memory be bounded.
-            lanes = self._start(queue.lanes) if self._jobs > 1 and not queue.is_tiny() else []
+            needs_workers = is_memory_bounded() or (self._jobs > 1 and not queue.is_tiny())
+            lanes = self._start(queue.lanes) if needs_workers else []
             yield from self._share(queue, lanes) if lanes else queue.work_through(0, self._here)
         except BaseException:
             queue.cancel()

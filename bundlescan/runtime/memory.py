@@ -21,6 +21,17 @@ def bound_memory() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (WORKER_BYTES, hard))
 
 
+def is_memory_bounded() -> bool:
+    """Under a bound, the parser can be refused memory, and it then crashes its process."""
+    if sys.platform == "linux":
+        import resource
+
+        return any(
+            resource.getrlimit(kind)[0] != resource.RLIM_INFINITY for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+        )
+    return False
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """The system also says so by refusing a thread, a process or the loading of an extension."""
     return (

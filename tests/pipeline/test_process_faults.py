@@ -123,6 +123,16 @@ def test_a_bomb_under_a_cap_on_memory(registry, cli):
     assert "over the limit of 512 MiB" in " ".join(result.output.split())
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a working cap on memory")
+@pytest.mark.parametrize("megabytes", [60, 110, 160, 220])
+def test_low_memory_is_named_as_the_cause(registry, cli, megabytes):
+    registry.publish("large", "1.0.0", f"export const table = [{'[1, 2], ' * 400_000}];")
+    limit = megabytes << 20
+    result = cli("large", "--jobs", "1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
+    assert result.code == 3 and "memory" in result.stderr
+    assert "Traceback" not in result.output and "bug" not in result.output
+
+
 def test_a_release_without_javascript_says_so(registry, cli):
     registry.publish("types", "1.0.0", {"index.d.ts": "export {}"})
     result = cli("types")
