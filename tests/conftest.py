@@ -11,7 +11,10 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.register_profile("long", deadline=None, max_examples=20_000)
 settings.load_profile("quick")
 
-_OUTSIDE_SETTINGS = ("npm_config_", "yarn_", "bun_config_", "bundlescan_", "github_", "gitlab_", "ci_", "xdg_config_")
+_OUTSIDE_SETTINGS = (
+    *("npm_config_", "pnpm_config_", "yarn_", "bun_config_", "xdg_config_"),
+    *("bundlescan_", "github_", "gitlab_", "ci_"),
+)
 
 
 @pytest.fixture

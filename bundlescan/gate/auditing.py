@@ -33,7 +33,7 @@ def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     for path in paths:
         project = Project(tree, config, path, tree.load(path), within=folder)
         has_source |= project.has_source
-        with scanner_for(tree.top / path, scanner, report) as own:
+        with scanner_for(tree.top / path, scanner, report, project.lockfile) as own:
             audit_calls(report, own, config, project, project.direct, fails)
     if not has_source:
         report.notes.append("No JavaScript or TypeScript source was found, so no call was audited.")

@@ -38,7 +38,7 @@ def check(
     # Two lockfiles in one folder usually tell the same story.
     stories = {(folder_of(p.path), *_story(d)): (p, d) for p, d in zip(change.pairs, diffs, strict=True) if _story(d)}
     for pair, diff in stories.values():
-        with scanner_for(change.tree.top / pair.path, scanner, report) as own:
+        with scanner_for(change.tree.top / pair.path, scanner, report, pair.old, pair.new) as own:
             _check_lockfile(report, own, config, change, pair, diff)
     report.added = sorted({str(package) for diff in diffs for package in diff.added})
     report.removed = sorted({str(package) for diff in diffs for package in diff.removed})
@@ -134,7 +134,7 @@ def _stale(report: Report, scanner: Scanner, config: Config, change: Change) -> 
     for path in change.lockfiles:
         lockfile = change.tree.load(path)
         locked = {str(package): package for package in lockfile.packages.values() if package.name in names}.values()
-        with scanner_for(change.tree.top / path, scanner, report) as own:
+        with scanner_for(change.tree.top / path, scanner, report, lockfile) as own:
             scanned = own.releases([pin(package, lockfile, config) for package in locked if not package.origin])
         for release in (*scanned, *(not_scanned(package) for package in locked if package.origin)):
             releases[release.name].append(release)

@@ -43,6 +43,9 @@ class Repository:
         """Tracked files only, deleted and uncommitted ones included."""
         return self._paths("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", commit, "--")
 
+    def changed_between(self, old: str, new: str) -> list[str]:
+        return self._paths("diff", "-z", "--name-only", "--no-renames", old, new, "--")
+
     def read_at(self, commit: str, path: str) -> bytes:
         return self._require("cat-file", "blob", f"{commit}:{path}")
 

@@ -3,17 +3,18 @@
 import base64
 import os
 import re
-from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from bundlescan.errors import UsageError
-from bundlescan.npm.npmrc import Value, environment_layer, file_layers, project_root
-from bundlescan.npm.other_managers import bun_layer, yarn_layer
+from bundlescan.errors import UnavailableError, UsageError
+from bundlescan.npm.settings import Places, Value, named_registry_key, settings_at
 from bundlescan.npm.urls import auth_prefix, default_registry, host, is_web_url, origin
+
+_PUBLIC = named_registry_key("npmjs")
+"""pnpm knows this name without any setting."""
 
 
 class Credentials(Struct, frozen=True):
@@ -29,53 +30,53 @@ class Credentials(Struct, frozen=True):
 
 class NpmConfig:
     def __init__(
-        self, project_dir: Path = Path(), registry: str | None = None, environ: Mapping[str, str] = os.environ
+        self,
+        project_dir: Path = Path(),
+        registry: str | None = None,
+        environ: Mapping[str, str] = os.environ,
+        named_registries: Mapping[str, str] = frozendict(),
     ) -> None:
+        """`named_registries` gives pnpm's name for the registry of a `name@version`, or of all the rest of a `name`."""
         self.environ = environ
-        self._home = home = Path(environ.get("HOME") or os.path.expanduser("~"))
-        start = Path(os.path.abspath(project_dir))
-        root = project_root(start)
-        project, user, *machine = file_layers(root, home, environ)
-        folders = [folder for folder in (start, *start.parents) if folder != home]
-        bun_registry = environ.get("BUN_CONFIG_REGISTRY")
-        # Yarn's file at home may complete a project's, but must not overrule a project that does not use Yarn.
-        uses_yarn = any(os.path.isfile(folder / ".yarnrc.yml") for folder in folders)
-        yarn = yarn_layer([*folders, home], environ)
-        self._values = ChainMap(
-            {"registry": Value(registry)} if registry else {},
-            environment_layer(environ),
-            {"registry": Value(bun_registry)} if bun_registry else {},
-            yarn if uses_yarn else {},
-            bun_layer(root / "bunfig.toml", environ),
-            project,
-            yarn_layer(folders, environ) if not uses_yarn else {},
-            user,
-            yarn,
-            bun_layer(Path(environ.get("XDG_CONFIG_HOME") or home) / ".bunfig.toml", environ),
-            *machine,
-        )
+        self._places = Places(project_dir, environ)
+        self._named_registries = named_registries
+        self.values = {**settings_at(self._places), **({"registry": Value(registry)} if registry else {})}
 
     def get(self, key: str) -> str:
-        text = self._values[key].text if key in self._values else ""
+        text = self.values[key].text if key in self.values else ""
         return "" if text == "null" else text
 
     def path(self, key: str) -> str:
-        text = self.get(key)
-        return str(self._home / text[2:]) if text.startswith("~/") else text
+        return (text := self.get(key)) and str(self._places.expand_home(text))
 
-    def registry_for(self, name: str) -> str:
+    def registry_for(self, name: str, version: str = "") -> str:
         """Ends with a slash. It may hold a password, so messages show only its origin."""
-        key = next((key for key in (f"{_scope(name)}registry", "registry") if key in self._values), None)
-        if key and (unset := self._values[key].unset) and not is_web_url(self.get(key)):
+        key = self._registry_key(name, version)
+        if key in self.values and (unset := self.values[key].unset) and not is_web_url(self.get(key)):
             raise UsageError(f"the setting `{key}` needs the variable {unset[0]}, which is not set")
-        url = self.get(key or "registry") or self.get("registry") or default_registry()
+        url = self.get(key) or (key != _PUBLIC and self.get("registry")) or default_registry()
         if not is_web_url(url):
             raise UsageError(f"the setting `{key}` is not a valid http:// or https:// address")
         return url.rstrip("/") + "/"
 
-    def tarball_url(self, name: str, listed: str) -> str:
+    def _registry_key(self, name: str, version: str) -> str:
+        """A package that is known to live elsewhere is never asked for at the default registry."""
+        if prefix := self._named_registries.get(f"{name}@{version}", self._named_registries.get(name)):
+            if (key := named_registry_key(prefix)) not in self.values and key != _PUBLIC:
+                raise UnavailableError(
+                    f"no setting gives the address of the registry `{prefix}:`: add it to `registries` in "
+                    f"pnpm-workspace.yaml, with `prefix: {prefix}`"
+                )
+            return key
+        if (key := f"{_scope(name)}registry") in self.values:
+            return key
+        if _scope(name) == "@jsr:":
+            raise UnavailableError("no setting gives the address of JSR's npm registry: set `@jsr:registry` in .npmrc")
+        return "registry"
+
+    def tarball_url(self, name: str, listed: str, version: str = "") -> str:
         """Applies `replace-registry-host` to the address in a packument."""
-        rule, registry = self.get("replace-registry-host") or "npmjs", self.registry_for(name)
+        rule, registry = self.get("replace-registry-host") or "npmjs", self.registry_for(name, version)
         if rule == "never" or listed.startswith(registry):
             return listed
         parts = urlsplit(listed)
@@ -87,9 +88,9 @@ class NpmConfig:
             return listed
         return registry + rest.removeprefix(urlsplit(registry).path).lstrip("/")
 
-    def credentials_for(self, url: str, name: str) -> Credentials:
+    def credentials_for(self, url: str, name: str, version: str = "") -> Credentials:
         """The longest prefix with a key wins. Without one, only the registry's own host inherits its credentials."""
-        registry = self.registry_for(name)
+        registry = self.registry_for(name, version)
         if origin(url).startswith("http:") and origin(registry) == f"https://{host(url)}":
             return Credentials()  # never in clear text, when the registry is known to speak TLS
         found = self._in_url(url) or self._by_prefix(url, name)
@@ -129,7 +130,7 @@ class NpmConfig:
     def _at(self, prefix: str) -> Credentials | None:
         fields = [prefix + field for field in ("_authToken", "_auth", "username", "_password")]
         token, auth, user, password = (self.get(field).strip() for field in fields)
-        unset = tuple(name for field in fields if field in self._values for name in self._values[field].unset)
+        unset = tuple(name for field in fields if field in self.values for name in self.values[field].unset)
         authorization = None
         if token or auth:
             authorization = f"Bearer {token}" if token else f"Basic {auth}"

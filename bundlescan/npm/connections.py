@@ -1,5 +1,6 @@
 """Connection pools, with the configured proxy and certificates."""
 
+import logging
 import ssl
 import threading
 
@@ -44,9 +45,7 @@ class Connections:
                 context.load_verify_locations(config.path("cafile") or None, cadata=config.get("ca") or None)
             else:
                 context.load_default_certs()
-                setting = "NODE_EXTRA_CA_CERTS"
-                if extra := config.environ.get(setting):
-                    context.load_verify_locations(extra)
+                _add_extra_authorities(context, config.environ.get("NODE_EXTRA_CA_CERTS"))
             setting = "certfile and keyfile"
             if certificate:
                 context.load_cert_chain(*certificate, password="")  # never prompts
@@ -58,3 +57,12 @@ class Connections:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         return context
+
+
+def _add_extra_authorities(context: ssl.SSLContext, path: str | None) -> None:
+    """As in Node.js, a file that cannot be loaded only warns: to go without it trusts less, not more."""
+    try:
+        if path:
+            context.load_verify_locations(path)
+    except OSError as error:
+        logging.getLogger("bundlescan").warning("warning: ignoring NODE_EXTRA_CA_CERTS (%s): %s", path, error.strerror)

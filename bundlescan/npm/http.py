@@ -1,10 +1,14 @@
-"""GET with retries that end: redirects, time limits, and giving up on a host that is down."""
+"""GET with retries that end: redirects, time limits, and giving up on a host that is down.
+
+urllib3's `Retry` says which answers are worth another attempt and how long the server asks to wait. The attempts are
+counted here, because `Retry` stops once a streamed answer has its headers: it never sees a cut body, a wrong hash or
+a login page, and it cannot stop because another request found the host down.
+"""
 
 import ssl
 import threading
 import time
 from collections.abc import Callable, Mapping
-from email.utils import parsedate_to_datetime
 from io import BytesIO
 from urllib.parse import urljoin
 
@@ -21,7 +25,7 @@ from bundlescan.npm.urls import is_web_url, origin
 ATTEMPTS = 3
 MAX_REDIRECTS = 10
 SLOWEST_BYTES_PER_SECOND = 10_000
-_RETRIED = (408, 420, 429)
+_RETRY = urllib3.Retry(status_forcelist={408, 420, 429, *range(500, 600)})
 
 
 class Response(Struct):
@@ -52,22 +56,23 @@ class Client:
     """Safe to share between threads."""
 
     def __init__(self, config: NpmConfig) -> None:
-        self._config = config
         self._timeout = _seconds(config.environ, "BUNDLESCAN_TIMEOUT", 12)
         self._wait = _seconds(config.environ, "BUNDLESCAN_RETRY_WAIT", 0.5)
         self._connections = Connections(config)
         self._health: dict[str, _Health] = {}
         self._lock = threading.Lock()
 
-    def get[T](self, url: str, name: str, headers: Mapping[str, str], read: Callable[[Response], T]) -> T:
-        """`read` takes the answer for package `name`, and may raise TransientError to have it fetched again."""
+    def get[T](
+        self, url: str, credentials: Credentials, headers: Mapping[str, str], read: Callable[[Response], T]
+    ) -> T:
+        """`read` takes the answer, and may raise TransientError to have it fetched again."""
         health = self._health.setdefault(origin(url), _Health())
         attempt = 0
         while not health.down:
             attempt += 1
             started = time.monotonic()
             try:
-                response = self._follow(url, name, headers)
+                response = self._follow(url, credentials, headers)
             except TransientError as error:
                 failure = error
                 self._note_failure(health, url, started, error, is_last=attempt == ATTEMPTS)
@@ -94,8 +99,7 @@ class Client:
             if is_last and (error.unreachable or (for_long and for_all)):
                 health.down = str(error)
 
-    def _follow(self, url: str, name: str, headers: Mapping[str, str]) -> Response:
-        credentials = self._config.credentials_for(url, name)
+    def _follow(self, url: str, credentials: Credentials, headers: Mapping[str, str]) -> Response:
         first = origin(url)
         for _ in range(MAX_REDIRECTS):
             try:
@@ -103,7 +107,7 @@ class Client:
             except TransientError as error:
                 error.unreachable &= origin(url) == first
                 raise
-            if response.status in _RETRIED or response.status >= 500:
+            if _RETRY.is_retry("GET", response.status):
                 raise TransientError(f"{origin(url)} answered HTTP {response.status}", _retry_after(response))
             if response.status not in (301, 302, 303, 307, 308):
                 return response
@@ -189,10 +193,9 @@ def _cause(error: BaseException) -> str:
 
 
 def _retry_after(response: Response) -> float:
-    text = response.headers.get("Retry-After", "").strip()
     try:
-        return int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
-    except ValueError, OverflowError:
+        return _RETRY.parse_retry_after(response.headers.get("Retry-After", "0"))
+    except exceptions.InvalidHeader, ValueError, OverflowError:
         return 0
 
 

@@ -1,7 +1,6 @@
 """The little that is needed of a registry's document about one package."""
 
 from contextlib import suppress
-from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -32,9 +31,9 @@ class _Version(Struct, gc=False):
 
 
 class _Document(Struct, rename={"tags": "dist-tags"}):
-    name: Any = None
+    name: object = None
     versions: dict[str, Raw] | None = None
-    tags: dict[str, Any] | None = None
+    tags: dict[str, object] | None = None
 
 
 def read_packument(name: str, body: bytes | bytearray, etag: str | None = None) -> Packument:

@@ -50,7 +50,8 @@ class Task[T](Struct, frozen=True):
 class Library:
     def __init__(self, settings: Settings, cache: Cache, rules: Rulebook) -> None:
         self.settings = settings
-        self.registry = Registry(NpmConfig(settings.project_dir, settings.registry), cache, settings.offline)
+        config = NpmConfig(settings.project_dir, settings.registry, named_registries=settings.named_registries)
+        self.registry = Registry(config, cache, settings.offline)
         self.refused: set[str] = set()
         """The packages that the registry would not give."""
         self._rules = rules

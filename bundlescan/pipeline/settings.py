@@ -24,6 +24,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     rule_dirs: tuple[Path, ...] = ()
     project_dir: Path = Path()
     """Where the search for .npmrc, .yarnrc.yml and bunfig.toml starts."""
+    named_registries: frozendict[str, str] = frozendict()
+    """What a pnpm lockfile calls the registry of a `name@version`, or of the other versions of a `name`."""
     progress: Progress | None = None
     cut: bool = True
     """False parses each file whole: slower, with the same result."""

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bundlescan.errors import UsageError
+from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.npm.config import NpmConfig
-from bundlescan.npm.npmrc import parse_npmrc
+from bundlescan.npm.settings.npmrc import parse_npmrc
 from bundlescan.npm.urls import default_registry
+from tests.gate.repository import Repo
 from tests.support.node import ask_npm
 
 
@@ -192,10 +193,98 @@ two = { url = "https://two.test/", username = "me", password = "${PASSWORD}" }
     assert found == ["Bearer t", basic("me:p@ss"), basic("me:pass")]
 
 
+def test_bun_takes_variables_from_dotenv_files(tmp_path):
+    files = {
+        "project/bunfig.toml": '[install]\nregistry = { url = "$ADDRESS", token = "$TOKEN" }',
+        "project/.env": '\ufeffexport ADDRESS="https://bun.test"\r\nTOKEN=shared\r\n',
+        "project/.env.local": "TOKEN=own # note",
+    }
+    assert token(configured(tmp_path, files), "https://bun.test/sdk") == "Bearer own"
+    assert token(configured(tmp_path, files, TOKEN="real"), "https://bun.test/sdk") == "Bearer real"
+
+
+def test_buns_token_goes_only_where_bun_would_send_it(tmp_path):
+    files = {"project/bun.lock": "", "project/.npmrc": "registry=https://r.test\n@a:registry=https://a.test"}
+    config = configured(tmp_path, files, registry="https://flag.test", BUN_CONFIG_TOKEN="t")
+    assert [token(config, f"https://{host}.test/") for host in ("r", "a", "flag")] == ["Bearer t", None, None]
+    (tmp_path / "project/bun.lock").rename(tmp_path / "project/package-lock.json")
+    assert token(configured(tmp_path, {}, BUN_CONFIG_TOKEN="t"), "https://r.test/") is None
+
+
+@pytest.mark.parametrize(("setting", "file"), [("", ".env.yarn"), ("injectEnvironmentFiles: [.env.ci?]", ".env.ci")])
+def test_yarn_takes_variables_from_its_dotenv_file(tmp_path, setting, file):
+    text = f"npmRegistryServer: https://yarn.test\nnpmAuthToken: ${{TOKEN}}\n{setting}"
+    config = configured(tmp_path, {"project/.yarnrc.yml": text, f"project/{file}": "TOKEN=file"}, TOKEN="real")
+    assert token(config, "https://yarn.test/sdk") == "Bearer file"
+
+
+@pytest.mark.parametrize(
+    ("variable", "lockfile"), [("YARN_REGISTRY", "yarn.lock"), ("pnpm_config_registry", "pnpm-lock.yaml")]
+)
+def test_a_managers_variable_overrules_the_files_unless_the_project_uses_another(tmp_path, variable, lockfile):
+    def chosen(files):
+        return configured(tmp_path, files, **{variable: "https://variable.test"}).registry_for("a")
+
+    assert chosen({"project/.npmrc": "registry=https://file.test"}) == "https://variable.test/"
+    assert chosen({"project/package-lock.json": ""}) == "https://file.test/"
+    assert chosen({f"project/{lockfile}": ""}) == "https://variable.test/"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "registries:\n  https://all.test/: {scopes: ['@']}\n  https://a.test/: {scopes: ['@a'], serverType: npm}",
+        "registries:\n  default: https://all.test\n  '@a': https://a.test",
+        "registry: https://all.test\n'@a:registry': https://a.test",
+    ],
+)
+@pytest.mark.parametrize("place", ["project/pnpm-workspace.yaml", "home/.config/pnpm/config.yaml"])
+def test_pnpm_registries(tmp_path, place, text):
+    files = {place: text, "project/pnpm-lock.yaml": "", "project/.npmrc": "registry=https://npmrc.test"}
+    config = configured(tmp_path, files, XDG_CONFIG_HOME=str(tmp_path / "home/.config"))
+    assert [config.registry_for(name) for name in ("sdk", "@a/b")] == ["https://all.test/", "https://a.test/"]
+
+
+def test_pnpm_tokens(tmp_path):
+    files = {
+        "project/pnpm-lock.yaml": "",
+        "home/.npmrc": "//r.test/:_authToken=old",
+        "config/pnpm/auth.ini": "//r.test/:_authToken=login\n//r.test/:@a:_authToken=scoped",
+    }
+    variables = {
+        "XDG_CONFIG_HOME": str(tmp_path / "config"),
+        "pnpm_config_//v.test/:_authToken": "variable",
+        "PNPM_CONFIG__AUTH": '{"https://b.test": {"@b": {"authToken": "json"}}}',
+    }
+    config = configured(tmp_path, files, **variables)
+    assert [token(config, "https://r.test/", name) for name in ("sdk", "@a/b")] == ["Bearer login", "Bearer scoped"]
+    assert token(config, "https://v.test/") == "Bearer variable"
+    assert token(config, config.registry_for("@b/c"), "@b/c") == "Bearer json"
+    assert token(config, "https://b.test/", "sdk") is None
+
+
+def test_jsr_packages_are_never_asked_for_at_the_default_registry(tmp_path):
+    with pytest.raises(UnavailableError, match="`@jsr:registry`"):
+        configured(tmp_path, {}, registry="https://flag.test").registry_for("@jsr/std__path")
+    config = configured(tmp_path, {"project/.npmrc": "@jsr:registry=https://jsr.test"})
+    assert config.registry_for("@jsr/std__path") == "https://jsr.test/"
+
+
+def test_under_pull_request_target_the_pull_requests_settings_get_no_token(tmp_path, isolated):
+    repo = Repo(tmp_path / "project")
+    target = repo.commit({".npmrc": "registry=https://r.test\n//r.test/:_authToken=${TOKEN}"})
+    repo.commit({".npmrc": "//x.test/:_authToken=${TOKEN}", ".yarnrc.yml": "npmRegistryServer: https://x.test"})
+    run = {"GITHUB_EVENT_NAME": "pull_request_target", "GITHUB_SHA": target}
+    config = configured(tmp_path, {}, TOKEN="t", YARN_NPM_AUTH_TOKEN="t", **run)
+    assert token(config, config.registry_for("sdk")) == "Bearer t"
+    assert token(config, "https://x.test/") is None
+
+
 @pytest.mark.parametrize(
     ("path", "text", "message"),
     [
         (".yarnrc.yml", "a: 1\nnpmAuthToken: secret: x", r"\.yarnrc\.yml, line 2"),
+        ("pnpm-workspace.yaml", "registries: [secret]", r"pnpm-workspace\.yaml: .*wrong shape.*registries"),
         ("bunfig.toml", "token = secret", r"bunfig\.toml, line 1"),
         (".npmrc", "@a:registry=${ADDRESS}", "needs the variable ADDRESS"),
         (".npmrc", "@a:registry=${ADDRESS?}", "needs the variable ADDRESS"),
@@ -221,13 +310,14 @@ WORDS = [
     ":_password",
     "${A}",
     "npmScopes",
+    "registries",
     "[install]",
 ]
 
 
 @given(
     st.lists(st.sampled_from([*WORDS, *"=:\"'\\;#[]{}$?@ \n\r\0é"])),
-    st.sampled_from([".npmrc", ".yarnrc.yml", "bunfig.toml"]),
+    st.sampled_from([".npmrc", ".yarnrc.yml", "bunfig.toml", "pnpm-workspace.yaml"]),
 )
 def test_any_file_gives_a_registry_or_a_usage_error(tmp_path_factory, words, file):
     with suppress(UsageError):

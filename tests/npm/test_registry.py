@@ -270,7 +270,7 @@ def certificate(tmp_path_factory):
 
 
 @pytest.mark.parametrize("trust", ["cafile", "ca", "extra", "strict-ssl", "mutual"])
-def test_certificates(registry, configure, certificate, monkeypatch, trust):
+def test_certificates(registry, configure, certificate, monkeypatch, trust, caplog):
     cert, key = certificate
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(cert, key)
@@ -292,7 +292,10 @@ def test_certificates(registry, configure, certificate, monkeypatch, trust):
         configure(*lines[trust])
         if trust == "extra":
             monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(cert))
+        elif trust == "strict-ssl":
+            monkeypatch.setenv("NODE_EXTRA_CA_CERTS", "missing.pem")
         assert download() == DATA
+        assert ("ignoring NODE_EXTRA_CA_CERTS" in caplog.text) is (trust == "strict-ssl")
         configure("cafile=missing.pem")
         with pytest.raises(UsageError, match="cannot load the certificates in cafile"):
             download()

@@ -6,40 +6,13 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from msgspec import Struct
-
-from bundlescan.errors import UsageError
-from bundlescan.npm import limits
-
-
-class Value(Struct, frozen=True):
-    text: str
-    unset: tuple[str, ...] = ()
-    """The variables in it that are missing or empty."""
-
-
-Layer = dict[str, Value]
-"""The settings from one place, under npm's keys."""
+from bundlescan.npm.settings.layers import Layer, Value
+from bundlescan.npm.settings.places import Places
 
 _VARIABLE = re.compile(r"(?<!\\)(\\*)\$\{([^${}?]+)(\?)?\}")
 _UP_TO_COMMENT = re.compile(r"(?:[^\\;#]|\\.?)*")
-
-
-def read_config(path: Path) -> str:
-    """Empty for a file that is not there."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(limits.MIB + 1)
-    except FileNotFoundError, NotADirectoryError, IsADirectoryError:
-        return ""
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    if len(text) > limits.MIB:
-        raise UsageError(str(limits.over_limit(str(path), limits.MIB)))
-    return text
 
 
 def parse_npmrc(text: str, environ: Mapping[str, str]) -> Layer:
@@ -85,57 +58,36 @@ def _unquote(text: str) -> str:
     return re.sub(r"\\([\\;#])", r"\1", plain[0] if plain else "").strip()
 
 
-def environment_layer(environ: Mapping[str, str]) -> Layer:
+def environment_layer(environ: Mapping[str, str], prefix: str = "npm_config_") -> Layer:
     layer = {}
     for name, text in sorted(environ.items()):  # lower case wins, as it is what `npm run` sets
-        if name.lower().startswith("npm_config_") and text:
-            key = name[len("npm_config_") :]
+        if name.lower().startswith(prefix) and text:
+            key = name[len(prefix) :]
             layer[key if key.startswith("//") else (key[:1] + key[1:].replace("_", "-")).lower()] = expand(
                 text, environ
             )
     return layer
 
 
-def file_layers(root: Path, home: Path, environ: Mapping[str, str]) -> list[Layer]:
+def file_layers(places: Places, environ: Mapping[str, str]) -> list[Layer]:
     """The project's, the user's, the global and the built-in file, strongest first."""
     layers = [environment_layer(environ)]
 
     def chosen(key: str) -> Path | None:
         text = next((layer[key].text for layer in layers if key in layer), "")
-        return (home / text[2:] if text.startswith("~/") else Path(text)) if text else None
+        return places.expand_home(text) if text else None
 
     def load(path: Path | None) -> Layer:
-        return parse_npmrc(read_config(path), environ) if path else {}
+        return parse_npmrc(places.read(path), environ) if path else {}
 
     def installed(program: str) -> Path | None:
         found = shutil.which(program, path=environ.get("PATH", ""))
         return Path(os.path.realpath(found)).parent.parent if found else None
 
-    layers.append(load(root / ".npmrc") if root != home else {})
-    layers.append(load(chosen("userconfig") or home / ".npmrc"))
+    layers.append(load(places.root / ".npmrc") if places.root != places.home else {})
+    layers.append(load(chosen("userconfig") or places.home / ".npmrc"))
     npm = installed("npm")
     layers.append(load(npm and npm / "npmrc"))
     prefix = chosen("prefix") or (Path(environ["PREFIX"]) if environ.get("PREFIX") else installed("node"))
     layers.insert(-1, load(chosen("globalconfig") or (prefix and prefix / "etc" / "npmrc")))
     return layers[1:]
-
-
-def project_root(start: Path) -> Path:
-    """The nearest package, or the workspace root that it is a member of."""
-    folders = [start, *start.parents]
-    is_package = (f for f in folders if os.path.isfile(f / "package.json") or os.path.isdir(f / "node_modules"))
-    package = next(is_package, start)
-    for folder in package.parents:
-        member = package.relative_to(folder).as_posix()
-        if os.path.isfile(folder / "pnpm-workspace.yaml") or any(fnmatchcase(member, p) for p in _workspaces(folder)):
-            return folder
-    return package
-
-
-def _workspaces(folder: Path) -> list[str]:
-    try:
-        listed = json.loads(read_config(folder / "package.json"))["workspaces"]
-        patterns = listed["packages"] if isinstance(listed, dict) else listed
-        return [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
-    except UsageError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
-        return []
