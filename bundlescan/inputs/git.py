@@ -61,7 +61,7 @@ class Repository:
         if ref is None and (exact := self._stated_base(run)):
             return exact
         # A checkout in CI has no local branch but its own.
-        candidates = [ref, f"origin/{ref}"] if ref is not None else run.targets()
+        candidates = [ref, f"origin/{ref.removeprefix('refs/heads/')}"] if ref is not None else run.targets()
         name, tip = next(
             ((name, commit) for name in candidates or _DEFAULT_BRANCHES if (commit := self._commit(name))), ("", None)
         )
