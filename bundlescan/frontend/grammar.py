@@ -56,6 +56,8 @@ def kinds(*names: str) -> frozenset[int]:
 
 IDENTIFIER, MEMBER, CALL = kinds("identifier"), kinds("member_expression"), kinds("call_expression")
 BINARY = kinds("binary_expression")
+PARAMETER_PROPERTIES = b"$parameters:"
+"""Labels the statement that TypeScript's `constructor(private size)` becomes. It runs before the field initialisers."""
 _PARENTHESES = kinds("parenthesized_expression")
 
 

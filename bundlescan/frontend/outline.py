@@ -14,10 +14,10 @@ from bundlescan.frontend.renaming import shape_of
 SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*"|'[^']*'))?""")
 COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 LINKING = re.compile(
-    r"""(import|export)\s*([\w$]+\s*,?)?\s*(?:\{([^{}]*)\}|(\*)\s*(?:as\s+([\w$]+))?)?\s*"""
-    r"""(?:from\s*["']([^"']+)["']\s*(?:(?:with|assert)\s*\{[^{}]*\})?)?\s*;?"""
+    r"""(import|export)\s*(?:(?:defer|source)\s+(?!from\s*["']))?([\w$]+\s*,?)?\s*(?:\{([^{}]*)\}|(\*)\s*(?:as\s*["']?([\w$-]+)["']?)?)?\s*"""
+    r"""(?:from\s*["']([^"']+)["'])?\s*;?"""
 )
-LOADED = re.compile(rb"""(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)""")
+LOADED = re.compile(rb"""(?:require|import)\(\s*(?:/\*.*?\*/\s*)*["'`]([^"'`\n]+)["'`]\s*[,)]""")
 TEMPORARIES = re.compile(r"var (_[\w$]+,?\s*)+;")
 FUNCTIONS = ("function_expression", "arrow_function")
 DEEPEST = 12_000
@@ -143,6 +143,8 @@ class Outliner:
 
     def _export(self, node: Node) -> None:
         declaration = optional(node, Field.declaration)
+        for decorator in node.children_by_field_name("decorator"):
+            self._add(parts(decorator)[0], "expression")
         names = self._statement(declaration) if declaration else self._add(field(node, Field.value), "default")
         if any(child.type == "default" for child in node.children):
             self.outline.exports["default"] = (None, names[0] if declaration else "$default")
@@ -151,10 +153,9 @@ class Outliner:
 
     def _link(self, node: Node) -> None:
         """Reads an import or export list from its text, since the grammar rejects keywords in such lists."""
-        text, outline = text_of(node), self.outline
-        source = optional(node, Field.source)
-        head = text if source is None else text[: text.rindex(text_of(source))]
-        match = LINKING.fullmatch(COMMENT.sub("", head) + text[len(head) :])
+        source, outline = optional(node, Field.source), self.outline
+        head = self.source[node.start_byte : source.start_byte if source else node.end_byte].decode(errors="replace")
+        match = LINKING.fullmatch(COMMENT.sub("", head) + (text_of(source) if source else ""))
         if match is None:
             if source is not None and head.strip() == "import":
                 outline.loads.append(text_of(source)[1:-1])

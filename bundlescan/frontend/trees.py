@@ -1,14 +1,12 @@
 """Parses pieces of code. A large one that an earlier release had in another form is parsed only where it differs."""
 
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node, Parser, Tree
 
 from bundlescan.frontend.grammar import JAVASCRIPT
+from bundlescan.frontend.repairs import JAVASCRIPT_REPAIRS, repaired
 
-USING_AS_A_NAME = re.compile(rb"(?<![\w$.])using(?=\s*[-+*/|&?]*=)")
-"""The grammar takes it for the keyword at the start of a statement."""
 SMALLEST, LARGEST = 600, 200_000
 """The bytes of a piece whose tree is kept. A larger one is minified or wrapped, and every part of it changes."""
 MOST_BYTES = 1_000_000
@@ -47,9 +45,7 @@ class Trees:
         return self._kept.pop(head)
 
     def _repaired(self, root: Node, text: bytes) -> Node:
-        if root.has_error and b"using" in text and USING_AS_A_NAME.search(text):
-            return self._parser.parse(USING_AS_A_NAME.sub(b"usin$", text)).root_node
-        return root
+        return repaired(self._parser, root, text, JAVASCRIPT_REPAIRS)[0]
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:

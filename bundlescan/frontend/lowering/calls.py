@@ -9,7 +9,7 @@ from bundlescan.frontend.lowering import effects, operators
 from bundlescan.frontend.lowering.branching import along, branch, candidate
 from bundlescan.frontend.lowering.comparisons import field_name, is_this
 from bundlescan.frontend.lowering.definitions import key_of
-from bundlescan.frontend.lowering.expressions import items
+from bundlescan.frontend.lowering.expressions import items, template_parts
 from bundlescan.frontend.lowering.state import ANY_FIELD, Handler, Lowering
 from bundlescan.frontend.patterns import unnumbered
 from bundlescan.ir.functions import Act, CallSite
@@ -62,10 +62,8 @@ STANDARD_METHODS = frozenset(
 
 def _new(state: Lowering, node: Node) -> Term:
     callee, arguments = state.lower(field(node, Field.constructor)), optional(node, Field.arguments)
-    slot = state.slot(NewTerm(callee, items(state, arguments) if arguments else ()))
-    state.function.calls.append(CallSite(slot, state.guard, node.end_byte - state.start))
-    state.note("call", slot, node, _label(state, callee, field(node, Field.constructor)))
-    return slot
+    label = _label(state, callee, field(node, Field.constructor))
+    return state.invoke(NewTerm(callee, items(state, arguments) if arguments else ()), node, label)
 
 
 def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
@@ -80,9 +78,9 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
     if kind == "super":
         return call_super(state, state.variable(b"super").term, items(state, argument_list), state.span(node)[1])
     callee = GlobalTerm("require") if kind == "import" else state.lower(function)
-    if argument_list.type != "arguments":  # a tagged template
-        state.note("call", state.slot(CallTerm(callee, (state.lower(argument_list),))), node)
-        return UNKNOWN_TERM
+    if argument_list.type != "arguments":
+        texts, values = template_parts(state, argument_list)
+        return state.invoke(CallTerm(callee, (ArrayTerm(tuple(texts)), *values)), node)
     arguments = items(state, argument_list)
     method = None
     if type(callee) is MemberTerm and type(callee.key) is str:

@@ -135,10 +135,15 @@ def _class(state: Lowering, node: Node, name: str = "", is_variable: bool = Fals
     if own_name is not None and name in NO_REAL_NAME:
         name = state.text_of(own_name)
     constructor, fields, blocks = None, [], []
+    decorators = node.children_by_field_name("decorator")
     methods: list[Entry] = []
     statics: list[Entry] = []
     for member in parts(field(node, Field.body)):
-        is_static = member.children[0].type.startswith("static") if member.children else False
+        first: Node | None = member.child(0)
+        while first is not None and first.type == "decorator":
+            decorators.append(first)
+            first = first.next_sibling
+        is_static = first is not None and first.type.startswith("static")
         if member.type == "method_definition":
             if state.bytes_of(field(member, Field.name)) == b"constructor":
                 constructor = member
@@ -154,6 +159,8 @@ def _class(state: Lowering, node: Node, name: str = "", is_variable: bool = Fals
     slot.term = ClassTerm(index, parent, tuple(methods), tuple(statics))
     for block in blocks:
         state.lower(block)
+    for decorator in decorators:  # Each gets the class, or a part of it.
+        state.invoke(CallTerm(state.lower(parts(decorator)[0]), (slot,)), decorator)
     inner, state.block = state.block, outer
     if is_variable and own_name is not None and state.bytes_of(own_name) != variable:
         # In `var Client = class _Client {}`, its methods see the statics that are given to the variable later.

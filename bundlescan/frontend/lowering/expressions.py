@@ -11,6 +11,7 @@ from bundlescan.frontend.lowering.definitions import key_of, method, named
 from bundlescan.frontend.lowering.state import Handler, Lowering
 from bundlescan.ir.terms import (
     UNDEFINED,
+    UNKNOWN_TERM,
     ArrayTerm,
     BinaryTerm,
     EachTerm,
@@ -29,7 +30,7 @@ from bundlescan.ir.terms import (
 BUILT_IN_CONSTANTS: dict[bytes, Term] = {b"undefined": UNDEFINED, b"Infinity": float("inf"), b"NaN": float("nan")}
 SPREAD_ELEMENT, COMMENT = kinds("spread_element"), kinds("comment")
 PAIR, SHORTHAND, METHOD = kinds("pair"), kinds("shorthand_property_identifier"), kinds("method_definition")
-MODULE, AWAIT = GlobalTerm("module"), GlobalTerm("await")
+MODULE, AWAIT, IMPORT_META = GlobalTerm("module"), GlobalTerm("await"), GlobalTerm("import.meta")
 
 
 def _name(state: Lowering, node: Node) -> Term:
@@ -42,19 +43,25 @@ def _name(state: Lowering, node: Node) -> Term:
     return GlobalTerm(binding)
 
 
-def _template(state: Lowering, node: Node) -> Term:
-    term: Term = None
+def template_parts(state: Lowering, node: Node) -> tuple[list[str], list[Term]]:
+    """The texts of a template, and the values between them."""
+    texts, values = [], []
     at = node.start_byte + 1 - state.start
     for part in node.named_children:
         if part.type == "template_substitution":
-            text = literals.string(state.source[at : part.start_byte - state.start])
-            term = BinaryTerm("+", _joined(term, text), state.lower(parts(part)[0]))
+            texts.append(literals.string(state.source[at : part.start_byte - state.start]))
+            values.append(state.lower(parts(part)[0]))
             at = part.end_byte - state.start
-    return _joined(term, literals.string(state.source[at : node.end_byte - 1 - state.start]))
+    return [*texts, literals.string(state.source[at : node.end_byte - 1 - state.start])], values
 
 
-def _joined(term: Term, text: str) -> Term:
-    return text if term is None else BinaryTerm("+", term, text) if text else term
+def _template(state: Lowering, node: Node) -> Term:
+    texts, values = template_parts(state, node)
+    term: Term = texts[0]
+    for value, text in zip(values, texts[1:], strict=True):
+        term = BinaryTerm("+", term, value)
+        term = BinaryTerm("+", term, text) if text else term
+    return term
 
 
 def _content(state: Lowering, node: Node) -> Term:
@@ -142,6 +149,7 @@ HANDLERS: dict[str, Handler] = {
     "number": lambda state, node: literals.number(state.bytes_of(node)),
     "string": lambda state, node: literals.string(state.bytes_of(node)[1:-1]),
     "regex": lambda state, node: RegexTerm(state.text_of(node)),
+    "meta_property": lambda state, node: IMPORT_META if state.bytes_of(node).startswith(b"import") else UNKNOWN_TERM,
     "template_string": _template,
     "parenthesized_expression": _content,
     "await_expression": _content,

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import IDENTIFIER, Field, field, operands, optional, parts
+from bundlescan.frontend.grammar import IDENTIFIER, PARAMETER_PROPERTIES, Field, field, operands, optional, parts
 from bundlescan.frontend.lowering.calls import call_super
 from bundlescan.frontend.lowering.definitions import class_field
 from bundlescan.frontend.lowering.machines import compiled_body
@@ -139,6 +139,7 @@ def _parameters(state: Lowering, node: Node, arguments: Slot, watched: dict[int,
 def _construct(state: Lowering, pending: Pending, statements: list[Node], arguments: Slot) -> list[Node]:
     """Runs a constructor up to its `super()`, then the field initialisers. Gives the statements that are left."""
     this, parent = state.variable(b"this"), state.variable(b"super").term
+    given = [each for each in statements if state.source.startswith(PARAMETER_PROPERTIES, state.span(each)[0])]
     if parent is not UNDEFINED and pending.node is None:
         call_super(state, parent, (SpreadTerm(arguments),), state.function.offset)
     elif parent is not UNDEFINED and pending.fields:
@@ -148,15 +149,17 @@ def _construct(state: Lowering, pending: Pending, statements: list[Node], argume
             run(state, statements[: done - 1])
             first, *others = operands(statements[done - 1].named_children[0])
             state.discard(first)
-            _initialise(state, pending, this)
+            _initialise(state, pending, this, given)
             for other in others:
                 state.discard(other)
             return statements[done:]
-    _initialise(state, pending, this)
+    _initialise(state, pending, this, given)
     return statements
 
 
-def _initialise(state: Lowering, pending: Pending, this: Variable) -> None:
+def _initialise(state: Lowering, pending: Pending, this: Variable, given: list[Node]) -> None:
+    """`given` assigns the parameter properties, which an initialiser may read."""
+    run(state, given if pending.fields else [])
     inner = state.block
     state.block = Block(pending.block, {b"this": this})  # An initialiser does not see the constructor's parameters.
     for member in pending.fields or ():

@@ -6,12 +6,14 @@ from msgspec import Struct
 from tree_sitter import Node
 
 from bundlescan.frontend.patterns import Patterns
-from bundlescan.ir.functions import Act, ActKind, Function, Guard
+from bundlescan.ir.functions import Act, ActKind, CallSite, Function, Guard
 from bundlescan.ir.terms import (
     UNDEFINED,
     UNKNOWN_TERM,
+    CallTerm,
     Expression,
     GlobalTerm,
+    NewTerm,
     PriorTerm,
     Slot,
     Term,
@@ -149,6 +151,13 @@ class Lowering:
     def slot(self, term: Term) -> Slot:
         slot = Slot(self.slot_count, term)
         self.slot_count += 1
+        return slot
+
+    def invoke(self, call: CallTerm | NewTerm, node: Node, label: str = "") -> Slot:
+        """Records a call that no call rule is asked about."""
+        slot = self.slot(call)
+        self.function.calls.append(CallSite(slot, self.guard, node.end_byte - self.start))
+        self.note("call", slot, node, label)
         return slot
 
     def shared(self, term: Term) -> Term:
