@@ -7,7 +7,7 @@ from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import chosen
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
-from bundlescan.evaluate.objects import Entries, Fields, Merged, Without, written
+from bundlescan.evaluate.objects import Entries, Fields, Merged, Pruned, Without, written
 from bundlescan.evaluate.operators import binary, unary
 from bundlescan.evaluate.schemas import Defaulted, Schema
 from bundlescan.evaluate.things import Getter, Items, joined, sliced
@@ -135,6 +135,11 @@ def _with(frame: Frame, term: ir.WithTerm) -> Value:
     return target if source is None else Merged((target, source), copied_into=target)
 
 
+def _delete(frame: Frame, term: ir.DeleteTerm) -> Value:
+    target, key = frame.evaluate(term.target), _key(frame, term.key)
+    return target if isinstance(key, Symbolic) and not key.is_key else Pruned(target, (key,))
+
+
 def _source_of(key: Value) -> Value:
     """The object that a loop takes a key from."""
     while type(key) is Member:
@@ -201,6 +206,7 @@ _on(ir.ClassTerm, _class)
 _on(ir.HelperTerm, lambda frame, term: helper(term.role, Unread(frame, term.table)))
 _on(ir.WithTerm, _with)
 _on(ir.WithoutTerm, lambda frame, term: Without(frame.evaluate(term.target), term.keys))
+_on(ir.DeleteTerm, _delete)
 _on(ir.AfterTerm, _after)
 _on(ir.LeftTerm, _left)
 _on(ir.SliceTerm, lambda frame, term: sliced(frame.evaluate(term.items), term.start))

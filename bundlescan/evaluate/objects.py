@@ -196,4 +196,16 @@ class Without(Thing):
         return (self.base,)
 
     def substituted(self, env: Env) -> Value:
-        return Without(env.apply(self.base), self.taken)
+        return type(self)(env.apply(self.base), self.taken)
+
+
+class Pruned(Without):
+    """The same object, after some of its keys were deleted."""
+
+    __slots__ = ()
+
+    def raw(self, key: Value) -> Value:
+        return self.base.raw(key) if isinstance(self.base, Symbolic) and key not in self.taken else UNDEFINED
+
+    def core(self) -> Value:
+        return core(self.base)

@@ -6,7 +6,7 @@ from bundlescan.evaluate.primitives import TYPE_NAMES, folded
 from bundlescan.evaluate.values import LARGEST, UNKNOWN, Env, Given, Operation, Symbolic, Value, member, roots_of, truth
 from bundlescan.ir.terms import UNDEFINED, UnaryKind
 
-COMPARISONS = ("===", "==", "<", "in", "instanceof")
+COMPARISONS = ("===", "==", "<", "<=", "in", "instanceof")
 
 
 class Unary(Operation):

@@ -41,6 +41,8 @@ def folded(sign: str, left: Constant, right: Constant) -> str | float | bool | N
         return as_number(left) == as_number(right)
     if sign == "<":
         return left < right if type(left) is str and type(right) is str else as_number(left) < as_number(right)
+    if sign == "<=":
+        return left <= right if type(left) is str and type(right) is str else as_number(left) <= as_number(right)
     if sign == "+" and (type(left) is str or type(right) is str):
         text = as_text(left) + as_text(right)
         return text if len(text) < LONGEST_TEXT and UNDEFINED not in (left, right) else None

@@ -53,12 +53,12 @@ class Outline(Struct, gc=False):
     """Where code that may hold a fact does not parse."""
 
 
-Keeper = Callable[[Statement, Node | None], None]
+Keeper = Callable[[Statement, Node | None, bytes], None]
 
 
 class Outliner:
     def __init__(self, source: bytes, keep: Keeper) -> None:
-        """`keep` gets each statement with its node, and fills in `writes` where they are not plain to see."""
+        """`keep` gets each statement with its node and text, and fills in `writes` where they are not plain to see."""
         self.source, self.keep = source, keep
         self.outline = Outline()
 
@@ -95,14 +95,14 @@ class Outliner:
         statement = Statement(
             xxh3_128_hexdigest(form.encode() + text), shape_of(text), form, node.start_byte, node.end_byte, writes
         )
-        self.keep(statement, node)
+        self.keep(statement, node, text)
         self.outline.statements.append(statement)
         return statement.writes
 
     def _spell(self, text: str, at: Node) -> None:
         code, start = text.encode(), at.start_byte
         statement = Statement(xxh3_128_hexdigest(code), shape_of(code), "statement", start, start, (), code)
-        self.keep(statement, None)
+        self.keep(statement, None, code)
         self.outline.statements.append(statement)
 
     def _statement(self, node: Node) -> list[str]:

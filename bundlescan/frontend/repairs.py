@@ -27,7 +27,9 @@ JAVASCRIPT_REPAIRS = (
     # A variable named `using`.
     _repair(rb"(?<![\w$.])usin(g)(?=\s*[-+*/|&?]*=)", b"$"),
     # A field with no value and no semicolon, before a computed key or a generator.
-    _repair(rb"(?m)^[ \t]*(?:static[ \t]+)?#?[\w$]+(\s)(?=(?:\s|//.*|/\*(?s:.*?)\*/)*+[\[*])", b";"),
+    _repair(
+        rb"(?m)^[ \t]*(?:static[ \t]+)?#?[\w$]+(?=[ \t]*(?:\r?\n|//))(\s)(?=(?:\s|//.*|/\*(?s:.*?)\*/)*+[\[*])", b";"
+    ),
     # The attributes of a re-export.
     _repair(rb"\bfrom\s*%b[ \t]*((?:with|assert)\s*\{[^{}]*\})" % _STRING),
     # The phase of an import.

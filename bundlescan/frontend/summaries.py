@@ -63,17 +63,17 @@ class Summaries:
         self._outlines[text] = outline
         return outline
 
-    def _keep(self, statement: Statement, node: Node | None) -> None:
+    def _keep(self, statement: Statement, node: Node | None, text: bytes) -> None:
         if node is not None and statement.key not in self._bodies:
             self._nodes[statement.key] = node
         if not statement.writes:
-            statement.writes = tuple(self.body(statement, b"").writes)
+            statement.writes = tuple(self.body(statement, text).writes)
 
     def body(self, statement: Statement, text: bytes) -> Body:
         body = self._bodies.get(statement.key)
         if body is None:
             node = self._nodes.pop(statement.key, None) or self._parse_alone(statement, text)
-            body = self._bodies[statement.key] = lower(node, statement.form, self._patterns)
+            body = self._bodies[statement.key] = lower(node, statement.text or text, statement.form, self._patterns)
         return body
 
     def renaming(self, old: Statement, old_text: bytes, new: Statement, text: bytes) -> Renaming | None:

@@ -174,6 +174,13 @@ class WithoutTerm(Expression, frozen=True):
     keys: tuple[str, ...]
 
 
+class DeleteTerm(Expression, frozen=True):
+    """The object after `delete target[key]`."""
+
+    target: Term
+    key: Term
+
+
 class AfterTerm(Expression, frozen=True):
     """An object after a call that got it at a position, which may be RECEIVER."""
 

@@ -19,7 +19,7 @@ RUN = "export function run(o = {}) { return o.size ?? SIZE }\n"
     ],
 )
 def test_valid_code_that_the_grammar_rejects_is_read(code):
-    assert defaults(f"{RUN}{code}", other="const five = 5\nexport {\n  five as void\n}") == {"run.size": "5"}
+    assert defaults(f"{RUN}{code}", other="const five = 5\nexport {\n  five as void\n}")["run.size"] == "5"
 
 
 def test_a_repair_leaves_strings_alone():

@@ -99,6 +99,8 @@ class Fingerprint:
             return bool(term) and term is not UNDEFINED
         if type(term) is UnaryTerm and term.kind == "not":
             return (self._formula(frame, term.operand, depth),)
+        if type(term) is BinaryTerm and term.operator == "<=":  # They differ for an absent cap, which the counts show.
+            return (self._formula(frame, BinaryTerm("<", term.right, term.left), depth),)
         if type(term) is ChoiceTerm and depth < 6 and len(self._atoms) < MOST_ATOMS - 2:
             test, then, otherwise = (self._formula(frame, x, depth + 1) for x in (term.test, term.then, term.otherwise))
             return test, then, otherwise

@@ -51,9 +51,9 @@ HANDLERS = _by_kind(
 EFFECTS = HANDLERS | _by_kind(_unknown, calls.EFFECTS)
 
 
-def lower(node: Node, form: str, patterns: Patterns) -> Body:
+def lower(node: Node, text: bytes, form: str, patterns: Patterns) -> Body:
     """Lowers a top-level "statement", "declarator" or "expression", or the expression that is the "default" export."""
-    state = Lowering(node, patterns, HANDLERS, EFFECTS)
+    state = Lowering(node, text, patterns, HANDLERS, EFFECTS)
     if form == "declarator":
         statements.declarator(state, node, "const")
     elif form == "default":

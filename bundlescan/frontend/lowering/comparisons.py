@@ -20,14 +20,14 @@ from bundlescan.ir.terms import (
 
 
 def operate(state: Lowering, operator: str, left: Term, right: Term) -> Term:
-    """Leaves `===`, `==` and `<` as the only comparisons, with a constant on the right of an equality."""
+    """Leaves `===`, `==`, `<` and `<=` as the only comparisons, with a constant on the right of an equality."""
     match operator:
         case "!==" | "!=":
             return negate(operate(state, "=" + operator[1:], left, right))
         case ">=":
-            return negate(operate(state, "<", left, right))
+            return operate(state, "<=", right, left)
         case "<=":
-            return negate(operate(state, "<", right, left))
+            return BinaryTerm("<=", _counted(state, left), _counted(state, right))
         case ">":
             return operate(state, "<", right, left)
         case "<":

@@ -8,6 +8,7 @@ from bundlescan.frontend.grammar import BINARY, Field, branches, field, kinds, p
 from bundlescan.frontend.lowering.branching import branch, candidate
 from bundlescan.frontend.lowering.comparisons import operate
 from bundlescan.frontend.lowering.state import Handler, Lowering
+from bundlescan.frontend.lowering.targets import delete
 from bundlescan.ir.terms import (
     UNDEFINED,
     UNKNOWN_TERM,
@@ -159,6 +160,9 @@ def _nullish_test(left: Term, right: Term) -> UnaryTerm | None:
 
 def unary(state: Lowering, node: Node) -> Term:
     operator, argument = field(node, Field.operator).type, field(node, Field.argument)
+    if operator == "delete":
+        delete(state, argument)
+        return True
     value = truth(state, argument) if operator == "!" else state.lower(argument)
     match operator:
         case "!":

@@ -82,9 +82,15 @@ class Pending(Struct):
 
 class Lowering:
     def __init__(
-        self, root: Node, patterns: Patterns, handlers: Mapping[int, Handler], effects: Mapping[int, Handler]
+        self,
+        root: Node,
+        text: bytes,
+        patterns: Patterns,
+        handlers: Mapping[int, Handler],
+        effects: Mapping[int, Handler],
     ) -> None:
-        self.root, self.start, self.source = root, root.start_byte, root.text or b""
+        """`text` is the statement as it was written. Its tree may hold a repaired one."""
+        self.root, self.start, self.source = root, root.start_byte, text
         self.patterns, self.handlers, self._effects = patterns, handlers, effects
         self.slot_count = 0
         self.module = Function("", 0, len(self.source))

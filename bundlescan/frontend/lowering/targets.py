@@ -6,10 +6,10 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from bundlescan.frontend.grammar import IDENTIFIER, MEMBER, Field, field, kinds, operands, optional, parts, unwrapped
-from bundlescan.frontend.lowering.branching import arm, candidate
+from bundlescan.frontend.lowering.branching import along, arm, candidate
 from bundlescan.frontend.lowering.definitions import key_of
 from bundlescan.frontend.lowering.state import Lowering, Path, Variable
-from bundlescan.ir.terms import ChoiceTerm, MemberTerm, SliceTerm, Term, UnaryTerm, WithoutTerm, WithTerm
+from bundlescan.ir.terms import ChoiceTerm, DeleteTerm, MemberTerm, SliceTerm, Term, UnaryTerm, WithoutTerm, WithTerm
 
 SUBSCRIPT = kinds("subscript_expression")
 NAME = kinds("identifier", "this", "shorthand_property_identifier_pattern")
@@ -59,6 +59,14 @@ def written(state: Lowering, node: Node, variable: Variable, path: Path, value: 
 
 def _updated(term: Term, path: Path, value: Term) -> Term:
     return WithTerm(term, path[0], _updated(MemberTerm(term, path[0]), path[1:], value)) if path else value
+
+
+def delete(state: Lowering, node: Node) -> None:
+    target = target_of(state, node)
+    if target and target[1]:
+        variable, path = target
+        without = DeleteTerm(along(variable.term, path[:-1]), path[-1])
+        state.assign(variable, state.slot(_updated(variable.term, path[:-1], without)), path)
 
 
 def store(state: Lowering, node: Node, value: Term) -> None:
