@@ -14,7 +14,7 @@ def test_at_least_is_not_the_opposite_of_less(test, holds):
 
 def test_a_deleted_key_is_no_default():
     code = "const D = { size: 1, depth: 2 }; delete D.size; export const run = (o) => use({ ...D, ...o })"
-    assert defaults(code) == {"run.depth": "2"}
+    assert defaults(code) == {"run.depth": "2", "D.depth": "2"}
 
 
 def test_a_deleted_key_lets_an_earlier_one_through():
