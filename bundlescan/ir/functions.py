@@ -8,7 +8,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from bundlescan.ir.terms import UNDEFINED, Counted, Entry, Slot, Term, WithTerm, held
+from bundlescan.ir.terms import UNDEFINED, Counted, DeleteTerm, Entry, Slot, Term, WithTerm, held
 
 THROW: Final = -2
 RETURN: Final = -1
@@ -117,8 +117,10 @@ class Act(Struct, gc=False):
 def written_field(write: Act) -> Entry:
     """The last key of a write's path, and the value."""
     term = held(write.term)
-    while type(term) is WithTerm and type(term.value) is WithTerm:
+    while type(term) is WithTerm and type(term.value) in (WithTerm, DeleteTerm):
         term = term.value
+    if type(term) is DeleteTerm:
+        return Entry(term.key, UNDEFINED)
     return Entry(term.key, term.value) if type(term) is WithTerm else Entry(UNDEFINED, term)
 
 

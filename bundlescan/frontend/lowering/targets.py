@@ -67,6 +67,7 @@ def delete(state: Lowering, node: Node) -> None:
         variable, path = target
         without = DeleteTerm(along(variable.term, path[:-1]), path[-1])
         state.assign(variable, state.slot(_updated(variable.term, path[:-1], without)), path)
+        state.note("write", variable.term, node, state.text_of(node))
 
 
 def store(state: Lowering, node: Node, value: Term) -> None:
