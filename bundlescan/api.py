@@ -46,14 +46,14 @@ def scan(*specs: str, **options: Unpack[Options]) -> Report:
     for spec in specs:
         parse_spec(spec)  # a typo in the last should not wait for the first
     scanner, config = _prepare(options)
-    packages = _with_acceptances([scanner.scan(spec) for spec in specs], config)
+    packages = _with_acceptances([scanner.scan(spec) for spec in specs], config, scanner)
     return _finish(Report("scan", packages), scanner, options)
 
 
 def diff(old: StrPath, new: StrPath, **options: Unpack[Options]) -> Report:
     """The same report for two things, each a `NAME@VERSION`, a tarball or a package folder."""
     scanner, config = _prepare(options)
-    packages = _with_acceptances([scanner.diff(fspath(old), fspath(new))], config)
+    packages = _with_acceptances([scanner.diff(fspath(old), fspath(new))], config, scanner)
     return _finish(Report("diff", packages), scanner, options)
 
 
@@ -95,7 +95,7 @@ def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
     from bundlescan.report.selection import narrow
 
     scanner, config = _prepare(options)
-    package = narrow(_with_acceptances([scanner.scan(spec)], config)[0], name)
+    package = narrow(_with_acceptances([scanner.scan(spec)], config, scanner)[0], name)
     runs = [run for fact in package.facts for run in fact.runs]
     scanner.add_excerpts(package, [(run.last, place) for run in runs for place in run.finding.sources])
     scanner.add_excerpts(package)
@@ -145,11 +145,11 @@ def _fail_on(chosen: str | Iterable[str] | None, config: Config) -> frozenset[st
         raise UsageError(f"{config.path if chosen is None else '--fail-on'}: {error}") from None
 
 
-def _with_acceptances(packages: list[PackageReport], config: Config) -> list[PackageReport]:
+def _with_acceptances(packages: list[PackageReport], config: Config, scanner: Scanner) -> list[PackageReport]:
     if config.accept:
         from bundlescan import gate
 
-        gate.apply_acceptances(packages, config)
+        gate.apply_acceptances(packages, config, scanner)
     return packages
 
 

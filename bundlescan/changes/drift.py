@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bundlescan.changes.change import Change
 from bundlescan.changes.timeline import Timeline, Track
-from bundlescan.changes.values import same, same_value, variant_values
+from bundlescan.changes.values import agree, same, same_value, variant_values
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Fact, Run
 
@@ -105,11 +105,7 @@ def _other_build(finding: Finding, other: Finding) -> Finding:
 def _lasting(steps: list[Change]) -> set[int]:
     findings = [steps[0].old, *(step.new for step in steps)]
     lasting, index = set(), 0
-    while (index := max(at for at, each in enumerate(findings) if _agree(each, findings[index]))) < len(steps):
+    while (index := max(at for at, each in enumerate(findings) if agree(each, findings[index]))) < len(steps):
         lasting.add(index)
         index += 1
     return lasting
-
-
-def _agree(one: Finding | None, other: Finding | None) -> bool:
-    return same(one, other) if one and other else one is other

@@ -15,7 +15,7 @@ type State = tuple[Hashable, ...]
 # All of a finding that matters but its place, which moves in every release.
 _state_of = attrgetter(
     "kind", "owner", "option", "subpath", "aliases", "position", "public",
-    "value", "meaning", "spellings", "computed", "needs", "loop", "variants",
+    "value", "meaning", "spellings", "computed", "needs", "loop", "variants", "rows",
 )  # fmt: skip
 _PLACEHOLDER = re.compile(r"(arg\d+|[\w$]{1,2})(\.|$)")
 

@@ -2,6 +2,7 @@
 
 import re
 
+from bundlescan.changes.rows import changed_rows
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook import SAFETY
 
@@ -47,6 +48,8 @@ def is_reference(finding: Finding) -> bool:
 
 def same_value(old: Finding, new: Finding) -> bool:
     """In any spelling."""
+    if old.rows and new.rows:
+        return not changed_rows(old, new)
     if old.meaning is not None and new.meaning is not None:
         return old.meaning == new.meaning
     return not _spellings(old).isdisjoint(_spellings(new))
@@ -61,6 +64,11 @@ def same(old: Finding, new: Finding) -> bool:
     if same_value(old, new):
         return variant_values(old) == variant_values(new)
     return {old.value, *variant_values(old)} == {new.value, *variant_values(new)}  # The builds only changed places.
+
+
+def agree(one: Finding | None, other: Finding | None) -> bool:
+    """As `same`, where None is a fact's absence."""
+    return same(one, other) if one and other else one is other
 
 
 def variant_values(finding: Finding) -> set[str]:

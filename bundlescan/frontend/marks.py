@@ -37,11 +37,12 @@ class Marks:
         return marks[0][0] if marks else None
 
     def with_value(self, call: Node, statement: Node) -> Mark | None:
-        """The last match that takes a call for a `@site`, and names a `@value`."""
+        """The last match that takes a call for a `@site`, and names a `@value`. The user's rules are the last."""
         marks = self._marks(self._at, call, call)
         if self._value_levels:
             marks += self._marks_from_above(call, statement, self._value_levels)
-        return next((mark for mark in reversed(marks) if "value" in mark[1]), None) if marks else None
+        valued = [mark for mark in reversed(marks) if "value" in mark[1]]
+        return max(valued, key=lambda mark: self._rules.index(mark[0]), default=None)
 
     def _marks_from_above(self, node: Node, statement: Node, levels: int) -> list[Mark]:
         top = node

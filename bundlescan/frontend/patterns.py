@@ -27,7 +27,7 @@ class Patterns:
         self._patterns = patterns
         self.loop_rule = next((rule.id for rule in patterns if rule.finds == "loop"), None)
         """For the loops that a compiler turned into jumps, where no query can find them."""
-        self._helper_names = {name: rule.acts_as for rule in helpers for name in rule.names}
+        self._helper_names = {name: rule.acts_as for rule in reversed(helpers) for name in rule.names}
         self._helper_modules = {_plain(name): role for name, role in self._helper_names.items()}
         shapes = [(body, re.compile(body.matches.encode()), rule.acts_as) for rule in helpers for body in rule.bodies]
         self._helper_bodies = [

@@ -1,128 +1,139 @@
-"""Drift and hazards that the project has decided to live with."""
+"""Writes the entries of bundlescan.toml, applies them, and finds those that are stale."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from zlib import crc32
+from functools import cache
 
+from msgspec import Struct
+
+from bundlescan.changes.identity import answers_to
+from bundlescan.changes.values import agree, is_data, is_whole
 from bundlescan.errors import UsageError
 from bundlescan.inputs.config import Acceptance, Config, add_acceptances
 from bundlescan.model.facts import Finding
-from bundlescan.model.report import Drift, Fact, PackageReport, Report
-from bundlescan.policy.acceptance import ACCEPTED
+from bundlescan.model.report import Drift, PackageReport, Report
+from bundlescan.pipeline import Bump, Pin, Scanner
+from bundlescan.policy.acceptance import Acceptances, Compare, by_place, covers_gap, pinned_sides, spells
+from bundlescan.policy.fingerprints import without_hashes
 
-_FIRST_FINGERPRINT = re.compile(r" \[meaning ([0-9a-f]{8}\])$")
-"""As 0.1.0 wrote it after a computed default. That digest cannot be worked out any more, so the text stands for it."""
+
+class _Offer(Struct):
+    """An entry that `accept` can write."""
+
+    entry: Acceptance
+    names: list[str]
+    """A pattern that matches one of these chooses it."""
+    blocks: bool
+    """Its package's name chooses it too."""
+    is_default: bool
+    """It is written when no pattern is given."""
+
+    def matches(self, pattern: str) -> bool:
+        names = [*self.names, self.entry.package] if self.blocks else self.names
+        return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
 def accept(report: Report, config: Config, *, reason: str, only: Sequence[str] = ()) -> list[Acceptance]:
-    """Write what fails in the report of `check` or `audit` to `config.path`, and return the new entries.
+    """Write what fails in the report to `config.path`, one entry for each cause, and return the new entries.
 
-    `only` holds patterns of package names or facts; with none, everything that fails is accepted.
+    `only` holds patterns of packages, facts, edited functions or files. A change to review is accepted only by name.
     """
     if not reason.strip():
         raise UsageError("an acceptance needs a reason")
-    failing = {entry.key: entry for package in report.packages for entry in _failing(package, reason)}
+    offers = [offer for package in report.packages for offer in _offers(package, reason)]
     for pattern in only:
-        if not any(_is_chosen(entry, pattern) for entry in failing.values()):
+        if not any(offer.matches(pattern) for offer in offers):
             raise UsageError(f"no failing package or fact matches `{pattern}`")
-    entries = [entry for entry in failing.values() if not only or any(_is_chosen(entry, p) for p in only)]
-    if entries:
+    chosen = [offer.entry for offer in offers if (any(map(offer.matches, only)) if only else offer.is_default)]
+    if entries := [*{entry.key: entry for entry in chosen}.values()]:
         add_acceptances(config.path, entries)
     return entries
 
 
-def apply_acceptances(packages: Iterable[PackageReport], config: Config) -> None:
+def apply_acceptances(packages: Iterable[PackageReport], config: Config, scanner: Scanner) -> None:
+    compare = _comparer(scanner)
     for package in packages:
-        _apply(package, config)
+        Acceptances(package, config.accept, compare).apply()
 
 
-def _apply(package: PackageReport, config: Config) -> None:
-    if not (entries := [entry for entry in config.accept if entry.package == package.name]):
-        return
-    facts = {fact.id: fact for fact in package.facts}
-    for drift in (drift for drift in package.drift if drift.fails):
-        if entry := next((e for e in entries if _covers(e, drift) and _names(e, facts[drift.fact])), None):
-            drift.acceptance = ACCEPTED(reason=entry.reason)
-    for hazard in (hazard for hazard in package.hazards if hazard.fails):
-        on_rule = [entry for entry in entries if entry.hazard == hazard.rule]
-        reasons = [next((e.reason for e in on_rule if _names(e, facts[fact])), None) for fact in hazard.facts]
-        if reasons and all(reasons):
-            hazard.acceptance = ACCEPTED(reason=reasons[0])
-            package.notes.append(f"{hazard.rule} is accepted: {reasons[0]}")
-
-
-def is_stale(entry: Acceptance, locked: Iterable[PackageReport]) -> bool:
+def is_stale(entry: Acceptance, locked: Iterable[PackageReport], report: Report, scanner: Scanner) -> bool:
     """`locked` holds a report for each locked version of the entry's package, with that version last."""
-    for package in locked:
-        version = package.versions[-1]
-        facts = [fact for fact in package.facts if _names(entry, fact)]
-        if package.not_scanned or any(gap.version in (version, None) for gap in package.gaps):
+    compare = _comparer(scanner)
+    if entry.edit or entry.gap:
+        own = [package for package in report.packages if package.name == entry.package]
+        if any(edit.accepted and edit.function == entry.edit for package in own for edit in package.edits):
             return False
-        if entry.hazard:
-            ids = {fact.id for fact in facts}
-            if any(h.rule == entry.hazard and h.last == version and ids & set(h.facts) for h in package.hazards):
-                return False
-            continue
-        findings: list[Finding | None] = [run.finding for fact in facts for run in fact.runs if run.last == version]
-        if any(_spells(side, finding) for side in (entry.old, entry.new) for finding in findings or [None]):
+        if any(covers_gap(entry, excused.gap) for package in own for excused in package.excused_gaps):
             return False
-    return True
+    return not any(_may_apply(entry, package, compare) for package in locked)
 
 
-def _failing(package: PackageReport, reason: str) -> Iterator[Acceptance]:
+def _may_apply(entry: Acceptance, package: PackageReport, compare: Compare) -> bool:
+    version = package.versions[-1]
+    if entry.edit or entry.gap:
+        return not entry.versions or version in entry.versions
+    if version in entry.versions or package.not_scanned or any(gap.version in (version, None) for gap in package.gaps):
+        return True
+    facts = [fact for fact in package.facts if answers_to(fact, entry.fact)]
+    if entry.hazard:
+        ids = {fact.id for fact in facts}
+        return any(h.rule == entry.hazard and h.last == version and ids & set(h.facts) for h in package.hazards)
+    findings: list[Finding | None] = [run.finding for fact in facts for run in fact.runs if run.last == version]
+    findings = findings or [None]
+    if any(spells(entry.old, each, entry.new) or spells(entry.new, each, entry.old) for each in findings):
+        return True
+    sides = pinned_sides(entry, compare) if entry.versions else []
+    return any(agree(side, each) for pair in sides for side in pair for each in findings)
+
+
+def _comparer(scanner: Scanner) -> Compare:
+    @cache
+    def compare(name: str, old: str, new: str) -> PackageReport:
+        return scanner.bumps([Bump(Pin(name, old), Pin(name, new))])[0]
+
+    return compare
+
+
+def _offers(package: PackageReport, reason: str) -> Iterator[_Offer]:
+    name = package.name
+    causes = defaultdict(list)
     for drift in package.drift:
-        if drift.fails:
-            yield Acceptance(package.name, drift.fact, _written(drift.old), _written(drift.new), reason=reason)
+        if drift.level != "quiet":
+            causes[drift.cause].append(drift)
+    for drifts in causes.values():
+        first = min(drifts, key=lambda drift: (not drift.fails, len(drift.fact), drift.fact))
+        yield _Offer(_entry(name, first, reason), _names(drift.fact for drift in drifts), first.fails, first.fails)
+    for edit in package.edits:
+        if edit.level != "quiet":
+            entry = Acceptance(name, edit=edit.function, versions=(edit.from_version, edit.to_version), reason=reason)
+            yield _Offer(entry, [edit.function], edit.fails, edit.fails)
+    facts = {fact.id: fact for fact in package.facts}
     for hazard in package.hazards:
-        for fact in hazard.facts if hazard.fails else ():
-            yield Acceptance(package.name, fact, hazard=hazard.rule, reason=reason)
+        for group in by_place(facts[fact] for fact in hazard.facts) if hazard.level != "quiet" else ():
+            entry = Acceptance(name, group[0].id, hazard=hazard.rule, reason=reason)
+            yield _Offer(entry, [hazard.rule, *_names(fact.id for fact in group)], hazard.fails, hazard.fails)
+    for gap in package.gaps:
+        # A release that is missing as a whole is often a passing fault of the network, or a wrong hash.
+        entry = Acceptance(name, gap=gap.file or "*", versions=(gap.version,) if gap.version else (), reason=reason)
+        if gap.file or gap.version:
+            yield _Offer(entry, [gap.file] if gap.file else [], True, bool(gap.file))
 
 
-def _is_chosen(entry: Acceptance, pattern: str) -> bool:
-    return any(fnmatchcase(name, pattern) for name in (entry.package, entry.fact, entry.fact.partition(":")[2]))
+def _entry(package: str, drift: Drift, reason: str) -> Acceptance:
+    """Plain values say all there is to say. Any other change is known by its two releases."""
+    sides = drift.old, drift.new
+    old, new = (without_hashes(side.value) if side else None for side in sides)
+    is_plain = old != new and all(_is_plain(side) for side in sides if side)
+    versions = () if is_plain else (drift.from_version, drift.to_version)
+    return Acceptance(package, drift.fact, old, new, reason=reason, versions=versions)
 
 
-def _covers(entry: Acceptance, drift: Drift) -> bool:
-    either_way = any(
-        _spells(old, drift.old) and _spells(new, drift.new)
-        for old, new in ((entry.old, entry.new), (entry.new, entry.old))
-    )
-    # Where both sides read the same, only the fingerprints tell this change from a further one.
-    old, new = (_FIRST_FINGERPRINT.sub("", side or "") for side in (entry.old, entry.new))
-    return either_way and entry.hazard is None and old != new
+def _is_plain(finding: Finding) -> bool:
+    if finding.kind != "default":
+        return finding.kind == "history"
+    return is_data(finding.value) and is_whole(finding.value) and not (finding.computed or finding.meaning)
 
 
-def _names(entry: Acceptance, fact: Fact) -> bool:
-    """An entry outlives a rename of the owner, whose old name is then an alias, and of a loop's cap."""
-    suffix = f".{fact.option}" if fact.option else ""
-    kind, _, name = entry.fact.partition(":")
-    if kind != fact.kind or fact.id != f"{kind}:{fact.owner}{suffix}":
-        return entry.fact == fact.id
-    owners = {fact.owner, *fact.aliases, *(run.finding.owner for run in fact.runs)}
-    if kind == "loop" and fact.option:
-        return name in owners or name.rpartition(".")[0] in owners
-    return name.endswith(suffix) and name.removesuffix(suffix) in owners
-
-
-def _written(finding: Finding | None) -> str | None:
-    return finding.value + _fingerprint(finding) if finding else None
-
-
-def _spells(text: str | None, finding: Finding | None) -> bool:
-    if text is None or finding is None:
-        return text is None and finding is None
-    fingerprint = _fingerprint(finding)
-    if finding.computed and (first := _FIRST_FINGERPRINT.search(text)):
-        return text[: first.start()] == finding.value or fingerprint.endswith(first[1])
-    return text in (finding.value, *finding.spellings) or bool(fingerprint and text.endswith(fingerprint))
-
-
-def _fingerprint(finding: Finding) -> str:
-    """A loop or a computed default can change while its text stays, and be respelled while it stays the same."""
-    if not (finding.loop or finding.meaning):
-        return ""
-    digest = f"{crc32((finding.meaning or finding.value).encode(errors='replace')):08x}"
-    calls = finding.loop.max_calls if finding.loop else None
-    counts = f"calls: default {calls.default}, zero {calls.zero}, null {calls.null}; " if calls else ""
-    return f" [{counts}{'gives' if finding.computed else 'meaning'} {digest}]"
+def _names(fact_ids: Iterable[str]) -> list[str]:
+    return [name for fact_id in fact_ids for name in (fact_id, fact_id.partition(":")[2])]

@@ -89,7 +89,7 @@ def audit_calls(
             surface = Surface([scanner.facts(package.name, package.version, package.integrity)])
             _find_reliance(entry, project.uses(package.name, edges[label]) + indirect[label], rules, surface, fails)
         entry.locked_at = project.locked_at(package)
-        apply_acceptances([entry], config)
+        apply_acceptances([entry], config, scanner)
         report.packages.append(entry)
 
 

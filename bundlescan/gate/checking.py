@@ -78,9 +78,9 @@ def _check_lockfile(
     scanned = scanner.bumps(wanted)
     for bump, package in zip(fetched, scanned, strict=True):
         package.via, package.locked_at = bump.via, project.locked_at(bump.new)
-        apply_acceptances([package], config)
         if package.fails or (package.drift and bump.workspaces):
             BumpReach(package, bump, project, installed, scanner).apply()
+        apply_acceptances([package], config, scanner)
         if package.fails and len(change.pairs) > 1:
             package.notes.append(f"Locked in {pair.path}.")
     scanner.locate(scanned)
@@ -139,6 +139,6 @@ def _stale(report: Report, scanner: Scanner, config: Config, change: Change) -> 
         for release in (*scanned, *(not_scanned(package) for package in locked if package.origin)):
             releases[release.name].append(release)
     for entry in config.accept:
-        if entry.package in names and is_stale(entry, releases[entry.package]):
+        if entry.package in names and is_stale(entry, releases[entry.package], report, scanner):
             why = "no locked version matches it" if releases[entry.package] else "the package is no longer locked"
             yield f"The acceptance of {entry} is stale: {why}. Remove it from {config.path.name}."

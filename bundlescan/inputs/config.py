@@ -1,7 +1,7 @@
 """bundlescan.toml: what fails, what is left out and which drift is accepted."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -15,22 +15,33 @@ FILE_NAME = "bundlescan.toml"
 
 
 class Acceptance(Struct, frozen=True, omit_defaults=True):
-    """A change of one fact, or one hazard on it, that the project has decided to live with."""
+    """A change of a fact, a hazard on a fact, the edits of a function or a gap, which the project will live with."""
 
     package: str
-    fact: str
+    fact: str = ""
     old: str | None = None
     """None where the fact is absent, as with `new`."""
     new: str | None = None
     hazard: str | None = None
     reason: str = ""
+    edit: str | None = None
+    """The function that was edited."""
+    gap: str | None = None
+    """The file that was not read, or `*` for all of a release."""
+    versions: tuple[str, ...] = ()
+    """The two releases that show the change, or those that have the gap."""
 
     @property
-    def key(self) -> tuple[str, str, str | None, frozenset[str | None]]:
+    def key(self) -> Hashable:
         """Equal for a change and its reverse, whatever the reason."""
-        return self.package, self.fact, self.hazard, frozenset((self.old, self.new))
+        sides = frozenset((self.old, self.new)), frozenset(self.versions)
+        return self.package, self.fact, self.hazard, self.edit, self.gap, sides
 
     def __str__(self) -> str:
+        if self.edit:
+            return f"{self.package} {self.edit} (edited, {' -> '.join(self.versions)})"
+        if self.gap:
+            return f"{self.package} {self.gap} (not read in {', '.join(self.versions) or 'any version'})"
         change = self.hazard or f"{self.old or 'absent'} -> {self.new or 'absent'}"
         return f"{self.package} {self.fact} ({change})"
 
@@ -103,7 +114,7 @@ def add_acceptances(path: Path, acceptances: Iterable[Acceptance]) -> None:
     try:
         original = path.read_bytes().decode() if path.exists() else ""
         text = original.removeprefix("\ufeff").replace("\r\n", "\n")
-        entries = msgspec.to_builtins(list(acceptances))
+        entries = [_as_table(each) for each in acceptances]
         document = tomlkit.parse(text)
         if isinstance(inline := document.get("accept"), tomlkit.items.Array):
             inline.extend(entries)
@@ -114,6 +125,12 @@ def add_acceptances(path: Path, acceptances: Iterable[Acceptance]) -> None:
         _replace(path.resolve(), ("\ufeff" if original.startswith("\ufeff") else "") + text)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _as_table(acceptance: Acceptance) -> dict[str, object]:
+    """The reason stands last."""
+    table: dict[str, object] = msgspec.to_builtins(acceptance)
+    return dict(sorted(table.items(), key=lambda item: item[0] == "reason"))
 
 
 def _replace(path: Path, text: str) -> None:
@@ -153,8 +170,13 @@ def _check_keys(table: Mapping[str, Any], shape: type[Struct]) -> None:
 def _check_acceptance(acceptance: Acceptance) -> None:
     if not acceptance.reason.strip():
         raise ValueError(f"the acceptance of {acceptance} needs a `reason`")
-    if acceptance.hazard is None and acceptance.old is None and acceptance.new is None:
+    if sum(map(bool, (acceptance.fact, acceptance.edit, acceptance.gap))) != 1:
+        raise ValueError(f"an acceptance of {acceptance.package} needs exactly one of `fact`, `edit` and `gap`")
+    if acceptance.fact and not (acceptance.hazard or acceptance.versions) and acceptance.old is acceptance.new is None:
         raise ValueError(f"the acceptance of {acceptance.package} {acceptance.fact} needs `old`, `new` or `hazard`")
+    if (acceptance.edit or (acceptance.fact and acceptance.versions)) and len(acceptance.versions) != 2:
+        name = acceptance.edit or acceptance.fact
+        raise ValueError(f"the acceptance of {acceptance.package} {name} needs two `versions`: the old and the new")
 
 
 def _as_javascript(value: Any) -> Any:

@@ -34,6 +34,18 @@ class Fact(Struct):
     subpath: str = "."
 
 
+class RowChange(Struct, frozen=True):
+    """One row of a default that depends on a model or on another option."""
+
+    condition: str
+    """As JavaScript, or `otherwise`."""
+    old: str | None
+    """None where that side has no such row and what applies there is not known, as with `new`."""
+    new: str | None
+    test: tuple[str, str, str] | None = None
+    """The condition as in `Row.tests`, where it is that simple."""
+
+
 class Drift(Judged):
     """One fact's change between neighbouring scanned versions."""
 
@@ -47,6 +59,8 @@ class Drift(Judged):
     introduced_in: str | None = None
     """The release that made the change, where releases between the two were probed for it."""
     changelog: str | None = None
+    rows: list[RowChange] = field(default_factory=list)
+    """For a default that is a table, the rows that differ."""
 
     @property
     def finding(self) -> Finding:

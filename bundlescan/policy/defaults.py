@@ -1,7 +1,9 @@
 """The verdict on a default that both releases have."""
 
+from bundlescan.changes.rows import OTHERWISE, changed_rows
 from bundlescan.changes.values import is_code, is_off, literals_in
 from bundlescan.model.facts import Finding
+from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
 
@@ -11,6 +13,25 @@ DEFAULT_CHANGED = VerdictRule(
     "the default changed",
     "A default has another value. The same value in another spelling, file or build, or under an alias, is no change.",
     swap("export function print({ indent = «2|4» }) { return pad(indent) }"),
+)
+ROW_CHANGED = VerdictRule(
+    "default-row-changed",
+    "fail",
+    "the default changed {rows}",
+    "A default depends on a model or on another option, and one of its rows has another value. A row that only one "
+    "release has is compared with what applies in the other.",
+    swap(
+        'export function ask({ model, maxTokens = model === "big" ? «32000|64000» : 4096 }) {\n'
+        "  return send(model, maxTokens)\n}"
+    ),
+)
+CONDITION_CHANGED = VerdictRule(
+    "default-condition-changed",
+    "review",
+    "the default has the same values under conditions that are written differently",
+    "A default depends on another option, and gives the same values in both releases. Its conditions differ, and "
+    "cannot be compared.",
+    swap("export function ask({ n, maxTokens = «n > 9|n >= 10» ? 8000 : 4096 }) { return send(n, maxTokens) }"),
 )
 NOW_COMPUTED = VerdictRule(
     "default-now-computed",
@@ -61,6 +82,8 @@ INTERNAL_CHANGED = VerdictRule(
 def judge_changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
     if not (old.public or new.public):
         return INTERNAL_CHANGED()
+    if rows := changed_rows(old, new):
+        return _judge_rows(rows)
     if old.computed and new.computed:
         return OTHER_RESULT() if topic else OTHER_CODE()
     if not (old.computed or new.computed):
@@ -71,3 +94,14 @@ def judge_changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
     if new.computed:
         return NOW_COMPUTED()
     return MAY_BE_RESPELLED() if not topic and is_off(new.value, topic) else NOW_FIXED()
+
+
+def _judge_rows(rows: list[RowChange]) -> Verdict:
+    unpaired = all(row.old is None or row.new is None for row in rows)
+    if unpaired and {row.old for row in rows} == {row.new for row in rows}:
+        return CONDITION_CHANGED()
+    first = rows[0]
+    where = "where no other row applies" if first.condition == OTHERWISE else f"where {first.condition}"
+    values = f", from {first.old} to {first.new}" if first.old and first.new else ""
+    more = f", and in {len(rows) - 1} more of its rows" if rows[1:] else ""
+    return ROW_CHANGED(rows=where + values + more)

@@ -9,6 +9,7 @@ from bundlescan.changes.changelog import quote
 from bundlescan.changes.drift import Course
 from bundlescan.changes.hazards import find_hazards
 from bundlescan.changes.package import compare
+from bundlescan.changes.rows import changed_rows
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, PackageReport, Verdict
 from bundlescan.policy.fail_on import fails_from
@@ -66,6 +67,7 @@ def _drifts(course: Course, rules: Rulebook, fail_on: frozenset[str], precedent_
             step.old,
             step.new,
             changelog=quote(entry, step.old, step.new, or_all=is_shown),
+            rows=changed_rows(step.old, step.new),
             own=verdict,
             fails_from=fails_from(fail_on, course.fact.kind),
             next_step=next_step(course.fact, step, precedent) if is_shown else None,

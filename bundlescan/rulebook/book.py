@@ -21,11 +21,13 @@ class Rulebook:
         self.paths = paths
         """Each rule's file, by its id."""
         self.patterns = tuple(rule for rule in self.all if isinstance(rule, PatternRule))
-        self.helpers = tuple(rule for rule in self.all if isinstance(rule, HelperRule))
-        self.calls = tuple(rule for rule in self.all if isinstance(rule, CallRule))
+        # The first of these that matches decides, so the user's come first.
+        ranked = sorted(self.all, key=self.is_built_in)
+        self.helpers = tuple(rule for rule in ranked if isinstance(rule, HelperRule))
+        self.calls = tuple(rule for rule in ranked if isinstance(rule, CallRule))
         self.watches = tuple(rule for rule in self.all if isinstance(rule, WatchRule))
         self.hazards = tuple(rule for rule in self.all if isinstance(rule, HazardRule))
-        # The user's rules come last and have the last word. Among the built-in ones, noise beats a topic.
+        # Here too. Among the built-in ones, noise beats a topic.
         self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
         self._watch_by_name: dict[str, WatchRule | None] = {}
         self._topic_by_name: dict[str, str | None] = {}

@@ -1,6 +1,6 @@
 """Finds the rule files and turns them into a rulebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -23,7 +23,14 @@ def load_rules(extra_dirs: Sequence[Path] = (), store: Cache | None = None) -> R
     texts = {path: _read(path) for path in paths}
     digest = xxhash.xxh3_128_hexdigest(b"\0".join(texts.values()))
     rules = _parse(texts) if store is None else _parse_once(texts, digest, store)
-    return Rulebook(rules, digest, {rule.id: path for rule, path in zip(rules, texts, strict=True)})
+    # A user's rule with the id of a built-in one takes its place.
+    by_id = {rule.id: rule for rule in rules}
+    in_force = [rule for rule in rules if by_id[rule.id] is rule]
+    return Rulebook(in_force, digest, {rule.id: path for rule, path in zip(rules, texts, strict=True)})
+
+
+def topics_of(rules: Iterable[Rule]) -> list[str]:
+    return sorted({rule.topic or rule.id for rule in rules if isinstance(rule, WatchRule) and not rule.noise})
 
 
 def _rule_files(folder: Path) -> list[Path]:
@@ -58,13 +65,17 @@ def _parse(texts: dict[Path, bytes]) -> list[Rule]:
     from bundlescan.rulebook.rule_file import RuleFile  # Importing YAML takes longer than all the rest.
 
     rules = []
+    own: list[tuple[RuleFile, Rule]] = []
     defined_in: dict[str, Path] = {}
     for path, text in texts.items():
         file = RuleFile(path, text)
         rule = file.rule()
         if not path.is_relative_to(BUILT_IN):  # The tests check the built-in ones.
-            file.check(rule)
-        if (first := defined_in.setdefault(rule.id, path)) != path:
+            own.append((file, rule))
+        if (first := defined_in.setdefault(rule.id, path)) != path and not first.is_relative_to(BUILT_IN):
             raise file.error(["id"], f"the id `{rule.id}` is already taken by {first}")
+        defined_in[rule.id] = path
         rules.append(rule)
+    for file, rule in own:
+        file.check(rule, topics_of(rules))
     return rules

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,6 +14,7 @@ from bundlescan.model.facts import Kind
 from bundlescan.rulebook.base import Example, Examples, Rule
 from bundlescan.rulebook.checks import KeyPath, problems, unmet_requirement
 from bundlescan.rulebook.code_rules import CallRole, HelperBody, HelperRole
+from bundlescan.rulebook.dead_rules import dead_ends
 from bundlescan.rulebook.fact_rules import Comparison, Evidence, Field, Reliance, Setting, Split
 from bundlescan.rulebook.loading import AnyRule
 
@@ -65,9 +67,9 @@ class RuleFile:
         except msgspec.ValidationError as error:
             raise self._explain(str(error), kind) from error
 
-    def check(self, rule: Rule) -> None:
+    def check(self, rule: Rule, topics: Sequence[str]) -> None:
         """Raises for what the types cannot catch, such as a query that does not compile."""
-        for problem in problems(rule):
+        for problem in chain(problems(rule), dead_ends(rule, topics)):
             raise self.error(problem.keys, problem.cause, problem.row)
 
     def error(self, keys: KeyPath, cause: str, row: int = 0) -> UsageError:

@@ -1,6 +1,5 @@
 import hashlib
 import json
-import re
 from base64 import b64encode
 
 import pytest
@@ -347,8 +346,7 @@ def test_an_accepted_loop_is_stored_readably_and_covers_the_revert_of_a_renamed_
     new = looping(condition="response.finishReason === 'tool-calls'").replace("maxSteps", "maxTurns")
     report = bump(looping(), new, "generate({ model, tools, maxSteps: 3, maxTurns: 3 })")
     (entry,) = gate.accept(report, load_config(start=repo.path), reason="fine")
-    text = re.escape(drift(report, entry.fact).old.value)
-    assert re.fullmatch(text + r" \[calls: default 1, zero 1, null 1; meaning [0-9a-f]{8}\]", entry.old)
+    assert (entry.old, entry.versions) == (drift(report, entry.fact).old.value, ("1.0.0", "2.0.0"))
     repo.commit()
     repo.write({"package-lock.json": lock({"sdk": "1.0.0"})})
     reverted = run_gate("check")

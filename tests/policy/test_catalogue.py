@@ -17,6 +17,8 @@ NEED_PRECEDENT = (
     "same-as-before",
     "gates-new-code",
     "default-code-differs",
+    "default-row-changed",
+    "default-condition-changed",
 )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bundlescan.changes.change import Precedent
-from bundlescan.model.facts import Location, Variant
+from bundlescan.model.facts import Location, Row, Variant
 from tests.changes.made import broken, changes, default, entry, history, loop, release, report
 
 d = default
@@ -165,6 +165,30 @@ def test_what_the_other_release_did_decides(name, value, precedent, level, order
 )
 def test_how_to_keep_the_old_behaviour(old, new, keep):
     assert [drift.next_step.keep for drift in report(old, new).drift] == [keep]
+
+
+def table(*rows, otherwise="4096"):
+    """Each row is (operator, text, value)."""
+    listed = [Row(f"model {operator} {text}", value, (("model", operator, text),)) for operator, text, value in rows]
+    return [computed("f:maxTokens", repr(rows), rows=(*listed, Row("otherwise", otherwise)))]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rows"),
+    [
+        (table(("===", "a", "1")), table(("===", "a", "2")), [('model === "a"', "1", "2")]),
+        (table(("===", "a", "1")), table(("===", "a", "1"), ("===", "b", "2")), [('model === "b"', "4096", "2")]),
+        (table(("===", "a", "1")), table(("===", "a", "1"), otherwise="9"), [("otherwise", "4096", "9")]),
+        ([d("f:maxTokens", "4096")], table(("includes", "a", "1")), [('model.includes("a")', "4096", "1")]),
+        (table(("===", "a", "1"), ("===", "b", "2")), table(("===", "b", "2"), ("===", "a", "1")), []),
+        (table(("includes", "a", "1")), table(("startsWith", "ab", "1"), ("includes", "a", "1")), []),
+        (table(("===", "a", "1")), table(("===", "a", "1"), ("===", "b", "4096")), []),
+    ],
+)
+def test_a_table_drifts_row_by_row(old, new, rows):
+    package = report(old, new)
+    assert [(row.condition, row.old, row.new) for drift in package.drift for row in drift.rows] == rows
+    assert package.fails == bool(rows)
 
 
 def test_fail_on_review_fails_what_is_for_review_and_keeps_its_level():

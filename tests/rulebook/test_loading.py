@@ -3,9 +3,11 @@ import re
 
 import pytest
 
+from bundlescan.analyses import Analyzer
 from bundlescan.errors import UsageError
 from bundlescan.rulebook import load_rules
 from bundlescan.runtime.cache import Cache
+from tests.analyses.analysis import release
 
 WATCH = "kind: watch\nid: mine\nexplanation: Mine.\n"
 HAZARD = "kind: hazard\nid: mine\nexplanation: Mine.\n"
@@ -38,7 +40,17 @@ def load(folder, text, **options):
         (WATCH + "names: a\n", 4, "`names`: expected `array`"),
         (WATCH + "names:\n  - a\n  - (b\n", 6, "not a regular expression"),
         (GOOD.replace("mine", "my rule"), 2, "an id is made of"),
-        (GOOD.replace("mine", "retries"), 2, "already taken by .*retries.yml"),
+        (WATCH + "names: ['maxFuel$', 'max_fuel|FUEL']\n", 4, "never match: a name is read as lower-case words"),
+        (WATCH + "names: []\n", 4, "never match: `names` is empty"),
+        (WATCH + "names: [a]\nunless: [a]\n", 5, "never match: `unless`"),
+        (CALL + "role: model\nnames: ['^client\\.chat\\.create$']\n", 5, "never match: a call is read as"),
+        (HELPER + "acts_as: assign\nnames: [blend]\n", 5, "never match: .* starts with `_`"),
+        (HELPER + "acts_as: rest\nbodies:\n  - mentions: a\n    matches: return a\n", 5, "never match: a body"),
+        (PATTERN + "query: (call_expression (identifier) @name) @site\n", 5, "never match: .*`@value`"),
+        (HAZARD + "message: x\nwhen:\n  kind: loops\n", 6, "never match: `kind` is never `loops`"),
+        (HAZARD + "message: x\nwhen:\n  topic: timeout\n", 6, "never match: .*choose from .*timeouts"),
+        (HAZARD + "message: x\nwhen:\n  computed: yes\n", 6, "never match: `computed` is never `yes`"),
+        (HAZARD + "message: x\nwhen:\n  value: {above: 5, below: 2}\n", 6, "never match: .*above 5 and below 2"),
         (GOOD + "later_key: 1\nrequires: '>=99'\n", 7, "needs bundlescan >=99"),
         (GOOD + "requires: soon\n", 6, "version specifier"),
         (PATTERN + "query: |\n  (identifier) @site\n  (no_such_node) @site\n", 7, "does not compile.*no_such_node"),
@@ -77,6 +89,35 @@ def test_a_user_rule_adds_to_a_topic_however_it_was_saved(tmp_path, text):
 
 def test_a_user_rule_beats_a_built_in_one(tmp_path):
     assert load(tmp_path, WATCH + "names: [timeout]\nnoise: true\n").is_noise("timeout")
+
+
+def test_a_user_rule_takes_the_place_of_the_built_in_one_with_its_id(tmp_path):
+    rules = load(tmp_path, WATCH.replace("mine", "retries") + "names: [again]\n")
+    assert (rules.topic_of("again"), rules.topic_of("maxRetries")) == ("retries", None)
+
+
+def test_two_of_the_users_rules_cannot_share_an_id(tmp_path):
+    (tmp_path / "first.yml").write_text(GOOD)
+    with pytest.raises(UsageError, match=r"mine.yml:2: .*already taken by .*first.yml"):
+        load(tmp_path, GOOD)
+
+
+def test_a_users_model_call_beats_a_built_in_step(tmp_path):
+    rules = load(tmp_path, CALL + "role: model\nnames: ['^brain\\.think$']\n")
+    code = """export async function run({ brain, messages, go = 3 }) {
+      for (let n = 0; n < go; n++) {
+        const reply = await brain.think(messages);
+        if (reply.toolCalls.length === 0) return reply;
+        messages.push(reply);
+      }
+    }"""
+    findings = Analyzer(rules).analyze(release(code, "1.0.0")).findings
+    assert [each.loop.max_calls.default for each in findings if each.loop] == [3]
+
+
+@pytest.mark.parametrize("names", ["'(?i)maxFuel'", "'fuel|FUEL'", "'fuelX?'", "'[A-Za-z]+ fuel'", "fuel, FUEL"])
+def test_a_rule_that_can_match_somehow_loads(tmp_path, names):
+    assert load(tmp_path, f"{WATCH}names: [{names}]\n").all[-1].id == "mine"
 
 
 def test_a_folder_without_rules_is_an_error(tmp_path):

@@ -1,0 +1,48 @@
+"""Compares two defaults that depend on a model or on another option, row by row."""
+
+from collections.abc import Sequence
+
+from bundlescan.model.facts import Finding, Row
+from bundlescan.model.report import RowChange
+
+OTHERWISE = "otherwise"
+type RowTest = tuple[str, str, str]
+
+
+def changed_rows(old: Finding | None, new: Finding | None) -> list[RowChange]:
+    """Empty unless one side is a table and the other a table or a fixed value."""
+    if not (old and new and (old.rows or new.rows)) or any(side.computed and not side.rows for side in (old, new)):
+        return []
+    before, after = (side.rows or (Row(OTHERWISE, side.value),) for side in (old, new))
+    tests = dict.fromkeys(test for row in (*after, *before) for test in row.tests)
+    by_test = [RowChange(_written(test), _selected(before, test), _selected(after, test), test) for test in tests]
+    was, now = ({row.condition: row.value for row in rows if not row.tests} for rows in (before, after))
+    by_text = [RowChange(condition, was.get(condition), now.get(condition)) for condition in now | was]
+    return [row for row in (*by_test, *by_text) if row.old != row.new]
+
+
+def _selected(rows: Sequence[Row], test: RowTest) -> str | None:
+    """The value for the text that the test names. A row that one side lacks is compared with what applies there."""
+    found = (row for row in rows if row.condition == OTHERWISE or any(_implies(test, each) for each in row.tests))
+    return next((row.value for row in found), None)
+
+
+def _implies(test: RowTest, other: RowTest) -> bool:
+    """Whether each subject that passes `test` passes `other`."""
+    (subject, operator, text), (other_subject, other_operator, other_text) = test, other
+    if test == other or subject != other_subject or operator == "matches":
+        return test == other
+    if other_operator == "includes":
+        return other_text in text
+    is_anchored = operator in ("===", other_operator)
+    return is_anchored and (
+        (other_operator == "startsWith" and text.startswith(other_text))
+        or (other_operator == "endsWith" and text.endswith(other_text))
+    )
+
+
+def _written(test: RowTest) -> str:
+    subject, operator, text = test
+    if operator == "matches":
+        return f"/{text}/.test({subject})"
+    return f'{subject} === "{text}"' if operator == "===" else f'{subject}.{operator}("{text}")'
