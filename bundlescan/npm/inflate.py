@@ -1,9 +1,12 @@
-"""Gzip, quickly and within a limit."""
+"""Gzip, quickly and within a limit.
 
+libdeflate takes a quarter to a half of zlib's time (openai 7.83.0: 24 ms against 115). zlib reads what it cannot.
+"""
+
+import zlib
 from collections.abc import Iterator
 
 import deflate
-from isal import isal_zlib
 
 from bundlescan.errors import UnavailableError
 from bundlescan.npm import limits
@@ -17,12 +20,12 @@ def inflate(data: bytes) -> bytes | bytearray:
         return data
     try:
         return _in_one_call(data) or _in_steps(data)
-    except (isal_zlib.IsalError, EOFError) as error:  # type: ignore[misc]
+    except (zlib.error, EOFError) as error:
         raise UnavailableError(f"corrupt gzip data ({error})") from None
 
 
 def _in_one_call(data: bytes) -> bytearray | None:
-    """libdeflate is the fastest, but it reads only the first member and takes the size from the last four bytes."""
+    """libdeflate reads only the first member and takes the size from the last four bytes."""
     size = int.from_bytes(data[-4:], "little")
     if not 0 < size <= limits.INFLATED_BYTES:
         return None
@@ -52,7 +55,7 @@ def _pieces(data: bytes) -> Iterator[bytes]:
     for _ in range(limits.ENTRIES):
         if not data.startswith(_MAGIC, position):
             return
-        member = isal_zlib.decompressobj(wbits=31)
+        member = zlib.decompressobj(wbits=31)
         while not member.eof:
             feed = data[position : position + 4096]  # inflates to 4 MiB at most
             if not feed:

@@ -41,3 +41,18 @@ def lock(installed):
             path = f"{path}/node_modules/{name}".lstrip("/")
         packages.setdefault(path, {}).update({"version": entry} if isinstance(entry, str) else entry)
     return {"lockfileVersion": 3, "packages": packages}
+
+
+def pnpm_9(reference, name="sdk", integrity="sha512-a"):
+    """A pnpm-lock.yaml whose root has one dependency."""
+    return f"""lockfileVersion: '9.0'
+importers:
+  .:
+    dependencies:
+      '{name}': {{specifier: '*', version: '{reference}'}}
+packages:
+  '{name}@{reference}':
+    resolution: {{integrity: {integrity}}}
+snapshots:
+  '{name}@{reference}': {{}}
+"""

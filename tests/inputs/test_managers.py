@@ -9,7 +9,7 @@ from bundlescan.gate.bumps import diff_lockfiles
 from bundlescan.inputs.changes import between_files, since_base
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.project import Tree
-from tests.gate.repository import Repo
+from tests.gate.repository import Repo, pnpm_9
 
 
 @pytest.fixture
@@ -30,20 +30,6 @@ def bumps(repo, before, after):
 
 
 MOVED = [("sdk@1.0.0", "2.0.0", [(".", "sdk")])]
-
-
-def pnpm_9(reference):
-    return f"""lockfileVersion: '9.0'
-importers:
-  .:
-    dependencies:
-      sdk: {{specifier: '*', version: '{reference}'}}
-packages:
-  sdk@{reference}:
-    resolution: {{integrity: sha512-a}}
-snapshots:
-  sdk@{reference}: {{}}
-"""
 
 
 def pnpm_13(projects, packages):
