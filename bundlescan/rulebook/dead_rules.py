@@ -34,10 +34,7 @@ def _reasons(rule: Rule, topics: Collection[str]) -> Iterator[tuple[list[str], s
         case WatchRule() if set(rule.names) <= set(rule.unless):
             yield ["unless"], "`unless` takes back all of `names`"
         case CallRule() if _all_need(rule.names, lambda text: text.count(".") > 1 or bool(re.search(r"[( ]", text))):
-            yield (
-                ["names"],
-                "a call is read as `function` or `holder.method`, so write `chat\\.create` for `a.chat.create()`",
-            )
+            yield ["names"], "a call is read as `function` or `holder.method`, with at most one dot"
         case HelperRule() if not any(name.startswith("_") for name in rule.names):
             if not rule.bodies:
                 yield ["names"], "a helper is known by a name only if that starts with `_`; describe its body"
@@ -55,11 +52,8 @@ def _reasons(rule: Rule, topics: Collection[str]) -> Iterator[tuple[list[str], s
 def _unmet(condition: Condition, allowed: Collection[str] | None) -> str | None:
     if isinstance(condition, Comparison):
         low, high = condition.above, condition.below
-        return (
-            f"cannot be above {low:g} and below {high:g}"
-            if low is not None and high is not None and low >= high
-            else None
-        )
+        is_empty = low is not None and high is not None and low >= high
+        return f"cannot be above {low:g} and below {high:g}" if is_empty else None
     wanted = [condition] if isinstance(condition, str) else condition
     if not wanted:
         return "has an empty list"

@@ -104,11 +104,11 @@ def test_two_of_the_users_rules_cannot_share_an_id(tmp_path):
 
 def test_a_users_model_call_beats_a_built_in_step(tmp_path):
     rules = load(tmp_path, CALL + "role: model\nnames: ['^brain\\.think$']\n")
-    code = """export async function run({ brain, messages, go = 3 }) {
+    code = """export async function run({ brain, tools, messages, go = 3 }) {
       for (let n = 0; n < go; n++) {
         const reply = await brain.think(messages);
         if (reply.toolCalls.length === 0) return reply;
-        messages.push(reply);
+        messages.push(reply, await tools[reply.toolCalls[0].name].execute());
       }
     }"""
     findings = Analyzer(rules).analyze(release(code, "1.0.0")).findings
