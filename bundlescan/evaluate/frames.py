@@ -1,6 +1,7 @@
 """One run of one function. `interpreter.py` gives its terms their values."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from typing import Protocol
 
 from bundlescan.evaluate.budget import Budget
@@ -72,6 +73,13 @@ class Frame(ABC):
         frame.arguments = Given(parameters=function.parameters) if arguments is None else arguments
         frame.this, frame.load_depth = this, load_depth and load_depth + 1
         frame.roots = united(united(self.roots, roots_of(frame.arguments)), roots_of(this))
+        return frame
+
+    def again(self, slots: dict[Slot, Value]) -> Frame:
+        """The same run with other values in some slots, for one pass of a loop. What comes before them is shared."""
+        frame, first = copy(self), min(slot.index for slot in slots)
+        frame.values = {slot: value for slot, value in self.values.items() if slot.index < first} | slots
+        frame.node = None
         return frame
 
     def results(self) -> list[Value]:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from bundlescan.evaluate.builtins import MUTATORS, Builtin, Keys, PrivateField, constructed, helper
 from bundlescan.evaluate.changing import Changing
-from bundlescan.evaluate.choices import chosen
+from bundlescan.evaluate.choices import Choice, chosen
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
 from bundlescan.evaluate.objects import Entries, Fields, Merged, Pruned, Without, written
-from bundlescan.evaluate.operators import binary, unary
+from bundlescan.evaluate.operators import Unary, binary, unary
 from bundlescan.evaluate.schemas import Defaulted, Schema
-from bundlescan.evaluate.things import Getter, Items, joined, sliced
+from bundlescan.evaluate.things import Getter, Items, joined, listed, sliced
+from bundlescan.evaluate.unrolling import filled
 from bundlescan.evaluate.values import (
     EACH,
     NO_ROOTS,
@@ -84,7 +85,10 @@ def _call(frame: Frame, term: CallTerm) -> Value:
         if target is UNKNOWN:
             return UNKNOWN
         if type(name) is str:
-            result = send(target, name, frame.items(term.arguments))
+            arguments = frame.items(term.arguments)
+            if name == "split" and type(target) is str and (texts := _split(target, arguments)):
+                return listed(texts)
+            result = send(target, name, arguments)
         else:
             result = call(member(target, name), target, frame.items(term.arguments))
     else:
@@ -92,6 +96,11 @@ def _call(frame: Frame, term: CallTerm) -> Value:
     if frame.load_depth and type(result) is Call and not result.load_depth and not result.roots:
         result.load_depth = frame.load_depth
     return result
+
+
+def _split(text: str, arguments: Items) -> list[str] | None:
+    separator, *others = arguments.parts() or [UNDEFINED]
+    return text.split(separator) if type(separator) is str and separator and not others else None
 
 
 def _super(frame: Frame, term: ir.SuperTerm) -> Value:
@@ -130,9 +139,22 @@ def _with(frame: Frame, term: ir.WithTerm) -> Value:
     if not isinstance(key, Symbolic) or key.is_key:
         return written(target, {key: Unread(frame, term.value)}, frame.roots)
     source = _source_of(key)
-    if source is not None and type(read := frame.evaluate(term.value)) is Member and read.key is key:
-        source = read.target  # The keys may be those of the defaults, and the values the caller's.
-    return target if source is None else Merged((target, source), copied_into=target)
+    if source is None:
+        return target
+    # The keys may be those of the defaults, and the values the caller's.
+    return Merged((target, *(_copied_from(frame.evaluate(term.value), key) or [source])), copied_into=target)
+
+
+def _copied_from(value: Value, key: Value) -> list[Value]:
+    """The objects that a loop reads a key's value from. In `given[key] ?? defaults[key]` the first lies on top."""
+    if type(value) is Choice:
+        test = value.test
+        while type(test) is Unary:
+            test = test.operand
+        is_on_top = type(test) is Member and _copied_from(value.then, key) == [test.target]
+        below, above = value.arms[::-1] if is_on_top else value.arms
+        return _copied_from(below, key) + _copied_from(above, key) if _copied_from(test, key) else []
+    return [value.target] if type(value) is Member and value.key is key else []
 
 
 def _delete(frame: Frame, term: ir.DeleteTerm) -> Value:
@@ -205,6 +227,7 @@ _on(ir.GetterTerm, lambda frame, term: Getter(frame.evaluate(term.function)))
 _on(ir.ClassTerm, _class)
 _on(ir.HelperTerm, lambda frame, term: helper(term.role, Unread(frame, term.table)))
 _on(ir.WithTerm, _with)
+_on(ir.FilledTerm, filled)
 _on(ir.WithoutTerm, lambda frame, term: Without(frame.evaluate(term.target), term.keys))
 _on(ir.DeleteTerm, _delete)
 _on(ir.AfterTerm, _after)

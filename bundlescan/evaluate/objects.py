@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from bundlescan.evaluate.choices import Choice, choice
-from bundlescan.evaluate.operators import Unary, unary
+from bundlescan.evaluate.operators import Binary, Unary, unary
 from bundlescan.evaluate.things import Each, Thing
 from bundlescan.evaluate.values import (
     MISSING,
@@ -142,8 +142,11 @@ class Merged(Thing):
         """A copy that only fills the keys that its target lacks puts its source underneath."""
         while type(test) is Choice and test.then is test.test:
             test = test.test  # the first side of an `||`
-        lacks = test.operand if type(test) is Unary and test.kind in ("undefined", "nullish") else None
-        if type(lacks) is Member and lacks.target is self.copied_into:
+        lacks = test.operand if type(test) is Unary and test.kind != "typeof" else None
+        while type(lacks) is Unary and type(lacks.operand) is Unary and lacks.kind == "not":
+            lacks = lacks.operand.operand  # `!Object.hasOwn(target, key)`
+        holder = lacks.right if type(lacks) is Binary and lacks.operator == "in" else None
+        if (lacks.target if type(lacks) is Member else holder) is self.copied_into:
             own = Merged((self.copied_into,)).layers
             merged = Merged([*reversed([layer for layer in self.layers if layer not in own]), *own], self.copied_into)
             merged.first_wins = True

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import compress
 
 from bundlescan.evaluate.choices import choice
 from bundlescan.evaluate.operators import binary
+from bundlescan.evaluate.primitives import as_text
 from bundlescan.evaluate.values import (
     EACH,
+    MISSING,
     NO_ROOTS,
     UNKNOWN,
     Env,
     Given,
     Lazy,
+    Missing,
     Opaque,
     Operation,
     Roots,
@@ -22,11 +26,12 @@ from bundlescan.evaluate.values import (
     forced,
     member,
     opened,
+    parts,
     roots_of,
     truth,
     united,
 )
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, Undefined
 
 LONGEST_UNROLLED = 32
 """A method such as `map` is applied item by item to lists up to this length."""
@@ -149,23 +154,13 @@ class Items(Thing):
 
     def send(self, name: str, arguments: Value) -> Value:
         first = member(arguments, 0.0)
-        if name == "slice" and type(first) is float and first >= 0 and member(arguments, 1.0) is UNDEFINED:
-            return sliced(self, first)
-        if self.rest is not None or len(self.items) > LONGEST_UNROLLED:
-            return Opaque(self, name, arguments)
-        if name == "map":
-            return listed([call(first, UNDEFINED, listed([item])) for item in self.parts()])
-        if name in ("some", "every", "includes"):
-            result: Value = name == "every"
-            for item in reversed(self.parts()):
-                test = binary("===", item, first) if name == "includes" else call(first, UNDEFINED, listed([item]))
-                result = choice(test, result, False) if name == "every" else choice(test, True, result)
-            return result
-        if name == "filter":
-            tests = [truth(call(first, UNDEFINED, listed([item]))) for item in self.parts()]
-            if None not in tests:
-                return listed([item for item, keep in zip(self.parts(), tests, strict=True) if keep])
-        return Opaque(self, name, arguments)
+        if name == "slice" and type(first) in (float, Undefined) and member(arguments, 1.0) is UNDEFINED:
+            start = first if type(first) is float else 0.0
+            if start >= 0 and start.is_integer():
+                return sliced(self, start)
+        is_known = self.rest is None and len(self.items) <= LONGEST_UNROLLED
+        result = _list_method(self.parts(), name, first, arguments) if is_known else MISSING
+        return Opaque(self, name, arguments) if result is MISSING else result
 
     def substituted(self, env: Env) -> Value:
         items: list[Value | Lazy] = [_Substituted(env, item) for item in self.items]
@@ -174,6 +169,42 @@ class Items(Thing):
 
 
 NO_ARGUMENTS = Items([], NO_ROOTS)
+
+
+def _list_method(items: Sequence[Value], name: str, first: Value, arguments: Value) -> Value | Missing:
+    """`first` is the first of the arguments."""
+
+    def results() -> list[Value]:
+        return [call(first, UNDEFINED, listed([item, float(index)])) for index, item in enumerate(items)]
+
+    match name:
+        case "map":
+            return listed(results())
+        case "some" | "every" | "includes" | "find":
+            tests = [binary("===", item, first) for item in items] if name == "includes" else results()
+            result: Value = UNDEFINED if name == "find" else name == "every"
+            for item, test in zip(reversed(items), reversed(tests), strict=True):
+                found = item if name == "find" else True
+                result = choice(test, result, False) if name == "every" else choice(test, found, result)
+            return result
+        case "filter" if None not in (kept := [*map(truth, results())]):
+            return listed([*compress(items, kept)])
+        case "at" if type(first) is float and first.is_integer():
+            return items[int(first)] if -len(items) <= first < len(items) else UNDEFINED
+        case "concat":
+            added = [item for each in map(opened, parts(arguments)) for item in _as_items(each)]
+            return MISSING if UNKNOWN in added else listed([*items, *added])
+        case "join" if type(first) in (str, Undefined):
+            texts = [as_text(item) for item in items if type(item) is str or type(item) is float]
+            return (first if type(first) is str else ",").join(texts) if len(texts) == len(items) else MISSING
+    return MISSING
+
+
+def _as_items(value: Value) -> Sequence[Value]:
+    """What `concat` adds for an argument."""
+    if type(value) is Items:
+        return value.parts() if value.rest is None else (UNKNOWN,)
+    return (UNKNOWN,) if isinstance(value, Symbolic) and not isinstance(value, Thing) else (value,)
 
 
 def listed(items: Sequence[Value]) -> Items:

@@ -9,7 +9,8 @@ from typing import Final
 from msgspec import Struct
 
 from bundlescan.evaluate.budget import Budget
-from bundlescan.evaluate.primitives import text_method
+from bundlescan.evaluate.primitives import code_units
+from bundlescan.evaluate.texts import method_result
 from bundlescan.ir.terms import UNDEFINED, Constant
 
 type Value = Constant | Symbolic
@@ -377,7 +378,7 @@ def member(target: Value, key: Value) -> Value:
             return UNDEFINED if is_nullish(target) else UNKNOWN if target is UNKNOWN else Member(target, key)
     if isinstance(target, Symbolic):
         return target.member(key)
-    return float(len(target)) if type(target) is str and key == "length" else UNDEFINED
+    return len(code_units(target)) / 2 if type(target) is str and key == "length" else UNDEFINED
 
 
 def call(callee: Value, this: Value, arguments: Value) -> Value:
@@ -389,9 +390,7 @@ def send(target: Value, name: str, arguments: Value) -> Value:
         return target.send(name, arguments)
     if is_nullish(target):
         return UNDEFINED
-    if type(target) is str and (method := text_method(name)):
-        passed = [opened(part) for part in parts(arguments)]
-        constants = [each for each in passed if not isinstance(each, Symbolic)]
-        if len(constants) == len(passed) and (result := method(target, constants)) is not None:
-            return result
-    return Opaque(target, name, arguments)
+    passed = [opened(part) for part in parts(arguments)]
+    constants = [each for each in passed if not isinstance(each, Symbolic)]
+    result = method_result(target, name, constants) if len(constants) == len(passed) else None
+    return Opaque(target, name, arguments) if result is None else result

@@ -167,6 +167,15 @@ class WithTerm(Expression, frozen=True):
     value: Term
 
 
+class FilledTerm(Expression, frozen=True):
+    """An object after a loop that writes to it under computed keys. `after` is what one pass makes of `before`."""
+
+    item: Slot
+    """Holds an EachTerm or a KeyTerm."""
+    before: Slot
+    after: Term
+
+
 class WithoutTerm(Expression, frozen=True):
     """The rest of a destructured object."""
 

@@ -10,7 +10,7 @@ from bundlescan.analyses.memory import remembered
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.choices import Choice, outcomes, presence
-from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields, Merged, Without
 from bundlescan.evaluate.operators import Binary, Unary, is_test
@@ -33,7 +33,7 @@ from bundlescan.evaluate.values import (
 )
 from bundlescan.evaluate.walking import given_in
 from bundlescan.ir.functions import Guard
-from bundlescan.ir.terms import UNDEFINED, ChoiceTerm, SuperTerm, held
+from bundlescan.ir.terms import UNDEFINED, ChoiceTerm, FilledTerm, SuperTerm, held
 from bundlescan.rulebook import Rulebook
 
 LARGEST_MERGE = 200
@@ -67,8 +67,10 @@ def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
     for candidate in frame.function.candidates:
         frame.budget.renew()
         value, place = frame.evaluate(candidate.term), Place(frame, candidate.guard, candidate.offset, candidate.rule)
-        if type(value) is Choice:
-            written = held(candidate.term)
+        written = held(candidate.term)
+        if type(written) is FilledTerm:
+            yield from _filled_in(value, place)
+        elif type(value) is Choice:
             for site in _fallbacks(value, place):
                 if type(written) is ChoiceTerm:
                     site.term = written.then if site.value is value.then else written.otherwise
@@ -80,6 +82,10 @@ def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
     merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}
     for call in frame.function.calls:
         value, term = frame.evaluate(call.slot), call.slot.term
+        if type(value) is Call and _looked_up(value) and type(found := value.opened()) is Choice:
+            yield from _fallbacks(
+                found, Place(frame, call.guard, call.end - 1, value.closure.function.candidates[0].rule)
+            )
         if (value is UNKNOWN or type(value) is Call) and call.slot not in merging:
             continue
         place = Place(frame, call.guard, call.end - 1, "merged-defaults")
@@ -158,6 +164,20 @@ def _is_made_from(value: Value, option: Given) -> bool:
     if option.root not in roots_of(value):
         return False
     return any(part.is_under(option) for part in given_in(value, 2))
+
+
+def _filled_in(value: Value, place: Place) -> Iterator[Site]:
+    for key in [*keys(value)][:LARGEST_MERGE] if type(value) is not Merged else ():
+        if type(found := member(value, key)) is Choice:
+            yield from _fallbacks(found, place)
+
+
+def _looked_up(call: Call) -> bool:
+    """A short function with a fallback that is handed a key, as in `get(options, "timeout", 5000)`."""
+    function = call.closure.function
+    if not function.candidates or len(function.calls) > 3 or type(call.arguments) is not Items:
+        return False
+    return any(type(each) is Unread and type(each.term) is str for each in call.arguments.items)
 
 
 def _layers(value: Value) -> list[Value]:

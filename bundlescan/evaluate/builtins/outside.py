@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 from bundlescan.evaluate.choices import WIDEST, Choice, choice
 from bundlescan.evaluate.functions import Call, Closure
-from bundlescan.evaluate.objects import Token
-from bundlescan.evaluate.things import Items, Thing
+from bundlescan.evaluate.objects import Entries, Fields, Merged, Token
+from bundlescan.evaluate.things import Items, Thing, listed
 from bundlescan.evaluate.values import (
     MISSING,
     UNKNOWN,
+    Borrowed,
     Env,
     Lazy,
     Missing,
@@ -19,7 +20,9 @@ from bundlescan.evaluate.values import (
     Value,
     call,
     core,
+    keys,
     member,
+    name_of,
     opened,
 )
 from bundlescan.ir.terms import UNDEFINED, Constant
@@ -100,17 +103,36 @@ class External(Symbolic):
 class Keys(Operation):
     """An object's keys or entries, as a loop that copies them sees them."""
 
-    __slots__ = ("target",)
+    __slots__ = ("has_values", "target")
 
-    def __init__(self, target: Value) -> None:
+    def __init__(self, target: Value, has_values: bool = False) -> None:
         Operation.__init__(self, target)
-        self.target = target
+        self.target, self.has_values = target, has_values
+
+    def listing(self) -> Items | None:
+        """For an object whose keys are all known."""
+        target = opened(self.target)
+        if not is_literal(target):
+            return None
+        names = [key for key in keys(target) if type(key) is str]
+        return listed([listed([name, member(target, name)]) if self.has_values else name for name in names])
 
     def parts(self) -> Sequence[Value]:
         return (self.target,)
 
+    def send(self, name: str, arguments: Value) -> Value:
+        listing = self.listing() if name != "filter" else None  # What is left of a filter is still that object.
+        return listing.send(name, arguments) if listing else super().send(name, arguments)
+
     def substituted(self, env: Env) -> Value:
-        return type(self)(env.apply(self.target))
+        return type(self)(env.apply(self.target), self.has_values)
+
+
+def is_literal(value: Value) -> bool:
+    """Whether an object has no keys but those that are written down. An empty one is filled in somewhere else."""
+    if type(value) is Merged:
+        return all(is_literal(x) or (type(x) is Fields and x.base is UNDEFINED) for x in value.layers)
+    return isinstance(value, Fields) and bool(value.entries) and (value.base is UNDEFINED or is_literal(value.base))
 
 
 class Descriptors(Keys):
@@ -121,8 +143,23 @@ class New(Opaque):
     __slots__ = ()
     is_object = True
 
+    def send(self, name: str, arguments: Value) -> Value:
+        """A map or a set that is written down is a table."""
+        given, key = opened(member(self.arguments, 0.0)), member(arguments, 0.0)
+        if type(given) is Items and given.items and given.rest is None:
+            if (name_of(self.target), name) == ("Set", "has"):
+                return given.send("includes", arguments)
+            if (name_of(self.target), name) == ("Map", "get") and (table := from_pairs(given)):
+                return member(table, key) if isinstance(key, Symbolic) or key in table.entries else UNKNOWN
+        return super().send(name, arguments)
+
     def substituted(self, env: Env) -> Value:
         return constructed(env.apply(self.target), env.apply(self.arguments))
+
+
+def from_pairs(pairs: Items) -> Fields | None:
+    entries: Entries = {opened(member(pair, 0.0)): Borrowed(pair, 1.0) for pair in pairs.parts()}
+    return None if any(isinstance(key, Symbolic) for key in entries) else Fields(entries, roots=pairs.roots)
 
 
 def constructed(function: Value, arguments: Value) -> Value:

@@ -1,16 +1,15 @@
 """The standard library, as far as options pass through it."""
 
 import math
-import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
-from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, Keys
+from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, Keys, from_pairs
 from bundlescan.evaluate.functions import Closure
 from bundlescan.evaluate.objects import Entries, Fields, Merged, Token, written
 from bundlescan.evaluate.operators import unary
-from bundlescan.evaluate.primitives import as_number, as_text
+from bundlescan.evaluate.primitives import as_number, as_text, parse_float, parse_int, power
 from bundlescan.evaluate.things import Getter, Items, Thing, joined, listed, sliced
 from bundlescan.evaluate.values import (
     ENVIRONMENT,
@@ -57,15 +56,27 @@ def builtin(name: str) -> Value:
     return Builtin("globalThis" if name in ("global", "self") else name, BEHAVIOURS.get(name), builtin)
 
 
-def _numeric(function: Callable[..., float]) -> Behaviour:
+def _numeric(function: Callable[..., float], count: int | None = 1) -> Behaviour:
     def behaviour(arguments: Arguments) -> Value | Missing:
         constants = arguments.constants()
-        try:
-            return MISSING if constants is None else float(function(*map(as_number, constants)))
-        except ValueError, OverflowError, TypeError:
-            return math.nan
+        if constants is None or len(constants) < (count or 0):
+            return MISSING
+        return float(function(*map(as_number, constants[:count])))
 
     return behaviour
+
+
+def _rounding(function: Callable[[float], int]) -> Behaviour:
+    return _numeric(lambda number: math.copysign(function(number), number) if math.isfinite(number) else number)
+
+
+def _extreme(function: Callable[[Sequence[float]], float]) -> Behaviour:
+    return _numeric(lambda *numbers: math.nan if any(map(math.isnan, numbers)) else function(numbers), None)
+
+
+def _parse_int(arguments: Arguments) -> Value | Missing:
+    constants = arguments.constants()
+    return MISSING if constants is None else parse_int(*constants[:2])
 
 
 def _of_constant(function: Callable[[Constant], Value], of_object: Value | Missing = MISSING) -> Behaviour:
@@ -76,9 +87,9 @@ def _of_constant(function: Callable[[Constant], Value], of_object: Value | Missi
     return behaviour
 
 
-def _leading_number(value: Constant) -> float:
-    match = re.match(r"\s*[-+]?\d+(\.\d+)?", as_text(value))
-    return float(match[0]) if match else math.nan
+def _values(arguments: Arguments) -> Value | Missing:
+    entries = Keys(arguments[0], has_values=True).listing()
+    return listed([member(entry, 1.0) for entry in entries.parts()]) if entries else MISSING
 
 
 def _is_array(arguments: Arguments) -> Value | Missing:
@@ -156,6 +167,8 @@ def prototype_of(arguments: Arguments) -> Value | Missing:
 def _from_entries(arguments: Arguments) -> Value | Missing:
     """An object without some of its keys is still that object of options."""
     entries = opened(arguments[0])
+    if type(entries) is Items and entries.rest is None:
+        return from_pairs(entries) or MISSING
     while type(entries) is Opaque and entries.method == "filter":
         entries = entries.target
     return entries.target if type(entries) is Keys else MISSING
@@ -164,16 +177,17 @@ def _from_entries(arguments: Arguments) -> Value | Missing:
 BEHAVIOURS: dict[str, Behaviour] = {
     **dict.fromkeys(("Object.freeze", "Object.seal", "Object", "structuredClone"), first),
     **dict.fromkeys(("Promise.resolve", "Promise.all"), first),
-    **dict.fromkeys(("Object.keys", "Object.entries", "Object.getOwnPropertyNames"), lambda a: Keys(a[0])),
-    **dict.fromkeys(("parseFloat", "Number.parseFloat"), _of_constant(_leading_number)),
-    **dict.fromkeys(("parseInt", "Number.parseInt"), _of_constant(lambda value: _leading_number(value) // 1)),
-    **dict.fromkeys(("isNaN", "Number.isNaN"), _of_constant(lambda value: math.isnan(as_number(value)))),
-    **dict.fromkeys(
-        ("isFinite", "Number.isFinite"), _of_constant(lambda x: type(x) is float and math.isfinite(x), False)
-    ),
-    **dict.fromkeys(
-        ("Number.isInteger", "Number.isSafeInteger"), _of_constant(lambda x: type(x) is float and x.is_integer(), False)
-    ),
+    **dict.fromkeys(("Object.keys", "Object.getOwnPropertyNames", "Reflect.ownKeys"), lambda a: Keys(a[0])),
+    **dict.fromkeys(("parseFloat", "Number.parseFloat"), _of_constant(parse_float)),
+    **dict.fromkeys(("parseInt", "Number.parseInt"), _parse_int),
+    "isNaN": _of_constant(lambda x: math.isnan(as_number(x))),
+    "isFinite": _of_constant(lambda x: math.isfinite(as_number(x))),
+    "Number.isNaN": _of_constant(lambda x: type(x) is float and math.isnan(x), False),
+    "Number.isFinite": _of_constant(lambda x: type(x) is float and math.isfinite(x), False),
+    "Number.isInteger": _of_constant(lambda x: type(x) is float and x.is_integer(), False),
+    "Number.isSafeInteger": _of_constant(lambda x: type(x) is float and x.is_integer() and abs(x) < 2**53, False),
+    "Object.entries": lambda arguments: Keys(arguments[0], has_values=True),
+    "Object.values": _values,
     **dict.fromkeys(
         ("Object.hasOwn", "Object.prototype.hasOwnProperty.call"),
         lambda arguments: unary("not", unary("undefined", member(arguments[0], arguments[1]))),
@@ -185,13 +199,14 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "String": _of_constant(as_text),
     "Symbol": lambda arguments: Token("Symbol()"),
     "Symbol.for": _of_constant(lambda name: builtin(f"Symbol.for({as_text(name)!r})")),
-    "Math.ceil": _numeric(math.ceil),
-    "Math.floor": _numeric(math.floor),
-    "Math.round": _numeric(lambda number: math.floor(number + 0.5)),
-    "Math.trunc": _numeric(math.trunc),
-    "Math.max": _numeric(lambda *numbers: math.nan if any(map(math.isnan, numbers)) else max(numbers)),
-    "Math.min": _numeric(lambda *numbers: math.nan if any(map(math.isnan, numbers)) else min(numbers)),
-    "Math.pow": _numeric(math.pow),
+    "Math.abs": _numeric(abs),
+    "Math.ceil": _rounding(math.ceil),
+    "Math.floor": _rounding(math.floor),
+    "Math.round": _rounding(lambda number: math.floor(number) + (number % 1 >= 0.5)),
+    "Math.trunc": _rounding(math.trunc),
+    "Math.max": _extreme(max),
+    "Math.min": _extreme(min),
+    "Math.pow": _numeric(power, 2),
     "Object.assign": assign,
     "Object.getOwnPropertyDescriptors": lambda arguments: Descriptors(arguments[0]),
     "Object.fromEntries": _from_entries,

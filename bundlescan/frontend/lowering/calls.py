@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import CALL, IDENTIFIER, Field, branches, field, optional, parts
-from bundlescan.frontend.lowering import effects, operators
+from bundlescan.frontend.grammar import CALL, IDENTIFIER, Field, branches, field, optional, parts, unwrapped
+from bundlescan.frontend.lowering import effects, loops, operators
 from bundlescan.frontend.lowering.branching import along, branch, candidate
 from bundlescan.frontend.lowering.comparisons import field_name, is_this
 from bundlescan.frontend.lowering.definitions import key_of
@@ -37,6 +37,7 @@ from bundlescan.ir.terms import (
 
 type Arguments = tuple[Term, ...]
 
+KEY_LISTS = ("keys", "entries")
 INDIRECT = ("call", "apply")
 EXPORT_ALL = re.compile(
     rb"""Object\.keys\([\w$]+\)\.forEach\([\s\S]{0,60}["'`]default["'`][\s\S]*?"""
@@ -81,6 +82,9 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
     if argument_list.type != "arguments":
         texts, values = template_parts(state, argument_list)
         return state.invoke(CallTerm(callee, (ArrayTerm(tuple(texts)), *values)), node)
+    if discarded and type(callee) is MemberTerm and callee.key == "forEach" and _is_loop(state, callee.target, node):
+        loops.for_each(state, callee.target, unwrapped(parts(argument_list)[0]))
+        return UNDEFINED
     arguments = items(state, argument_list)
     method = None
     if type(callee) is MemberTerm and type(callee.key) is str:
@@ -99,6 +103,7 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         effects.note_private_step(state, arguments[1], arguments[2], node)
     if method == "push":
         effects.note_push(state, optional(function, Field.object), holder, node)
+        effects.extend_constant(state, optional(function, Field.object), arguments)
     label = _label(state, callee, function) if method is None else f"{field_name(state, holder) or ''}.{method}"
     state.note("call", slot, argument_list, label)
     if method in STANDARD_METHODS and not is_this(state, holder):
@@ -116,6 +121,15 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         else:
             effects.change_arguments(state, slot, arguments, argument_list)
     return slot
+
+
+def _is_loop(state: Lowering, listed: Term, call: Node) -> bool:
+    """A `forEach` over a list of names or over an object's keys, which writes to an object under each."""
+    source, given = held(listed), parts(field(call, Field.arguments))
+    is_keys = type(source) is CallTerm and type(source.callee) is MemberTerm and source.callee.key in KEY_LISTS
+    if not (is_keys or isinstance(source, ArrayTerm | GlobalTerm)) or EXPORT_ALL.match(state.bytes_of(call)):
+        return False
+    return len(given) == 1 and loops.fills_by_key(state, unwrapped(given[0]))
 
 
 def _direct(callee: MemberTerm, method: str, arguments: Arguments) -> tuple[MemberTerm, str, Arguments]:

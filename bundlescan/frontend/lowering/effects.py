@@ -1,5 +1,7 @@
 """What a call does besides giving a value: it may change an object that it gets, or count something up."""
 
+import re
+
 from tree_sitter import Node
 
 from bundlescan.frontend.grammar import IDENTIFIER, MEMBER, Field, field, kinds, parts
@@ -8,8 +10,20 @@ from bundlescan.frontend.lowering.branching import along
 from bundlescan.frontend.lowering.comparisons import field_name, is_this
 from bundlescan.frontend.lowering.state import ANY_FIELD, Lowering, Variable
 from bundlescan.frontend.lowering.targets import NAME, target_of, write
-from bundlescan.ir.terms import RECEIVER, AfterTerm, BinaryTerm, CallTerm, GrownTerm, Slot, Term, held
+from bundlescan.ir.terms import (
+    RECEIVER,
+    AfterTerm,
+    ArrayTerm,
+    BinaryTerm,
+    CallTerm,
+    GrownTerm,
+    Slot,
+    SpreadTerm,
+    Term,
+    held,
+)
 
+PLAIN_PATH = re.compile(rb"[\w$.]+")
 ASSIGNING = kinds("binary_expression", "assignment_expression", "augmented_assignment_expression")
 
 
@@ -62,6 +76,14 @@ def note_push(state: Lowering, written: Node | None, items: Term, call: Node) ->
         if type(first.term) is not GrownTerm:
             first.term = GrownTerm(first.term, first)
         note_step(state, first, call, items)
+
+
+def extend_constant(state: Lowering, written: Node | None, added: tuple[Term, ...]) -> None:
+    """A module that pushes to one of its lists while it loads leaves the longer list to its functions."""
+    is_plain = state.function is state.module and state.guard is None and not state.jumps
+    if is_plain and written and PLAIN_PATH.fullmatch(state.bytes_of(written)) and (target := target_of(state, written)):
+        variable, path = target
+        write(state, variable, path, ArrayTerm((SpreadTerm(along(variable.term, path)), *added)))
 
 
 def _holder(state: Lowering, term: Term) -> Variable | None:

@@ -1,19 +1,24 @@
 """Lowers loops. A compiled `for...of` becomes what the original would."""
 
+import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from bundlescan.frontend.grammar import Field, field, optional, unwrapped
 from bundlescan.frontend.lowering.branching import arm, branch
+from bundlescan.frontend.lowering.definitions import FUNCTION
+from bundlescan.frontend.lowering.filling import mark_filled
 from bundlescan.frontend.lowering.operators import truth
 from bundlescan.frontend.lowering.state import ANY_FIELD, Block, Handler, Jumps, Lowering, Variable
 from bundlescan.frontend.lowering.statements import break_out
 from bundlescan.frontend.lowering.targets import define_all, store
-from bundlescan.ir.functions import Guard, LoopSite
+from bundlescan.ir.functions import Guard, LoopSite, guards
 from bundlescan.ir.terms import (
     UNKNOWN_TERM,
+    ArrayTerm,
     BinaryTerm,
     CallTerm,
     ChoiceTerm,
@@ -31,6 +36,8 @@ from bundlescan.ir.terms import (
     held,
     negate,
 )
+
+KEYED_WRITE = re.compile(rb"\]\s*(\?\?|\|\|)?=[^=>]")
 
 
 class Condition(NamedTuple):
@@ -51,15 +58,42 @@ class Carried(NamedTuple):
 
 def _for_in(state: Lowering, node: Node) -> None:
     outer, keyword, left = state.block, optional(node, Field.kind), field(node, Field.left)
-    state.block = Block(outer)
+    state.block, first_slot = Block(outer), state.slot_count
     source = state.lower(field(node, Field.right))
     item = KeyTerm(source) if field(node, Field.operator).type == "in" else EachTerm(source)
     if keyword is None:
         store(state, left, item)
     else:
         define_all(state, left, item, keyword.type)
-    _loop(state, node)
+    body = field(node, Field.body)
+    repeat(state, state.span(node), state.rule_for(node), lambda: state.lower(body), None, None, first_slot=first_slot)
     state.block = outer
+
+
+def fills_by_key(state: Lowering, callback: Node) -> bool:
+    """Whether the callback of a `forEach` is the body of a loop that writes under computed keys."""
+    if callback.type not in ("arrow_function", "function_expression") or not KEYED_WRITE.search(
+        state.bytes_of(callback)
+    ):
+        return False
+    waiting = [field(callback, Field.body)]
+    for node in waiting:
+        waiting += [] if node.kind_id in FUNCTION else node.named_children
+    return not any(node.type == "return_statement" for node in waiting)
+
+
+def for_each(state: Lowering, items: Term, callback: Node) -> None:
+    """Lowers `items.forEach(callback)` as the loop that it is."""
+    outer, first_slot = (state.block, state.function_block), state.slot_count
+    state.block = state.function_block = Block(state.block)
+    item = state.slot(EachTerm(items))
+    if parameters := optional(callback, Field.parameters):
+        define_all(state, parameters, ArrayTerm((item, UNKNOWN_TERM, items)), "let")
+    else:
+        define_all(state, field(callback, Field.parameter), item, "let")
+    body = field(callback, Field.body)
+    repeat(state, state.span(callback), None, lambda: state.discard(body), None, None, first_slot=first_slot)
+    state.block, state.function_block = outer
 
 
 def _for(state: Lowering, node: Node) -> None:
@@ -111,8 +145,10 @@ def repeat(
     head: Condition | None,
     tail: Condition | None,
     increment: Node | None = None,
+    first_slot: int | None = None,
 ) -> None:
-    """Lowers one pass. The loop is recorded if a rule marked it."""
+    """Lowers one pass. The loop is recorded if a rule marked it. `first_slot` is given where its item has a slot."""
+    first_slot = state.slot_count if first_slot is None else first_slot
     guard, carried = state.guard, _carry(state, state.source[span[0] : span[1]])
     jumps = Jumps(state.label, is_loop=True)
     state.label = None
@@ -121,10 +157,14 @@ def repeat(
     state.guard = test or guard
     if test and _walks(state, test.test, carried):
         rule = None
+    mark = len(state.journal)
     body()
+    skipped = [*takewhile(lambda each: each is not (test or guard), guards(state.guard))] if jumps.repeats else []
     if not state.ended:
         jumps.repeats.append(state.guard)
     state.guard, state.ended = test or guard, False
+    if not jumps.broken:
+        mark_filled(state, mark, first_slot, skipped, span[0])
     if increment is not None:
         state.discard(increment)
     again: Term = True
