@@ -1,6 +1,7 @@
 """One release, looked up by the names that a caller types."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from operator import itemgetter
 
@@ -18,7 +19,11 @@ class Surface:
 
     def entry_point(self, finding: Finding, home: Surface) -> EntryPoint | None:
         """This release's entry point for a finding of the release `home`."""
-        if found := self._entry_point_at(names_of(finding), finding.subpath):
+        if found := self._entry_point_at(portable_names(finding), finding.subpath):
+            return found
+        # `default` may be its name under another subpath only. What `home` still has by name was not renamed.
+        found = self._entry_point_at(names_of(finding), finding.subpath)
+        if found and (found.owner in names_of(finding) or not home._entry_point_at((found.owner,), found.subpath)):
             return found
         # Under another subpath it is the same one only if it moved, not if both exist side by side.
         for name in portable_names(finding):
@@ -59,7 +64,7 @@ class Surface:
             return True
         return not files <= self._files_read or self.entry_point(finding, home) is None
 
-    def _entry_point_at(self, names: tuple[str, ...], subpath: str) -> EntryPoint | None:
+    def _entry_point_at(self, names: Iterable[str], subpath: str) -> EntryPoint | None:
         entries = (entry for name in names for entry in self._entry_points.get(name, ()))
         return next((entry for entry in entries if entry.subpath == subpath), None)
 

@@ -57,6 +57,21 @@ def apply_acceptances(packages: Iterable[PackageReport], config: Config, scanner
         Acceptances(package, config.accept, compare).apply()
 
 
+def added_acceptances(before: Config, now: Config) -> Iterator[str]:
+    """One line for the new entries that share a package and a reason."""
+    known = {entry.key for entry in before.accept}
+    groups = defaultdict(list)
+    for entry in now.accept:
+        if entry.key not in known:
+            groups[entry.package, entry.reason].append(entry)
+    for (package, reason), entries in groups.items():
+        if len(entries) == 1:
+            yield f"This change adds an acceptance: {entries[0]}: {reason}"
+        else:
+            names = dict.fromkeys(entry.edit or entry.gap or entry.fact.partition(":")[2] for entry in entries)
+            yield f"This change adds {len(entries)} acceptances for {package} ({', '.join(names)}): {reason}"
+
+
 def is_stale(entry: Acceptance, locked: Iterable[PackageReport], report: Report, scanner: Scanner) -> bool:
     """`locked` holds a report for each locked version of the entry's package, with that version last."""
     compare = _comparer(scanner)

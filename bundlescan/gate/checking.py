@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bundlescan.errors import UnavailableError, UsageError
-from bundlescan.gate.acceptance import apply_acceptances, is_stale
+from bundlescan.gate.acceptance import added_acceptances, apply_acceptances, is_stale
 from bundlescan.gate.bumps import LockfileDiff, diff_lockfiles
 from bundlescan.gate.pins import not_scanned, pin
 from bundlescan.gate.registries import scanner_for
@@ -119,8 +119,7 @@ def _loosened(before: Config | None, now: Config) -> Iterator[str]:
     yield from (f"This change excludes files: {pattern}" for pattern in now.exclude if pattern not in before.exclude)
     folders = [[os.path.relpath(folder, each.path.parent) for folder in each.rules] for each in (before, now)]
     yield from (f"This change adds the rules in {folder}." for folder in folders[1] if folder not in folders[0])
-    known = {entry.key for entry in before.accept}
-    yield from (f"This change adds an acceptance: {e}: {e.reason}" for e in now.accept if e.key not in known)
+    yield from added_acceptances(before, now)
     if now.fail_on != before.fail_on:
         words = "its default" if now.fail_on is None else ", ".join(now.fail_on) or "none"
         yield f"This change sets fail-on to {words}."

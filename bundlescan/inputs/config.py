@@ -12,6 +12,7 @@ from msgspec import Struct
 from bundlescan.errors import UsageError
 
 FILE_NAME = "bundlescan.toml"
+_LONGEST_SHOWN = 40
 
 
 class Acceptance(Struct, frozen=True, omit_defaults=True):
@@ -42,7 +43,9 @@ class Acceptance(Struct, frozen=True, omit_defaults=True):
             return f"{self.package} {self.edit} (edited, {' -> '.join(self.versions)})"
         if self.gap:
             return f"{self.package} {self.gap} (not read in {', '.join(self.versions) or 'any version'})"
-        change = self.hazard or f"{self.old or 'absent'} -> {self.new or 'absent'}"
+        sides = [side or "absent" for side in (self.old, self.new)]
+        is_short = max(map(len, sides)) <= _LONGEST_SHOWN and sides[0] != sides[1]
+        change = self.hazard or " -> ".join(sides if is_short else self.versions) or "changed"
         return f"{self.package} {self.fact} ({change})"
 
 

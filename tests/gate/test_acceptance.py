@@ -50,6 +50,12 @@ def test_one_cause_is_one_entry(project):
     assert report.exit_code == 0
 
 
+def test_the_entries_that_a_change_adds_are_named_in_one_note(project):
+    app = project(*(f"export function ask({{ a = {n}, b = {n} }}) {{ return send(a, b) }}" for n in (1, 2)))
+    app.accept(2)
+    assert app.check(2).notes == ["This change adds 2 acceptances for sdk (ask.a, ask.b): read"]
+
+
 def test_any_name_of_a_cause_chooses_it(project):
     assert len(project(SHARED % 2, SHARED % 5).accept(2, "stream.maxRetries")) == 1
 

@@ -95,6 +95,10 @@ QUIET = {
     "no longer experimental": ([d("f:experimental_a", "9")], [d("f:experimental_a", "9"), d("f:a", "9")]),
     "under a new option": ([entry("f")], [d("f:ttl", "5", needs=("cache",))]),
     "new function": ([], [d("f:timeout", "5")]),
+    "new, and the default export of another subpath": (
+        [entry("main", aliases=("default",))],
+        [entry("main", aliases=("default",)), d("codes:timeout", "5", aliases=("default",))],
+    ),
     "new constant": ([], [d("TIMEOUT", "5")]),
     "new subpath": ([d("f:a", "1")], [d("f:a", "1"), d("f:a", "2", subpath="./next")]),
     "new loop in a new function": ([], [loop("f:cap")]),
