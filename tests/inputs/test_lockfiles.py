@@ -94,6 +94,7 @@ def test_conflict_markers_are_named(form):
         (b'{"version": "6"}', "version 6 of Deno's format"),
         (b'{"version": "5", "specifiers": {"npm:a@1": "1.0.0"}}', "has no entry"),
         (b"lockfileVersion: 9\nimporters:\n  .:\n    dependencies:\n      a: 1.0.0", "has no entry"),
+        (b"lockfileVersion: 9\ndependencies:\n  a:\n    specifier: ^1\n    version:", "has no entry"),
         (b"# yarn lockfile v1\nsdk@^1:\n  vers", "line 3"),
         (b"# yarn lockfile v1\nsdk@^1:\n", "field `version`"),
         (b"#!/usr/bin/env bun\n\0", "--save-text-lockfile"),

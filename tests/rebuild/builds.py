@@ -8,6 +8,13 @@ from bundlescan.modules.entries import entry_files
 
 TERSER = ("terser", {"toplevel": True, "compress": {"passes": 2}})
 BABEL_ES5 = ("babel", {"modules": False})
+LOOSE = (
+    *("constantReexports", "constantSuper", "enumerableModuleMeta", "ignoreFunctionLength", "ignoreToPrimitiveHint"),
+    *("iterableIsArray", "mutableTemplateObject", "noClassCalls", "noDocumentAll", "objectRestNoSymbols"),
+    *("privateFieldsAsProperties", "setClassMethods", "setComputedProperties", "setPublicClassFields"),
+    *("setSpreadProperties", "skipForOfIteratorClosing", "superIsCallableConstructor"),
+)
+"""The assumptions that Babel 7 called loose mode."""
 
 
 def swc(target, module, **jsc):
@@ -36,7 +43,7 @@ BUILDS = {
     "swc-umd": [swc("es2020", "umd")],
     "babel-node8-cjs": [("babel", {"targets": "node 8", "modules": "commonjs"})],
     "babel-es5": [BABEL_ES5],
-    "babel-es5-loose-cjs": [("babel", {"modules": "commonjs", "loose": True})],
+    "babel-es5-loose-cjs": [("babel", {"modules": "commonjs", "assumptions": dict.fromkeys(LOOSE, True)})],
     "babel-umd": [("babel", {"targets": "node 14", "modules": "umd"})],
     "rollup-esm": [("rollup", {"format": "es"})],
     "rollup-cjs": [("rollup", {"format": "cjs"})],

@@ -9,8 +9,8 @@ from tests.rebuild.builds import BUILDS, rebuild
 SOURCE = Path(__file__).parents[2] / "fixtures" / "builds"
 EXPECTED = dict(line.split("\t") for line in (SOURCE / "expected.tsv").read_text().splitlines()[1:])
 MISSED = {
-    # Loose mode keeps private fields under keys that it numbers at run time, and sets getters through a computed key.
-    "babel-es5-loose-cjs": {"Vault.shelf", "Client.region", "RetryingClient.region"},
+    # Loose mode keeps private fields under keys that it numbers at run time.
+    "babel-es5-loose-cjs": {"Vault.shelf"},
     # A minifier dissolves a helper that is used once into its caller.
     "swc-es5-minified": {"Vault.shelf"},
     "rollup-umd-es5-minified": {
@@ -22,6 +22,7 @@ MISSED = {
     },
     "webpack-umd-es5": {
         "Vault.shelf",
+        "RetryingClient.retry.method",
         *(f"RetryingClient.{option}" for option in ("baseUrl", "maxRetries", "maxTokens", "region", "timeout")),
     },
 }

@@ -77,7 +77,7 @@ def line_of(package: Locked, text: str) -> int:
 
 
 def _parse(text: str, neighbours: Neighbours) -> Lockfile:
-    if text.lstrip().startswith("{") and "\n---" not in text:
+    if text.lstrip().startswith(("{", "//")) and "\n---" not in text:
         match document := read_json(text):
             case {"lockfileVersion": _, "workspaces": _}:
                 return bun.parse(document)

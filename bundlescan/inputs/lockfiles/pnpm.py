@@ -22,8 +22,8 @@ _NAMED_REGISTRY = re.compile(r"(?!runtime:|file:|link:)([A-Za-z][\w.-]*):(\d.*)"
 
 
 class _Resolved(Struct):
-    version: str | None = None
-    """None for an optional peer that is not installed."""
+    version: str = ""
+    """Empty for an optional peer that is not installed."""
 
 
 type _References = dict[str, str | _Resolved]
@@ -41,9 +41,10 @@ class _Holder(Struct, rename="camel"):
     @property
     def references(self) -> dict[str, str]:
         """A peer that is a plain string is only a range."""
-        peers = {alias: peer for alias, peer in self.peer_dependencies.items() if isinstance(peer, _Resolved)}
+        named = self.peer_dependencies.items()
+        peers = {alias: peer for alias, peer in named if isinstance(peer, _Resolved) and peer.version}
         own = self.dependencies | self.dev_dependencies | self.optional_dependencies | self.config_dependencies
-        return {alias: text for alias, each in (peers | own).items() if (text := _text(each))}
+        return {alias: _text(each) for alias, each in (peers | own).items()}
 
 
 class _Resolution(Struct):
@@ -143,7 +144,7 @@ def _spelled_out(references: Mapping[str, str], settings: _Settings) -> Iterator
     for alias, reference in references.items():
         if reference.startswith("catalog:"):
             catalog = settings.catalogs.get(reference.removeprefix("catalog:") or "default", {})
-            reference = _text(catalog.get(alias, reference)) or reference
+            reference = _text(catalog.get(alias, reference))
         yield alias, reference.removeprefix("npm:")
 
 
@@ -182,9 +183,9 @@ def _resolve(references: Mapping[str, str], installed: Container[str], major: in
         if own in installed or reference in installed:
             edges[alias] = own if own in installed else reference
         elif not reference.startswith(("link:", "workspace:")):
-            raise ValueError(f"{alias:.100} resolves to {reference:.100}, which has no entry")
+            raise ValueError(f"{alias:.100} resolves to `{reference:.100}`, which has no entry")
     return edges
 
 
-def _text(reference: str | _Resolved) -> str | None:
+def _text(reference: str | _Resolved) -> str:
     return reference if isinstance(reference, str) else reference.version

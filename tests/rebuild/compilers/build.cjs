@@ -5,18 +5,24 @@ const path = require("node:path");
 
 const isDependency = (id) => !id.startsWith(".") && !path.isAbsolute(id);
 
+let typescript;
+
 /** Each takes one file's text to another. */
 const transforms = {
   esbuild: (code, options) => require("esbuild").transformSync(code, options).code,
   terser: (code, options) => require("terser").minify_sync(code, structuredClone(options)).code,
-  tsc(code, options, file) {
-    const compilerOptions = { allowJs: true, esModuleInterop: true, ...options };
-    return require("typescript").transpileModule(code, { compilerOptions, fileName: file }).outputText;
+  tsc(code, options, fileName) {
+    const older = require("typescript-6");
+    const compilerOptions = older.convertCompilerOptionsFromJson({ allowJs: true, ...options }).options;
+    // TypeScript 7 no longer writes ES5 or UMD, which many published packages are.
+    const isLegacy = options.target === "es5" || options.module === "umd";
+    const compiler = isLegacy ? older : (typescript ??= new (require("typescript/sync").API)());
+    return compiler.transpileModule(code, { compilerOptions, fileName }).outputText;
   },
   swc: (code, options, filename) => require("@swc/core").transformSync(code, { filename, swcrc: false, ...options }).code,
-  babel(code, options, filename) {
-    const presets = [[require("@babel/preset-env"), { targets: "ie 11", ...options }]];
-    return require("@babel/core").transformSync(code, { presets, filename, configFile: false, babelrc: false }).code;
+  babel(code, { assumptions, ...options }, filename) {
+    const presets = [[require("@babel/preset-env").default, { targets: "ie 11", ...options }]];
+    return require("@babel/core").transformSync(code, { presets, assumptions, filename, configFile: false, babelrc: false }).code;
   },
 };
 
@@ -72,4 +78,5 @@ async function rebuild({ source, entries, steps, target }) {
 
 (async () => {
   for (const job of JSON.parse(fs.readFileSync(0, "utf8"))) await rebuild(job);
+  typescript?.close();
 })();
