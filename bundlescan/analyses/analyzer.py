@@ -16,11 +16,13 @@ from bundlescan.analyses.spots import Spots
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import forget_roots
-from bundlescan.frontend import is_javascript
+from bundlescan.frontend import is_script
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.model.facts import Gap, ReleaseFacts
+from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.release import Release
+from bundlescan.modules.gaps import omissions_of
+from bundlescan.modules.module import functions_in
 from bundlescan.modules.loading import Program
 from bundlescan.modules.versioning import shown
 from bundlescan.rulebook import Rulebook
@@ -46,7 +48,7 @@ class Analyzer:
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
         """`dependencies` are followed as if they were installed."""
-        if not any(map(is_javascript, release.files)):
+        if not any(map(is_script, release.files)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)
         facts = on_deep_stack(lambda: self._facts(release, dependencies))
         return replace(
@@ -59,7 +61,7 @@ class Analyzer:
 
     def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
         has_changed = self._program.load(release, dependencies)
-        self._budget.start_release(max([len(each.source) for each in self._program.modules.values()], default=0))
+        self._budget.start_release(max(map(functions_in, self._program.modules.values()), default=0))
         private = self._declarations.private(release.files)
         if self._last and self._last[0] == private and not has_changed:
             return self._last[1]
@@ -92,16 +94,7 @@ class Analyzer:
         findings = Findings()
         entry_points = report_public(naming, rules, findings)
         passings = report_internal(internals, naming, rules, findings)
-        gaps = [
-            Gap(
-                None,
-                path,
-                f"line {findings.lines.at(module, module.errors[0]).line} does not parse, or nests too deeply",
-            )
-            for path, module in program.modules.items()
-            if module.errors and is_javascript(path)
-        ]
-        gaps += self._missing_entry(release)
+        gaps, notes = omissions_of(program)
         return ReleaseFacts(
             name,
             release.version,
@@ -110,16 +103,9 @@ class Analyzer:
             gaps=tuple(gaps),
             reexports=tuple(naming.reexports),
             passings=passings,
+            notes=tuple(notes),
             cut_short=self._budget.is_strained,
         )
-
-    def _missing_entry(self, release: Release) -> list[Gap]:
-        """A package whose entry point is data, a style sheet or a native module has nothing that could be missed."""
-        manifest = release.manifest
-        named = str(manifest.get("exports") or manifest.get("main")).replace(".json", "")
-        if self._program.entries or manifest.get("bin") or not any(x in named for x in (".js", ".mjs", ".cjs")):
-            return []
-        return [Gap(None, "package.json", "none of its entry points is in the tarball")]
 
 
 def _dependencies(manifest: Mapping[str, object]) -> dict[str, str]:

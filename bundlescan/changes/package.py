@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from bundlescan.changes.drift import Course, course_of, runs_of
 from bundlescan.changes.identity import names_of
+from bundlescan.changes.repointing import with_repointed_names
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import same_value
 from bundlescan.model.facts import Gap, ReleaseFacts
@@ -27,10 +28,11 @@ def compare(releases: Sequence[ReleaseFacts], rules: Rulebook) -> Changes:
     scanned, gaps = _scanned(releases)
     if not any(release.has_javascript for release in scanned):
         return Changes(gaps)
-    timeline = Timeline(scanned)
+    timeline = Timeline(with_repointed_names(scanned))
     facts = {track: _fact(track, timeline, rules) for track in timeline.tracks}
     courses = [course for track, fact in facts.items() if (course := course_of(fact, track, timeline))]
     notes = list(dict.fromkeys(_renames(timeline)))
+    notes += scanned[-1].notes or scanned[0].notes
     if any(release.cut_short for release in scanned):
         notes.append("It is too large to follow in full, so a default that one release seems to lack is for review.")
     ordered = sorted(facts.values(), key=lambda fact: (fact.owner, fact.option or "", fact.id))

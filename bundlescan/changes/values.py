@@ -59,11 +59,7 @@ def same(old: Finding, new: Finding) -> bool:
     """Whether two findings of one fact belong in one run."""
     if (old.loop and old.loop.max_calls) != (new.loop and new.loop.max_calls):
         return False
-    if not old.variants and not new.variants:
-        return same_value(old, new)
-    if same_value(old, new):
-        return variant_values(old) == variant_values(new)
-    return {old.value, *variant_values(old)} == {new.value, *variant_values(new)}  # The builds only changed places.
+    return same_value(old, new) and variant_values(old) == variant_values(new)
 
 
 def agree(one: Finding | None, other: Finding | None) -> bool:

@@ -6,8 +6,8 @@ and there the rest of an answer is unknown.
 
 MOST_STEPS = 10_000
 STEPS_PER_RELEASE = 2_500_000
-LARGEST_MODULE = 6_000_000
-"""A release with a module of more bytes would run out anyway, so it starts that way."""
+MOST_FUNCTIONS = 18_000
+"""A release with more in one module, as a compiler has, would run out anyway, so it starts that way."""
 FEWEST_STEPS = 100
 """For each question, once a release has had its steps."""
 
@@ -20,8 +20,9 @@ class Budget:
     def __init__(self) -> None:
         self.start_release()
 
-    def start_release(self, largest_module: int = 0) -> None:
-        self.spent = 0 if largest_module < LARGEST_MODULE else STEPS_PER_RELEASE + 1
+    def start_release(self, functions: int = 0) -> None:
+        """`functions` counts those of its largest module."""
+        self.spent = 0 if functions < MOST_FUNCTIONS else STEPS_PER_RELEASE + 1
         self.allowance = self.left = FEWEST_STEPS if self.is_strained else MOST_STEPS
 
     @property

@@ -6,6 +6,7 @@ from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.dependencies import Library
 from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.host import HOSTS, Host, Require
 from bundlescan.evaluate.interpreter import Interpreter
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.things import Thing
@@ -13,8 +14,8 @@ from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Symbolic, Valu
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.modules.entries import package_of
 from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.specifiers import package_of
 
 type Hops = tuple[tuple[Module, str], ...]
 """The exports that led here, so that a circle of them ends."""
@@ -76,17 +77,29 @@ class Linker:
         if name == "exports":
             return self._no_exports.setdefault(module, Fields({}))
         if name == "require" and reader:
-            return Require(self, reader)
+            return self._require(reader)
         return UNDEFINED if writers else builtin(name)
 
     def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
         target = module.behind(specifier)
         if target is None:
-            outside = UNKNOWN if specifier.startswith((".", "#")) else self._external(specifier)
+            outside = UNKNOWN if specifier.startswith((".", "#")) else self._external(specifier, reader)
             return outside if name == WHOLE else member(outside, name)
-        return self.whole(target, reader) if name == WHOLE else self.exported(target, name, reader, hops)
+        is_whole = name == WHOLE or (name == "default" and module.is_native_esm and not target.is_esm)
+        return self.whole(target, reader) if is_whole else self.exported(target, name, reader, hops)
 
-    def _external(self, specifier: str) -> Symbolic:
+    def _require(self, unit: Unit) -> Require:
+        def load(specifier: str) -> Value:
+            whole = self.imported(unit.module, specifier, WHOLE, unit)
+            # An ES module can say what `require` gives.
+            is_chosen = type(whole) is Namespace and "module.exports" in whole.module.exports
+            return member(whole, "module.exports") if is_chosen else whole
+
+        return Require(load)
+
+    def _external(self, specifier: str, reader: Unit | None) -> Symbolic:
+        if reader and specifier.removeprefix("node:") in HOSTS:
+            return Host(package_of(specifier), self._require(reader))
         name = specifier.rpartition("/")[2].partition(".")[0]
         if "helpers" in specifier and (role := self._patterns.helper_in(name)):
             return Fields({"_": helper(role), "default": helper(role)}, helper(role))
@@ -147,16 +160,3 @@ class Namespace(Thing):
 
     def keys(self) -> Iterable[Value]:
         return dict.fromkeys(self.linker.export_names(self.module, set()))
-
-
-class Require(Thing):
-    __slots__ = ("linker", "unit")
-    type_name = "function"
-
-    def __init__(self, linker: Linker, unit: Unit) -> None:
-        super().__init__()
-        self.linker, self.unit = linker, unit
-
-    def call(self, this: Value, arguments: Value) -> Value:
-        specifier, unit = opened(member(arguments, 0.0)), self.unit
-        return self.linker.imported(unit.module, specifier, WHOLE, unit) if type(specifier) is str else UNKNOWN

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from xxhash import xxh3_128_hexdigest
 
 from bundlescan.frontend.grammar import Field, field, operands, optional, parts, text_of, unwrapped
+from bundlescan.frontend.loads import Load, loads_in
 from bundlescan.frontend.lowering.statements import OWN_PROTOTYPE
 from bundlescan.frontend.renaming import shape_of
 
@@ -17,7 +18,7 @@ LINKING = re.compile(
     r"""(import|export)\s*(?:(?:defer|source)\s+(?!from\s*["']))?([\w$]+\s*,?)?\s*(?:\{([^{}]*)\}|(\*)\s*(?:as\s*["']?([\w$-]+)["']?)?)?\s*"""
     r"""(?:from\s*["']([^"']+)["'])?\s*;?"""
 )
-LOADED = re.compile(rb"""(?:require|import)\(\s*(?:/\*.*?\*/\s*)*["'`]([^"'`\n]+)["'`]\s*[,)]""")
+REQUIRED = re.compile(rb"""require\(\s*["']([^"'\n]+)["']\s*\)""")
 TEMPORARIES = re.compile(r"var (_[\w$]+,?\s*)+;")
 FUNCTIONS = ("function_expression", "arrow_function")
 DEEPEST = 12_000
@@ -47,8 +48,8 @@ class Outline(Struct, gc=False):
     exports: dict[str, tuple[str | None, str]] = {}
     """Exported name to (specifier if it is re-exported, name there)."""
     stars: list[str] = []
-    loads: list[str] = []
-    """Every specifier that it imports or requires."""
+    loads: list[Load] = []
+    """All that it imports or requires."""
     errors: list[int] = []
     """Where code that may hold a fact does not parse."""
 
@@ -63,8 +64,7 @@ class Outliner:
         self.outline = Outline()
 
     def read(self, root: Node) -> Outline:
-        if b"require(" in self.source or b"import(" in self.source:
-            self.outline.loads += [name.decode(errors="replace") for name in LOADED.findall(self.source)]
+        self.outline.loads += loads_in(self.source, root)
         self._statements(root.named_children)
         return self.outline
 
@@ -158,7 +158,7 @@ class Outliner:
         match = LINKING.fullmatch(COMMENT.sub("", head) + (text_of(source) if source else ""))
         if match is None:
             if source is not None and head.strip() == "import":
-                outline.loads.append(text_of(source)[1:-1])
+                outline.loads.append(Load(text_of(source)[1:-1], node.start_byte, True))
             else:
                 outline.errors.append(node.start_byte)
             return
@@ -171,7 +171,7 @@ class Outliner:
         elif star:
             outline.stars.append(specifier)
         if specifier:
-            outline.loads.append(specifier)
+            outline.loads.append(Load(specifier, node.start_byte, True))
         table = outline.imports if keyword == "import" else outline.exports
         table.update({alias: (specifier, name) for name, alias in pairs})
 
@@ -200,7 +200,7 @@ class Outliner:
         if names and re.search(rb"\(\s*exports\s*[,)]", header) and (exports := names.pop(0)) != "exports":
             self._spell(f"var {exports} = {{}}", factory)
             self._spell(f"module.exports = {exports}", factory)
-        for name, specifier in zip(names, LOADED.findall(header), strict=False):
+        for name, specifier in zip(names, REQUIRED.findall(header), strict=False):
             self._spell(f'var {name} = require("{specifier.decode(errors="replace")}")', factory)
         body = field(factory, Field.body)
         if body.type == "statement_block":

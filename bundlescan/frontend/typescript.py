@@ -11,11 +11,11 @@ from typing import NamedTuple
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 lazy import tree_sitter_typescript
 
+from bundlescan.frontend import TYPESCRIPT_SUFFIXES
 from bundlescan.frontend.grammar import PARAMETER_PROPERTIES, parts
 from bundlescan.frontend.patterns import COMMENT
 from bundlescan.frontend.repairs import TYPESCRIPT_REPAIRS, blank, repaired
 
-TYPESCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
 QUERY = """
 [(type_annotation) (asserts_annotation) (type_predicate_annotation) (type_arguments) (type_parameters)
  (implements_clause) (accessibility_modifier) (override_modifier) "readonly" "abstract"] @type

@@ -159,3 +159,5 @@ class ReleaseFacts(Record, frozen=True):
     """This release's own entry in the changelog that it ships."""
     cut_short: bool = False
     """It is so large that options were followed through one call only."""
+    notes: tuple[str, ...] = ()
+    """On what was not read, though it may never run."""

@@ -1,114 +1,124 @@
-"""Which files a package's manifest and import specifiers lead to."""
+"""The files of a package that a caller can import."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from bundlescan.frontend import is_javascript
+from bundlescan.frontend import is_javascript, is_script
+from bundlescan.modules.resolving import Installation
+from bundlescan.modules.specifiers import Json, branches_of, key_for, subpaths_of
 
 NOT_THE_PRODUCT = re.compile(
     r"(^|/)(node_modules|_*vendor(ed)?|third[_-]party|_*tests?_*|__mocks__|__fixtures__|examples?)/|\.(test|spec)\.\w+$"
 )
-INTERNAL = re.compile(r"(^|/)(_|internals?/|chunk-|src/)|[.-](?=[a-z]*[\dA-Z])\w{8}(\.[cm]?js)?$")
-"""Of the files that a `*` exports. The last branch is the hash in a chunk's name."""
 NOT_FOR_CALLERS = re.compile(r"/(_|internals?(/|$)|tests?(ing)?([-/]|$))")
-GUESSES = ("", ".js", ".mjs", ".cjs", ".json", "/index.js", "/index.mjs", "/index.cjs")
-NODE_CONDITIONS = ("node", "import", "require", "module-sync", "default")
+INTERNAL = re.compile(r"(^|/)(_|internals?/|chunk-|src/)|[.-](?=[a-z\d]*[A-Z]|[a-f\d]{8})\w{8}(\.[cm]?js)?$")
+"""Of the files that a `*` exports. The last branch is the hash in a chunk's name."""
+MAY_BE_A_HASH = re.compile(r"[.-](?=[a-z]*\d)\w{8}(\.[cm]?js)?$")
+TOOLING = re.compile(
+    r"(^|/)(\.|(bin|scripts?|bench\w*|perf|docs?|demos?|coverage|specs?|fixtures|templates|public|static)/)"
+    r"|(^|/)(gulpfile|gruntfile|tests?|examples?|bench\w*|(pre|post)?install|cli|build)\.\w+$|[.-](conf|config|min)\.",
+    re.IGNORECASE,
+)
+BUILD = re.compile(r"(^|[/._-])(es|esm|es\d+|esnext|m?cjs|mjs|commonjs|module|umd|amd|system|iife|bundles?)(?=[/._-])")
+"""In a path, it names one of several builds of the same code."""
+STANDALONE = re.compile(rb"define\.amd|__webpack_require__|webpackBootstrap|^[^\n]{2000}", re.MULTILINE)
+"""Near the start of a bundle for a `<script>` tag, which is a copy of the package."""
+MOST_UNLISTED, MOST_UNLISTED_BYTES = 1000, 3_000_000
 
 
-def entry_files(manifest: Mapping[str, Any], paths: Collection[str]) -> list[tuple[str, str]]:
-    """(subpath, file) for every build of every entry point. Of a subpath's builds, the one Node imports is first."""
-    found: dict[tuple[str, str], None] = {}
-    table = _subpaths(manifest.get("exports"))
-    for subpath, target in sorted(table.items(), key=lambda entry: ("*" in entry[0], entry[0] != ".")):
-        for file in _targets(target, "import"):
-            if "*" not in subpath:
-                found[subpath, file] = None
-            elif "*" in file:
-                found.update(dict.fromkeys(_expanded(subpath, file, table, paths)))
+class EntryFile(NamedTuple):
+    subpath: str
+    path: str
+
+
+def listed_entries(installation: Installation) -> list[EntryFile]:
+    """Every build of each entry point that package.json names. Of a subpath's builds, the one Node imports is first."""
+    manifest = installation.manifest("")
     if manifest.get("exports") is None:
-        for name in (manifest.get("main") or "index", manifest.get("module"), manifest.get("browser")):
-            if isinstance(name, str) and (main := guessed(posixpath.normpath(name), paths) or guessed("index", paths)):
-                found[".", main] = None
-    first_subpath: dict[str, str] = {}
-    for subpath, file in found:
-        if file in paths and is_javascript(file) and not NOT_FOR_CALLERS.search(subpath):
-            first_subpath.setdefault(file, subpath)
-    return [(subpath, file) for file, subpath in first_subpath.items()]
-
-
-def _expanded(pattern: str, target: str, table: Mapping[str, Any], paths: Collection[str]) -> Iterator[tuple[str, str]]:
-    before, _, after = target.partition("*")
-    for file in sorted(paths):
-        if file.startswith(before) and file.endswith(after) and is_javascript(file):
-            star = file[len(before) : len(file) - len(after)]
-            subpath = pattern.replace("*", star)
-            if (
-                not NOT_THE_PRODUCT.search(file)
-                and not INTERNAL.search(star)
-                and _lookup(table, subpath)[0] is not None
-            ):
-                yield re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath, count=1), file
-
-
-def _subpaths(exports: Any) -> Mapping[str, Any]:
-    if isinstance(exports, dict) and any(key.startswith(".") for key in exports):
-        return {key + "*" if key.endswith("/") else key: target for key, target in exports.items()}
-    return {} if exports is None else {".": exports}
-
-
-def _targets(target: Any, wanted: str) -> Iterator[str]:
-    """The files of all branches, those for Node and the wanted module system first."""
-    if isinstance(target, str) and target.startswith("./"):
-        yield posixpath.normpath(target + "*" if target.endswith("/") else target)
-    elif isinstance(target, list):
-        for each in target:
-            yield from _targets(each, wanted)
-    elif isinstance(target, dict):
-        other = "require" if wanted == "import" else "import"
-        for condition in sorted(target, key=lambda name: (name not in NODE_CONDITIONS, name == other)):
-            yield from _targets(target[condition], wanted)
-
-
-def _lookup(table: Mapping[str, Any], subpath: str) -> tuple[Any, str]:
-    """The target for a subpath, and the text that its `*` stands for."""
-    if subpath in table:
-        return table[subpath], ""
-    for pattern in sorted(table, key=lambda pattern: -pattern.find("*")):
-        before, star, after = pattern.partition("*")
-        if star and subpath.startswith(before) and subpath.endswith(after):
-            return table[pattern], subpath[len(before) : len(subpath) - len(after)]
-    return None, ""
-
-
-def guessed(path: str, paths: Collection[str]) -> str | None:
-    return next((file for guess in GUESSES if (file := (path + guess).removeprefix("./")) in paths), None)
-
-
-def package_of(specifier: str) -> str:
-    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
-
-
-def resolve(
-    specifier: str, importer: str, manifests: Mapping[str, Mapping[str, Any]], paths: Collection[str]
-) -> str | None:
-    """The file that a specifier names. `manifests` has the package's under "", and a dependency's by folder."""
-    if specifier.startswith("."):
-        return guessed(posixpath.normpath(posixpath.join(posixpath.dirname(importer), specifier)), paths)
-    home = max((folder for folder in manifests if importer.startswith(folder)), key=len)
-    if specifier.startswith("#"):
-        folder, table, subpath = home, manifests[home].get("imports"), specifier
+        named = [name for name in map(manifest.get, ("module", "browser", "react-native")) if isinstance(name, str)]
+        paths = [installation.in_folder(""), *(installation.at(posixpath.normpath(name)) for name in named)]
+        found = [EntryFile(".", path) for path in paths if path]
     else:
-        name = package_of(specifier)
-        folder = home if manifests[home].get("name") == name else f"node_modules/{name}/"
-        if folder not in manifests:
-            return None
-        table, subpath = _subpaths(manifests[folder].get("exports")), "." + specifier[len(name) :]
-        if not table:
-            main = manifests[folder].get("main") if subpath == "." else subpath
-            return guessed(posixpath.normpath(folder + (main if isinstance(main, str) else "index")), paths)
-    target, star = _lookup(table if isinstance(table, dict) else {}, subpath)
-    is_esm = importer.endswith(".mjs") or (manifests[home].get("type") == "module" and importer.endswith(".js"))
-    files = (folder + file.replace("*", star) for file in _targets(target, "import" if is_esm else "require"))
-    return next((file for file in files if file in paths and is_javascript(file)), None)
+        found = [each for each in _exported(installation) if not _may_be_a_chunk(each)]
+    found += [EntryFile(subpath, other) for subpath, path in found for other in installation.replacements(path)]
+    compiled = {subpath for subpath, path in found if is_javascript(path)}
+    first: dict[str, EntryFile] = {}
+    for each in found:
+        is_readable = is_javascript(each.path) or (is_script(each.path) and each.subpath not in compiled)
+        if is_readable and not NOT_FOR_CALLERS.search(each.subpath):
+            first.setdefault(each.path, each)
+    return [*first.values()]
+
+
+def importable(installation: Installation, listed: Iterable[EntryFile]) -> dict[str, str]:
+    """The other files that a caller can import, each with its subpath. One that no listed entry loads is an entry."""
+    if installation.manifest("").get("exports") is not None:
+        return {each.path: each.subpath for each in _exported(installation) if _may_be_a_chunk(each)}
+    main = installation.in_folder("") or ""
+    copies = {_stem(path) for _, path in listed}
+    own_build = {match[2] for match in BUILD.finditer(main)}
+    is_from_source = main.startswith("src/")
+    return {
+        path: subpath_of(path)
+        for path in sorted(installation.paths, key=lambda path: (path.count("/"), path))
+        if is_javascript(path) and _stem(path) not in copies
+        if not NOT_THE_PRODUCT.search(path) and not TOOLING.search(path) and not NOT_FOR_CALLERS.search(f"/{path}")
+        if not INTERNAL.search(path.removeprefix("src/") if is_from_source else path)
+        if all(match[2] in own_build for match in BUILD.finditer(path))
+    }
+
+
+def subpath_of(path: str) -> str:
+    return _bare(f"./{path}")
+
+
+def within_bounds(paths: list[str], installation: Installation) -> tuple[list[str], int]:
+    """Those of the unlisted files that are read, and how many are not."""
+    kept: list[str] = []
+    size = 0
+    for index, path in enumerate(paths):
+        if len(kept) == MOST_UNLISTED or size > MOST_UNLISTED_BYTES:
+            return kept, len(paths) - index
+        text = installation.files[path]
+        if not text.startswith(b"#!") and not (len(text) > 10_000 and STANDALONE.search(text, 0, 5000)):
+            kept.append(path)
+            size += len(text)
+    return kept, 0
+
+
+def _stem(path: str) -> str:
+    """`dist/index.modern.js` is another build of `dist/index.js`."""
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{name.partition('.')[0]}"
+
+
+def _bare(subpath: str) -> str:
+    return re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath, count=1)
+
+
+def _may_be_a_chunk(entry: EntryFile) -> bool:
+    """`aws-s3client` looks just like a hashed name. A chunk is told by another file loading it."""
+    return entry.subpath != "." and bool(MAY_BE_A_HASH.search(entry.subpath) and MAY_BE_A_HASH.search(entry.path))
+
+
+def _exported(installation: Installation) -> Iterator[EntryFile]:
+    table = subpaths_of(installation.manifest("").get("exports"))
+    for key in sorted(table, key=lambda key: ("*" in key, key != ".")):
+        for target in (posixpath.normpath(each) for each in branches_of(table[key]) if each.startswith("./")):
+            if "*" in key and "*" in target:
+                yield from _expanded(key, target, table, installation.paths)
+            elif "*" not in key and target in installation.paths:
+                yield EntryFile(key, target)
+
+
+def _expanded(pattern: str, target: str, table: Json, paths: Iterable[str]) -> Iterator[EntryFile]:
+    """Each `*` of a target stands for the same text."""
+    first, *others = map(re.escape, target.split("*"))
+    shape = re.compile(f"{first}(?P<star>.+){'(?P=star)'.join(others)}")
+    for match in sorted(filter(None, map(shape.fullmatch, paths)), key=lambda match: match.string):
+        path, subpath = match.string, pattern.replace("*", match["star"])
+        is_offered = key_for(table, subpath) == pattern and is_script(path)
+        if is_offered and not NOT_THE_PRODUCT.search(path) and not INTERNAL.search(match["star"]):
+            yield EntryFile(_bare(subpath), path)

@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from bundlescan.frontend import JAVASCRIPT_SUFFIXES
+from bundlescan.frontend import is_javascript, is_script
 from bundlescan.frontend.summaries import Summaries
+from bundlescan.frontend.typescript import to_javascript
 from bundlescan.model.release import Release
-from bundlescan.modules.entries import entry_files, resolve
+from bundlescan.modules.entries import NOT_THE_PRODUCT, EntryFile, importable, listed_entries, subpath_of, within_bounds
 from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.resolving import Installation
 from bundlescan.modules.updating import update
 from bundlescan.modules.versioning import hidden
 
-LARGEST_JSON = 100_000
-LOADABLE = (*JAVASCRIPT_SUFFIXES, ".json")
-ROUTING = ("name", "exports", "imports", "type", "main", "module", "browser")
-"""The keys of a manifest that decide where a specifier leads."""
+LARGEST_JSON = 1_000_000
+MOST_MATCHES = 300
+"""With more specifiers than this, a computed import is not followed. Its files still count as entry points."""
 type Stale = list[tuple[Module, str]]
 
 
@@ -32,49 +33,87 @@ class Program:
     def __init__(self, summaries: Summaries, evaluated: Evaluated) -> None:
         self.summaries, self._evaluated = summaries, evaluated
         self.modules: dict[str, Module] = {}
-        self.entries: list[tuple[str, str]] = []
-        """(subpath, file)"""
-        self._layout: object = None
+        self.entries: list[EntryFile] = []
+        self.installation = Installation({}, {})
+        self.left_out = 0
+        """How many files that a caller could import by their path were not read."""
+        self.listed: list[EntryFile] = []
+        """The entries that package.json names."""
+        self.unlisted: set[str] = set()
+        """The modules that none of those loads."""
+        self._importable: dict[str, str] = {}
+        self._stand_ins: dict[Module, list[str]] = {}
+        """The files that a module loads only in another runtime, or by a computed name."""
 
     def load(self, release: Release, dependencies: Sequence[Release]) -> bool:
         """Brings in every module that the entry files lead to, and tells whether any differs from the last time."""
-        files, manifests = _installed(release, dependencies)
-        paths = {path for path in files if path.endswith(LOADABLE)}
-        # As text, since the order of an `exports` map counts.
-        layout = paths, repr([[manifest.get(key) for key in ROUTING] for manifest in manifests.values()])
-        is_rearranged, self._layout = layout != self._layout, layout
+        installation = _installed(release, dependencies)
+        is_rearranged, self.installation = not installation.follows_on(self.installation), installation
         if is_rearranged:
-            self.entries = entry_files(release.manifest, release.files.keys())
+            self.listed = listed_entries(installation)
+            self._importable = importable(installation, self.listed)
         earlier = self.modules.copy()
         self.modules.clear()
         stale: Stale = []
         outdated: list[Unit] = []
-        waiting = [path for _, path in self.entries]
-        for path in waiting:
-            if path in self.modules:
-                continue
-            module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
-            source, targets = _source(path, files[path], release.version), module.targets
-            if is_changed := source != module.source:
-                gone, readers = update(module, source, self.summaries)
-                self._forgotten(gone)
-                outdated += readers
-                stale.append((module, WHOLE))
-            if is_changed or is_rearranged:
-                known = {} if is_rearranged else targets
-                module.targets = {
-                    name: known.get(name) or resolve(name, path, manifests, paths) for name in module.targets
-                }
-                if any(targets.get(name, target) != target for name, target in module.targets.items()):
-                    stale += [(module, name) for name in (*module.readers, WHOLE)]
-            waiting += filter(None, module.targets.values())
+
+        def bring_in(waiting: list[str]) -> None:
+            for path in waiting:
+                if path in self.modules:
+                    continue
+                module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
+                source, targets = _source(path, installation.files[path], release.version), module.targets
+                if is_changed := source != module.source:
+                    gone, readers = update(module, source, self.summaries)
+                    self._forgotten(gone)
+                    outdated.extend(readers)
+                    stale.append((module, WHOLE))
+                if (is_changed or is_rearranged) and self._reroute(module, targets):
+                    stale.extend((module, name) for name in (*module.readers, WHOLE))
+                waiting += (target for target in module.targets.values() if target and is_loadable(target))
+
+        bring_in([path for _, path in self.listed])
+        unlisted, self.left_out = within_bounds(self._unlisted(), installation)
+        loaded = set(self.modules)
+        bring_in([*unlisted])
+        self.unlisted = self.modules.keys() - loaded
+        self.entries = self.listed + [EntryFile(self._importable.get(x) or subpath_of(x), x) for x in unlisted]
         has_changed = is_rearranged or bool(stale)
         stale += self._forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
         for module in earlier.values():
+            self._stand_ins.pop(module, None)
             self._forgotten(module.units)
             self._evaluated.forget_exports(module, is_gone=True)
         return has_changed
+
+    def _reroute(self, module: Module, before: Mapping[str, str | None]) -> bool:
+        """Finds the file behind each specifier, and tells whether any now means something else."""
+        installation, was_native = self.installation, module.is_native_esm
+        module.is_native_esm = installation.is_native_esm(module.path)
+        specifiers, module.targets = module.specifiers, {}
+        stand_ins = self._stand_ins[module] = []
+        for specifier in specifiers:
+            if "*" in specifier:
+                matching = installation.matching(specifier, module.path)
+                module.targets[specifier] = None
+                module.targets |= matching if len(matching) < MOST_MATCHES else {}
+                stand_ins += matching.values()
+            else:
+                found = installation.resolve(specifier, module.path)
+                module.targets[specifier] = found[0] if found else None
+                stand_ins += found[1:]
+        moved = any(before.get(name, target) != target for name, target in module.targets.items())
+        is_computed = any("*" in specifier for specifier in specifiers)
+        return moved or was_native != module.is_native_esm or (is_computed and before != module.targets)
+
+    def _unlisted(self) -> list[str]:
+        """The files that count as entry points, though package.json does not name them."""
+        listed = {path for _, path in self.listed}
+        stand_ins = [path for module in self.modules.values() for path in self._stand_ins.get(module, ())]
+        own = [path for path in stand_ins if is_javascript(path) and not NOT_THE_PRODUCT.search(path)]
+        paths = dict.fromkeys([*own, *(path for path in self._importable if path not in self.modules)])
+        return [path for path in paths if path not in listed]
 
     def _forget(self, stale: Stale) -> None:
         importers = defaultdict(list)
@@ -98,24 +137,26 @@ class Program:
         return [(unit.module, name) for unit in units if forget(unit) for name in (*unit.statement.writes, WHOLE)]
 
 
-def _installed(
-    release: Release, dependencies: Sequence[Release]
-) -> tuple[Mapping[str, bytes], dict[str, Mapping[str, object]]]:
-    manifests = {"": release.manifest} | {f"node_modules/{each.name}/": each.manifest for each in dependencies}
-    if not dependencies:
-        return release.files, manifests
-    everything = {"": release} | {f"node_modules/{each.name}/": each for each in dependencies}
+def is_loadable(path: str) -> bool:
+    """Node takes a file with no extension for JavaScript."""
+    return is_script(path) or path.endswith(".json") or "." not in path.rpartition("/")[2]
+
+
+def _installed(release: Release, dependencies: Sequence[Release]) -> Installation:
+    followed = {f"node_modules/{each.name}": each for each in dependencies}
+    if not followed:
+        return Installation(release.files, {"": release.manifest})
+    manifests = {"": release.manifest} | {folder: each.manifest for folder, each in followed.items()}
     files = {
-        folder + path: each.files[path]
-        for folder, each in everything.items()
+        folder + path: each.files[path] if is_loadable(path) else b""
+        for folder, each in [("", release), *((f"{folder}/", each) for folder, each in followed.items())]
         for path in each.files
-        if path.endswith(LOADABLE)
     }
-    return files, manifests
+    return Installation(files, manifests)
 
 
 def _source(path: str, text: bytes, version: str) -> bytes:
     text = hidden(text.removeprefix(b"\xef\xbb\xbf"), version)
-    if path.endswith(".json"):
-        return b"module.exports=" + (text if len(text) < LARGEST_JSON else b"unknown")
-    return text
+    if path.endswith(".json"):  # A declaration is lowered only when it is read.
+        return b"var $json=%b\n;module.exports=$json" % (text if len(text) < LARGEST_JSON else b"unknown")
+    return to_javascript(text, path)

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from bundlescan.frontend.loads import Load
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import UNCHANGED
 
 WHOLE = "*"
 """The name that a reader of a whole module depends on."""
+LARGE = 6_000_000
 
 
 class Unit:
@@ -39,6 +41,12 @@ class Module:
         self.exports: dict[str, tuple[str | None, str]] = {}
         self.stars: list[str] = []
         self.errors: list[int] = []
+        self.loads: dict[str, Load] = {}
+        """What its code loads, by specifier."""
+        self.specifiers: list[str] = []
+        """Those, and the files that it may load by other means."""
+        self.is_native_esm = False
+        """Node runs it as an ES module, so its default import of a CommonJS module is all of `module.exports`."""
         self.targets: dict[str, str | None] = {}
         """The file behind each specifier that it loads."""
         self.readers: dict[str, set[Unit]] = defaultdict(set)
@@ -65,3 +73,9 @@ class Module:
             specifier, local = self.imports[local]
         targets = map(self.behind, [specifier or "", *self.stars])
         return next(filter(None, (each.home(local, hops + 1) for each in targets if each and hops < 8)), None)
+
+
+def functions_in(module: Module) -> int:
+    """Roughly, and only where there may be very many. Size alone says nothing: a large module may be mostly data."""
+    source = module.source
+    return source.count(b"function") + source.count(b"=>") if len(source) > LARGE else 0

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from bundlescan.frontend.loads import Load, mentioned_in
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import Renaming
 from bundlescan.frontend.summaries import Summaries
@@ -38,7 +39,7 @@ def update(module: Module, source: bytes, summaries: Summaries) -> Update:
 def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
     """Gives the units that are gone."""
     module.source, module.writers, module.imports, module.exports = source, {}, {}, {}
-    module.stars, module.errors, module.targets = [], [], {}
+    module.stars, module.errors, module.loads = [], [], {}
     pieces = summaries.outline(source)
     statements = [(each, start + each.start) for start, outline in pieces for each in outline.statements]
     module.units, gone = _successors(module, statements, summaries)
@@ -51,7 +52,11 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
             module.exports.update(outline.exports)
             module.stars += outline.stars
             module.errors += [start + error for error in outline.errors]
-            module.targets.update(dict.fromkeys(outline.loads))
+            for specifier, offset, is_certain in outline.loads:
+                if is_certain or specifier not in module.loads:
+                    module.loads[specifier] = Load(specifier, start + offset, is_certain)
+    module.specifiers = [*dict.fromkeys([*module.loads, *mentioned_in(source)])]
+    module.targets = dict.fromkeys(module.specifiers)
     return gone
 
 

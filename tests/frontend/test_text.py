@@ -28,7 +28,7 @@ def test_byte_order_marks_and_line_ends_change_nothing(mark, newline):
         ("export { null as nothing } from 'schemas';\nexport { run };", "run"),
         ("export { null as x, /* } */ true as y } from 'schemas'; export { run }", "run"),
         ("export { run as delete };", "delete"),
-        ("import data from './data.json' with { type: 'json' };\nexport { run };", "run"),
+        ("import data from 'data/all.json' with { type: 'json' };\nexport { run };", "run"),
     ],
 )
 def test_keywords_in_import_and_export_lists_are_no_gap(code, name):

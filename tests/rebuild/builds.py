@@ -4,7 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
-from bundlescan.modules.entries import entry_files
+from bundlescan.modules.entries import listed_entries
+from bundlescan.modules.resolving import Installation
 
 TERSER = ("terser", {"toplevel": True, "compress": {"passes": 2}})
 BABEL_ES5 = ("babel", {"modules": False})
@@ -63,7 +64,7 @@ def rebuild(compilers: Path, source: Path, names, folder: Path) -> dict[str, Pat
     """Builds a package in each of the named ways, and gives the folders by those names."""
     manifest = json.loads((source / "package.json").read_text())
     paths = {path.relative_to(source).as_posix() for path in source.rglob("*")}
-    entries = dict(reversed(entry_files(manifest, paths)))
+    entries = dict(reversed(listed_entries(Installation(dict.fromkeys(paths, b"{}"), {"": manifest}))))
     targets = {name: folder / name for name in names}
     jobs = [{"source": source, "entries": entries, "steps": BUILDS[name], "target": targets[name]} for name in names]
     order = json.dumps(jobs, default=str)

@@ -100,6 +100,19 @@ class External(Symbolic):
         return call(self.member(name), self, arguments)
 
 
+class FileText(Symbolic):
+    """The text of a JSON file of the package."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: Value) -> None:
+        super().__init__()
+        self.data = data
+
+    def send(self, name: str, arguments: Value) -> Value:
+        return self if name in ("toString", "trim") else UNKNOWN
+
+
 class Keys(Operation):
     """An object's keys or entries, as a loop that copies them sees them."""
 

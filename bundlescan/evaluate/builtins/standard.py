@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, Keys, from_pairs
+from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, FileText, Keys, from_pairs
 from bundlescan.evaluate.functions import Closure
 from bundlescan.evaluate.objects import Entries, Fields, Merged, Token, written
 from bundlescan.evaluate.operators import unary
@@ -214,6 +214,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "Object.getPrototypeOf": prototype_of,
     "Object.defineProperty": _define_property,
     "Object.defineProperties": lambda arguments: define_all(arguments, described),
+    "JSON.parse": lambda a: text.data if type(text := opened(a[0])) is FileText else MISSING,
     "Reflect.get": get,
 }
 

@@ -1,0 +1,96 @@
+"""Finds the files that code loads with a call, before anything is evaluated."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from bundlescan.frontend.grammar import Field, field, optional, parts, text_of
+
+CALL = re.compile(rb"(?:require\w*|import(?:\.defer)?)\s*\(")
+OWN_FOLDER = re.compile(r"_*dirname\w*|import\.meta\.dirname|[\w$.]*dirname\(.*(import\.meta\.url|__filename).*")
+JOINS = re.compile(r"\b(join|resolve)\)?$")
+MAY_BE_SKIPPED = re.compile(r"function|method|class|if_|try_|ternary|switch|binary")
+"""Of the kinds of node."""
+_TEXT = rb"""["'`][^"'`\n]*["'`]"""
+REQUIRE_MADE = re.compile(rb"([\w$]+)\s*=\s*(?:/\*.{0,30}?\*/\s*)?(?:\(0, ?)?[\w$.]+\)?\($")
+OWN_FILE = re.compile(rb"import\.meta\.url\)|__filename\)")
+JSON_PATH = re.compile(rb"""(?:%b\s*,\s*)*["'`][^"'`\n]*\.json["'`]$""" % _TEXT)
+
+
+class Load(NamedTuple):
+    specifier: str
+    """A `*` stands for a part that is computed."""
+    offset: int
+    is_certain: bool = False
+    """It runs whenever its module loads."""
+
+
+def loads_in(source: bytes, root: Node) -> Iterator[Load]:
+    """Each `require` and `import()` whose argument tells at least a folder."""
+    for match in CALL.finditer(source) if b"require" in source or b"import" in source else ():
+        bracket = root.descendant_for_byte_range(match.end() - 1, match.end())
+        arguments = bracket.parent if bracket and bracket.type == "(" else None
+        if arguments is None or arguments.type != "arguments" or not parts(arguments):
+            continue
+        specifier = re.sub(r"\*+", "*", _spelled(parts(arguments)[0]))
+        if "*" in specifier and not re.match(r"\.\.?/", specifier):
+            continue
+        is_require = bool(re.search(rb"(?<![\w$.])require$", source[max(match.start() - 1, 0) : match.end() - 1]))
+        yield Load(
+            specifier, match.start(), is_require and specifier.startswith((".", "#")) and _always_runs(arguments)
+        )
+
+
+def _spelled(node: Node) -> str:
+    text = text_of(node)
+    match node.type:
+        case "string":
+            return text[1:-1]
+        case "template_string":
+            inner = (
+                text_of(x) if x.type == "string_fragment" else "".join(map(_spelled, parts(x))) for x in parts(node)
+            )
+            return "".join(inner)
+        case "binary_expression" if field(node, Field.operator).type == "+":
+            return _spelled(field(node, Field.left)) + _spelled(field(node, Field.right))
+        case _ if OWN_FOLDER.fullmatch(text):
+            return "."
+        case "call_expression" if JOINS.search(text_of(field(node, Field.function))):
+            steps = [*map(_spelled, parts(field(node, Field.arguments)))]
+            return _relative("/".join(steps)) if steps[:1] == ["."] else "*"
+        case "new_expression" if "import.meta.url" in text and (given := optional(node, Field.arguments)):
+            return _relative(path) if (path := _spelled(parts(given)[0]))[:1] != "*" else "*"
+        case "member_expression" if text.endswith((").href", ").pathname")):
+            return _spelled(field(node, Field.object))
+    return "*"
+
+
+def _relative(path: str) -> str:
+    path = posixpath.normpath(path)
+    return path if path.startswith("../") else f"./{path}"
+
+
+def _always_runs(node: Node) -> bool:
+    above: Node | None = node
+    while above is not None and not MAY_BE_SKIPPED.search(above.type):
+        above = above.parent
+    return above is None
+
+
+def mentioned_in(source: bytes) -> Iterator[str]:
+    """Files that a whole module may load by other means: through `createRequire`, or as JSON from the disk."""
+    if b"createRequire" in source:
+        for own in OWN_FILE.finditer(source):
+            made = REQUIRE_MADE.search(source, max(own.start() - 120, 0), own.start())
+            callee = re.escape(own[0]) + (rb"|(?<![\w$.])" + re.escape(made[1]) if made else b"")
+            names = re.findall(rb"""(?:%b)\(\s*["'`]([.#][^"'`\n]*)""" % callee, source)
+            yield from (name.decode(errors="replace") for name in names)
+    if b"readFile" in source:
+        for end in re.finditer(rb"""\.json["'`]""", source):
+            if path := JSON_PATH.search(source, max(end.start() - 200, 0), end.end()):
+                steps = [step[1:-1].decode(errors="replace") for step in re.findall(_TEXT, path[0])]
+                if not steps[-1].endswith("package.json"):  # It is read for its version.
+                    yield _relative(re.sub(r"^(\$\{.*\})?/", "", "/".join(steps)))
