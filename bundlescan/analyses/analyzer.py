@@ -22,8 +22,8 @@ from bundlescan.frontend.summaries import Summaries
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.release import Release
 from bundlescan.modules.gaps import omissions_of
-from bundlescan.modules.module import functions_in
 from bundlescan.modules.loading import Program
+from bundlescan.modules.module import functions_in
 from bundlescan.modules.versioning import shown
 from bundlescan.rulebook import Rulebook
 from bundlescan.runtime.stack import on_deep_stack
