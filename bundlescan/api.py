@@ -47,14 +47,14 @@ def scan(*specs: str, **options: Unpack[Options]) -> Report:
         parse_spec(spec)  # a typo in the last should not wait for the first
     scanner, config = _prepare(options)
     packages = _with_acceptances([scanner.scan(spec) for spec in specs], config, scanner)
-    return _finish(Report("scan", packages), scanner, options)
+    return _finish(Report("scan", packages), scanner, options, *(word for spec in specs for word in ("--scan", spec)))
 
 
 def diff(old: StrPath, new: StrPath, **options: Unpack[Options]) -> Report:
     """The same report for two things, each a `NAME@VERSION`, a tarball or a package folder."""
     scanner, config = _prepare(options)
     packages = _with_acceptances([scanner.diff(fspath(old), fspath(new))], config, scanner)
-    return _finish(Report("diff", packages), scanner, options)
+    return _finish(Report("diff", packages), scanner, options, "--diff", fspath(old), fspath(new))
 
 
 def check(
@@ -70,7 +70,7 @@ def check(
 
     scanner, config = _prepare(options, Path(root))
     report = gate.check(scanner, config, root=Path(root), base=base, old=_path(old), new=_path(new))
-    return _finish(report, scanner, options)
+    return _finish(report, scanner, options, *_flags(dir=_unless_here(root), base=base, old=old, new=new))
 
 
 def audit(root: StrPath = ".", **options: Unpack[Options]) -> Report:
@@ -78,7 +78,9 @@ def audit(root: StrPath = ".", **options: Unpack[Options]) -> Report:
     from bundlescan import gate
 
     scanner, config = _prepare(options, Path(root))
-    return _finish(gate.audit(scanner, config, root=Path(root)), scanner, options)
+    return _finish(
+        gate.audit(scanner, config, root=Path(root)), scanner, options, "--audit", *_flags(dir=_unless_here(root))
+    )
 
 
 def accept(
@@ -100,7 +102,7 @@ def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
     scanner.add_excerpts(package, [(run.last, place) for run in runs for place in run.finding.sources])
     scanner.add_excerpts(package)
     _add_unwatched_mentions(package, scanner)
-    return Report("explain", [package])
+    return _finish(Report("explain", [package]), scanner, options, "--scan", spec)
 
 
 def load_rules(**options: Unpack[Options]) -> Rulebook:
@@ -117,8 +119,7 @@ def _prepare(options: Options, root: Path = Path()) -> tuple[Scanner, Config]:
     if (jobs := options.get("jobs")) is not None and jobs < 1:
         raise UsageError("jobs must be at least 1")
     config = load_config(_path(options.get("config")), root)
-    rules = options.get("rules", ())
-    folders = [rules] if isinstance(rules, str | PathLike) else rules
+    folders = _listed(options.get("rules"))
     settings = Settings(
         registry=options.get("registry"),
         cache_dir=_path(options.get("cache_dir")),
@@ -153,18 +154,34 @@ def _with_acceptances(packages: list[PackageReport], config: Config, scanner: Sc
     return packages
 
 
-def _finish(report: Report, scanner: Scanner, options: Options) -> Report:
+def _finish(report: Report, scanner: Scanner, options: Options, *subject: str) -> Report:
+    """`subject` tells `bundlescan accept` what was compared. Of the options it needs those that change the findings."""
+    settings = _flags(config=options.get("config"), fail_on=",".join(_listed(options.get("fail_on"))))
+    rules = [word for folder in _listed(options.get("rules")) for word in ("--rules", folder)]
+    report.accept_options = [*subject, *settings, *rules, *["--pre"] * options.get("pre", False)]
     if options.get("excerpts"):
         for package in filter(_has_source_to_show, report.packages):
             scanner.add_excerpts(package)
     return report
 
 
+def _flags(**values: StrPath | None) -> list[str]:
+    return [word for key, value in values.items() if value for word in (f"--{key.replace('_', '-')}", fspath(value))]
+
+
+def _unless_here(folder: StrPath) -> StrPath | None:
+    return None if Path(folder) == Path() else folder
+
+
+def _listed(value: StrPath | Iterable[StrPath] | None) -> list[str]:
+    return [fspath(value)] if isinstance(value, str | PathLike) else [fspath(each) for each in value or ()]
+
+
 def _add_unwatched_mentions(package: PackageReport, scanner: Scanner) -> None:
     """A scan searches the docs for watched options only."""
     from bundlescan.prose.mentions import find_mentions
-    from bundlescan.report.digest import latest_version
     from bundlescan.report.selection import last_key
+    from bundlescan.report.wording import latest_version
 
     keys = {last_key(fact.option or fact.owner) for fact in package.facts if fact.kind == "default"}
     if (missing := frozenset(keys - {m.option for m in package.mentions})) and (version := latest_version(package)):

@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -12,21 +12,24 @@ from bundlescan.cli.output import progress_bar, say, write_stdout
 from bundlescan.cli.rules import rules
 from bundlescan.errors import UnavailableError
 from bundlescan.report.text import count, printable
+lazy from bundlescan.policy.acceptance import covers_gap
 
 if TYPE_CHECKING:
+    from bundlescan.api import Options
     from bundlescan.model.report import Report
 
 _EPILOG = """\b
 Examples:
   bundlescan ai@7.0.0..7.0.116       what changed, and in which release
   bundlescan @inngest/agent-kit      the loops and hazards of the latest
-  bundlescan check --base main       gate the bumps on this branch
-  bundlescan scan --help             the spec forms and the shared options
+  bundlescan check --base main       judge the bumps on this branch
+  bundlescan outdated                how far each dependency can move
+  bundlescan scan --help             how to name versions, and the options
 
 \b
 Exit codes:
-  0  nothing fails the gate          2  wrong usage, config or rule
-  1  drift or a hazard fails it      3  something could not be read
+  0  nothing fails                   2  wrong usage, config or rule
+  1  a change or a hazard fails      3  something could not be read
 """
 
 
@@ -60,18 +63,18 @@ class _ScanByDefault(click.Group):
 @click.group(cls=_ScanByDefault, epilog=_EPILOG, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(api.__version__, message="%(prog)s %(version)s")
 def bundlescan() -> None:
-    """Finds the defaults, agent loops and history handling in published JavaScript, and gates dependency bumps on
-    their drift. It never runs the code that it scans.
+    """Finds the defaults and agent loops of npm packages, and tells you when a new release changes what your code
+    does. It never runs the code that it scans.
 
     Reports come as table, json, markdown, csv, html, github or sarif: see --format and --output under each command.
     """
 
 
-@bundlescan.command(short_help="The version-by-default matrix. The default command.")
+@bundlescan.command(short_help="Show what changed between releases. The default command.")
 @click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
 @reporting
-def scan(specs: tuple[str, ...], **options: Any) -> Report:
-    """Show the version-by-default matrix, the drift and the hazards of each SPEC.
+def scan(specs: tuple[str, ...], **options: Unpack[Options]) -> Report:
+    """Show the defaults, loops and hazards of each SPEC, and what changed between its versions.
 
     \b
       ai                   the latest version
@@ -87,36 +90,36 @@ def scan(specs: tuple[str, ...], **options: Any) -> Report:
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False))
 @reporting
-def diff(old: str, new: str, **options: Any) -> Report:
+def diff(old: str, new: str, **options: Unpack[Options]) -> Report:
     """Compare OLD with NEW, each a NAME@VERSION, a .tgz file or a package folder."""
     return api.diff(old, new, **options)
 
 
-@bundlescan.command(short_help="Gate the packages that the lockfiles bump.")
+@bundlescan.command(short_help="Judge the packages that the lockfiles bump.")
 @click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
 @lockfile_options
 @reporting
-def check(root: Path, **options: Any) -> Report:
+def check(root: Path, base: str | None, old: Path | None, new: Path | None, **options: Unpack[Options]) -> Report:
     """Judge every package whose version changed in the lockfiles under DIR, and find the calls that it affects."""
-    return api.check(root, **options)
+    return api.check(root, base=base, old=old, new=new, **options)
 
 
 @bundlescan.command(short_help="Find your calls that rely on a hazardous default.")
 @click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
 @reporting
-def audit(root: Path, **options: Any) -> Report:
+def audit(root: Path, **options: Unpack[Options]) -> Report:
     """Find the calls under DIR that rely on a hazardous default of the locked version."""
     return api.audit(root, **options)
 
 
-@bundlescan.command(short_help="One fact's history, with its source.")
+@bundlescan.command(short_help="Show one default, loop or code edit with its source.")
 @click.argument("spec")
 @click.argument("name")
 @reporting
-def explain(spec: str, name: str, **options: Any) -> Report:
-    """Show the history of the fact NAME in SPEC, with its source and what the package's docs say.
+def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
+    """Show how NAME changed over SPEC, with its source and what the package's docs say.
 
-    NAME is what a caller types (generateText.stopWhen), a part of that (stopWhen) or a fact's id.
+    NAME is what a caller types (generateText.stopWhen), a part of that (stopWhen), or the name of a changed function.
     """
     return api.explain(spec, name, **options)
 
@@ -125,21 +128,44 @@ def explain(spec: str, name: str, **options: Any) -> Report:
 @click.argument("patterns", metavar="[PATTERN]...", nargs=-1)
 @click.option("--reason", default="accepted with bundlescan accept", help="Why. It is stored with each entry.")
 @click.option("--audit", "of_audit", is_flag=True, help="Accept what `audit` finds, in place of `check`.")
+@click.option("--scan", "specs", metavar="SPEC", multiple=True, help="Accept what a scan of SPEC finds. Repeatable.")
+@click.option("--diff", "pair", metavar="OLD NEW", nargs=2, help="Accept what `diff OLD NEW` finds.")
 @click.option("--dir", "root", type=FOLDER, metavar="DIR", default=".", help="The project's folder.")
 @lockfile_options
 @scanner_options
-def accept(patterns: tuple[str, ...], reason: str, of_audit: bool, root: Path, **options: Any) -> int:
-    """Record what `check` fails on in bundlescan.toml. Each PATTERN names packages or facts; the default is all."""
-    lockfiles = {key: options.pop(key) for key in ("base", "old", "new")}
-    if of_audit and any(lockfiles.values()):
-        raise click.UsageError("--audit compares nothing, so it takes no --base, --old or --new.")
+def accept(
+    patterns: tuple[str, ...],
+    reason: str,
+    of_audit: bool,
+    specs: tuple[str, ...],
+    pair: tuple[str, str] | None,
+    root: Path,
+    base: str | None,
+    old: Path | None,
+    new: Path | None,
+    **options: Unpack[Options],
+) -> int:
+    """Record what `check` fails on in bundlescan.toml, so that it passes.
+
+    Each PATTERN names a package, an option or a changed function. With none, all that fails is accepted. A report
+    prints the exact command under each failure.
+    """
+    if sum(map(bool, (of_audit, specs, pair, base or old or new))) > 1:
+        raise click.UsageError("Choose one of --audit, --scan, --diff, and --base or --old and --new.")
     if not reason.strip():
         raise click.UsageError("--reason must not be empty.")
     with progress_bar() as options["progress"]:
-        report = api.audit(root, **options) if of_audit else api.check(root, **lockfiles, **options)
+        if specs or pair:
+            report = api.diff(*pair, **options) if pair else api.scan(*specs, **options)
+        else:
+            report = api.audit(root, **options) if of_audit else api.check(root, base=base, old=old, new=new, **options)
     entries = api.accept(report, reason=reason, only=patterns, root=root, config=options["config"])
     write_stdout("".join(f"accepted {printable(str(entry))}\n" for entry in entries) or "nothing to accept\n")
-    if gaps := sum(len(package.gaps) for package in report.packages):
+    if gaps := sum(
+        not any(entry.package == package.name and covers_gap(entry, gap) for entry in entries)
+        for package in report.packages
+        for gap in package.gaps
+    ):
         say(f"{count(gaps, 'gap')} may hide more: run `bundlescan {report.command}` to see what was not read")
         return UnavailableError.exit_code
     return 0

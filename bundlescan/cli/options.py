@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,8 +17,11 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
 
 
-def _together[Command: Callable[..., object]](*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+type _Command = Callable[..., object]
+
+
+def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
         for option in reversed(options):
             command = option(command)
         return command
@@ -51,8 +54,9 @@ scanner_options = _together(
         multiple=True,
         callback=lambda context, option, values: values or None,
         shell_complete=_complete_fail_on,
-        help="drift (the default), review (changes to review as well), hazard (hazards as well) or none. Parts of "
-        "drift: default, loop, history, edit and new-hazard. Separate several with commas.",
+        help="drift (the default): changes that make your code behave differently. review: also those that may. "
+        "hazard: drift and hazards. none. Parts of drift: default, loop, history, edit and new-hazard. Separate "
+        "several with commas.",
     ),
     click.option("--pre", is_flag=True, help="Include prereleases in ranges."),
     click.option("--registry", metavar="URL", help="In place of the default registry in .npmrc."),
@@ -80,17 +84,17 @@ _output_options = _together(
         multiple=True,
         help="Write the report to FILE, or with FORMAT= write that format as well. Repeatable.",
     ),
-    click.option("-a", "--all", "show_all", is_flag=True, help="Show every fact, change and hazard."),
+    click.option("-a", "--all", "show_all", is_flag=True, help="Show every default, change and hazard."),
 )
 
 
-def reporting(make_report: Callable[..., Report]) -> Callable[..., int]:
+def reporting(make_report: Callable[..., Report]) -> _Command:
     """Turns a function that makes a report into a command that writes it and returns its exit code."""
 
     @_output_options
     @scanner_options
     @wraps(make_report)
-    def command(formats: tuple[Format, ...], outputs: tuple[str, ...], show_all: bool, **arguments: Any) -> int:
+    def command(formats: tuple[Format, ...], outputs: tuple[str, ...], show_all: bool, **arguments: object) -> int:
         targets = targets_of(formats, outputs)
         with progress_bar() as progress:
             shows_source = any(target.format == "html" for target in targets)

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from textwrap import wrap
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict, Unpack
 
 import click
 
@@ -17,6 +17,7 @@ from bundlescan.errors import UsageError
 from bundlescan.report.text import count, printable
 
 if TYPE_CHECKING:
+    from bundlescan.api import Options
     from bundlescan.policy.rule import VerdictRule
     from bundlescan.rulebook import Rulebook
     from bundlescan.rulebook.base import Rule
@@ -44,7 +45,7 @@ def rules() -> None:
 @_format_option
 @rule_options
 @cache_option
-def list_rules(format: str, **options: Any) -> None:
+def list_rules(format: str, **options: Unpack[Options]) -> None:
     """List every rule with its kind, and every verdict with its level."""
     from bundlescan.report.json import dump
     from bundlescan.report.table.page import Page
@@ -73,7 +74,7 @@ def list_rules(format: str, **options: Any) -> None:
 @click.argument("rule_id", metavar="ID")
 @rule_options
 @cache_option
-def show_rule(rule_id: str, **options: Any) -> None:
+def show_rule(rule_id: str, **options: Unpack[Options]) -> None:
     """Print a rule's file, or explain a verdict with an example."""
     book, verdicts = api.load_rules(**options), _verdict_rules()
     if path := book.paths.get(_known(rule_id, [*book.paths, *verdicts])):
@@ -89,12 +90,12 @@ def show_rule(rule_id: str, **options: Any) -> None:
 @click.argument("chosen", metavar="[ID|DIR]...", nargs=-1)
 @rule_options
 @cache_option
-def test_rules(chosen: tuple[str, ...], rules: tuple[Path, ...], **options: Any) -> int:
+def test_rules(chosen: tuple[str, ...], rules: tuple[Path, ...], config: Path | None, cache_dir: Path | None) -> int:
     """Run the examples of every rule, or of the rules named or in DIR. Exits 1 when one gives a wrong result."""
     from bundlescan.pipeline.rule_examples import run_examples
 
     folders = [Path(name) for name in chosen if Path(name).is_dir()]
-    book = api.load_rules(rules=(*rules, *folders), **options)
+    book = api.load_rules(rules=(*rules, *folders), config=config, cache_dir=cache_dir)
     only = [_known(name, book.paths) for name in chosen if not Path(name).is_dir()]
     only += [id for id, path in book.paths.items() if any(path.resolve().is_relative_to(f.resolve()) for f in folders)]
     tested = [rule for rule in book.all if rule.id in only or not chosen]

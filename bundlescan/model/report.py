@@ -125,6 +125,8 @@ class Excerpt(Struct):
     location: Location
     first_line: int
     lines: list[str]
+    length: int = 1
+    """How many lines the expression at `location` takes."""
 
 
 class Upgrade(Struct, frozen=True):
@@ -194,6 +196,13 @@ class Report(Struct):
     """What the reader must know about the run, such as a stale acceptance."""
     project: str | None = None
     """The name in the project's package.json, or else that of its folder."""
+    accept_options: list[str] = field(default_factory=list)
+    """What `bundlescan accept` must be told in order to repeat this run, such as `--base main`."""
+
+    @property
+    def is_of_project(self) -> bool:
+        """It concerns the user's own lockfiles and source."""
+        return self.command in ("check", "audit", "outdated")
 
     @property
     def exit_code(self) -> int:

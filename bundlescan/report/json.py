@@ -1,7 +1,6 @@
 """The JSON document. schema.json describes it; keys are added over time, and never renamed or removed."""
 
 import json
-from typing import Any
 
 import msgspec
 
@@ -10,9 +9,10 @@ from bundlescan.model.facts import Finding, Location
 from bundlescan.model.report import Drift, Edit, ExcusedGap, Fact, Hazard, PackageReport, Report, Run, Usage
 from bundlescan.model.verdict import Judged
 from bundlescan.report import View
+from bundlescan.report.digest import Digest
 from bundlescan.report.text import defuse_log_commands
 
-Object = dict[str, Any]
+type Object = dict[str, object]
 
 
 def render(report: Report, view: View) -> str:
@@ -22,9 +22,11 @@ def render(report: Report, view: View) -> str:
             "tool": {"name": "bundlescan", "version": __version__},
             "command": report.command,
             "exit_code": report.exit_code,
+            "summary": str(Digest(report).verdict),
             "packages": [
                 _package(p) | (_explanation(p) if report.command == "explain" else {}) for p in report.packages
             ],
+            **_present(project=report.project, accept_options=report.accept_options),
             **_present(added=report.added, removed=report.removed, skipped=report.skipped, notes=report.notes),
         }
     )
@@ -53,6 +55,9 @@ def _package(package: PackageReport) -> Object:
         **_present(
             excused_gaps=[_excused_gap(each) for each in package.excused_gaps],
             not_scanned=package.not_scanned,
+            unread_tool=package.unread_tool,
+            unjudged=_usages(package.unjudged),
+            upgrade=package.upgrade and msgspec.structs.asdict(package.upgrade),
             failures=package.failures,
             via=package.via,
             notes=package.notes,
@@ -107,9 +112,14 @@ def _run(run: Run) -> Object:
             borrowed_from=finding.borrowed_from,
             via=finding.via,
             rule=finding.rule,
+            rows=_rows(finding),
             variants=[{"value": variant.value, **_place(variant.location)} for variant in finding.variants],
         ),
     }
+
+
+def _rows(finding: Finding) -> list[Object]:
+    return [{"condition": row.condition, "value": row.value} for row in finding.rows]
 
 
 def _loop(finding: Finding) -> Object:
@@ -127,6 +137,7 @@ def _drift(drift: Drift) -> Object:
         "old": drift.old.value if drift.old else None,
         "new": drift.new.value if drift.new else None,
         **_judged(drift),
+        **_present(rows=[{"condition": row.condition, "old": row.old, "new": row.new} for row in drift.rows]),
         **_present(cause=drift.cause, introduced_in=drift.introduced_in, changelog=drift.changelog),
     }
 
@@ -181,13 +192,21 @@ def _hazard(hazard: Hazard) -> Object:
 
 
 def _usages(usages: list[Usage]) -> list[Object]:
-    return [{**_place(usage), "relies": usage.relies, **_present(note=usage.note)} for usage in usages]
+    return [
+        {
+            **_place(usage),
+            "relies": usage.relies,
+            "checked": usage.checked,
+            **_present(note=usage.note, through=usage.through),
+        }
+        for usage in usages
+    ]
 
 
 def _place(location: Location | Usage) -> Object:
     return {"file": location.file, "line": location.line}
 
 
-def _present(**fields: Any) -> Object:
+def _present(**fields: object) -> Object:
     """Optional keys are left out when empty or false."""
     return {key: value for key, value in fields.items() if value}

@@ -5,19 +5,22 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from bundlescan import __version__
+from bundlescan.model.facts import Location
 from bundlescan.model.report import Report
 from bundlescan.report import View
 from bundlescan.report.alerts import RULES, Alert, alerts_of
+from bundlescan.report.digest import Digest
 from bundlescan.report.json import Object, dump
 from bundlescan.report.text import clip
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_LONGEST = 2000
+_LONGEST = 4000
 _FINGERPRINT_KEYS = ("primaryLocationLineHash", "bundlescan/v1")
 
 
 def render(report: Report, view: View) -> str:
-    alerts = alerts_of(report, view.show_all)
+    digest = Digest(report, view.show_all)
+    alerts = alerts_of(digest)
     rules = {alert.rule: _rule(alert) for alert in alerts}
     index = {rule: number for number, rule in enumerate(rules)}
     seen: Counter[str] = Counter()
@@ -27,6 +30,7 @@ def render(report: Report, view: View) -> str:
     invocation = {
         "executionSuccessful": not problems,
         "exitCode": report.exit_code,
+        "exitCodeDescription": clip(str(digest.verdict), _LONGEST),
         "toolExecutionNotifications": problems + notes,
     }
     driver = {"name": "bundlescan", "version": __version__, "rules": list(rules.values())}
@@ -44,19 +48,21 @@ def _result(alert: Alert, rule_index: int, seen: Counter[str]) -> Object:
 
     GitHub's code scanning reads it under the key `primaryLocationLineHash` only.
     """
-    fingerprint = sha256(ascii((alert.rule, *alert.identity, alert.location.file)).encode()).hexdigest()[:32]
+    location = alert.location or Location("package.json", 1)
+    fingerprint = sha256(ascii((alert.rule, *alert.identity, location.file)).encode()).hexdigest()[:32]
     seen[fingerprint] += 1
     place = {
-        "artifactLocation": {"uri": quote(alert.location.file, errors="replace")},
-        "region": {"startLine": max(alert.location.line, 1)},
+        "artifactLocation": {"uri": quote(location.file, errors="replace")},
+        "region": {"startLine": max(location.line, 1)},
     }
     return {
         "ruleId": alert.rule,
         "ruleIndex": rule_index,
-        "level": alert.level,
-        "message": _message(f"{alert.message} Fix: {alert.advice}" if alert.advice else alert.message),
+        "level": alert.severity,
+        "message": _message(alert.message),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": dict.fromkeys(_FINGERPRINT_KEYS, f"{fingerprint}:{seen[fingerprint]}"),
+        **({"properties": {"level": alert.verdict.level, "verdict": alert.verdict.id}} if alert.verdict else {}),
     }
 
 

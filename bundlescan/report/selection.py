@@ -1,4 +1,4 @@
-"""Finds the facts that a user means by a name."""
+"""Finds the facts and edits that a user means by a name."""
 
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -6,22 +6,24 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from bundlescan.errors import UsageError
-from bundlescan.model.report import Fact, PackageReport
-from bundlescan.report.digest import latest_version
+from bundlescan.model.report import Edit, Fact, PackageReport
 from bundlescan.report.text import clip, some
-from bundlescan.report.wording import names_of, title_of, typed_name
+from bundlescan.report.wording import latest_version, name_of, names_of, title_of, typed_name
 
 
 def narrow(package: PackageReport, name: str) -> PackageReport:
-    """The package's report with only what concerns `name`. A gap may hide the fact, so then none need match."""
-    facts = _matching(package.facts, name.strip())
-    if not facts and not package.gaps and latest_version(package):
-        raise UsageError(f"{title_of(package)} has no fact named {clip(name, 80)}: {_hint(package, name)}")
+    """The package's report with only what concerns `name`. A gap may hide it, so then nothing need match."""
+    name = name.strip()
+    facts, edits = _matching(package.facts, name), [edit for edit in package.edits if _concerns(edit, name)]
+    if not (facts or edits or package.gaps) and latest_version(package):
+        missing = f"{title_of(package)} has no default, loop or changed function named {clip(name, 80)}"
+        raise UsageError(f"{missing}: {_hint(package, name)}")
     ids = {fact.id for fact in facts}
     keys = {last_key(typed_name(fact)) for fact in facts}
     return replace(
         package,
         facts=facts,
+        edits=edits,
         drift=[drift for drift in package.drift if drift.fact in ids],
         hazards=[hazard for hazard in package.hazards if ids.intersection(hazard.facts)],
         mentions=[mention for mention in package.mentions if last_key(mention.option) in keys],
@@ -33,10 +35,17 @@ def last_key(dotted: str) -> str:
     return dotted.rpartition(".")[2]
 
 
+def _concerns(edit: Edit, name: str) -> bool:
+    """By its function, which a report follows with its kind in brackets. Or by an entry point, if it needs a look."""
+    if f".{name.partition(' (')[0]}." in f".{edit.function}." or name == edit.function:
+        return True
+    return edit.level != "quiet" and name in edit.reaches
+
+
 def _matching(facts: list[Fact], name: str) -> list[Fact]:
     """The strictest reading that fits any fact wins, and public facts win over internal ones."""
     readings: list[Callable[[Fact], bool]] = [
-        lambda fact: name == fact.id,
+        lambda fact: name == fact.id or (fact.kind != "default" and name == name_of(fact)),
         lambda fact: name in names_of(fact) or fact.id == f"{fact.kind}:{name}",
         lambda fact: any(f".{name}." in f".{full}." for full in names_of(fact)),
         lambda fact: any(f".{name}.".lower() in f".{full}.".lower() for full in names_of(fact)),
@@ -61,6 +70,7 @@ def _with_related(facts: list[Fact], found: list[Fact], name: str) -> list[Fact]
 def _hint(package: PackageReport, name: str) -> str:
     public = [fact for fact in package.facts if fact.public]
     known = {full.lower(): full for fact in public for full in (*names_of(fact), fact.option or fact.owner, fact.owner)}
+    known |= {edit.function.lower(): edit.function for edit in package.edits}
     if near := get_close_matches(name.lower().rpartition(":")[2], known, n=3):
         return f"did you mean {some([known[match] for match in near], None)}?"
-    return "scan it with --all to list its facts"
+    return "scan it with --all to list them"

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 
 _NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
@@ -43,51 +42,25 @@ def head(text: str, width: int) -> str:
     return text
 
 
+def tail(text: str, width: int) -> str:
+    """The longest end of `text` that fits."""
+    return head(text[: -width - 1 : -1], width)[::-1]
+
+
 def clip(text: str, width: int) -> str:
     """Printable, and cut to `width` cells with an ellipsis."""
     text = printable(text[: width + 1])
     return text if head(text, width) == text else head(text, width - 1) + "…"
 
 
-def clip_middle(text: str, width: int) -> str:
-    """A name says most at its end, and next most at its start."""
-    text = printable(text)
-    if head(text, width) == text:
-        return text
-    start = head(text, width // 3)
-    return start + "…" + head(text[::-1], width - width_of(start) - 1)[::-1]
-
-
-def clip_apart(texts: Sequence[str], width: int) -> list[str]:
-    """Names cut in the middle. Those that would then read the same lose the start that they share instead."""
-    alike = defaultdict(set)
-    for text in texts:
-        alike[clip_middle(text, width)].add(text)
-    clipped: dict[str, str] = {}
-    for group in alike.values():
-        shared = shared_length(min(group), max(group)) if len(group) > 1 else 0
-        start = max(min(group).rfind(".", 0, shared) + 1, shared - width // 8)
-        clipped |= {text: clip_middle("…" * (start > 0) + text[start:], width) for text in group}
-    return [clipped[text] for text in texts]
-
-
 def pad(text: str, width: int) -> str:
     return text + " " * (width - width_of(text))
 
 
-def shared_length(one: str, other: str) -> int:
+def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
     """Of the start that both have."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
-def contrast(old: str, new: str, width: int) -> tuple[str, str]:
-    """Both values cut to `width`, in such a way that the place where they differ stays in view."""
-    shared = shared_length(old, new)
-    start = min(shared - width // 4, max(len(old), len(new)) - width + 1)
-    if max(len(old), len(new)) > width and start > 1:
-        old, new = "…" + old[start:], "…" + new[start:]
-    return clip(old, width), clip(new, width)
 
 
 def dedent(lines: Sequence[str]) -> list[str]:
@@ -106,3 +79,9 @@ def some(items: Sequence[str], limit: int | None) -> str:
     if limit is None or len(items) <= limit + 1:
         return ", ".join(items)
     return f"{', '.join(items[:limit])} and {len(items) - limit} more"
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop. A name from code keeps its spelling."""
+    start = text[:1].upper() if text.partition(" ")[0].isalpha() and text.partition(" ")[0].islower() else text[:1]
+    return start + text[1:] + "." * (not text.endswith((".", "?", "!", "…")))

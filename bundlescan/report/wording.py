@@ -3,10 +3,10 @@
 import re
 
 from bundlescan.model.facts import CallCount, Finding, Gap, Location
-from bundlescan.model.report import Fact, PackageReport, Usage
+from bundlescan.model.report import Fact, PackageReport, Passage, Usage
 from bundlescan.report.text import count
 
-_HASH = re.compile(r"#[0-9a-f]{8}$")
+_HASH = re.compile(r" ?#[0-9a-f]{8}$")
 ABSENT = "absent"
 
 
@@ -24,6 +24,10 @@ def name_of(fact: Fact) -> str:
     """Unique in a package, as the id is."""
     name = fact.id.removeprefix(f"{fact.kind}:")
     return name if fact.kind == "default" else f"{name} ({fact.kind})"
+
+
+def every_name(fact: Fact) -> list[str]:
+    return [*dict.fromkeys((name_of(fact), fact.id, *names_of(fact)))]
 
 
 def calls_in_words(calls: CallCount) -> str:
@@ -53,38 +57,55 @@ def _clauses(finding: Finding) -> dict[str, str]:
     return {"left out": f"{calls_in_words(calls.default)} by default", **known}
 
 
+def value_of(finding: Finding) -> str:
+    """For people: a table by its rows, and long code without the digest that tells it from similar code."""
+    if rows := rows_of(finding):
+        return "; ".join(f"{condition}: {value}" for condition, value in rows.items())
+    return _HASH.sub("", finding.value)
+
+
+def rows_of(finding: Finding | None) -> dict[str, str]:
+    """The value for each condition, for a default that is a table."""
+    return {row.condition: row.value for row in finding.rows} if finding else {}
+
+
 def value_in_brief(finding: Finding) -> str:
-    return calls_in_brief(finding.loop.max_calls.default) if finding.loop else finding.value
+    if finding.loop:
+        return calls_in_brief(finding.loop.max_calls.default)
+    return f"table of {len(rows)}" if (rows := rows_of(finding)) else value_of(finding)
 
 
 def both_sides(old: Finding | None, new: Finding | None) -> tuple[str, str]:
     """The two sides of a change, in whichever terms show the difference best."""
     if old is None or new is None:
-        return (loop_in_words(old) or old.value if old else ABSENT, loop_in_words(new) or new.value if new else ABSENT)
+        was_all, now_all = (loop_in_words(side) or value_of(side) if side else ABSENT for side in (old, new))
+        return was_all, now_all
     was, now = _clauses(old), _clauses(new)
     differing = [cap for cap in was if cap in now and was[cap] != now[cap]]
     candidates = [
         ("; ".join(was[cap] for cap in differing), "; ".join(now[cap] for cap in differing)),
-        (_HASH.sub("", old.value), _HASH.sub("", new.value)),
+        (value_of(old), value_of(new)),
         (loop_in_words(old), loop_in_words(new)),
         (_own_outcomes(old, new), _own_outcomes(new, old)),
     ]
-    return next((sides for sides in candidates if sides[0] != sides[1]), (old.value, new.value))
+    return next((sides for sides in candidates if sides[0] != sides[1]), (value_of(old), value_of(new)))
 
 
 def _own_outcomes(finding: Finding, other: Finding) -> str:
     """For two computed defaults that read alike, what only this one can give."""
     theirs = ("computed", *(outcomes(other) or "").split(" | "))
     own = [each for each in (outcomes(finding) or "").split(" | ") if each and each not in theirs]
-    return f"can give {', '.join(own)}" if own else _HASH.sub("", finding.value)
+    return f"can give {', '.join(own)}" if own else value_of(finding)
 
 
 def outcomes(finding: Finding) -> str | None:
     """What a computed default can give. A predicate's `meaning` is a fingerprint, and not for reading."""
-    return finding.meaning if finding.kind == "default" else None
+    if finding.kind != "default" or not finding.meaning:
+        return None
+    return " | ".join(_HASH.sub("", each) for each in finding.meaning.split(" | "))
 
 
-def place(location: Location | Usage) -> str:
+def place(location: Location | Usage | Passage) -> str:
     return f"{location.file}:{location.line}"
 
 
@@ -105,7 +126,8 @@ def title_of(package: PackageReport) -> str:
 
 
 def usage_in_words(usage: Usage) -> str:
-    verdict = "relies on it" if usage.relies else "is not affected"
+    verdict = "could not be checked" if not usage.checked else "relies on it" if usage.relies else "is not affected"
+    verdict += f" (through {usage.through})" if usage.through else ""
     return f"{verdict}: {usage.note}" if usage.note else verdict
 
 
@@ -113,3 +135,18 @@ def gap_in_words(package: PackageReport, gap: Gap) -> str:
     release = f"{package.name}@{gap.version}" if gap.version else package.name
     subject = f"{release} {gap.file}" if gap.file else release
     return gap.reason if subject in gap.reason else f"{subject}: {gap.reason}"
+
+
+def prominence(fact: Fact) -> tuple[bool, bool, int, int]:
+    """Sorts first the fact that a reader is most likely to know by name."""
+    return fact.subpath != ".", "_" in fact.owner, fact.owner.count("."), len(fact.owner)
+
+
+def unread_versions(package: PackageReport) -> set[str]:
+    return {gap.version for gap in package.gaps if gap.version and gap.file is None}
+
+
+def latest_version(package: PackageReport) -> str | None:
+    """The last one that could be read."""
+    unread = unread_versions(package)
+    return next((version for version in reversed(package.versions) if version not in unread), None)

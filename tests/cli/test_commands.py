@@ -1,10 +1,13 @@
 import json
+import re
+import shlex
 from pathlib import Path
 
 import jsonschema
 import pytest
 
 from bundlescan.report import FORMATS
+from tests.gate.repository import Repo, lock
 from tests.gate.sdks import client, looping
 from tests.support.registry import corrupt
 from tests.support.tarballs import tarball
@@ -91,7 +94,7 @@ def test_one_run_writes_several_formats(sdk, call):
     assert "! ask.maxRetries" in result.stdout
     jsonschema.validate(json.loads(Path("a").read_text()), json.loads(call("schema").stdout))
     assert Path("b").read_text().startswith("## bundlescan scan: FAIL")
-    assert "maxRetries = 5" in Path("c").read_text(encoding="utf-8")
+    assert "maxRetries = <mark>5</mark>" in Path("c").read_text(encoding="utf-8")
 
 
 def test_a_plain_file_takes_the_format_given_or_else_that_of_its_name(sdk, call):
@@ -119,7 +122,7 @@ def test_diff_takes_versions_tarballs_and_folders(sdk, call):
 @pytest.mark.parametrize("name", ["ask.maxRetries", "maxretries", "default:ask.maxRetries"])
 def test_explain_shows_the_source_on_both_sides(sdk, call, name):
     words = call("explain", "sdk@1", name).words
-    parts = ["1.0.0..1.0.1: 2", "maxRetries = 2", "changed in 1.1.0, fails the gate", "1.1.0: 5", "maxRetries = 5"]
+    parts = ["2 -> 5", "Before, in 1.0.1", "maxRetries = «2»", "After, in 1.1.0", "maxRetries = «5»", "1.0.0..1.0.1: 2"]
     positions = [words.index(part) for part in parts]
     assert positions == sorted(positions)
     assert "quiet = false" in words and "ask.quiet" not in words
@@ -129,6 +132,24 @@ def test_explain_quotes_the_docs_or_says_where_it_looked(sdk, call):
     assert "README.md:3, states 2" in call("explain", "sdk@1.0.0", "maxRetries").words
     assert "`quiet` hides the log" in call("explain", "sdk@1.0.0", "quiet").words
     assert "The package's website is not read." in call("explain", "sdk@1.1.0", "maxRetries").words
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["sdk@1"],
+        ["diff", "sdk@1.0.0", "sdk@1.1.0"],
+        ["explain", "sdk@1", "maxRetries"],
+        ["check", "my app", "--old", "old/package-lock.json", "--new", "my app/package-lock.json"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_the_accept_command_in_a_report_makes_that_run_pass(sdk, call, arguments):
+    locks = {"old/package-lock.json": lock({"sdk": "1.0.0"}), "my app/package-lock.json": lock({"sdk": "1.1.0"})}
+    Repo(Path.cwd()).write(locks)
+    before = call(*arguments)
+    (command,) = re.findall(r"bundlescan (accept .*)", before.stdout)
+    assert (before.code, call(*shlex.split(command)).code, call(*arguments).code) == (1, 0, 0)
 
 
 def test_the_cache_serves_offline_until_it_is_cleared(sdk, call):
@@ -151,7 +172,7 @@ def test_rules_are_listed_shown_and_tested(call):
 
 def test_colour_and_width_follow_the_environment(sdk, call, monkeypatch):
     monkeypatch.setenv("COLUMNS", "44")
-    assert max(map(len, call("sdk@1").stdout.splitlines())) <= 44
+    assert max(len(line) for line in call("sdk@1").stdout.splitlines() if "bundlescan accept" not in line) <= 44
     monkeypatch.setenv("FORCE_COLOR", "1")
     assert "\x1b[" in call("sdk@1").stdout
     monkeypatch.setenv("NO_COLOR", "1")

@@ -50,9 +50,10 @@ def test_the_predicate_of_generate_text_changes_once(scan):
 def test_the_matrix_of_ai_fits_80_columns(scan):
     output = scan(AI).stdout
     assert max(map(len, output.splitlines())) <= 80
-    assert re.search(r"^! generateText\.stopWhen \(loop\) +one call .*!new", output, re.M)
-    assert re.search(r"^  ToolLoopAgent\.stopWhen +isStepCount\(20\)", output, re.M)
-    assert "in 7.0.70, dist/index.js:5986" in output
+    assert len(output.splitlines()) <= 70
+    assert re.search(r"^! +(generateText\.)?stopWhen \(loop\) +one call .*!changed", output, re.M)
+    assert re.search(r"stopWhen +isStepCount\(20\)", output)
+    assert "«&& (clientToolCalls.length > 0»" in output
 
 
 def test_a_quiet_bump_of_ai_passes(scan):

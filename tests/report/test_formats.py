@@ -11,7 +11,7 @@ import pytest
 from bundlescan.errors import UsageError
 from bundlescan.model.report import Report
 from bundlescan.report import FORMATS, render
-from tests.report.samples import COMMANDS, filled_with, long, wide
+from tests.report.samples import COMMANDS, bump, edit, edited, filled_with, long, wide
 
 SCHEMA = json.loads(files("bundlescan.report").joinpath("schema.json").read_text())
 SAMPLES = [Report("check", []), wide(5), filled_with("a b[0]{1}\\ü"), *(filled_with("x", each) for each in COMMANDS)]
@@ -67,14 +67,14 @@ def test_annotations_go_on_the_lines_that_rely_on_a_change():
 
 @pytest.mark.parametrize(
     ("format", "shown"),
-    [("table", "src/f1.ts:1 relies"), ("markdown", "**Waived:** `f1.n`"), ("github", "::warning file=src/f1.ts")],
+    [("table", "src/f1.ts:1: relies"), ("markdown", "`--fail-on`:** `f1.n`"), ("github", "::warning file=src/f1.ts")],
 )
 def test_a_check_that_is_set_not_to_fail_still_reports(format, shown):
     report = wide(2, "check")
     report.packages[0].hazards.clear()
     for drift in report.packages[0].drift:
         drift.fails_from = None
-    assert shown in render(report, format).partition("<details>")[0]
+    assert shown in render(report, format)
 
 
 def test_csv_has_a_row_for_each_run_change_and_call():
@@ -83,26 +83,31 @@ def test_csv_has_a_row_for_each_run_change_and_call():
     assert [
         tuple(row[key] for key in columns) for row in rows if row["fact"] == "default:f1.n" and not row["rule"]
     ] == [
-        ("fact", "1.0.0", "1.0.0", "0", "", "", "", "a.js"),
-        ("fact", "1.0.1", "1.0.1", "1", "", "", "", "a.js"),
         ("drift", "1.0.0", "1.0.1", "", "0", "1", "true", "a.js"),
         ("call", "1.0.0", "1.0.1", "", "0", "1", "true", "src/f1.ts"),
+        ("fact", "1.0.0", "1.0.0", "0", "", "", "", "a.js"),
+        ("fact", "1.0.1", "1.0.1", "1", "", "", "", "a.js"),
     ]
 
 
-def test_markdown_puts_the_verdict_first_and_folds_what_does_not_fail():
-    visible, _, folded = render(filled_with("x"), "markdown").partition("<details>")
+def test_markdown_starts_with_a_table_of_packages_and_folds_the_rest():
+    quiet = [edited(*[edit(f"f{n}", f"{n}", f"{n}.5", "quiet") for n in range(50)], name=f"p{m}") for m in range(40)]
+    output = render(Report("check", [*quiet, edited(edit("f", "1", "2"), name="b"), bump("a")]), "markdown")
+    visible, _, folded = output.partition("<details")
     assert visible.startswith("## bundlescan check: FAIL\n")
-    assert "**Fails:** `x` went from `x` to `x + 1`" in visible
-    assert "`x:12` relies on it" in visible
-    assert "**Cleared:**" in folded
+    assert visible.strip().splitlines()[-2:] == [
+        "| `a 1.0.0 -> 2.0.0` | **1 fails** | `ask.depth`: `Infinity` → `32` |",
+        "| `b 1.0.0 -> 2.0.0` | 1 to review | `f (constant)`: `1` → `2` |",
+    ]
+    assert "**Fails:** `ask.depth`" in folded
+    assert len(output) < 3000
 
 
 @pytest.mark.parametrize("report", [wide(800), long(300), filled_with("漢<" * 40_000)], ids=["wide", "long", "huge"])
 def test_markdown_fits_a_comment(report):
     output = render(report, "markdown", show_all=True)
     assert len(output.encode()) <= 65_536
-    assert output.count("<details>") == output.count("</details>")
+    assert output.count("<details") == output.count("</details>")
     assert "**Fails:**" in output
     assert "Cut to fit" in output or "…" in output or "&#8230;" in output
 

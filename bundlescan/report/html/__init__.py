@@ -1,61 +1,52 @@
-"""One self-contained page: the matrix as a timeline, with a filter and the source on both sides of each change."""
+"""One self-contained page: the answer, the source on both sides of each change, and the matrix as a timeline."""
 
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from bundlescan import __version__
 from bundlescan.model.report import Report
-from bundlescan.report import View, digest, text, wording
-from bundlescan.report.matrix import Matrix, is_of_interest
+from bundlescan.report import View, marking, text, wording
+from bundlescan.report.digest import Digest
+from bundlescan.report.digest.changes import MARKS
+from bundlescan.report.digest.matrix import LOOP_HEADINGS
+from bundlescan.report.digest.package import UPGRADE_HEADINGS
 
-_HELPERS = (
-    Matrix,
-    is_of_interest,
-    digest.changes_of,
-    digest.excerpt_index,
-    digest.hazards_of,
-    digest.is_of_project,
-    digest.noteworthy,
-    digest.tallies,
-    digest.verdict,
-    text.clip,
-    text.contrast,
-    text.count,
-    text.dedent,
-    wording.gap_in_words,
-    wording.loop_in_words,
-    wording.name_of,
-    wording.place,
-    wording.span,
-    wording.title_of,
-    wording.usage_in_words,
-)
+_HELPERS = (marking.fit, marking.plain, text.count, text.sentence, text.some, wording.place, wording.value_of)
 
 
 def render(report: Report, view: View) -> str:
-    return _template().render(report=report, show_all=view.show_all)
+    # A command to a CI runner could straddle two pieces of text.
+    return text.defuse_log_commands(_template().render(digest=Digest(report, view.show_all)))
 
 
 @cache
 def _template() -> Template:
     environment = Environment(
-        autoescape=True, finalize=_printable, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+    environment.filters["place"] = wording.place
     script, style = _asset("page.js"), _asset("page.css")
     environment.globals.update(
         {helper.__name__: helper for helper in _HELPERS},
         version=__version__,
-        marks=digest.MARKS,
+        MARKS=MARKS,
+        LOOP_HEADINGS=LOOP_HEADINGS,
+        UPGRADE_HEADINGS=UPGRADE_HEADINGS,
         script=Markup(script),
         style=Markup(style),
         policy=f"default-src 'none'; base-uri 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'",
     )
-    return environment.from_string(_asset("page.html.jinja"))
+    return environment.get_template("page.html.jinja")
 
 
 def _printable(value: object) -> object:

@@ -1,90 +1,162 @@
-"""The report for a terminal: quiet by default, and it counts what it leaves out."""
+"""The report for a terminal: the answer first, and a count of whatever it leaves out."""
 
-from bundlescan.model.report import PackageReport, Report
+from typing import NamedTuple
+
+from bundlescan.model.report import Report
 from bundlescan.report import View
-from bundlescan.report.digest import Change, changes_of, hazards_of, is_of_project, latest_version, noteworthy, tallies
-from bundlescan.report.matrix import Matrix
+from bundlescan.report.digest import Digest
+from bundlescan.report.digest.changes import ShownChange
+from bundlescan.report.digest.package import PackageDigest
+from bundlescan.report.table.changes import Verbosity, draw_change
 from bundlescan.report.table.explanation import draw_explanation
-from bundlescan.report.table.grid import draw_matrix
+from bundlescan.report.table.grid import draw_defaults, draw_matrix
 from bundlescan.report.table.page import Page
 from bundlescan.report.table.sections import (
-    draw_change,
-    draw_cleared,
     draw_gaps,
     draw_hazards,
+    draw_headline,
+    draw_listings,
     draw_loops,
+    draw_upgrades,
     draw_verdict,
 )
-from bundlescan.report.text import count, some
-from bundlescan.report.wording import title_of
 
-_HARMLESS_CHANGES = 5
+_LINES = 70
+"""A scan of a range gives up detail until it fits. It never leaves a failure out."""
+_FRAME = 5
+"""The lines of the title and the verdict."""
+
+
+class Room(NamedTuple):
+    worst: Verbosity
+    """For the first failure."""
+    failures: Verbosity
+    review: Verbosity
+    rows: int
+    """Of the matrix."""
+
+
+_ROOMS = (
+    Room(Verbosity.FULL, Verbosity.FULL, Verbosity.FULL, 16),
+    Room(Verbosity.FULL, Verbosity.FULL, Verbosity.REASON, 12),
+    Room(Verbosity.FULL, Verbosity.FULL, Verbosity.VALUES, 10),
+    Room(Verbosity.FULL, Verbosity.REASON, Verbosity.VALUES, 10),
+    Room(Verbosity.FULL, Verbosity.VALUES, Verbosity.VALUES, 10),
+    Room(Verbosity.FULL, Verbosity.VALUES, Verbosity.LINE, 8),
+    Room(Verbosity.REASON, Verbosity.VALUES, Verbosity.LINE, 8),
+    Room(Verbosity.REASON, Verbosity.LINE, Verbosity.LINE, 6),
+)
+_EXPLAINING = Room(Verbosity.SOURCE, Verbosity.SOURCE, Verbosity.SOURCE, 0)
 
 
 def render(report: Report, view: View) -> str:
-    page = Page(view)
-    for package in noteworthy(report, view.show_all):
-        page.heading(title_of(package) + (f" (through {some(package.via, page.limit(2))})" if package.via else ""))
-        if package.not_scanned:
-            page.text(f"Not scanned: {package.not_scanned}", 2)
-        for note in package.notes:
-            page.text(note, 2, style="dim", most=3)
-        for failure in package.failures:
-            page.text(failure, 2, lead=("!", "red"))
-        if is_of_project(report):
-            _draw_for_project(page, report, package)
-        elif report.command == "explain":
-            draw_explanation(page, report, package)
-        elif latest_version(package) and not package.not_scanned:
-            (_draw_release if len(package.versions) == 1 else _draw_range)(page, report, package)
-    draw_gaps(page, report)
-    page.gap()
-    for heading, items in tallies(report, view.show_all):
-        page.text(f"{heading}: {some(items, page.limit(2))}", style="dim", most=2)
-    for note in report.notes:
-        page.text(note, 6, lead=("Note:", "yellow"))
-    draw_verdict(page, report)
+    page, digest = Page(view), Digest(report, view.show_all)
+    alone = len(digest.packages) == 1 and not report.is_of_project
+    if digest.sections or digest.upgrades:
+        draw_verdict(page, digest, digest.subject, "bold")
+    if report.command == "outdated":
+        draw_upgrades(page, digest)
+    elif len(digest.sections) > 1:
+        for package in (package for package in digest.sections if package.report.fails):
+            draw_headline(page, package)
+    for package in digest.sections:
+        if alone:
+            page.gap()
+        else:
+            page.heading(" ".join(filter(None, (package.title, package.through))))
+        _draw_package(page, report, package)
+    draw_gaps(page, digest)
+    draw_listings(page, digest)
+    draw_verdict(page, digest, digest.verdict.summary)
     return str(page)
 
 
-def _draw_release(page: Page, report: Report, package: PackageReport) -> None:
-    matrix = Matrix(package, fold=not page.show_all)
-    if hazards := hazards_of(report, package, page.show_all):
-        page.heading("Hazards, worst first")
-        draw_hazards(page, package, hazards)
-    draw_loops(page, package, matrix)
-    draw_matrix(page, matrix, crowded=any(not group.first.advisory for group in hazards))
+def _draw_package(page: Page, report: Report, package: PackageDigest) -> None:
+    if report.command == "outdated" and not page.show_all:
+        _draw_obstacle(page, package)
+    elif report.is_of_project:
+        _draw_findings(page, package, _ROOMS[0], 50 if report.command == "audit" else 5)
+        _draw_quiet(page, package)
+        draw_hazards(page, package.other_hazards, 50 if report.command == "audit" else 5)
+    elif report.command == "explain":
+        _draw_findings(page, package, _EXPLAINING)
+        for change in package.quiet:
+            draw_change(page, change, Verbosity.SOURCE)
+        draw_explanation(page, package.explanation)
+        _draw_hazards(page, package, True)
+    elif len(package.report.versions) == 1:
+        _draw_findings(page, package, _ROOMS[0])
+        _draw_hazards(page, package, True)
+        draw_loops(page, package)
+        draw_defaults(page, package.matrix, 6 if package.has_serious_hazard else 20)
+    else:
+        drafts = (_draft_of_range(page.view, package, room) for room in _ROOMS)
+        draft = next(drafts)
+        while len(draft.lines) > _LINES - _FRAME and not page.show_all and (tighter := next(drafts, None)):
+            draft = tighter
+        page.lines += draft.lines
 
 
-def _draw_range(page: Page, report: Report, package: PackageReport) -> None:
-    matrix = Matrix(package, fold=not page.show_all)
-    draw_matrix(page, matrix, crowded=False)
-    if changes := changes_of(package, page.show_all):
-        page.heading("Changes")
-        _draw_changes(page, changes, _HARMLESS_CHANGES)
-    draw_loops(page, package, matrix)
-    hazards = hazards_of(report, package, page.show_all)
-    start = package.versions[0]
-    news = [g for g in hazards if page.show_all or g.fails or all(hazard.first != start for hazard in g.hazards)]
-    if news:
+def _draft_of_range(view: View, package: PackageDigest, room: Room) -> Page:
+    page = Page(view)
+    _draw_findings(page, package, room)
+    _draw_quiet(page, package)
+    draw_matrix(page, package.matrix, room.rows)
+    draw_loops(page, package, room.rows // 2)
+    _draw_hazards(page, package, page.show_all)
+    return page
+
+
+def _draw_findings(page: Page, package: PackageDigest, room: Room, most_calls: int = 5) -> None:
+    """What fails, then what needs a look."""
+    for note in package.notes:
+        page.text(note, 2, most=3)
+    for failure in package.report.failures:
+        page.text(failure, 2, lead=("!", "red"))
+    for index, change in enumerate(package.failing):
+        draw_change(page, change, room.failures if index else room.worst)
+    draw_hazards(page, package.failing_hazards, most_calls)
+    if package.failing and room.failures < Verbosity.FULL:
+        page.text("--all gives each in full, with its next step.", 2, style="dim")
+    if len(package.failing) > (room.failures >= Verbosity.FULL) and package.accept_all:
+        page.command("Accept all of these", package.accept_all, 2)
+    _draw_group(page, "Would fail but for --fail-on", package.waived, room.failures)
+    _draw_group(page, "To review", package.to_review, room.review)
+    page.more(package.more_to_review, "change", " to review")
+    _draw_group(page, "Accepted", package.accepted, Verbosity.FULL if page.show_all else Verbosity.REASON)
+
+
+def _draw_group(page: Page, heading: str, changes: list[ShownChange], detail: Verbosity) -> None:
+    if changes:
+        page.text(heading, 2, style="dim")
+    for change in changes:
+        draw_change(page, change, detail)
+
+
+def _draw_quiet(page: Page, package: PackageDigest) -> None:
+    """A major bump clears dozens of changes, so only the first few say why."""
+    if page.show_all:
+        _draw_group(page, "Other changes", package.quiet, Verbosity.FULL)
+        return
+    cleared = package.having("cleared")
+    for change in cleared[:3]:
+        page.text(f"{change.name}, in {change.release}: {change.lead.reason}", 2, lead="~", style="dim", most=2)
+    page.more(len(cleared) - 3, "change", " that cannot reach the project")
+
+
+def _draw_hazards(page: Page, package: PackageDigest, standing_too: bool) -> None:
+    if news := [group for group in package.other_hazards if standing_too or not group.is_standing]:
         page.heading("Hazards, worst first")
-        draw_hazards(page, package, news)
-    if standing := [group.first.rule for group in hazards if group not in news]:
+        draw_hazards(page, news)
+    if standing := [group.lead.rule for group in package.other_hazards if group not in news]:
         page.gap()
-        page.text(f"Hazards since {start} (--all has the details): {', '.join(standing)}")
+        page.text(f"Hazards since {package.report.versions[0]} (--all): {', '.join(standing)}")
 
 
-def _draw_for_project(page: Page, report: Report, package: PackageReport) -> None:
-    _draw_changes(page, changes_of(package, page.show_all), 0)
-    draw_hazards(page, package, hazards_of(report, package, page.show_all), 50 if report.command == "audit" else 5)
-
-
-def _draw_changes(page: Page, changes: list[Change], most_harmless: int) -> None:
-    cleared = [change for change in changes if change.status == "cleared" and not page.show_all]
-    others = [change for change in changes if change.status != "cleared" or page.show_all]
-    shown = others[: page.limit(sum(change.is_judged for change in others) + most_harmless)]
-    for change in shown:
-        draw_change(page, change)
-    draw_cleared(page, cleared)
-    if hidden := len(others) - len(shown):
-        page.text(f"{count(hidden, 'more change')} with --all, none of which fails", 2, style="dim")
+def _draw_obstacle(page: Page, package: PackageDigest) -> None:
+    """For `outdated`: the first change in the way."""
+    if package.failing:
+        draw_change(page, package.failing[0], Verbosity.FULL)
+    else:
+        draw_hazards(page, package.failing_hazards[:1])
+    page.more(package.failure_count - 1, "failure", " in that release")

@@ -1,135 +1,150 @@
 """Draws the matrix in a terminal, however many versions and facts there are."""
 
-from bundlescan.report.digest import MARKS, STATUSES, Status
-from bundlescan.report.matrix import Cell, Matrix, Row, is_of_interest
-from bundlescan.report.table.page import Page
-from bundlescan.report.text import clip, clip_apart, clip_middle, pad, shared_length, width_of
-from bundlescan.report.wording import name_of, value_in_brief
+from collections import defaultdict
+from collections.abc import Iterator
 
-STYLES: dict[Status | None, str] = {**dict.fromkeys(STATUSES, "yellow"), "fails": "red", "added": "", None: ""}
-_ROWS = 20
-_ROWS_BELOW_HAZARDS = 6
-_USUAL_COLUMN = 16
-_LEGEND = {"!": "fails", "~": "changed", "+": "added", "-": "absent", "=": "as before", "?": "not read"}
+from bundlescan.report.digest.changes import MARKS
+from bundlescan.report.digest.matrix import Cell, Column, Matrix, MatrixRow
+from bundlescan.report.marking import fit, plain
+from bundlescan.report.table.changes import STYLES
+from bundlescan.report.table.page import Page, Piece
+from bundlescan.report.text import clip, count, pad, printable, shared_length, width_of
+from bundlescan.report.wording import value_in_brief
 
-
-def draw_matrix(page: Page, matrix: Matrix, crowded: bool) -> None:
-    """`crowded` leaves the screen to the hazards above."""
-    rows = matrix.rows if page.show_all else _chosen(matrix, _ROWS_BELOW_HAZARDS if crowded else _ROWS)
-    if len(matrix.versions) == 1:
-        _draw_list(page, rows)
-    elif rows:
-        _Grid(page, matrix, rows).draw()
-    if not matrix.rows:
-        page.text("No default or agent loop was found.", 2)
-    listed = [row for row in matrix.rows if len(matrix.versions) > 1 or row.fact.kind == "default"]
-    if hidden := sum(len(row.facts) for row in listed) - sum(len(row.facts) for row in rows):
-        page.more(hidden, "fact", "" if rows else "Nothing that is watched or has changed. ")
+_LEAST_VALUE = 15
+"""Columns are merged before a value is cut to less."""
+_LEAST_OTHER_ROWS = 3
+_LEGEND = {"!": "fails", "?": "to review", "~": "changed", "+": "added", "-": "absent", "=": "as before"}
 
 
-def _chosen(matrix: Matrix, most: int) -> list[Row]:
-    rows = [row for row in matrix.rows if is_of_interest(row)]
-    failing = sum(row.status == "fails" for row in rows)
-    if len(matrix.versions) == 1:  # its loops have a section of their own
-        return [row for row in rows if row.fact.kind == "default"][:most]
-    return rows[: max(most, failing + _ROWS_BELOW_HAZARDS)]
-
-
-def label_of(row: Row, name: str) -> str:
-    return name + f" +{len(row.facts) - 1} more" * (len(row.facts) > 1) + " (internal)" * (not row.fact.public)
-
-
-def _labels(rows: list[Row], width: int) -> list[str]:
-    return clip_apart([label_of(row, name_of(row.fact)) for row in rows], width)
-
-
-def _value(cell: Cell) -> str:
-    if cell.finding:
-        return cell.change or value_in_brief(cell.finding)
-    return "?" if cell.unread else "gone" if cell.status else "-"
-
-
-def _draw_list(page: Page, rows: list[Row]) -> None:
-    if rows:
+def draw_defaults(page: Page, matrix: Matrix, most: int) -> None:
+    """For a single version. Its loops have a section of their own."""
+    defaults = [row for row in (matrix.rows if page.show_all else matrix.folded_rows) if row.fact.kind == "default"]
+    rows = [row for row in defaults if page.show_all or row.is_of_interest][: page.limit(most)]
+    if defaults:
         page.heading("Defaults")
-        values = [value_in_brief(row.fact.runs[-1].finding) for row in rows]
-        page.columns([*zip(_labels(rows, page.width * 5 // 8), values, strict=True)])
+        rows = rows or defaults[:most]
+        page.columns([(row.name, value_in_brief(row.fact.runs[-1].finding)) for row in rows])
+        page.more(_facts_in(defaults) - _facts_in(rows), "default")
+
+
+def draw_matrix(page: Page, matrix: Matrix, most: int) -> None:
+    rows = matrix.rows if page.show_all else _chosen(matrix, most)
+    if rows:
+        _Grid(page, matrix, rows).draw(_facts_in(matrix.rows) - _facts_in(rows))
+    elif matrix.rows:
+        page.gap()
+        page.text(f"{count(len(matrix.rows), 'default')} stayed the same (--all)", style="dim")
+
+
+def _facts_in(rows: list[MatrixRow]) -> int:
+    return sum(len(row.facts) for row in rows)
+
+
+def _chosen(matrix: Matrix, most: int) -> list[MatrixRow]:
+    """Each failure is marked once. A loop that did not change is told below the matrix."""
+    rows = [row for row in matrix.folded_rows if row.is_of_interest and not row.only_echoes]
+    rows = [row for row in rows if row.changes or row.fact.kind == "default"]
+    return rows[: max(most, sum(row.status == "fails" for row in rows) + _LEAST_OTHER_ROWS)]
+
+
+def _owner_of(row: MatrixRow, width: int) -> str:
+    """The class, where the rest of the name then fits. Else the method, or the whole name for what has no option."""
+    outermost = row.fact.owner.partition(".")[0]
+    if row.name.startswith(f"{outermost}.") and width_of(row.name) - width_of(outermost) - 1 <= width:
+        return outermost
+    return row.fact.owner if row.name.startswith(f"{row.fact.owner}.") else row.name
 
 
 class _Grid:
-    """A value spills over the columns in which it stays the same, so many narrow columns still show values."""
+    """Rows stand under their owner, so that names stay whole. A value never leaves its column."""
 
-    def __init__(self, page: Page, matrix: Matrix, rows: list[Row]) -> None:
-        self.page, self.matrix, self.rows = page, matrix, rows
-        self.columns = matrix.columns(rows)
-        for_labels = max(page.width * 9 // 20, page.width - 3 - _USUAL_COLUMN * len(self.columns))
-        self.labels = _labels(rows, for_labels)
-        self.label_width = max(map(width_of, self.labels))
+    def __init__(self, page: Page, matrix: Matrix, rows: list[MatrixRow]) -> None:
+        self.page, self.matrix = page, matrix
+        self.groups: dict[str, list[MatrixRow]] = defaultdict(list)
+        for row in rows:
+            self.groups[_owner_of(row, page.width * 2 // 5 - 2)].append(row)
+        self.rows = [row for group in self.groups.values() for row in group]
+        self.prefix, self.merged = "", False
+        for_values = sum(self._lay_out(None, _LEAST_VALUE))
+        nested = [
+            width for _, label, row in self._labels(0) if row and (width := width_of(label)) <= page.width * 2 // 5
+        ]
+        for_labels = max(page.width - 3 - for_values, *nested, len("from"))
+        widths = (width_of(label) for _, label, row in self._labels(for_labels) if row)
+        self.label_width = max((width for width in widths if width <= for_labels), default=len("from"))
         self.room = page.width - self.label_width - 3
-        self.prefix = ""
-        if sum(self._least_widths()) > self.room:
-            lowest = min(matrix.versions)
-            shared = lowest[: shared_length(lowest, max(matrix.versions))]
-            self.prefix = shared[: shared.rfind(".") + 1]
-        self.merged = sum(self._least_widths()) > self.room
-        if self.merged:
-            widest = max(width_of(self._version(index)) for index in range(len(matrix.versions)))
-            self.columns = matrix.columns(rows, max(self.room // (widest + 1), 2))
-        self.cells = matrix.cells(rows, self.columns)
-        self.widths = self._widths()
+        self._choose_columns()
 
-    def draw(self) -> None:
+    def _labels(self, width: int) -> Iterator[tuple[str, str, MatrixRow | None]]:
+        """The mark and the label of each line. An owner's line has no row."""
+        for owner, rows in self.groups.items():
+            inline = len(rows) == 1 and (rows[0].name == owner or width_of(rows[0].name) <= width)
+            if not inline:
+                yield "", printable(owner), None
+            for row in rows:
+                mark = MARKS[row.status] if row.status in ("fails", "review") else ""
+                yield mark, printable(row.name if inline else "  " + row.name.removeprefix(f"{owner}.")), row
+
+    def _choose_columns(self) -> None:
+        most = len(self.columns)
+        if sum(self._lay_out(most, _LEAST_VALUE)) > self.room:
+            lowest = min(self.matrix.versions)
+            shared = lowest[: shared_length(lowest, max(self.matrix.versions))]
+            self.prefix = shared[: shared.rfind(".") + 1]
+            fitting = (
+                n for n in range(min(most, self.room // 4), 1, -1) if sum(self._lay_out(n, _LEAST_VALUE)) <= self.room
+            )
+            self.merged = (chosen := next(fitting, min(most, 2))) < most
+            most = chosen
+        needs = self._lay_out(most, self.room)
+        longest = next(width for width in range(self.room, -1, -1) if sum(min(n, width) for n in needs) <= self.room)
+        self.widths = [min(need, longest) for need in needs]
+
+    def _lay_out(self, most: int | None, longest_value: int) -> list[int]:
+        """Takes at most so many columns, and gives the width that each needs with its mark and its margin."""
+        self.columns = self.matrix.columns(self.rows, most)
+        self.cells = self.matrix.cells(self.rows, self.columns)
+        widths = [max(map(width_of, self._ends(column))) for column in self.columns]
+        for cell in (cell for cells in self.cells for cell in cells):
+            widths[cell.start] = max(widths[cell.start], min(width_of(printable(plain(cell.value))), longest_value))
+        return [width + 2 for width in widths]
+
+    def _ends(self, column: Column) -> list[str]:
+        return [printable(self.matrix.versions[i].removeprefix(self.prefix)) for i in (column.first, column.last)]
+
+    def draw(self, hidden: int) -> None:
         page = self.page
         page.gap()
-        corner = f"{self.prefix}x " if self.prefix else ""
         spans = any(column.first != column.last for column in self.columns)
-        self._draw_header(corner + "from" * spans, [self._version(column.first) for column in self.columns])
+        self._draw_header(f"{self.prefix}x " * bool(self.prefix) + "from" * spans, 0)
         if spans:
-            self._draw_header("to", [self._version(column.last) for column in self.columns])
-        used: set[str] = set()
-        for row, label, cells in zip(self.rows, self.labels, self.cells, strict=True):
-            drawn = self._fill(cells)
-            used.update(text[0] if text[0] != " " else text.strip() for text, _ in drawn)
-            page.line(("! " if row.status == "fails" else "  ", "red"), pad(label, self.label_width + 1), *drawn)
+            self._draw_header("to", 1)
+        cells, used = iter(self.cells), set[str]()
+        for mark, label, row in self._labels(self.label_width):
+            lead = (pad(mark, 2), STYLES[row.status] if row and row.status else "")
+            if row is None or width_of(label) > self.label_width:
+                page.text(label, 2, lead=lead)
+                lead, label = ("  ", ""), ""
+            if row:
+                page.line(lead, pad(label, self.label_width + 1), *self._fill(next(cells), used))
         legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]
-        page.text("   ".join(legend + ["a column can hold several changes"] * self.merged), 2, style="dim")
+        page.text("   ".join(legend), 2, style="dim")
+        notes = ["a column can hold several changes"] * self.merged + [f"{count(hidden, 'more row')} (--all)"] * bool(
+            hidden
+        )
+        page.text("; ".join(notes), 2, style="dim")
 
-    def _draw_header(self, corner: str, versions: list[str]) -> None:
-        cells = "".join(pad(f" {version}", width) for version, width in zip(versions, self.widths, strict=True))
-        self.page.line((corner.rjust(self.label_width + 2) + " " + cells.rstrip(), "bold"))
+    def _draw_header(self, corner: str, end: int) -> None:
+        pairs = zip(self.columns, self.widths, strict=True)
+        versions = "".join(pad(" " + clip(self._ends(column)[end], width - 2), width) for column, width in pairs)
+        self.page.line((corner.rjust(self.label_width + 2) + " " + versions.rstrip(), "bold"))
 
-    def _version(self, index: int) -> str:
-        return clip_middle(self.matrix.versions[index].removeprefix(self.prefix), self.room // 2 - 2)
-
-    def _least_widths(self) -> list[int]:
-        return [max(width_of(self._version(c.first)), width_of(self._version(c.last))) + 1 for c in self.columns]
-
-    def _widths(self) -> list[int]:
-        """Hands out the spare room cell by cell, always to the most cramped value."""
-        widths = self._least_widths()
-        needs = {(width_of(clip(_value(c), self.room)) + 2, c.start, c.end) for cells in self.cells for c in cells}
-        needs.update((width + 1, number, number + 1) for number, width in enumerate(widths))
-        # With room to spare, no value has to spill.
-        for wishes in (needs, {(need, start, start + 1) for need, start, _ in needs if need <= _USUAL_COLUMN + 2}):
-            while sum(widths) < self.room:
-                cramped = [(sum(widths[a:b]), b) for need, a, b in wishes if sum(widths[a:b]) < need]
-                if not cramped:
-                    break
-                widths[min(cramped)[1] - 1] += 1
-        return widths
-
-    def _fill(self, cells: list[Cell]) -> list[tuple[str, str]]:
-        drawn = []
+    def _fill(self, cells: list[Cell], used: set[str]) -> Iterator[Piece]:
         for cell in cells:
-            start, end, status, value = cell.start, cell.end, cell.status, _value(cell)
-            mark = MARKS[status] if status else " "
-            room = sum(self.widths[start:end]) - 1 - (end < len(self.columns))
-            text = mark + clip(value, room)
-            covered = start + 1
-            while covered < end and sum(self.widths[start:covered]) <= width_of(text):
-                covered += 1
-            drawn.append((pad(text, sum(self.widths[start:covered])), STYLES[status]))
-            drawn += [
-                (pad(" =" if cell.finding or cell.unread else " -", width), "dim") for width in self.widths[covered:end]
-            ]
-        return drawn
+            status = cell.change and cell.change.status
+            mark, value = MARKS[status] if status else " ", plain(fit(cell.value, self.widths[cell.start] - 2))
+            yield pad(mark + value, self.widths[cell.start]), STYLES[status] if status else ""
+            same = "=" if cell.finding or cell.unread else "-"
+            yield from ((pad(f" {same}", width), "dim") for width in self.widths[cell.start + 1 : cell.end])
+            used.update((mark, same if cell.end > cell.start + 1 or value == "-" else ""))

@@ -1,0 +1,127 @@
+"""A change in the terminal, in as much detail as there is room for."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from bundlescan.report.digest.changes import MARKS, STATUSES, CallAdvice, Contrast, ShownChange, Status
+from bundlescan.report.digest.sources import BeforeAndAfter, Snippet, SnippetLine
+from bundlescan.report.marking import bracketed, fit, plain, shares_code
+from bundlescan.report.table.page import Page, Piece, painted
+from bundlescan.report.text import count, printable, some, width_of
+from bundlescan.report.wording import place
+
+STYLES: dict[Status, str] = {**dict.fromkeys(STATUSES, ""), "fails": "red", "waived": "yellow", "review": "yellow"}
+
+
+class Verbosity(IntEnum):
+    LINE = 0
+    """Its name and release."""
+    VALUES = 1
+    """Also the values before and after."""
+    REASON = 2
+    """Also why it counts, and what to write."""
+    FULL = 3
+    """Also the changelog and the command that accepts it."""
+    SOURCE = 4
+
+
+def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
+    full = detail >= Verbosity.FULL
+    title: list[Piece] = [(change.name, "bold")]
+    if change.reaches and not full:
+        title.append(f" +{len(change.reaches)} more" if not change.is_edit else "")
+    if detail < Verbosity.REASON:
+        title.append(f" in {change.release}")
+    first, *others = change.contrasts
+    inline = [*title, ": ", *arrow(first.bracketed())]
+    fits = not (others or first.scope or (change.is_edit and full)) and _width(inline) <= page.width - 2
+    page.text(inline if fits else title, 2, lead=(MARKS[change.status], STYLES[change.status]))
+    if not fits and detail > Verbosity.LINE:
+        if change.is_edit and full:
+            _draw_passages(page, change.sources[0], detail)
+        else:
+            _draw_contrasts(page, change.contrasts, 3 if full else 1)
+    if detail >= Verbosity.REASON:
+        _draw_reason(page, change, detail)
+
+
+def arrow(contrast: Contrast) -> list[Piece]:
+    return [*painted(contrast.old, "red"), " -> ", *painted(contrast.new, "green")]
+
+
+def _width(pieces: Sequence[Piece]) -> int:
+    return sum(width_of(printable(piece if isinstance(piece, str) else piece[0])) for piece in pieces)
+
+
+def _draw_contrasts(page: Page, contrasts: list[Contrast], lines: int) -> None:
+    shown = contrasts[: page.limit(3 * lines)]
+    for contrast in (each.bracketed() for each in shown):
+        scope = f"{contrast.scope}: " if contrast.scope else ""
+        if _width(pieces := [scope, *arrow(contrast)]) <= page.width - 4:
+            page.text(pieces, 4)
+            continue
+        page.text(scope, 4, most=3)
+        if scope and _width(arrow(contrast)) <= page.width - 8:
+            page.text(arrow(contrast), 8)
+            continue
+        # Wrapping at spaces leaves part of each line but the last unused.
+        room = 2000 if page.show_all else (page.width - 8) * lines - page.width // 3 * (lines - 1)
+        page.text(painted(fit(contrast.old, room), "red"), 8, lead=("    was", "dim"))
+        page.text(painted(fit(contrast.new, room), "green"), 8, lead=("    now", "dim"))
+    page.more(len(contrasts) - len(shown), "row", indent=4)
+
+
+def _draw_passages(page: Page, sides: BeforeAndAfter, detail: Verbosity) -> None:
+    whole = detail == Verbosity.SOURCE or page.show_all
+    for source, sign, style in ((sides.old, "-", "red"), (sides.new, "+", "green")):
+        lines = source.lines if source else []
+        # The layout may have changed as well, and those lines can go first.
+        shown = lines if whole else ([line for line in lines if line.differs] or lines)[:4]
+        for line in shown:
+            code = bracketed(line.code) if shares_code(line.code) else line.code
+            page.text(painted(code if whole else fit(code, page.width - 7), style), 6, lead=(f"    {sign}", style))
+        page.more(sum(line.differs for line in lines) - len(shown), "line", indent=6)
+
+
+def _draw_reason(page: Page, change: ShownChange, detail: Verbosity) -> None:
+    full = detail >= Verbosity.FULL
+    page.text([change.why, (f" ({change.where})" * bool(change.where) + f" [{change.lead.verdict.id}]", "dim")], 4)
+    if change.reaches and full:
+        page.text(f"{change.reaches_heading} {some(change.reaches, page.limit(3))}", 4)
+    if change.quote and full:
+        page.text(f'Changelog: "{change.quote}"', 4, style="dim", most=2 if detail == Verbosity.FULL else 6)
+    if detail == Verbosity.SOURCE and not change.is_edit:
+        for sides in change.sources:
+            for source, label, style in ((sides.old, "Before", "red"), (sides.new, "After", "green")):
+                draw_source(page, source, f"{label}, in ", style)
+    if change.needs_action or page.show_all:
+        draw_calls(page, change.calls)
+    if change.advice and (change.keep or (full and change.status != "review")):
+        page.text(change.advice, 4, lead=("  >", "cyan"), style="cyan")
+    if full and change.accept:
+        page.command("Or accept it", change.accept, 4)
+
+
+def draw_calls(page: Page, calls: list[CallAdvice], most: int = 5) -> None:
+    shown = calls[: page.limit(most)]
+    for call in shown:
+        lead, style = ("  >", "cyan") if call.usage.relies else ("", "dim")
+        page.text(f"{place(call.usage)}: {call.words}", 4, lead=(lead, style), style=style)
+    if rest := calls[len(shown) :]:
+        affected = sum(call.usage.relies for call in rest)
+        page.text(f"{count(len(rest), 'more call')}, {affected} affected (--all)", 4, style="dim")
+
+
+def draw_source(page: Page, source: Snippet | None, label: str = "", style: str = "") -> None:
+    if source:
+        page.text(f"{label}{source.version} {source.place}", 4, style="dim")
+        for line in source.lines:
+            _draw_line(page, line, style)
+
+
+def _draw_line(page: Page, line: SnippetLine, style: str) -> None:
+    gutter = f"    {'>' if line.in_focus else ' '}{line.number:>6} | "
+    if line.in_focus and plain(line.code).strip():
+        page.text(painted(bracketed(line.code), style), len(gutter), lead=gutter)
+    else:
+        page.line((gutter + plain(line.code), "dim"))
