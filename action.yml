@@ -75,7 +75,7 @@ runs:
 
     - id: deepen
       name: Fetch the base
-      if: inputs.command == 'check'
+      if: inputs.command == 'check' || github.event_name == 'pull_request_target'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:

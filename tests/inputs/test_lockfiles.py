@@ -140,6 +140,16 @@ def test_a_bundled_package_is_not_the_registrys():
     assert resolved(lockfile, direct(lockfile, "@acme/kit").dependencies) == {"sdk": "bundled"}
 
 
+def test_a_berry_entry_may_have_more_ranges_than_yaml_allows_in_a_key():
+    ranges = "".join(f"sdk@npm:>=1.{minor}, " for minor in range(100))
+    assert direct(edited("yarn-berry", ('"sdk@npm:^2.0.0":', f'"{ranges}sdk@npm:^2.0.0":')), "sdk").version == "2.0.0"
+
+
+def test_a_patch_from_resolutions_is_found_without_the_package_json():
+    changes = ("optional!builtin<compat/sdk>", "./p"), ('sdk: "npm:^2.0.0"', 'sdk: "npm:>=2"')
+    assert direct(edited("yarn-berry", *changes), "sdk").origin == "patched"
+
+
 def test_yarn_classic_falls_back_on_the_sha1_in_the_address():
     assert direct(load("yarn-classic"), "string_util").integrity == "sha1-" + "A" * 27 + "="
 

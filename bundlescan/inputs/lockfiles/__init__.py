@@ -92,7 +92,7 @@ def _parse(text: str, neighbours: Neighbours) -> Lockfile:
     elif re.search(r"""^\s{0,8}["']?lockfileVersion["']? *:""", text, re.MULTILINE):
         return pnpm.parse(read_yaml(text))
     elif re.search(r"""^["']?__metadata["']? *:""", text, re.MULTILINE):
-        return yarn.parse_berry(read_yaml(text)[0], neighbours)
+        return yarn.parse_berry(text, neighbours)
     elif "yarn lockfile v1" in text or re.search(r'^[ \t]+"?version"? +"', text, re.MULTILINE):
         return yarn.parse_classic(text, neighbours)
     raise ValueError("it is not in the format of npm, pnpm, Yarn, Bun or Deno" if text.strip() else "it is empty")

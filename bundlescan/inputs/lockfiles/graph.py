@@ -135,7 +135,7 @@ def require_version(manager: str, version: object, known: range | tuple[int, ...
     if not major or int(major[0]) not in known:
         raise ValueError(
             f"version {version!s:.20} of {manager}'s format is not one that this release of bundlescan knows "
-            f"({', '.join(map(str, known))}); upgrade bundlescan"
+            f"({', '.join(map(str, known))}); upgrade whichever of the two is older"
         )
     return int(major[0])
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct, convert
 
-from bundlescan.inputs.documents import members
+from bundlescan.inputs.documents import members, read_yaml
 from bundlescan.inputs.lockfiles.graph import (
     Dependent,
     Edges,
@@ -30,6 +30,9 @@ _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|([^\s",][^\s,]*)')
 _SHA1 = re.compile(r"#([0-9a-f]{40})$")
 _NAME_AND_RANGE = r"((?:@[^/@]+/)?[^/@]+)(?:@([^/]*))?"
 _OVERRIDE = re.compile(rf"(?:{_NAME_AND_RANGE}/)?{_NAME_AND_RANGE}")
+_LONG_KEY = re.compile(r'^("[^"\n]{1000,}+"):', re.MULTILINE)
+"""YAML wants a `?` before a key of more than 1,024 characters, and Yarn 2 did not write it."""
+_PATCHED = re.compile(r"@patch:([^#]*)#")
 _BUILT_IN_PATCH = re.compile(r"@patch:[^#]*#[^#]*builtin<")
 
 
@@ -82,6 +85,9 @@ class _Descriptors:
         self._by_name: dict[str, dict[str, None]] = defaultdict(dict)
         self._unasked: dict[str, dict[str, None]] = defaultdict(dict)
         asked = {(name, _plain(wanted)) for each in dependents for name, wanted in each.installed.items()}
+        # A patch asks for the entry that it is applied to.
+        patched = (split_name(unquote(found[1])) for found in map(_PATCHED.search, headers) if found)
+        asked |= {(name, _plain(wanted)) for name, wanted in patched}
         for key, descriptors in headers.items():
             for name, wanted in map(split_name, descriptors):
                 self._keys[name, _plain(wanted)] = key
@@ -133,8 +139,8 @@ def parse_classic(text: str, neighbours: Neighbours) -> Lockfile:
     return lockfile
 
 
-def parse_berry(data: object, neighbours: Neighbours) -> Lockfile:
-    document = convert(data, dict[str, object])
+def parse_berry(text: str, neighbours: Neighbours) -> Lockfile:
+    document = convert(read_yaml(_LONG_KEY.sub(r"? \1\n:", text))[0], dict[str, object])
     metadata = convert(document.pop("__metadata", None), _Metadata)
     require_version("Yarn", metadata.version, range(1, 11))
     # Yarn's own compatibility patches stand beside the base entry, which is the one that dependents name.
