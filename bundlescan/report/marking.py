@@ -106,12 +106,18 @@ def _in_context(spans: Marked, outer: int, inner: int) -> Marked:
         context = outer if is_first or is_last else inner
         start, end = "" if is_first else head(text, context), "" if is_last else tail(text, context)
         if not differs and len(start) + len(end) + 1 < len(text):
-            # Half a name reads like another name.
-            start = start.rstrip(_NAME_CHARACTERS) if text[len(start)] in _NAME_CHARACTERS else start
-            end = end.lstrip(_NAME_CHARACTERS) if text[-len(end) - 1] in _NAME_CHARACTERS else end
+            start = _whole_words(start, text[len(start)])
+            end = _whole_words(end[::-1], text[-len(end) - 1])[::-1]
             text = f"{start}…{end}"
         kept.append(Fragment(text, differs))
     return kept
+
+
+def _whole_words(start: str, following: str) -> str:
+    """Half a name reads like another name, so a cut goes back to a space, or else to the start of the name."""
+    if following == " " or start.endswith(" "):
+        return start
+    return start[: start.rfind(" ") + 1] or (start.rstrip(_NAME_CHARACTERS) if following in _NAME_CHARACTERS else start)
 
 
 def _cut(spans: Marked, width: int) -> Marked:

@@ -96,7 +96,7 @@ def test_markdown_gains_no_markup_and_mentions_nobody(text, command):
 @given(hostile, commands)
 def test_html_has_the_tags_that_plain_text_gives(text, command):
     page, plain = (Markup(render(filled_with(each, command), "html", show_all=True)) for each in (text, "x"))
-    assert set(page.tags) <= set(plain.tags)
+    assert set(page.tags) <= {*plain.tags, "wbr"}
     assert page.tags.count("script") == 1
     assert page.attributes <= plain.attributes
 

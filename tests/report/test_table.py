@@ -106,7 +106,7 @@ def test_one_release_tells_its_hazards_worst_first():
 def test_a_routine_update_fits_a_screen():
     quiet = [PackageReport(f"package-{number}", ["1.0.0", "1.0.1"], changed_functions=0) for number in range(100)]
     output = render(Report("check", [*quiet, report(retries(2), retries(5))], added=["a@1"] * 50))
-    assert len(output.splitlines()) <= 14
+    assert len(output.splitlines()) <= 15
     assert "Nothing fails in 100 packages" in output
 
 

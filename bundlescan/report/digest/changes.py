@@ -160,8 +160,11 @@ class ShownChange(ABC):
 
     @cached_property
     def accept(self) -> str:
-        """The command that accepts it, if it fails."""
-        return self._context.accept_command(self.members) if self.status == "fails" else ""
+        """The command that accepts it, if it fails. One name stands for all that has the same cause."""
+        causes = {
+            each.cause or each.fact if isinstance(each, Drift) else id(each): each for each in reversed(self.members)
+        }
+        return self._context.accept_command(reversed(causes.values())) if self.status == "fails" else ""
 
 
 class ShownDrift(ShownChange):

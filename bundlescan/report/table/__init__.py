@@ -54,6 +54,7 @@ def render(report: Report, view: View) -> str:
     alone = len(digest.packages) == 1 and not report.is_of_project
     if digest.sections or digest.upgrades:
         draw_verdict(page, digest, digest.subject, "bold")
+    title = page.lines.copy()
     if report.command == "outdated":
         draw_upgrades(page, digest)
     elif len(digest.sections) > 1:
@@ -67,7 +68,11 @@ def render(report: Report, view: View) -> str:
         _draw_package(page, report, package)
     draw_gaps(page, digest)
     draw_listings(page, digest)
-    draw_verdict(page, digest, digest.verdict.summary)
+    if [line for line in page.lines if line] == title:  # with nothing in between, one line tells it all
+        page.lines.clear()
+        draw_verdict(page, digest, f"{digest.subject}: " * bool(title) + digest.verdict.summary)
+    else:
+        draw_verdict(page, digest, digest.verdict.summary)
     return str(page)
 
 
@@ -80,8 +85,7 @@ def _draw_package(page: Page, report: Report, package: PackageDigest) -> None:
         draw_hazards(page, package.other_hazards, 50 if report.command == "audit" else 5)
     elif report.command == "explain":
         _draw_findings(page, package, _EXPLAINING)
-        for change in package.quiet:
-            draw_change(page, change, Verbosity.SOURCE)
+        _draw_changes(page, package.quiet, Verbosity.SOURCE)
         draw_explanation(page, package.explanation)
         _draw_hazards(page, package, True)
     elif len(package.report.versions) == 1:
@@ -113,10 +117,10 @@ def _draw_findings(page: Page, package: PackageDigest, room: Room, most_calls: i
         page.text(note, 2, most=3)
     for failure in package.report.failures:
         page.text(failure, 2, lead=("!", "red"))
-    for index, change in enumerate(package.failing):
-        draw_change(page, change, room.failures if index else room.worst)
+    _draw_changes(page, package.failing[:1], room.worst)
+    _draw_changes(page, package.failing[1:], room.failures)
     draw_hazards(page, package.failing_hazards, most_calls)
-    if package.failing and room.failures < Verbosity.FULL:
+    if package.failing[1:] and room.failures < Verbosity.FULL:
         page.text("--all gives each in full, with its next step.", 2, style="dim")
     if len(package.failing) > (room.failures >= Verbosity.FULL) and package.accept_all:
         page.command("Accept all of these", package.accept_all, 2)
@@ -128,9 +132,15 @@ def _draw_findings(page: Page, package: PackageDigest, room: Room, most_calls: i
 
 def _draw_group(page: Page, heading: str, changes: list[ShownChange], detail: Verbosity) -> None:
     if changes:
-        page.text(heading, 2, style="dim")
+        page.text(f"{heading}:", 2, style="yellow")
+    _draw_changes(page, changes, detail)
+
+
+def _draw_changes(page: Page, changes: list[ShownChange], detail: Verbosity) -> None:
     for change in changes:
         draw_change(page, change, detail)
+        if detail >= Verbosity.FULL:
+            page.gap()
 
 
 def _draw_quiet(page: Page, package: PackageDigest) -> None:

@@ -28,8 +28,8 @@ class Verbosity(IntEnum):
 def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
     full = detail >= Verbosity.FULL
     title: list[Piece] = [(change.name, "bold")]
-    if change.reaches and not full:
-        title.append(f" +{len(change.reaches)} more" if not change.is_edit else "")
+    if change.reaches and not (full or change.is_edit):
+        title.append(f" +{len(change.reaches)} more")
     if detail < Verbosity.REASON:
         title.append(f" in {change.release}")
     first, *others = change.contrasts

@@ -56,7 +56,11 @@ class Page:
 
     def command(self, label: str, command: str, indent: int) -> None:
         """Never wrapped or cut, so that it can be copied."""
-        self.lines.append(" " * indent + self._paint(f"{label}: ", "dim") + printable(command))
+        start, command = self._paint(f"{label}: ", "dim"), printable(command)
+        if indent + len(label) + 2 + width_of(command) > self.width:
+            self.text(f"{label}:", indent, style="dim")
+            start = ""
+        self.lines.append(" " * indent + start + command)
 
     def text(
         self,

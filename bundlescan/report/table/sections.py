@@ -16,7 +16,10 @@ _HAZARD_MARKS = {"fails": ("!", "red"), "hazard": ("*", "yellow")}
 def draw_verdict(page: Page, digest: Digest, text: str, style: str = "") -> None:
     word, tone, _ = digest.verdict
     page.gap()
-    page.text([(f"{word}: ", _TONES[tone]), (text, style)])
+    if " " in word:
+        page.text([(f"{word}: ", _TONES[tone]), (text, style)])
+    else:
+        page.text(text, len(word) + 2, lead=(f"{word}:", _TONES[tone]), style=style)
 
 
 def draw_headline(page: Page, package: PackageDigest) -> None:
@@ -25,7 +28,7 @@ def draw_headline(page: Page, package: PackageDigest) -> None:
     if headline := package.headline:
         name, news, _, others = headline
         start, end = f"{name}: " * bool(name), f" (and {others} more)" * bool(others)
-        room = max(page.width - 8 - width_of(printable(start + end)), 40)
+        room = max(page.width - 8 - width_of(printable(start + end)), 60)
         middle: list[Piece] = (
             [clip(news, 2 * room)] if isinstance(news, str) else arrow(news.contrasts[0].bracketed().fitted(room))
         )
