@@ -141,7 +141,9 @@ def walk(folder: Path) -> Iterable[str]:
 
 
 def relative(path: Path, top: Path) -> str:
-    return Path(os.path.relpath(path.resolve(), top)).as_posix()
+    """On Windows, a path on another drive stays absolute."""
+    path = path.resolve()
+    return (Path(os.path.relpath(path, top)) if path.drive == top.drive else path).as_posix()
 
 
 def folder_of(path: str) -> str:

@@ -80,14 +80,18 @@ def file_layers(places: Places, environ: Mapping[str, str]) -> list[Layer]:
     def load(path: Path | None) -> Layer:
         return parse_npmrc(places.read(path), environ) if path else {}
 
-    def installed(program: str) -> Path | None:
-        found = shutil.which(program, path=environ.get("PATH", ""))
-        return Path(os.path.realpath(found)).parent.parent if found else None
+    def installed(program: str, on_windows: str) -> Path | None:
+        """The folder above the program's `bin`. Windows has no such folder, and no link to follow."""
+        if not (found := shutil.which(program, path=environ.get("PATH", ""))):
+            return None
+        return Path(found).parent / on_windows if os.name == "nt" else Path(os.path.realpath(found)).parent.parent
 
     layers.append(load(places.root / ".npmrc") if places.root != places.home else {})
     layers.append(load(chosen("userconfig") or places.home / ".npmrc"))
-    npm = installed("npm")
+    npm = installed("npm", on_windows="node_modules/npm")
     layers.append(load(npm and npm / "npmrc"))
-    prefix = chosen("prefix") or (Path(environ["PREFIX"]) if environ.get("PREFIX") else installed("node"))
+    prefix = chosen("prefix") or (
+        Path(environ["PREFIX"]) if environ.get("PREFIX") else installed("node", on_windows=".")
+    )
     layers.insert(-1, load(chosen("globalconfig") or (prefix and prefix / "etc" / "npmrc")))
     return layers[1:]
