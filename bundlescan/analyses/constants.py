@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bundlescan.analyses.conclusions import Conclusion, leaves
 from bundlescan.analyses.homes import home_of
 from bundlescan.analyses.rendering import render
+from bundlescan.analyses.setters import until_set
 from bundlescan.analyses.spots import Spot
 from bundlescan.analyses.writing import no_names
 from bundlescan.evaluate.budget import Budget
@@ -14,6 +15,7 @@ from bundlescan.evaluate.schemas import Schema
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Items
 from bundlescan.evaluate.values import Symbolic, Value
+from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import Unit
 from bundlescan.rulebook import Rulebook
 
@@ -38,15 +40,21 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
             wanted = is_watched or (holds_settings and not isinstance(found, Symbolic))
         is_data = type(found) is Items or not isinstance(found, Symbolic)
         holder = value.kind.instance if type(value) is Instance else value
-        home = home_of(holder, key) if wanted and is_data else None
+        home = (home_of(holder, key) or _home_of_getter(value, key)) if wanted and is_data else None
         if home and not (made := _constant(key, found, home, rules, budget)).rendered.computed:
             yield made
     function = node and not node.kind and node.frame.function
+    if node and function and (first := until_set(node.frame)) is not UNDEFINED:
+        yield Conclusion("default", None, render(first, no_names, False), node.frame.unit, function.offset)
     if node and function and not function.parameters and "default" in name.lower() and rules.topic_of(name):
         result = Silence(budget).apply(node.frame.evaluate(function.result))
         if type(result) in (str, float):
             offset = function.candidates[-1].offset if function.candidates else function.offset
             yield Conclusion("default", None, render(result, no_names, True), node.frame.unit, offset)
+
+
+def _home_of_getter(value: Value, key: str) -> Unit | None:
+    return home_of(value.kind.prototype, key) if type(value) is Instance else None
 
 
 def _constant(key: str, value: Value, home: Unit, rules: Rulebook, budget: Budget) -> Conclusion:

@@ -71,6 +71,7 @@ class Findings:
                 via=conclusion.via,
                 rule=conclusion.rule,
                 loop=conclusion.loop,
+                rows=rendered.rows,
                 replaces_falsy=conclusion.replaces_falsy,
             )
         elif location.file in [each.file for each in (*first.locations, *(x.location for x in first.variants))]:

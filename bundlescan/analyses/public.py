@@ -79,7 +79,7 @@ def _constants(
 ) -> Iterator[tuple[Identity, Conclusion]]:
     """`DEFAULT_TIMEOUT` and `Client.DEFAULT_TIMEOUT` are names of their own, where `defaults.timeout` is an option."""
     for spot, identity in identities.items():
-        if naming.names[spot][0].returns and type(spot.value) is not Instance:
+        if naming.names[spot][0].returns and type(spot.value) is not Instance and not spot.node:
             continue
         for constant in constants_at(spot, identity.owner, False, rules, naming.budget):
             if constant.option and constant.option.isupper():

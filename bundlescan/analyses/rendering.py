@@ -11,9 +11,11 @@ from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.operators import Binary, Unary
+from bundlescan.evaluate.things import Thing
 from bundlescan.evaluate.values import Given, Member, Symbolic, Value, truth
 from bundlescan.evaluate.walking import walk
 from bundlescan.ir.terms import UNDEFINED, Constant
+from bundlescan.model.facts import Row
 
 LONGEST_UNWATCHED = 100
 
@@ -24,7 +26,7 @@ class Rendered(Struct, frozen=True):
     meaning: str | None = None
     spellings: tuple[str, ...] = ()
     borrowed_from: str | None = None
-    names_functions: bool = False
+    rows: tuple[Row, ...] = ()
 
 
 def render(value: Value, names: Names, is_watched: bool) -> Rendered:
@@ -39,11 +41,11 @@ def render(value: Value, names: Names, is_watched: bool) -> Rendered:
         others = [name + text[text.index("(") :] for name in (names(value.closure.generic) or ())[1:]]
     meaning = None
     if writer.computed:
-        meaning = _results(value, names) if is_watched else text if type(value) is Given else "computed"
+        meaning = text if type(value) is Given else _results(value, names)
     elif writer.has_private_names:
         meaning = shortened(Writer(names, anonymous=True).write(value))
     borrowed = next((part.package for part in walk(value, 1) if isinstance(part, External)), None)
-    return Rendered(shortened(text), writer.computed, meaning, tuple(others), borrowed, writer.names_functions)
+    return Rendered(shortened(text), writer.computed, meaning, tuple(others), borrowed)
 
 
 def _outline(value: Choice, names: Names) -> str:
@@ -64,8 +66,9 @@ def _results(value: Value, names: Names) -> str:
         found.add(f"{literal(selected) if _is_constant(selected) else HOLE} by {label}")
     for outcome in outcomes(value):
         if isinstance(outcome, Symbolic):
-            numbers = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) is float)
-            found.update(f"a value made with {literal(number)}" for number in numbers)
+            kinds = (float,) if isinstance(outcome, Thing) else (float, str)
+            made_with = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) in kinds and x != "")
+            found.update(f"a value made with {literal(each)}" for each in made_with)
             if type(outcome) is Member and isinstance(table := outcome.target, Fields):
                 found.add(Writer(names, anonymous=True).write(table))
     return shortened(" | ".join(sorted(found))) or "computed"

@@ -24,6 +24,7 @@ from bundlescan.evaluate.values import (
     core,
     keys,
     member,
+    parts,
 )
 from bundlescan.ir.terms import Constant
 
@@ -60,7 +61,7 @@ class Writer:
     def __init__(self, names: Names, anonymous: bool = False) -> None:
         self._names, self._anonymous = names, anonymous
         self._budget, self._depth = BUDGET, 0
-        self.computed = self.has_private_names = self.names_functions = False
+        self.computed = self.has_private_names = False
 
     def write(self, value: Value, nested: bool = False) -> str:
         if not isinstance(value, Symbolic):
@@ -95,11 +96,18 @@ class Writer:
                 and not any(isinstance(x, Symbolic) for x in arguments.parts())
             ):
                 return f"{self._function(value.closure)}({self._listed(arguments)})"
-        if type(value) is Opaque and isinstance(callee := value.target, External):
-            arguments = value.arguments
-            is_count = type(arguments) is Items and [type(part) for part in arguments.parts()] == [float]
-            return f"{callee.name or callee.package}({self._listed(arguments)})" if is_count else None
-        return None
+        return self._outside_call(value) if isinstance(value, Opaque) else None
+
+    def _outside_call(self, call: Opaque) -> str | None:
+        """`ms("30s")` or `new URL("…")`: code that is not at hand, with nothing but data for arguments."""
+        callee, trial = call.target, Writer(self._names, self._anonymous)
+        if not isinstance(callee, External | Builtin) or not any(map(_is_filled, parts(call.arguments))):
+            return None
+        trial._budget = self._budget // 2  # If this fails the arguments are written again, so nesting must stay cheap.
+        listed = trial.write(call.arguments)[1:-1]
+        if trial.computed or trial.has_private_names:
+            return None
+        return f"{'new ' * (type(call) is New)}{trial.write(callee)}({listed})"
 
     def _listed(self, arguments: Value) -> str:
         if type(arguments) is not Items:
@@ -108,7 +116,6 @@ class Writer:
         return text if len(text) <= 60 or not self.computed else HOLE
 
     def _function(self, closure: Closure) -> str:
-        self.names_functions = True
         if public := self._names(closure.generic):
             return public[0]
         self.has_private_names = True
@@ -155,6 +162,10 @@ class Writer:
         if type(test) is Unary and test.kind in ("nullish", "undefined") and test.operand is otherwise:
             return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
         return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"
+
+
+def _is_filled(argument: Value) -> bool:
+    return not isinstance(argument, Symbolic) or bool(argument.parts() if type(argument) is Items else argument.keys())
 
 
 def _key(key: str) -> str:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from bundlescan.model.facts import Finding, Row
+from bundlescan.model.facts import OTHERWISE, Finding, Row
 from bundlescan.model.report import RowChange
 
-OTHERWISE = "otherwise"
 type RowTest = tuple[str, str, str]
 
 

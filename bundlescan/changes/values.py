@@ -49,7 +49,9 @@ def is_reference(finding: Finding) -> bool:
 def same_value(old: Finding, new: Finding) -> bool:
     """In any spelling."""
     if old.rows and new.rows:
-        return not changed_rows(old, new)
+        return (old.meaning is not None and old.meaning == new.meaning) or not changed_rows(old, new)
+    if changed_rows(old, new):
+        return False
     if old.meaning is not None and new.meaning is not None:
         return old.meaning == new.meaning
     return not _spellings(old).isdisjoint(_spellings(new))

@@ -51,11 +51,14 @@ class Variant(Record, frozen=True):
     location: Location
 
 
+OTHERWISE = "otherwise"
+
+
 class Row(Record, frozen=True):
     """One line of a default that depends on a model or on another option. The first row that applies counts."""
 
     condition: str
-    """As JavaScript, or `otherwise`."""
+    """As JavaScript, or OTHERWISE."""
     value: str
     tests: tuple[tuple[str, str, str], ...] = ()
     """The condition as (subject, operator, text), any one of which selects the row. Empty where it is not that simple.

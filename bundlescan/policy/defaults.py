@@ -1,8 +1,8 @@
 """The verdict on a default that both releases have."""
 
-from bundlescan.changes.rows import OTHERWISE, changed_rows
+from bundlescan.changes.rows import changed_rows
 from bundlescan.changes.values import is_code, is_off, literals_in
-from bundlescan.model.facts import Finding
+from bundlescan.model.facts import OTHERWISE, Finding
 from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
@@ -67,7 +67,7 @@ MAY_BE_RESPELLED = VerdictRule(
     "the default is computed on one side, and may give the same value",
     "A default is fixed in one release and computed in the other. The computed one names no other value, or the fixed "
     "one is off.",
-    swap("export function ask({ timeout = «5000|adjust(5000)» }) { return send(timeout) }"),
+    swap("export function ask({ timeout = «5000|Math.min(5000, timeLeft())» }) { return send(timeout) }"),
 )
 INTERNAL_CHANGED = VerdictRule(
     "internal-default-changed",

@@ -1,11 +1,9 @@
 kind: pattern
 id: opt-out
 finds: default
-explanation: A setting that is kept as `option !== false` is on until the caller switches it off.
+explanation: An option that is only compared with `false` is on until the caller switches it off.
 query: |
-  (variable_declarator value: (binary_expression operator: "!==") @site)
-  (assignment_expression right: (binary_expression operator: "!==") @site)
-  (pair value: (binary_expression operator: "!==") @site)
+  (binary_expression operator: ["!==" "==="]) @site
 examples:
   match:
     - code: |
@@ -16,7 +14,19 @@ examples:
         export function send(o) { const retry = !1 !== o.retry; again(retry); }
       finds:
         default:send.retry: 'true'
+    - code: |
+        export function send(options) { if (options.verify !== false) verify(); }
+      finds:
+        default:send.verify: 'true'
+    - code: |
+        export function send(options) { if (options.compress === false) return plain(); return zipped(); }
+      finds:
+        default:send.compress: 'true'
   no_match:
+    - code: |
+        export function send(options) { if (options.timeout !== false) wait(options.timeout); }
+      finds:
+        default:send.timeout: absent
     - code: |
         export const parser = (options) => make({ loose: options.loose === true });
       finds:

@@ -144,7 +144,7 @@ def test_a_computed_default_means_the_same_as_branches_and_as_one_expression():
         return findings(code, "default")["go.maxTokens"].meaning
 
     branches = "if (m.includes('a') || m.includes('b')) return 9; else if (m.includes('c')) return 7; else return 5"
-    assert meaning(branches) == '5 | 7 | 7 by "c" | 9 | 9 by "a" | 9 by "b"'
+    assert meaning(branches) == '5 by  | 7 by includes "c" | 9 by includes "a" | 9 by includes "b"'
     assert meaning("return m.includes('a') || m.includes('b') ? 9 : m.includes('c') ? 7 : 5") == meaning(branches)
     assert meaning("return m.includes('a') ? 9 : m.includes('b') || m.includes('c') ? 7 : 5") != meaning(branches)
 

@@ -4,19 +4,24 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
+
+from msgspec.structs import replace
 
 from bundlescan.analyses.conclusions.conclusion import Conclusion, via
-from bundlescan.analyses.flow.fallbacks import is_ruled_out, replaces_falsy
+from bundlescan.analyses.flow.fallbacks import is_a_switch, is_ruled_out, replaces_falsy
 from bundlescan.analyses.flow.graph import Node, Route, lifted
 from bundlescan.analyses.flow.guards import needed
 from bundlescan.analyses.flow.site import FIXED, Site
 from bundlescan.analyses.homes import definition_of
 from bundlescan.analyses.rendering import Rendered, render
-from bundlescan.analyses.writing import Names, option_name, position_of
+from bundlescan.analyses.tables import rows_of, tabulated
+from bundlescan.analyses.writing import Names, literal, option_name, position_of
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.objects import Fields, Merged, Without
 from bundlescan.evaluate.operators import Unary, is_test
+from bundlescan.evaluate.primitives import as_text
 from bundlescan.evaluate.settling import MOST_STEPS, Silence, is_absent, is_code
 from bundlescan.evaluate.values import (
     EACH,
@@ -29,8 +34,10 @@ from bundlescan.evaluate.values import (
     core,
     keys,
     member,
+    roots_of,
 )
 from bundlescan.ir.terms import UNDEFINED
+from bundlescan.model.facts import OTHERWISE, Row
 from bundlescan.rulebook import Rulebook
 
 OPT_OUT = "opt-out"
@@ -46,18 +53,28 @@ type Rank = tuple[int | str, ...]
 
 def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = False) -> list[Conclusion]:
     """Of the fallbacks for one option, the one that is most likely to control behaviour."""
-    best: dict[tuple[bool, str], tuple[Rank, Conclusion]] = {}
+    rivals: dict[tuple[bool, str], list[tuple[Rank, Conclusion]]] = {}
     for (option, site), path in node.defaults.items():
         if site.dependency or not _is_option(option, node):
             continue
         if not watched_only or rules.topic_of(option_name(option)):
             for rank, each in _candidates(node, option, site, path, names, rules):
-                key = each.in_environment, each.option or ""
-                if key not in best or rank < best[key][0]:
-                    best[key] = rank, each
-    found = [conclusion for _, (_, conclusion) in sorted(best.items())]
+                rivals.setdefault((each.in_environment, each.option or ""), []).append((rank, each))
+    found = [_with_branches(*[each for _, each in sorted(rivals[key], key=itemgetter(0))]) for key in sorted(rivals)]
     holders = {(each.option or "").rpartition(".")[0] for each in found}
     return [each for each in found if each.rule != OPT_OUT or each.option not in holders]
+
+
+def _with_branches(best: Conclusion, *others: Conclusion) -> Conclusion:
+    """Where a function falls back to another value once some option is set, that is a row of the default."""
+    if best.needs or best.rendered.computed or best.rendered.rows or best.rule == OPT_OUT:
+        return best
+    same_function = (each for each in others if each.needs and each.via == best.via and each.unit is best.unit)
+    branches = {" && ".join(each.needs): each.rendered.value for each in same_function if not each.rendered.computed}
+    rows = [Row(*branch) for branch in sorted(branches.items()) if branch[1] not in (best.rendered.value, *EMPTY)]
+    if not rows:
+        return best
+    return replace(best, rendered=tabulated(best.rendered, (*rows, Row(OTHERWISE, best.rendered.value))))
 
 
 def _candidates(
@@ -73,13 +90,22 @@ def _candidates(
     if needs is None or option in needs or is_ruled_out(site):
         return
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
-    for leaf, value in leaves("" if is_argument else name, _settled(site, fallback, is_watched)):
+    if site.rule == OPT_OUT and (is_argument or not is_a_switch(site, rules.topic_of(name))):
+        return
+    settled = _settled(site, fallback, is_watched)
+    rows = rows_of(fallback, names, node.frame.budget) if roots_of(fallback) and not _is_object(settled) else ()
+    is_table = bool(rows) and site.term is not None  # A merge of options over a request gives each key of that a table.
+    for leaf, value in leaves("" if is_argument else name, settled):
         is_inherited = is_watched and not is_argument and _is_the_constructors(value, option, node)
         is_empty_argument = not leaf and _is_object(value) and not keys(value)
-        if is_empty_argument or not (is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])):
+        if is_empty_argument or not (
+            is_table or is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])
+        ):
             continue
         topic, way = rules.topic_of(leaf or name), via(path)
-        rendered = render(value, names, bool(topic))
+        rendered = tabulated(render(value, names, bool(topic)), rows)
+        if option.root is ENVIRONMENT and (type(value) is str or type(value) is float):
+            rendered = replace(rendered, spellings=(as_text(value), literal(as_text(value))))  # It is text either way.
         if is_inherited:
             rendered = Rendered(f"this.{name}", computed=True, meaning=f"this.{name}")
         needs = [each for each in needs if _is_option(each, node) and len(each.path) > 1 and not option.is_under(each)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bundlescan.analyses.flow.afterwards import follow_up
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import is_typed
 from bundlescan.analyses.flow.site import FIXED, Site
@@ -32,9 +33,10 @@ from bundlescan.evaluate.values import (
     truth,
 )
 from bundlescan.evaluate.walking import given_in
-from bundlescan.ir.functions import Guard
+from bundlescan.ir.functions import Guard, written_field
 from bundlescan.ir.terms import UNDEFINED, ChoiceTerm, FilledTerm, SuperTerm, held
-from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook import SAFETY, Rulebook
+from bundlescan.rulebook.book import RETRIES
 
 LARGEST_MERGE = 200
 MOST_SOURCES = 6
@@ -60,10 +62,27 @@ def is_ruled_out(site: Site) -> bool:
     return any(is_typed(arm, site.frame, site.guard) for arm in arms if arm is not site.value)
 
 
-def sites_of(node: Node, rules: Rulebook) -> Iterator[Site]:
+def is_a_switch(site: Site, topic: str | None) -> bool:
+    """Whether an option that is compared with `false` has only two states. Many also take a number, or `true`."""
+    if topic not in (None, SAFETY, RETRIES):
+        return False
+    option = site.choice and site.choice.otherwise
+    for act in site.frame.function.acts:
+        value = site.frame.evaluate(written_field(act).value) if act.kind in ("test", "write", "assign") else None
+        value = value.operand if type(value) is Unary and value.kind == "not" else value
+        if (value is option and act.kind == "test") or (type(value) is Binary and value.parts() == (option, True)):
+            return False
+    return True
+
+
+def sites_of(node: Node, rules: Rulebook) -> list[Site]:
+    sites = [] if node.kind else [*_sites(node, rules)]
+    follow_up(node.frame, sites)
+    return sites
+
+
+def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
     frame = node.frame
-    if node.kind:
-        return
     for candidate in frame.function.candidates:
         frame.budget.renew()
         value, place = frame.evaluate(candidate.term), Place(frame, candidate.guard, candidate.offset, candidate.rule)

@@ -1,0 +1,49 @@
+"""The default of a builder's method or a setter: what the field or variable that it sets holds until it is called."""
+
+from collections.abc import Iterator
+
+from bundlescan.evaluate.changing import Changing
+from bundlescan.evaluate.choices import Choice
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.functions import Instance
+from bundlescan.evaluate.operators import Unary
+from bundlescan.evaluate.values import Symbolic, Value, carried, member, truth
+from bundlescan.ir.functions import written_field
+from bundlescan.ir.terms import UNDEFINED, Constant
+
+MOST_ACTS = 6
+"""A function that does more is no setter."""
+
+
+def until_set(frame: Frame) -> Constant:
+    """Undefined unless the function only stores its one argument, in a place that holds something before."""
+    function = frame.function
+    if len(function.parameters) != 1 or len(function.acts) > MOST_ACTS:
+        return UNDEFINED
+    stores = [act for act in function.acts if act.kind in ("write", "assign")]
+    if len(stores) != 1:
+        return UNDEFINED
+    field, name = written_field(stores[0]), stores[0].name
+    if carried(frame.evaluate(field.value)) != (member(frame.arguments, 0.0),):
+        return UNDEFINED
+    before: list[Value] = []
+    if name == "this" and type(frame.this) is Instance and type(field.key) is str:
+        before = [member(frame.this, field.key), *_fallbacks(frame.this, field.key)]
+    elif stores[0].kind == "assign" and name in frame.body.assigns:
+        before = [frame.globals.lookup(frame.unit, name)]
+    firsts = (each.first if type(each) is Changing else each for each in before)
+    first = next((each for each in firsts if each not in (None, UNDEFINED)), UNDEFINED)
+    return first if not isinstance(first, Symbolic) and truth(first) else UNDEFINED
+
+
+def _fallbacks(this: Instance, key: str) -> Iterator[Value]:
+    """As in `build() { return this.size ?? 5 }`."""
+    for frame in (method.frame(this.kind) for _, method in this.kind.methods if key in method.function.keys):
+        for value in (frame.evaluate(candidate.term) for candidate in frame.function.candidates):
+            if type(value) is not Choice:
+                continue
+            tested: Value = value.test
+            while type(tested) is Unary:
+                tested = tested.operand
+            if type(tested) is Changing and tested.variable == key:
+                yield from (arm for arm in value.arms if type(arm) is not Changing)
