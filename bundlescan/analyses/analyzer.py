@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from bundlescan.analyses.declarations import Declarations
-from bundlescan.analyses.findings import Findings
+from bundlescan.analyses.findings import Findings, Lines
 from bundlescan.analyses.flow.graph import Explorer, callers_among, spread_roles
 from bundlescan.analyses.flow.lifting import lift_defaults
 from bundlescan.analyses.internals import Suspects, report_internal
@@ -33,6 +33,8 @@ class Analyzer:
     """Give it the releases of one package in order: each then costs about what changed in it."""
 
     def __init__(self, rules: Rulebook, cut: bool = True) -> None:
+        """Without `cut` it takes no short cut: it parses each file whole, and analyses every build."""
+        self._cut = cut
         self._rules, self._patterns = rules, Patterns(rules.patterns, rules.helpers, rules.calls)
         self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
@@ -41,7 +43,7 @@ class Analyzer:
     def _start_afresh(self) -> None:
         self._budget = Budget()
         self._linker = Linker(self._summaries, self._patterns, self._budget)
-        self._program = Program(self._summaries, self._linker)
+        self._program = Program(self._summaries, self._linker, skips_copies=self._cut)
         self._spots = Spots(self._linker, Explorer(self._patterns.role_of))
         self._suspects = Suspects(self._spots, self._rules)
         self._last: tuple[Private, ReleaseFacts] | None = None
@@ -91,7 +93,7 @@ class Analyzer:
         lift_defaults(nodes, callers, rules, self._budget)
         lift_cycles(nodes, callers, rules)
 
-        findings = Findings()
+        findings = Findings(Lines(program.copies.of))
         entry_points = report_public(naming, rules, findings)
         passings = report_internal(internals, naming, rules, findings)
         gaps, notes = omissions_of(program)

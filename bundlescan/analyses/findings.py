@@ -1,5 +1,6 @@
 """Gives conclusions their names and lines, and makes one finding of what several builds agree on."""
 
+from collections.abc import Mapping
 from itertools import accumulate, repeat
 
 from msgspec.structs import replace
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 from bundlescan.analyses.conclusions import Conclusion
 from bundlescan.analyses.naming import Identity
 from bundlescan.model.facts import Finding, Location, Variant
+from bundlescan.modules.copies import Copy
 from bundlescan.modules.module import Module, Unit
 
 ENVIRONMENT = Identity("process.env", (), ".")
@@ -16,11 +18,13 @@ BLOCK = 1024
 class Lines:
     """Finds an offset's line without a table of all lines, most of which nobody asks about."""
 
-    def __init__(self) -> None:
-        self._before: dict[Module, list[int]] = {}
+    def __init__(self, copies: Mapping[Module, list[Copy]]) -> None:
+        self._copies = copies
+        self._before: dict[Module | Copy, list[int]] = {}
         self._known: dict[tuple[Unit, int], Location] = {}
+        self._copied: dict[Location, list[Location]] = {}
 
-    def at(self, module: Module, offset: int) -> Location:
+    def at(self, module: Module | Copy, offset: int) -> Location:
         source = module.source
         if module not in self._before:
             starts = range(0, len(source) + BLOCK, BLOCK)
@@ -30,13 +34,23 @@ class Lines:
 
     def of(self, unit: Unit, offset: int) -> Location:
         if (unit, offset) not in self._known:
-            self._known[unit, offset] = self.at(unit.module, unit.offset + unit.renaming.moved(offset))
+            at = unit.offset + unit.renaming.moved(offset)
+            location = self._known[unit, offset] = self.at(unit.module, at)
+            if copies := self._copies.get(unit.module):
+                places = ((copy, copy.twin.offset_of(at)) for copy in copies)
+                self._copied[location] = [self.at(copy, place) for copy, place in places if place is not None]
         return self._known[unit, offset]
+
+    def in_all_builds(self, locations: tuple[Location, ...]) -> tuple[Location, ...]:
+        """With the same places in the files that were not analysed, since they are copies."""
+        copied = [each for location in locations for each in self._copied.get(location, ())]
+        files = {location.file for location in locations}
+        return (*locations, *(each for each in copied if each.file not in files))
 
 
 class Findings:
-    def __init__(self) -> None:
-        self.lines = Lines()
+    def __init__(self, lines: Lines) -> None:
+        self.lines = lines
         self.places: set[tuple[Unit, int]] = set()
         self._found: dict[tuple[object, ...], Finding] = {}
 
@@ -85,4 +99,5 @@ class Findings:
         """A loop with no cap is left out where its owner has one with a cap: it runs inside that one."""
         capped = {key[:3] for key in self._found if key[0] == "loop" and key[3] is not None}
         found = [each for key, each in self._found.items() if key[3] is not None or key[:3] not in capped]
+        found = [replace(each, locations=self.lines.in_all_builds(each.locations)) for each in found]
         return tuple(sorted(found, key=lambda each: (each.owner, each.kind, each.option or "", each.subpath)))

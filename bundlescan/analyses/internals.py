@@ -133,7 +133,8 @@ def report_internal(found: list[Suspect], naming: Naming, rules: Rulebook, findi
                 if rules.topic_of(each.option or ""):
                     findings.add(Identity(owner, (), "."), each, public=False)
     return tuple(
-        Passing(each.callee, each.option, each.value, findings.lines.of(suspect.unit, each.offset))
+        Passing(each.callee, each.option, each.value, location)
         for suspect in found
         for each in suspect.settings
+        for location in findings.lines.in_all_builds((findings.lines.of(suspect.unit, each.offset),))
     )

@@ -8,6 +8,7 @@ from bundlescan.frontend import is_javascript, is_script
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.frontend.typescript import to_javascript
 from bundlescan.model.release import Release
+from bundlescan.modules.copies import Copies, Copy, Pair, likely_originals
 from bundlescan.modules.entries import NOT_THE_PRODUCT, EntryFile, importable, listed_entries, subpath_of, within_bounds
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.resolving import Installation
@@ -30,10 +31,12 @@ class Evaluated(Protocol):
 
 
 class Program:
-    def __init__(self, summaries: Summaries, evaluated: Evaluated) -> None:
-        self.summaries, self._evaluated = summaries, evaluated
+    def __init__(self, summaries: Summaries, evaluated: Evaluated, skips_copies: bool = True) -> None:
+        self.summaries, self._evaluated, self._skips_copies = summaries, evaluated, skips_copies
         self.modules: dict[str, Module] = {}
         self.entries: list[EntryFile] = []
+        """Without those that are copies of another."""
+        self.copies = Copies(self.modules)
         self.installation = Installation({}, {})
         self.left_out = 0
         """How many files that a caller could import by their path were not read."""
@@ -41,6 +44,7 @@ class Program:
         """The entries that package.json names."""
         self.unlisted: set[str] = set()
         """The modules that none of those loads."""
+        self._builds: list[Pair] = []
         self._importable: dict[str, str] = {}
         self._stand_ins: dict[Module, list[str]] = {}
         """The files that a module loads only in another runtime, or by a computed name."""
@@ -51,18 +55,23 @@ class Program:
         is_rearranged, self.installation = not installation.follows_on(self.installation), installation
         if is_rearranged:
             self.listed = listed_entries(installation)
+            self._builds = likely_originals(self.listed)
             self._importable = importable(installation, self.listed)
         earlier = self.modules.copy()
         self.modules.clear()
         stale: Stale = []
         outdated: list[Unit] = []
 
-        def bring_in(waiting: list[str]) -> None:
+        def read(path: str) -> bytes:
+            return _source(path, installation.files[path], release.version)
+
+        def bring_in(waiting: list[str], copies: Mapping[str, Copy]) -> None:
             for path in waiting:
                 if path in self.modules:
                     continue
                 module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
-                source, targets = _source(path, installation.files[path], release.version), module.targets
+                copy, targets = copies.get(path), module.targets
+                source = copy.stand_in() if copy and copy.is_whole else read(path)
                 if is_changed := source != module.source:
                     gone, readers = update(module, source, self.summaries)
                     self._forgotten(gone)
@@ -72,13 +81,18 @@ class Program:
                     stale.extend((module, name) for name in (*module.readers, WHOLE))
                 waiting += (target for target in module.targets.values() if target and is_loadable(target))
 
-        bring_in([path for _, path in self.listed])
+        bring_in([path for first, path in self._builds if first == path], {})
+        others = [pair for pair in self._builds if self._skips_copies and pair[0] != pair[1]]
+        have_copies_changed = self.copies.find(others, read, installation)
+        repeated = {path for first, path in others if self.copies.is_exact(first, path)}
+        distinct = [entry for entry in self.listed if entry.path not in repeated]
+        bring_in([*(path for _, path in distinct), *filter(is_loadable, self.copies.strays)], self.copies.by_path)
         unlisted, self.left_out = within_bounds(self._unlisted(), installation)
         loaded = set(self.modules)
-        bring_in([*unlisted])
+        bring_in([*unlisted], self.copies.by_path)
         self.unlisted = self.modules.keys() - loaded
-        self.entries = self.listed + [EntryFile(self._importable.get(x) or subpath_of(x), x) for x in unlisted]
-        has_changed = is_rearranged or bool(stale)
+        self.entries = distinct + [EntryFile(self._importable.get(x) or subpath_of(x), x) for x in unlisted]
+        has_changed = is_rearranged or have_copies_changed or bool(stale or earlier)
         stale += self._forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
         for module in earlier.values():
@@ -109,11 +123,11 @@ class Program:
 
     def _unlisted(self) -> list[str]:
         """The files that count as entry points, though package.json does not name them."""
-        listed = {path for _, path in self.listed}
+        known = {*(path for _, path in self.listed), *self.copies.by_path}
         stand_ins = [path for module in self.modules.values() for path in self._stand_ins.get(module, ())]
         own = [path for path in stand_ins if is_javascript(path) and not NOT_THE_PRODUCT.search(path)]
         paths = dict.fromkeys([*own, *(path for path in self._importable if path not in self.modules)])
-        return [path for path in paths if path not in listed]
+        return [path for path in paths if path not in known]
 
     def _forget(self, stale: Stale) -> None:
         importers = defaultdict(list)
