@@ -24,6 +24,8 @@ _NAMED_REGISTRY = re.compile(r"(?!runtime:|file:|link:)([A-Za-z][\w.-]*):(\d.*)"
 class _Resolved(Struct):
     version: str = ""
     """Empty for an optional peer that is not installed."""
+    below: bool = False
+    """It is a peer of something that the package depends on, and not its own."""
 
 
 type _References = dict[str, str | _Resolved]
@@ -124,9 +126,11 @@ def _parse_13(document: _Document) -> Lockfile:
         references = dict(_spelled_out(project.references, document.settings))
         lockfile.workspaces[folder] = to_snapshots(_resolve(references, snapshots, 13))
     for key, entry in document.packages.items():
+        peers = (peer for each in (entry, *entry.snapshots) for peer in each.peer_dependencies.items())
+        passed_on = {alias for alias, peer in peers if isinstance(peer, _Resolved) and peer.below}
         for index, edges in enumerate(snapshots[key]):
             package = _locked(key, entry, 13, document.settings.patched_dependencies)
-            package.dependencies = to_snapshots(edges)
+            package.dependencies = {alias: to for alias, to in to_snapshots(edges).items() if alias not in passed_on}
             lockfile.packages[_snapshot_key(key, index)] = package
     return lockfile
 
