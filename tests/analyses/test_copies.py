@@ -171,7 +171,7 @@ def test_any_change_in_the_second_build_alone_is_analysed(second):
                 expected = summary(Analyzer(rules(), cut=False).analyze(changed))
                 assert values(summary(analyzer.analyze(changed))) == values(expected), (path, match)
                 differing += values(expected) != values(unchanged)
-    assert differing > 20
+    assert differing > 15
 
 
 def test_only_the_file_that_differs_is_analysed_with_those_that_lead_to_it():

@@ -14,6 +14,7 @@ type Link = tuple[str, str]
 _PARSER = Parser(JAVASCRIPT)
 _LARGEST_HELPER = 2500
 _WITH_EFFECTS = ("call_expression", "assignment_expression", "parenthesized_expression")
+_DECLARATIONS = ("variable_declarator", "function_declaration")
 _PURE = rb"(?:/\*[^*]*\*/ )?"
 _NAME = rb"[\w$]+"
 _REFERENCE = rb"[\w$]+(?:\.[\w$]+)?"
@@ -72,7 +73,7 @@ class Plumbing:
         node = next(iter(_PARSER.parse(before + window).root_node.children), None)
         if node and node.type == "variable_declaration":
             node = parts(node)[0]
-        if not node or node.has_error or node.type not in ("variable_declarator", "function_declaration"):
+        if not node or node.has_error or node.start_byte != len(before) or node.type not in _DECLARATIONS:
             return None
         name, value = optional(node, Field.name), optional(node, Field.value)
         if not name or name.type != "identifier" or node.end_byte - len(before) == _LARGEST_HELPER:
