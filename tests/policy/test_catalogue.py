@@ -17,8 +17,6 @@ NEED_PRECEDENT = (
     "same-as-before",
     "gates-new-code",
     "default-code-differs",
-    "default-row-changed",
-    "default-condition-changed",
 )
 
 
