@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 BOUNDARY = re.compile(rb"\n(?=(?:var|let|const|function|async function|class|export|import)[ *{])")
+SAMPLE, MINIFIED_LINE = 20_000, 1000
 
 
 def cut(source: bytes, followers: Mapping[bytes, bytes] = {}) -> list[bytes]:
@@ -12,6 +13,8 @@ def cut(source: bytes, followers: Mapping[bytes, bytes] = {}) -> list[bytes]:
     A cut inside a template, comment or block leaves a piece that does not parse, and the caller joins it again.
     `followers` has the piece that came after each in an earlier text. Finding it again is quicker than a search.
     """
+    if len(source) > SAMPLE and source.count(b"\n", 0, SAMPLE) < SAMPLE // MINIFIED_LINE:
+        return [source]  # Minified code breaks lines only in templates, where each cut would cost a failed parse.
     pieces, piece, start = [], b"", 0
     while start <= len(source):
         piece = followers.get(piece, b"")

@@ -126,6 +126,13 @@ class Library:
         self._results.put_many(namespace, fresh)
         return results
 
+    def remember[T](self, namespace: str, key: str, kind: type[T], work: Callable[[], T]) -> T:
+        if (stored := self._results.get(namespace, key)) is not None:
+            return msgpack.decode(stored, type=kind)
+        result = work()
+        self._results.put(namespace, key, msgpack.encode(result))
+        return result
+
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
         from bundlescan.policy.package import judge
 

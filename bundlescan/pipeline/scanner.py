@@ -1,6 +1,6 @@
 """The pipeline's front door. It imports the rest when first used, so that a run with nothing to scan starts quickly."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -74,6 +74,10 @@ class Scanner:
     def release(self, name: str, version: str, integrity: str | None = None) -> Release:
         """The verified files. Raises UnavailableError. It may be called from several threads."""
         return self._open(*self._library.resolve([Pin(name, version, integrity)]))
+
+    def remember[T](self, namespace: str, key: str, kind: type[T], work: Callable[[], T]) -> T:
+        """Caches what `work` gives. The key must cover all that it depends on, but for the rules and this code."""
+        return self._library.remember(namespace, key, kind, work)
 
     def locate(self, reports: Sequence[PackageReport]) -> None:
         """Sets `introduced_in` and `changelog` on each failing drift by bisecting the releases in between."""

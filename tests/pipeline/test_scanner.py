@@ -194,3 +194,10 @@ def test_a_minified_line_is_cut_around_the_column():
     (text,) = excerpt.lines
     assert excerpt.first_line == 2 and "maxRetries=2" in text
     assert text[0] == text[-1] == "…" and len(text) <= WIDTH + 2
+
+
+def test_what_is_remembered_serves_the_next_run(scanner):
+    assert scanner.remember("project", "same files", list[str], lambda: ["first"]) == ["first"]
+    later = Scanner(scanner.settings)
+    assert later.remember("project", "same files", list[str], lambda: ["again"]) == ["first"]
+    assert later.remember("project", "other files", list[str], lambda: ["again"]) == ["again"]
