@@ -3,6 +3,7 @@
 Each function raises `UsageError` for wrong input. What cannot be fetched, verified or read is a gap in the report.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from os import PathLike, fspath
 from pathlib import Path
@@ -156,7 +157,11 @@ def _with_acceptances(packages: list[PackageReport], config: Config, scanner: Sc
 
 def _finish(report: Report, scanner: Scanner, options: Options, *subject: str) -> Report:
     """`subject` tells `bundlescan accept` what was compared. Of the options it needs those that change the findings."""
-    settings = _flags(config=options.get("config"), fail_on=",".join(_listed(options.get("fail_on"))))
+    # Anything after the host, and anything before it, may be a token.
+    registry = url if re.fullmatch(r"https?://[\w.:-]+/?", url := options.get("registry") or "") else None
+    settings = _flags(
+        config=options.get("config"), fail_on=",".join(_listed(options.get("fail_on"))), registry=registry
+    )
     rules = [word for folder in _listed(options.get("rules")) for word in ("--rules", folder)]
     report.accept_options = [*subject, *settings, *rules, *["--pre"] * options.get("pre", False)]
     if options.get("excerpts"):

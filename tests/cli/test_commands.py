@@ -152,6 +152,13 @@ def test_the_accept_command_in_a_report_makes_that_run_pass(sdk, call, arguments
     assert (before.code, call(*shlex.split(command)).code, call(*arguments).code) == (1, 0, 0)
 
 
+def test_the_accept_command_repeats_a_registry_only_if_its_address_can_hold_no_token(sdk, call):
+    bare = sdk.url.rstrip("/")
+    assert f"--registry {bare}" in call("sdk@1", "--registry", bare).stdout
+    result = call("sdk@1", "--registry", bare.replace("//", "//me:secret@"))
+    assert (result.code, "secret" in result.stdout) == (1, False)
+
+
 def test_the_cache_serves_offline_until_it_is_cleared(sdk, call):
     online = call("sdk@1")
     sdk.close()

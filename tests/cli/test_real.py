@@ -3,6 +3,7 @@
 import json
 import re
 from functools import cache
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -95,3 +96,10 @@ def test_explain_shows_that_a_network_runs_each_agent_once(scan):
     output = scan("explain", "@inngest/agent-kit@0.13.2", "Agent.run.maxIter").stdout
     for part in ("1175 | maxIter = 0,", "history = [...inference.output];", "run({ maxIter: 0 })", "README.md:"):
         assert part in output
+
+
+def test_the_manual_shows_what_the_command_prints(scan):
+    manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
+    spec, sample = re.search(r"```console\n\$ bundlescan (\S+)\n(.*?)```", manual, re.S).groups()
+    steps = {line for line in sample.splitlines() if line.startswith(("!", "  >"))}
+    assert steps and steps <= set(scan(spec).stdout.splitlines())
