@@ -67,7 +67,7 @@ def test_annotations_go_on_the_lines_that_rely_on_a_change():
 
 @pytest.mark.parametrize(
     ("format", "shown"),
-    [("table", "src/f1.ts:1: relies"), ("markdown", "`--fail-on`:** `f1.n`"), ("github", "::warning file=src/f1.ts")],
+    [("table", "src/f1.ts:1 relies"), ("markdown", "`--fail-on`:** `f1.n`"), ("github", "::warning file=src/f1.ts")],
 )
 def test_a_check_that_is_set_not_to_fail_still_reports(format, shown):
     report = wide(2, "check")

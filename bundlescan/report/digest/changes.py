@@ -11,7 +11,7 @@ from bundlescan.model.report import Drift, Edit, EditKind, Usage
 from bundlescan.report.digest.context import PackageContext, distinct_usages
 from bundlescan.report.digest.sources import BeforeAndAfter, compare_passages
 from bundlescan.report.marking import Marked, bracketed, fit, mark, plain, shares_code
-from bundlescan.report.text import width_of
+from bundlescan.report.text import some, width_of
 from bundlescan.report.wording import (
     ABSENT,
     both_sides,
@@ -27,6 +27,7 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 """Most serious first."""
 MARKS: dict[Status, str] = {**dict.fromkeys(STATUSES, "~"), "fails": "!", "review": "?", "removed": "-", "added": "+"}
 
+_BRIEF = 48
 _NO_ROW = "no such row"
 _EDIT_LABELS: dict[EditKind, str] = {"default-code": "default code", "loop": "loop code", "other": "code"}
 
@@ -41,6 +42,11 @@ class Contrast(NamedTuple):
         """Both sides together in `width` cells."""
         old = fit(self.old, max(width // 2, width - width_of(plain(self.new))))
         return Contrast(old, fit(self.new, width - width_of(plain(old))), self.scope)
+
+    @property
+    def is_brief(self) -> bool:
+        """What differs fits on a line."""
+        return sum(len(text) for text, differs in (*self.old, *self.new) if differs) + len(self.scope) <= _BRIEF
 
     def bracketed(self) -> Contrast:
         """For plain text. Sides that share nothing need no brackets."""
@@ -59,11 +65,10 @@ class CallAdvice(NamedTuple):
 
     @property
     def words(self) -> str:
-        if not self.keep:
-            return usage_in_words(self.usage)
-        return (
-            f"add {self.keep}" if self.usage.checked else f"{usage_in_words(self.usage)}; to be safe, add {self.keep}"
-        )
+        """What follows its place: `: add depth: 5`, or ` relies on it`."""
+        if self.keep and self.usage.checked:
+            return f": add {self.keep}"
+        return f" {usage_in_words(self.usage)}" + f"; to be safe, add {self.keep}" * bool(self.keep)
 
     @property
     def sentence(self) -> str:
@@ -156,7 +161,8 @@ class ShownChange(ABC):
         what = "these calls" if any(call.usage.relies for call in self.calls) else "your code"
         if self.lead.level == "review":
             return f"Check whether this matters to {what}"
-        return f"Test {what} against the change, or keep {package.name} below {self.release}"
+        held = f"hold back {some(package.via, 2)}" if package.via else f"keep {package.name} below {self.release}"
+        return f"Test {what} against the change, or {held}"
 
     @cached_property
     def accept(self) -> str:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from bundlescan.report.digest.changes import ShownChange, Status, changes_of
+from bundlescan.report.digest.changes import Contrast, ShownChange, Status, changes_of
 from bundlescan.report.digest.context import PackageContext
 from bundlescan.report.digest.explanation import Explanation
 from bundlescan.report.digest.hazards import HazardGroup, hazards_of
@@ -21,14 +21,14 @@ class Headline(NamedTuple):
     """A package's worst news, on one line."""
 
     name: str
-    news: ShownChange | str
+    news: Contrast | str
     anchor: str
     others: int
     """How many more entries are as serious."""
 
     def __str__(self) -> str:
-        if isinstance(news := self.news, ShownChange):
-            old, new, _ = news.contrasts[0].bracketed().fitted(120)
+        if isinstance(news := self.news, Contrast):
+            old, new, _ = news.bracketed().fitted(120)
             news = f"{plain(old)} -> {plain(new)}"
         return f"{self.name}: " * bool(self.name) + news + f" (and {self.others} more)" * bool(self.others)
 
@@ -142,7 +142,10 @@ class PackageDigest:
             return Headline(group.lead.rule, group.lead.message, group.anchor, failures - 1)
         if changes := self.failing or [*self.waived, *self.all_to_review]:
             change = changes[0]
-            return Headline(change.name, change, change.anchor, (failures or len(changes)) - 1)
+            contrast = change.contrasts[0]
+            name = f"{change.name} ({contrast.scope})" if contrast.scope and contrast.is_brief else change.name
+            news = contrast if contrast.is_brief else change.lead.own.reason
+            return Headline(name, news, change.anchor, (failures or len(changes)) - 1)
         if self.gaps:
             return Headline("", self.gaps[0], self.anchor, len(self.gaps) - 1)
         if serious := [group for group in self.hazards if group.status == "hazard"]:

@@ -50,9 +50,7 @@ def _worst(package: PackageDigest) -> str:
     if not package.headline:
         return ""
     name, news, _, _ = package.headline
-    return f"{code(name)}: " * bool(name) + (
-        prose(news, 200) if isinstance(news, str) else arrow(news.contrasts[0], 80)
-    )
+    return f"{code(name)}: " * bool(name) + (prose(news, 200) if isinstance(news, str) else arrow(news, 80))
 
 
 def _folds(digest: Digest, room: int) -> Iterator[str]:

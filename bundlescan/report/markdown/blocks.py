@@ -68,7 +68,9 @@ def _with_code(text: str, keep: str | None) -> str:
 
 
 def _calls(calls: list[CallAdvice], most: int = 10) -> Iterator[str]:
-    yield from (f"{code(place(call.usage))}: {_with_code(call.words, call.keep)}" for call in calls[:most])
+    for call in calls[:most]:
+        separator, _, words = call.words.partition(" ")
+        yield f"{code(place(call.usage))}{separator} {_with_code(words, call.keep)}"
     if len(calls) > most:
         yield f"and {count(len(calls) - most, 'more call')}"
 

@@ -106,7 +106,7 @@ def draw_calls(page: Page, calls: list[CallAdvice], most: int = 5) -> None:
     shown = calls[: page.limit(most)]
     for call in shown:
         lead, style = ("  >", "cyan") if call.usage.relies else ("", "dim")
-        page.text(f"{place(call.usage)}: {call.words}", 4, lead=(lead, style), style=style)
+        page.text(f"{place(call.usage)}{call.words}", 4, lead=(lead, style), style=style)
     if rest := calls[len(shown) :]:
         affected = sum(call.usage.relies for call in rest)
         page.text(f"{count(len(rest), 'more call')}, {affected} affected (--all)", 4, style="dim")

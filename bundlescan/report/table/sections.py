@@ -29,9 +29,7 @@ def draw_headline(page: Page, package: PackageDigest) -> None:
         name, news, _, others = headline
         start, end = f"{name}: " * bool(name), f" (and {others} more)" * bool(others)
         room = max(page.width - 8 - width_of(printable(start + end)), 60)
-        middle: list[Piece] = (
-            [clip(news, 2 * room)] if isinstance(news, str) else arrow(news.contrasts[0].bracketed().fitted(room))
-        )
+        middle: list[Piece] = [clip(news, 2 * room)] if isinstance(news, str) else arrow(news.bracketed().fitted(room))
         page.text([start, *middle, (end, "dim")], 4)
 
 
