@@ -126,6 +126,15 @@ def test_more_changes_than_columns_still_fit_and_say_so():
     assert "a column can hold several changes" in output
 
 
+def test_all_gives_each_change_its_own_column_in_a_panel_for_its_owner():
+    update = wide(9)
+    update.packages[0].facts.pop(0)
+    update.packages[0].drift = [drift for drift in update.packages[0].drift if "shared" not in drift.fact]
+    output = render(update, show_all=True)
+    assert output.count(" from  1.0.0") > 1
+    assert "a column can hold several changes" not in output
+
+
 def test_a_column_that_holds_a_change_and_its_revert_says_so():
     matrix = matrix_of(*([default("ask:maxRetries", value)] for value in "1211"))
     (cells,) = matrix.cells(matrix.rows, matrix.columns(matrix.rows, most=2))

@@ -178,7 +178,7 @@ class Matrix:
         if column.unread:
             return Cell(start, end, [Fragment("not read")], unread=True)
         last = next((i for i in range(column.last, column.first, -1) if i not in self._unread), column.first)
-        finding, before = self._finding_at(row.fact, last), self._finding_at(row.fact, column.first - 1)
+        finding, before = self._finding_at(row.fact, last), self._finding_at(row.fact, max(column.first - 1, 0))
         if finding is None:
             return Cell(start, end, [Fragment("gone" if change else "-")], change)
         value = [Fragment(value_in_brief(finding))]

@@ -82,14 +82,13 @@ def _blocks(digest: Digest, package: PackageDigest) -> Iterator[str]:
         yield f"And {count(package.more_to_review, 'more change')} to review, which `--all` lists."
     yield from map(prose, package.notes)
     yield from map(change_block, package.accepted)
-    yield from map(hazard_block, package.other_hazards)
     if digest.show_all:
         yield from (change_block(change, explains) for change in package.quiet)
-    elif cleared := package.having("cleared"):
-        yield "\n".join(f"- {code(change.name)}: {prose(change.lead.reason)}" for change in cleared[:5])
-    if package.quiet and not digest.show_all:
+    elif package.quiet:
+        yield "\n".join(f"- {code(each.name)}: {prose(each.lead.reason)}" for each in package.having("cleared")[:5])
         yield f"`--all` lists {count(len(package.quiet), 'other change')}."
     if explains:
         yield from explanation_blocks(package.explanation)
-    elif digest.show_all or not digest.report.is_of_project:
+    yield from map(hazard_block, package.other_hazards)
+    if not explains and (digest.show_all or not digest.report.is_of_project):
         yield from matrix_blocks(package, digest.show_all)

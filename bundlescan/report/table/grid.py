@@ -15,6 +15,8 @@ _LEAST_VALUE = 15
 """Columns are merged before a value is cut to less."""
 _LEAST_OTHER_ROWS = 3
 _LEGEND = {"!": "fails", "?": "to review", "~": "changed", "+": "added", "-": "absent", "=": "as before"}
+type Groups = dict[str, list[MatrixRow]]
+"""Rows by their owner."""
 
 
 def draw_defaults(page: Page, matrix: Matrix, most: int) -> None:
@@ -31,10 +33,34 @@ def draw_defaults(page: Page, matrix: Matrix, most: int) -> None:
 def draw_matrix(page: Page, matrix: Matrix, most: int) -> None:
     rows = matrix.rows if page.show_all else _chosen(matrix, most)
     if rows:
-        _Grid(page, matrix, rows).draw(_facts_in(matrix.rows) - _facts_in(rows))
+        groups: Groups = defaultdict(list)
+        for row in rows:
+            groups[_owner_of(row, page.width * 2 // 5 - 2)].append(row)
+        panels = _panels(groups, page.width * 3 // 5 // _LEAST_VALUE) if page.show_all else [groups]
+        grids = [_Grid(page, matrix, panel) for panel in panels]
+        used = {mark for grid in grids for mark in grid.draw()}
+        page.text("   ".join(f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used), 2, style="dim")
+        notes = ["a column can hold several changes"] * any(grid.merged for grid in grids)
+        if hidden := _facts_in(matrix.rows) - _facts_in(rows):
+            notes.append(f"{count(hidden, 'more row')} (--all)")
+        page.text("; ".join(notes), 2, style="dim")
     elif matrix.rows:
         page.gap()
         page.text(f"{count(len(matrix.rows), 'default')} stayed the same (--all)", style="dim")
+
+
+def _panels(groups: Groups, most_columns: int) -> list[Groups]:
+    """All rows together change in too many versions for one set of columns, so the owners share several."""
+    panels: list[Groups] = [{}]
+    borders: set[int] = set()
+    for owner, rows in groups.items():
+        own = {index for row in rows for index in row.changes}
+        if panels[-1] and not own <= borders and len(own | borders) >= most_columns:
+            panels.append({})
+            borders = set()
+        panels[-1][owner] = rows
+        borders |= own
+    return panels
 
 
 def _facts_in(rows: list[MatrixRow]) -> int:
@@ -59,11 +85,8 @@ def _owner_of(row: MatrixRow, width: int) -> str:
 class _Grid:
     """Rows stand under their owner, so that names stay whole. A value never leaves its column."""
 
-    def __init__(self, page: Page, matrix: Matrix, rows: list[MatrixRow]) -> None:
-        self.page, self.matrix = page, matrix
-        self.groups: dict[str, list[MatrixRow]] = defaultdict(list)
-        for row in rows:
-            self.groups[_owner_of(row, page.width * 2 // 5 - 2)].append(row)
+    def __init__(self, page: Page, matrix: Matrix, groups: Groups) -> None:
+        self.page, self.matrix, self.groups = page, matrix, groups
         self.rows = [row for group in self.groups.values() for row in group]
         self.prefix, self.merged = "", False
         for_values = sum(self._lay_out(None, _LEAST_VALUE))
@@ -113,7 +136,8 @@ class _Grid:
     def _ends(self, column: Column) -> list[str]:
         return [printable(self.matrix.versions[i].removeprefix(self.prefix)) for i in (column.first, column.last)]
 
-    def draw(self, hidden: int) -> None:
+    def draw(self) -> set[str]:
+        """Returns the marks that it used."""
         page = self.page
         page.gap()
         spans = any(column.first != column.last for column in self.columns)
@@ -128,12 +152,7 @@ class _Grid:
                 lead, label = ("  ", ""), ""
             if row:
                 page.line(lead, pad(label, self.label_width + 1), *self._fill(next(cells), used))
-        legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]
-        page.text("   ".join(legend), 2, style="dim")
-        notes = ["a column can hold several changes"] * self.merged + [f"{count(hidden, 'more row')} (--all)"] * bool(
-            hidden
-        )
-        page.text("; ".join(notes), 2, style="dim")
+        return used
 
     def _draw_header(self, corner: str, end: int) -> None:
         pairs = zip(self.columns, self.widths, strict=True)
