@@ -8,7 +8,8 @@ from msgspec import Struct
 from bundlescan.model.facts import Location
 from bundlescan.model.report import Usage, Verdict
 from bundlescan.report.digest import Digest
-from bundlescan.report.digest.changes import CallAdvice, ShownChange, ShownDrift
+from bundlescan.report.digest.causes import ShownDrift
+from bundlescan.report.digest.changes import CallAdvice, ShownChange
 from bundlescan.report.digest.hazards import HazardGroup
 from bundlescan.report.digest.package import PackageDigest
 from bundlescan.report.marking import plain

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from bundlescan.model.facts import Finding, Mention
 from bundlescan.model.report import Fact
-from bundlescan.report.digest.changes import ShownChange, ShownDrift
+from bundlescan.report.digest.causes import ShownDrift
+from bundlescan.report.digest.changes import ShownChange
 from bundlescan.report.digest.context import PackageContext
 from bundlescan.report.digest.sources import Snippet
 from bundlescan.report.selection import last_key

@@ -12,7 +12,8 @@ from msgspec.structs import astuple
 
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Fact, PackageReport
-from bundlescan.report.digest.changes import STATUSES, ShownChange, ShownDrift, Status
+from bundlescan.report.digest.causes import ShownDrift
+from bundlescan.report.digest.changes import STATUSES, ShownChange, Status
 from bundlescan.report.marking import Fragment, Marked, plain
 from bundlescan.report.wording import (
     calls_in_brief,

@@ -3,7 +3,8 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from bundlescan.report.digest.changes import Contrast, ShownChange, Status, changes_of
+from bundlescan.report.digest.causes import changes_of
+from bundlescan.report.digest.changes import Contrast, ShownChange, Status
 from bundlescan.report.digest.context import PackageContext
 from bundlescan.report.digest.explanation import Explanation
 from bundlescan.report.digest.hazards import HazardGroup, hazards_of
