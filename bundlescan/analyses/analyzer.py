@@ -17,6 +17,7 @@ from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import forget_roots
 from bundlescan.frontend import is_script
+from bundlescan.frontend.ahead import Ahead
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.model.facts import ReleaseFacts
@@ -35,6 +36,8 @@ class Analyzer:
     def __init__(self, rules: Rulebook, cut: bool = True) -> None:
         """Without `cut` it takes no short cut: it parses each file whole, and analyses every build."""
         self._cut = cut
+        self.cores = 1
+        """How many processes may parse and lower a large release."""
         self._rules, self._patterns = rules, Patterns(rules.patterns, rules.helpers, rules.calls)
         self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
@@ -62,7 +65,8 @@ class Analyzer:
         )
 
     def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
-        has_changed = self._program.load(release, dependencies)
+        with Ahead(self._summaries, self._patterns, self.cores) as ahead:
+            has_changed = self._program.load(release, dependencies, ahead if self.cores > 1 and self._cut else None)
         self._budget.start_release(max(map(functions_in, self._program.modules.values()), default=0))
         private = self._declarations.private(release.files)
         if self._last and self._last[0] == private and not has_changed:

@@ -24,7 +24,7 @@ def unnumbered(name: str) -> str:
 
 class Patterns:
     def __init__(self, patterns: Sequence[PatternRule], helpers: Sequence[HelperRule], calls: Sequence[CallRule]):
-        self._patterns = patterns
+        self._patterns, self._rules = patterns, (patterns, helpers, calls)
         self.loop_rule = next((rule.id for rule in patterns if rule.finds == "loop"), None)
         """For the loops that a compiler turned into jumps, where no query can find them."""
         self._helper_names = {name: rule.acts_as for rule in reversed(helpers) for name in rule.names}
@@ -37,6 +37,9 @@ class Patterns:
         """By the number of parameters, since every short function is tried."""
         self._calls = [(re.compile(name), rule.role) for rule in calls for name in rule.names]
         self._roles: dict[str, str] = {}
+
+    def __reduce__(self) -> tuple[type[Patterns], tuple[object, ...]]:
+        return Patterns, self._rules
 
     @cached_property
     def marks(self) -> Marks:

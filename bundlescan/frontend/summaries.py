@@ -1,5 +1,6 @@
 """Outlines of files and bodies of statements, each worked out once for the same content."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -12,6 +13,7 @@ from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.renaming import Renaming, renaming
 from bundlescan.frontend.trees import Trees
 from bundlescan.ir.functions import Body
+from bundlescan.ir.packing import unpacked
 
 Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""
@@ -34,11 +36,25 @@ class Summaries:
         self._earlier_outlines: dict[bytes, Outline] = {}
         self._followers: dict[bytes, bytes] = {}
         self._bodies: dict[str, Body] = {}
+        self._packed: dict[str, bytes] = {}
         self._nodes: dict[str, Node] = {}
         self._tree_bytes = 0
 
     def outline(self, source: bytes) -> Pieces:
-        texts = cut(source, self._followers) if self._cut else [source]
+        return self.outline_pieces(cut(source, self._followers) if self._cut else [source])
+
+    def unseen(self, source: bytes) -> list[bytes]:
+        """The pieces of a file that are yet to be outlined."""
+        pieces = cut(source, self._followers)
+        return [text for text in pieces if text not in self._earlier_outlines and text not in self._outlines]
+
+    def take(self, outlines: Mapping[bytes, Outline], bodies: Mapping[str, bytes]) -> None:
+        """What another process worked out: outlines by their text, and packed bodies by their key."""
+        self._outlines |= outlines
+        self._packed |= bodies
+
+    def outline_pieces(self, texts: list[bytes]) -> Pieces:
+        """Those that do not parse alone are joined to the next."""
         pieces: Pieces = []
         index = offset = 0
         while index < len(texts):
@@ -71,7 +87,9 @@ class Summaries:
 
     def body(self, statement: Statement, text: bytes) -> Body:
         body = self._bodies.get(statement.key)
-        if body is None:
+        if body is None and statement.key in self._packed:
+            body = self._bodies[statement.key] = unpacked(self._packed.pop(statement.key))
+        elif body is None:
             node = self._nodes.pop(statement.key, None) or self._parse_alone(statement, text)
             body = self._bodies[statement.key] = lower(node, statement.text or text, statement.form, self._patterns)
         return body
@@ -96,4 +114,5 @@ class Summaries:
             self._earlier_outlines, self._outlines = self._outlines, {}
             self._followers = dict(pairwise(self._earlier_outlines))
         self._bodies = {key: body for key, body in self._bodies.items() if key in live}
+        self._packed = {key: body for key, body in self._packed.items() if key in live}
         self._nodes = {key: node for key, node in self._nodes.items() if key in live}

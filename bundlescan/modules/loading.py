@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from bundlescan.frontend import is_javascript, is_script
+from bundlescan.frontend.ahead import Ahead
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.frontend.typescript import to_javascript
 from bundlescan.model.release import Release
@@ -49,7 +50,7 @@ class Program:
         self._stand_ins: dict[Module, list[str]] = {}
         """The files that a module loads only in another runtime, or by a computed name."""
 
-    def load(self, release: Release, dependencies: Sequence[Release]) -> bool:
+    def load(self, release: Release, dependencies: Sequence[Release], ahead: Ahead | None = None) -> bool:
         """Brings in every module that the entry files lead to, and tells whether any differs from the last time."""
         installation = _installed(release, dependencies)
         is_rearranged, self.installation = not installation.follows_on(self.installation), installation
@@ -66,20 +67,25 @@ class Program:
             return _source(path, installation.files[path], release.version)
 
         def bring_in(waiting: list[str], copies: Mapping[str, Copy]) -> None:
-            for path in waiting:
-                if path in self.modules:
-                    continue
-                module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
-                copy, targets = copies.get(path), module.targets
-                source = copy.stand_in() if copy and copy.is_whole else read(path)
-                if is_changed := source != module.source:
-                    gone, readers = update(module, source, self.summaries)
-                    self._forgotten(gone)
-                    outdated.extend(readers)
-                    stale.append((module, WHOLE))
-                if (is_changed or is_rearranged) and self._reroute(module, targets):
-                    stale.extend((module, name) for name in (*module.readers, WHOLE))
-                waiting += (target for target in module.targets.values() if target and is_loadable(target))
+            """In waves: first these files, then those that they load, and so on."""
+            while wave := [path for path in dict.fromkeys(waiting) if path not in self.modules]:
+                stand_ins = {path: copy.stand_in() for path in wave if (copy := copies.get(path)) and copy.is_whole}
+                sources = {path: stand_ins.get(path) or read(path) for path in wave}
+                if ahead:
+                    ahead.read(sources.values())
+                waiting = [target for path, source in sources.items() for target in take(path, source)]
+
+        def take(path: str, source: bytes) -> list[str]:
+            module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
+            targets = module.targets
+            if is_changed := source != module.source:
+                gone, readers = update(module, source, self.summaries)
+                self._forgotten(gone)
+                outdated.extend(readers)
+                stale.append((module, WHOLE))
+            if (is_changed or is_rearranged) and self._reroute(module, targets):
+                stale.extend((module, name) for name in (*module.readers, WHOLE))
+            return [target for target in module.targets.values() if target and is_loadable(target)]
 
         bring_in([path for first, path in self._builds if first == path], {})
         others = [pair for pair in self._builds if self._skips_copies and pair[0] != pair[1]]
