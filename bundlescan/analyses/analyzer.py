@@ -38,7 +38,7 @@ class Analyzer:
         self._cut = cut
         self.cores = 1
         """How many processes may parse and lower a large release."""
-        self._rules, self._patterns = rules, Patterns(rules.patterns, rules.helpers, rules.calls)
+        self._rules, self._patterns = rules, Patterns(rules)
         self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
         self._start_afresh()
@@ -65,6 +65,7 @@ class Analyzer:
         )
 
     def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
+        self._take_ranges(_dependencies(release.manifest))
         with Ahead(self._summaries, self._patterns, self.cores) as ahead:
             has_changed = self._program.load(release, dependencies, ahead if self.cores > 1 and self._cut else None)
         self._budget.start_release(max(map(functions_in, self._program.modules.values()), default=0))
@@ -83,6 +84,14 @@ class Analyzer:
             self._summaries.finish_release(set())
             return facts if is_fresh else self._facts(release, dependencies)
         return facts
+
+    def _take_ranges(self, ranges: Mapping[str, str]) -> None:
+        """Another major version of a library may give the same code another meaning."""
+        dialect_of, earlier = self._patterns.dialects.of, self._linker.ranges
+        names = {*ranges, *earlier} if self._last else set()
+        if any(dialect_of(name, earlier.get(name, "")) is not dialect_of(name, ranges.get(name, "")) for name in names):
+            self._start_afresh()
+        self._linker.ranges = ranges
 
     def _link(self, release: Release, private: Private) -> ReleaseFacts:
         program, spots, rules = self._program, self._spots, self._rules

@@ -11,10 +11,10 @@ from bundlescan.analyses.spots import Spot
 from bundlescan.analyses.writing import no_names
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.functions import Instance
-from bundlescan.evaluate.schemas import Schema
+from bundlescan.evaluate.schemas import Schema, defaults_in, from_json_schema, is_json_schema
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Items
-from bundlescan.evaluate.values import Symbolic, Value
+from bundlescan.evaluate.values import Symbolic, Value, member
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import Unit
 from bundlescan.rulebook import Rulebook
@@ -26,9 +26,11 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
     """Each has its key as its option."""
     budget.renew()
     value, node = spot.value, spot.node
-    if type(value) is Schema:
-        for key, default in leaves("", value.defaults()):
-            if key and (home := home_of(value.shape, key.partition(".")[0])):
+    if type(value) is Schema or is_json_schema(value):
+        traits = value.traits if type(value) is Schema else from_json_schema(value)
+        fields = traits.shape if type(value) is Schema else member(value, "properties")
+        for key, default in leaves("", defaults_in(traits)):
+            if key and (home := home_of(fields, key.partition(".")[0])):
                 yield _constant(key, default, home, rules, budget)
         return
     for key, found in spot.constants:

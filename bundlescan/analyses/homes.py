@@ -4,7 +4,7 @@ from bundlescan.evaluate.choices import Choice
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
 from bundlescan.evaluate.linking import Namespace
-from bundlescan.evaluate.objects import Fields, Merged
+from bundlescan.evaluate.objects import Fields, Merged, Without
 from bundlescan.evaluate.things import Getter
 from bundlescan.evaluate.values import Borrowed, Derived, Symbolic, Value, core, forced, opened
 from bundlescan.frontend.patterns import unnumbered
@@ -50,6 +50,8 @@ def _made_from(value: Value) -> list[Value]:
             return [value.base]
         case Merged():
             return value.layers
+        case Without():
+            return [value.base]
         case Choice():
             return [*value.arms]
         case Call():

@@ -29,7 +29,7 @@ SETS = re.compile(
 )
 NAME_BEFORE = re.compile(rb"[!=]? ?\)?([A-Za-z_]{4,})")
 """For the text read backwards."""
-READS_ENVIRONMENT = re.compile(rb"process\.env\b[^;]{1,120}(\|\||\?)|\}\s*=\s*process\.env\b")
+READS_ENVIRONMENT = re.compile(rb"process\.env\b[^;]{1,120}(\|\||\?)|\}\s*=\s*process\.env\b|process\.env\)")
 
 
 class Setting(NamedTuple):

@@ -1,17 +1,196 @@
-"""A dependency that is not at hand. Some of its functions have names that tell what they do with options."""
+"""A dependency that is not at hand. Library rules tell what some of its functions do with options."""
 
-import re
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import TypeIs, get_args
 
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice
-from bundlescan.evaluate.objects import Merged
+from bundlescan.evaluate.objects import Merged, Overlay, Without
 from bundlescan.evaluate.operators import unary
-from bundlescan.evaluate.things import Items, listed
-from bundlescan.evaluate.values import ENVIRONMENT, Opaque, Value, call, carried, keys, member, opened
+from bundlescan.evaluate.schemas import (
+    FieldSchema,
+    Schema,
+    Traits,
+    from_json_schema,
+    in_role,
+    parsed,
+    schema_function,
+    traits_of,
+)
+from bundlescan.evaluate.things import Each, Items, Thing, listed
+from bundlescan.evaluate.values import (
+    EACH,
+    ENVIRONMENT,
+    Env,
+    Opaque,
+    Symbolic,
+    Value,
+    call,
+    carried,
+    keys,
+    member,
+    opened,
+    roots_of,
+    send,
+    truth,
+)
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rulebook.library_rules import Dialect, FunctionRole, LibraryRole, SchemaRole
+
+MERGING = ("assign", "merge", "defaults", "defaults-deep")
+"""A call of one of these whose result is not used is made to change its first argument."""
+
+
+class Imported(External):
+    __slots__ = ("dialect", "own_name")
+
+    def __init__(self, package: str, dialect: Dialect, name: str = "", own_name: str = "") -> None:
+        """`own_name` is what rules call the module itself: `merge` for `lodash/merge` and for `lodash.merge`."""
+        super().__init__(package, name)
+        self.dialect, self.own_name = dialect, own_name or name.rpartition(".")[2]
+
+    @property
+    def role(self) -> LibraryRole | None:
+        meaning = self.dialect.function(self.own_name)
+        return meaning.role if meaning else None
+
+    def member(self, key: Value) -> Value:
+        found = super().member(key)
+        if type(found) is not External:
+            return found
+        if key == "env":
+            return ENVIRONMENT
+        imported = Imported(self.package, self.dialect, found.name)
+        return helper("inherit") if imported.role == "inherit" else imported
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        written = Opaque(self, None, arguments)
+        role, rule = self.dialect.function(self.own_name) or ("plain", None)
+        if type(arguments) is not Items or (rule is None and not self.dialect.makes_schemas):
+            return written
+        if _is_for_schemas(role):
+            return schema_function(role, rule, self.dialect, written)
+        if role == "ambient":
+            return written if arguments.parts() else ENVIRONMENT.member(f"{self.own_name}()")
+        if role == "validator":
+            return Validator(self.dialect) if rule and truth(member(member(arguments, 0.0), rule.switch)) else written
+        result = _BEHAVIOURS[role](arguments) if role in _BEHAVIOURS and arguments.parts() else None
+        return written if result is None else result
+
+    def construct(self, arguments: Value) -> Value:
+        made = self.call(UNDEFINED, arguments) if self.role == "validator" else None
+        return made if type(made) is Validator else None
+
+    def send(self, name: str, arguments: Value) -> Value:
+        return call(self.member(name), self, arguments)
+
+
+def _is_for_schemas(role: LibraryRole) -> TypeIs[SchemaRole]:
+    return role in _SCHEMA_ROLES
+
+
+_SCHEMA_ROLES = frozenset(get_args(SchemaRole))
+
+
+class Library(Imported):
+    """The module itself, which may be one that compilers import their helpers from."""
+
+    __slots__ = ("patterns",)
+
+    def __init__(self, package: str, specifier: str, dialect: Dialect, patterns: Patterns) -> None:
+        file = specifier.rpartition("/")[2].removesuffix(".js")
+        super().__init__(package, dialect, own_name=file.rpartition(".")[2])
+        self.patterns = patterns
+
+    def member(self, key: Value) -> Value:
+        role = self.patterns.helper_named(key) if type(key) is str else None
+        return helper(role) if role else super().member(key)
+
+
+class Validator(Thing):
+    """It turns a JSON Schema into a function that fills in the defaults of the object that it checks."""
+
+    __slots__ = ("dialect",)
+
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__()
+        self.dialect = dialect
+
+    def send(self, name: str, arguments: Value) -> Value:
+        meaning, schema = self.dialect.method(name), member(arguments, 0.0)
+        if meaning is None:
+            return self
+        check = Check(traits_of(schema) or from_json_schema(schema))
+        return check if meaning.role == "json-schema" else parsed(check.traits, member(arguments, 1.0))
+
+
+class Check(Thing):
+    __slots__ = ("traits",)
+    type_name = "function"
+
+    def __init__(self, traits: Traits) -> None:
+        super().__init__(roots_of(traits.shape))
+        self.traits = traits
+
+    def call(self, this: Value, arguments: Value) -> Value:
+        return parsed(self.traits, member(arguments, 0.0))
+
+    def substituted(self, env: Env) -> Value:
+        return Check(Traits(env.apply(self.traits.shape)))
+
+
+def guessed_call(target: Value, method: str | None, arguments: Value, role: SchemaRole, dialect: Dialect) -> Value:
+    """A call that a pattern rule or a call rule took for a schema's. What a library rule knows about it goes first."""
+    target = opened(target) if method else target
+    if isinstance(target, Imported) and target.dialect.makes_schemas:
+        return send(target, method, arguments) if method else call(target, UNDEFINED, arguments)
+    if isinstance(target, Schema | FieldSchema) and method and target.dialect.method(method):
+        return target.send(method, arguments)
+    meaning = dialect.method(method or "")
+    given = arguments.parts() if isinstance(arguments, Symbolic) else ()
+    subject = (traits_of(target) if method else None) or Traits()
+    return in_role(meaning.role if meaning else role, None, dialect, subject, given, Opaque(target, method, arguments))
+
+
+def _layers(arguments: Items) -> list[Value]:
+    """The objects to merge: each argument, the items of a list that is spread, or those of `all([...])`."""
+    first = opened(member(arguments, 0.0))
+    listing = first if type(first) is Items else arguments
+    layers = [*listing.parts()]
+    if listing.rest is not None:
+        rest = member(layers.pop(), EACH)
+        layers += rest.items if type(rest) is Each else [rest]
+    return layers
+
+
+def _overlaid(layers: Iterable[Value], is_deep: bool) -> Value:
+    return Merged([Overlay(layer, is_deep) if index else layer for index, layer in enumerate(layers)])
+
+
+def _steps(path: Value) -> Sequence[Value]:
+    path = opened(path)
+    return path.split(".") if type(path) is str else path.parts() if type(path) is Items else [path]
+
+
+def _get(arguments: Items) -> Value:
+    target, path = member(arguments, 0.0), opened(member(arguments, 1.0))
+    if path is UNDEFINED or (isinstance(path, Symbolic) and type(path) is not Items):
+        return None
+    found = reduce(member, _steps(path), target)
+    return choice(unary("undefined", found), member(arguments, 2.0), found)
+
+
+def _default_to(arguments: Items) -> Value:
+    value = member(arguments, 0.0)
+    return choice(unary("nullish", value), member(arguments, 1.0), value)
+
+
+def _without(arguments: Items) -> Value:
+    target, *names = arguments.parts()
+    taken = [key for name in names for key in (name.parts() if type(name) is Items else [name])]
+    return Without(target, taken) if all(type(key) is str for key in taken) else None
 
 
 def _as_list(arguments: Items) -> Value:
@@ -26,57 +205,20 @@ def _checked(arguments: Items) -> Value:
     if "schema" not in keys(first):
         return first
     given = [value for key in keys(first) if key != "schema" and carried(value := member(first, key))]
-    return given[0] if given else None
+    traits = traits_of(member(first, "schema"))
+    return None if not given else parsed(traits, given[0]) if traits and traits.shape is not UNDEFINED else given[0]
 
 
-KNOWN_BY_NAME: dict[str, Callable[[Items], Value]] = {
-    r"asArray|castArray|ensureArray|arrify": _as_list,
-    r"(deep-?)?(merge|extend)(Deep|Configs?|Options|Objects)?|deepMerge|xtend|(object-)?assign": lambda arguments: (
-        Merged(arguments.parts())
-    ),
-    r"defaults(Deep)?|defu": lambda arguments: Merged(reversed(arguments.parts())),
-    r"(parse|validate)\w*(Options|Config|Settings|Params)|(strip|remove|omit)Undefined\w*|cloneDeep": _checked,
+_BEHAVIOURS: dict[FunctionRole, Callable[[Items], Value]] = {
+    "assign": lambda arguments: Merged(_layers(arguments)),
+    "merge": lambda arguments: _overlaid(_layers(arguments), True),
+    "defaults": lambda arguments: _overlaid(reversed(_layers(arguments)), False),
+    "defaults-deep": lambda arguments: _overlaid(reversed(_layers(arguments)), True),
+    "get": _get,
+    "default-to": _default_to,
+    "without": _without,
+    "identity": lambda arguments: member(arguments, 0.0),
+    "checked": _checked,
+    "as-list": _as_list,
 }
-
-AMBIENT = re.compile(r"get\w*(Store|Config)")
-"""Reads what an enclosing call has set. Like the environment, that is empty when the caller says nothing."""
-
-
-@lru_cache(maxsize=1 << 10)
-def _known_as(name: str) -> Callable[[Items], Value] | None:
-    return next((each for pattern, each in KNOWN_BY_NAME.items() if re.fullmatch(pattern, name)), None)
-
-
-class Imported(External):
-    __slots__ = ()
-
-    def member(self, key: Value) -> Value:
-        found = super().member(key)
-        if type(found) is not External:
-            return found
-        return ENVIRONMENT if key == "env" else Imported(found.package, found.name)
-
-    def call(self, this: Value, arguments: Value) -> Value:
-        name = self.name.rpartition(".")[2] or self.package.rpartition("/")[2].rpartition(".")[2]
-        if AMBIENT.fullmatch(name) and type(arguments) is Items and not arguments.parts():
-            return ENVIRONMENT.member(f"{name}()")
-        behaviour = _known_as(name)
-        result = behaviour(arguments) if behaviour and type(arguments) is Items and arguments.items else None
-        return Opaque(self, None, arguments) if result is None else result
-
-    def send(self, name: str, arguments: Value) -> Value:
-        return call(self.member(name), self, arguments)
-
-
-class Library(Imported):
-    """The module itself, which may be one that compilers import their helpers from."""
-
-    __slots__ = ("patterns",)
-
-    def __init__(self, package: str, patterns: Patterns) -> None:
-        super().__init__(package)
-        self.patterns = patterns
-
-    def member(self, key: Value) -> Value:
-        role = "inherit" if key == "inherits" else self.patterns.helper_named(key) if type(key) is str else None
-        return helper(role) if role else super().member(key)
+"""Each gives None to leave the call as it is."""

@@ -20,12 +20,14 @@ from bundlescan.ir.terms import (
     held,
 )
 from bundlescan.modules.module import Unit
+from bundlescan.rulebook.library_rules import Dialects
 
 
 class Globals(Protocol):
     """The bindings of the modules, as a statement reads them."""
 
     budget: Budget
+    dialects: Dialects
 
     def lookup(self, unit: Unit, name: str) -> Value: ...
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from bundlescan.evaluate.builtins import MUTATORS, Builtin, Keys, PrivateField, constructed, helper
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, chosen
+from bundlescan.evaluate.dependencies import MERGING, Imported, guessed_call
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
 from bundlescan.evaluate.objects import Entries, Fields, Merged, Pruned, Without, written
 from bundlescan.evaluate.operators import Unary, binary, unary
-from bundlescan.evaluate.schemas import Defaulted, Schema
 from bundlescan.evaluate.things import Getter, Items, joined, listed, sliced
 from bundlescan.evaluate.unrolling import filled
 from bundlescan.evaluate.values import (
@@ -180,8 +180,9 @@ def _after(frame: Frame, term: ir.AfterTerm) -> Value:
         if is_set and type(field := frame.evaluate(called.callee.target)) is PrivateField:
             return written(before, {field: Unread(frame, called.arguments[1])}, frame.roots)
     callee = core(frame.evaluate(called.callee))
-    if type(callee) is Builtin:
-        if MUTATORS.get(callee.name) != position:
+    if isinstance(callee, Builtin | Imported):
+        changes = (0 if callee.role in MERGING else None) if isinstance(callee, Imported) else MUTATORS.get(callee.name)
+        if changes != position:
             return before
         arguments = frame.items(called.arguments)
         arguments.items[position : position + 1] = [before]
@@ -193,6 +194,11 @@ def _after(frame: Frame, term: ir.AfterTerm) -> Value:
 def _left(frame: Frame, term: ir.LeftTerm) -> Value:
     made = frame.evaluate(term.call)
     return made.target().frame.evaluate(term.term) if type(made) is Call else UNKNOWN
+
+
+def _schema(frame: Frame, term: ir.SchemaTerm) -> Value:
+    target, arguments = frame.evaluate(term.target), frame.items(term.arguments)
+    return guessed_call(target, term.method, arguments, term.role, frame.globals.dialects.bundled)
 
 
 def _varying(frame: Frame, term: ir.VaryingTerm | ir.GrownTerm) -> Value:
@@ -239,5 +245,4 @@ _on(ir.CounterTerm, lambda frame, t: Changing("counter", frame.evaluate(t.start)
 _on(ir.VaryingTerm, _varying)
 _on(ir.GrownTerm, _varying)
 _on(ir.FieldTerm, lambda frame, term: Changing("field", frame.evaluate(term.read), term.name))
-_on(ir.SchemaTerm, lambda frame, term: Defaulted(frame.evaluate(term.default)))
-_on(ir.ShapeTerm, lambda frame, term: Schema(frame.evaluate(term.base), frame.evaluate(term.fields)))
+_on(ir.SchemaTerm, _schema)

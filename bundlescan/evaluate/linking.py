@@ -1,6 +1,6 @@
 """The values of modules' bindings and exports. Each read is recorded, so that a new release knows what it outdates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
@@ -24,6 +24,9 @@ type Hops = tuple[tuple[Module, str], ...]
 class Linker:
     def __init__(self, summaries: Summaries, patterns: Patterns, budget: Budget) -> None:
         self._summaries, self._patterns, self.budget = summaries, patterns, budget
+        self.dialects = patterns.dialects
+        self.ranges: Mapping[str, str] = {}
+        """The versions of each dependency that the package declares."""
         self._frames: dict[Unit, Frame] = {}
         self._written: dict[Unit, dict[str, Value | Missing]] = {}
         self._namespaces: dict[Module, Namespace] = {}
@@ -97,13 +100,15 @@ class Linker:
 
         return Require(load)
 
-    def _external(self, specifier: str, reader: Unit | None) -> Symbolic:
+    def _external(self, specifier: str, reader: Unit | None) -> Value:
+        package = package_of(specifier)
         if reader and specifier.removeprefix("node:") in HOSTS:
-            return Host(package_of(specifier), self._require(reader))
+            return Host(package, self._require(reader))
         name = specifier.rpartition("/")[2].partition(".")[0]
         if "helpers" in specifier and (role := self._patterns.helper_in(name)):
             return Fields({"_": helper(role), "default": helper(role)}, helper(role))
-        return Library(package_of(specifier), self._patterns)
+        library = Library(package, specifier, self.dialects.of(specifier, self.ranges.get(package, "")), self._patterns)
+        return helper("inherit") if library.role == "inherit" else library
 
     def whole(self, module: Module, reader: Unit | None) -> Value:
         module.note(WHOLE, reader)

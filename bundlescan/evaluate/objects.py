@@ -5,18 +5,20 @@ from functools import reduce
 
 from bundlescan.evaluate.choices import Choice, choice
 from bundlescan.evaluate.operators import Binary, Unary, unary
-from bundlescan.evaluate.things import Each, Thing
+from bundlescan.evaluate.things import Each, Items, Thing
 from bundlescan.evaluate.values import (
     MISSING,
     NO_ROOTS,
     UNKNOWN,
     Env,
+    Given,
     Lazy,
     Member,
     Missing,
     Roots,
     Symbolic,
     Value,
+    carried,
     core,
     forced,
     keys,
@@ -159,6 +161,9 @@ class Merged(Thing):
             found = member(layer, key)
             if isinstance(layer, Fields) and key in layer.entries:
                 return found
+            is_deep = type(layer) is Overlay and layer.is_deep and isinstance(found, Symbolic)
+            if is_deep and _is_plain(earlier := opened(self._below(index, key))) and type(opened(found)) is not Items:
+                return Merged((earlier, Overlay(found, True)))
             if found is not UNDEFINED:
                 absent = unary("undefined", found)
                 earlier = UNDEFINED if absent is False else self._below(index, key)
@@ -178,6 +183,40 @@ class Merged(Thing):
     def substituted(self, env: Env) -> Value:
         layers = [env.apply(layer) for layer in self.layers]
         return Merged([Each(x.items[::-1]) if self.first_wins and type(x) is Each else x for x in layers])
+
+
+def _is_plain(value: Value) -> bool:
+    return isinstance(value, Fields | Merged) and isinstance(core(value), Fields | Merged)
+
+
+class Overlay(Thing):
+    """A layer of a library's merge. A key that is `undefined` hides nothing, and in a deep one objects merge too."""
+
+    __slots__ = ("is_deep", "source")
+
+    def __init__(self, source: Value, is_deep: bool) -> None:
+        super().__init__(roots_of(source))
+        self.source, self.is_deep = source, is_deep
+
+    def raw(self, key: Value) -> Value:
+        source = self.source
+        if type(source) is Each:
+            return Merged([Overlay(item, self.is_deep) for item in source.items]).raw(key)
+        return member(source, key) if isinstance(source, Symbolic) else UNDEFINED
+
+    def keys(self) -> Iterable[Value]:
+        return [
+            key for each in (self.source.items if type(self.source) is Each else [self.source]) for key in keys(each)
+        ]
+
+    def parts(self) -> Sequence[Value]:
+        return (self.source,)
+
+    def carried(self) -> tuple[Given, ...]:
+        return carried(self.source)
+
+    def substituted(self, env: Env) -> Value:
+        return Overlay(env.apply(self.source), self.is_deep)
 
 
 class Without(Thing):

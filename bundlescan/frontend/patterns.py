@@ -1,11 +1,11 @@
 """The rules over code, compiled for the grammar."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from bundlescan.frontend.marks import Marks
-from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
+from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook.library_rules import Dialects
 
 _BUNDLER_SUFFIX = re.compile(r"(?<=[A-Za-z])\$?\d+$")
 LONGEST_HELPER = 2600

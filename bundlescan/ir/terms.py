@@ -253,16 +253,13 @@ class FieldTerm(Expression, frozen=True):
 
 
 class SchemaTerm(Expression, frozen=True):
-    """A schema's field with a default."""
+    """A call that a rule takes for a validation schema's, wherever its library comes from."""
 
-    default: Term
-
-
-class ShapeTerm(Expression, frozen=True):
-    """A schema for an object, which may extend another."""
-
-    base: Term
-    fields: Term
+    role: Literal["default", "object"]
+    target: Term
+    """The receiver of the method, or else the function."""
+    method: str | None
+    arguments: tuple[Term, ...]
 
 
 Invocation = CallTerm | NewTerm | SuperTerm

@@ -7,6 +7,7 @@ from bundlescan.model.facts import Finding
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, words_of
+from bundlescan.rulebook.library_rules import LibraryRule
 
 LOOP_CAPS = "loop-caps"
 RETRIES = "retries"
@@ -25,6 +26,7 @@ class Rulebook:
         ranked = sorted(self.all, key=self.is_built_in)
         self.helpers = tuple(rule for rule in ranked if isinstance(rule, HelperRule))
         self.calls = tuple(rule for rule in ranked if isinstance(rule, CallRule))
+        self.libraries = tuple(rule for rule in ranked if isinstance(rule, LibraryRule))
         self.watches = tuple(rule for rule in self.all if isinstance(rule, WatchRule))
         self.hazards = tuple(rule for rule in self.all if isinstance(rule, HazardRule))
         # Here too. Among the built-in ones, noise beats a topic.

@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
 from bundlescan.rulebook.fact_rules import LISTS, Comparison, Field, HazardRule, WatchRule
+from bundlescan.rulebook.library_rules import LibraryRule
 
 KeyPath = Sequence[str | int]
 
@@ -44,6 +45,8 @@ def problems(rule: Rule) -> Iterator[Problem]:
                 yield from _regex_problems([key, index], pattern)
     if isinstance(rule, HelperRule):
         yield from _helper_problems(rule)
+    if isinstance(rule, LibraryRule):
+        yield from _library_problems(rule)
     if isinstance(rule, HazardRule):
         yield from _hazard_problems(rule)
 
@@ -79,6 +82,22 @@ def _helper_problems(rule: HelperRule) -> Iterator[Problem]:
         yield Problem([], "a helper rule needs `names` or `bodies`")
     for index, body in enumerate(rule.bodies):
         yield from _regex_problems(["bodies", index, "matches"], body.matches, as_bytes=True)
+
+
+def _library_problems(rule: LibraryRule) -> Iterator[Problem]:
+    if not rule.functions and not rule.methods:
+        yield Problem([], "a library rule needs `functions` or `methods`")
+    if rule.methods and not rule.packages:
+        yield Problem(["methods"], "a rule with `methods` needs `packages`")
+    for role, key in (("safe-parse", "result_key"), ("validator", "switch")):
+        if role in {*rule.functions, *rule.methods} and not getattr(rule, key):
+            yield Problem([], f"a rule that lists `{role}` needs `{key}`")
+    for index, pattern in enumerate(rule.packages):
+        yield from _regex_problems(["packages", index], pattern)
+    for key, table in (("functions", rule.functions), ("methods", rule.methods)):
+        for role, patterns in table.items():
+            for index, pattern in enumerate(patterns):
+                yield from _regex_problems([key, role, index], pattern)
 
 
 def _hazard_problems(rule: HazardRule) -> Iterator[Problem]:

@@ -18,8 +18,8 @@ class PatternRule(Rule, tag="pattern", frozen=True, kw_only=True):
 HelperRole = Literal[
     "assign", "async", "call-super", "commonjs", "concat", "create-binding", "create-class", "create-super",
     "default-getter", "define-field", "define-members", "define-private", "export", "export-object", "export-star",
-    "get", "identity", "inherit", "interop", "private-get", "private-method", "private-set", "prototype-of",
-    "re-export", "require", "rest", "super-get", "to-commonjs", "typeof", "wrapper",
+    "get", "identity", "inherit", "interop", "nullish", "private-get", "private-method", "private-set",
+    "prototype-of", "re-export", "require", "rest", "super-get", "to-commonjs", "typeof", "wrapper",
 ]  # fmt: skip
 """What the linker can take a helper for."""
 

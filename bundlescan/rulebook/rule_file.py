@@ -16,6 +16,7 @@ from bundlescan.rulebook.checks import KeyPath, problems, unmet_requirement
 from bundlescan.rulebook.code_rules import CallRole, HelperBody, HelperRole
 from bundlescan.rulebook.dead_rules import dead_ends
 from bundlescan.rulebook.fact_rules import Comparison, Evidence, Field, Reliance, Setting, Split
+from bundlescan.rulebook.library_rules import LibraryRole, SchemaRole
 from bundlescan.rulebook.loading import AnyRule
 
 # Every scalar is read as text, so that `0`, `null` and `true` mean what they mean in JavaScript.
@@ -28,6 +29,8 @@ _CHOICES = {
         "finds": Kind,
         "acts_as": HelperRole,
         "role": CallRole,
+        "functions": LibraryRole,
+        "methods": SchemaRole,
         "evidence": Evidence,
         "relies": Setting,
     }.items()

@@ -10,7 +10,7 @@ from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
 from tests.frontend.facts import RULES, analyse, values
 
-PATTERNS = Patterns(RULES.patterns, RULES.helpers, RULES.calls)
+PATTERNS = Patterns(RULES)
 # Each has a line that starts as a top-level statement does. `#` becomes a number of its own.
 STATEMENTS = [
     "export function f#({ size = # }) {}",

@@ -16,7 +16,7 @@ def test_the_linker_knows_each_role_that_a_rule_may_name():
 
 @pytest.mark.parametrize("rule", RULES.helpers, ids=lambda rule: rule.id)
 def test_a_function_around_a_helper_is_no_helper(rule):
-    patterns = Patterns((), RULES.helpers, ())
+    patterns = Patterns(RULES)
     for body in rule.bodies:
         for count in range(6):
             parameters = ",".join("abcde"[:count])

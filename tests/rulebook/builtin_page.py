@@ -37,9 +37,14 @@ def page():
         table("Noise", [rule for rule in rules.watches if rule.noise], "For example", _names),
         table("Patterns", rules.patterns, "Finds", lambda rule: rule.finds),
         table("Calls", rules.calls, "Role", lambda rule: rule.role),
+        table("Libraries", rules.libraries, "Roles", _roles),
         table("Compiler helpers", rules.helpers, "Acts as", lambda rule: f"`{rule.acts_as}`"),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _roles(rule):
+    return ", ".join(f"`{role}`" for role in {**rule.functions, **rule.methods})
 
 
 def _names(rule):

@@ -13,8 +13,9 @@ from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.choices import Choice, outcomes, presence
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call
-from bundlescan.evaluate.objects import Fields, Merged, Without
+from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
 from bundlescan.evaluate.operators import Binary, Unary, is_test
+from bundlescan.evaluate.schemas import FieldSchema, Outcome
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Items, Thing
 from bundlescan.evaluate.values import (
@@ -34,7 +35,7 @@ from bundlescan.evaluate.values import (
 )
 from bundlescan.evaluate.walking import given_in
 from bundlescan.ir.functions import Guard, written_field
-from bundlescan.ir.terms import UNDEFINED, ChoiceTerm, FilledTerm, SuperTerm, held
+from bundlescan.ir.terms import UNDEFINED, CallTerm, MemberTerm, Term, ChoiceTerm, FilledTerm, SuperTerm, held
 from bundlescan.rulebook import SAFETY, Rulebook
 from bundlescan.rulebook.book import RETRIES
 
@@ -111,12 +112,19 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
         if call.slot in merging or type(value) is Merged:
             for outcome in outcomes(value):
                 yield from _merged(outcome, place)
-        elif type(value) is Fields and type(data := value.entries.get("data")) is Merged:
-            yield from _merged(data, place)
+        elif type(value) is Outcome:
+            yield from _fallbacks(value.data, place) if type(value.data) is Choice else _merged(value.data, place)
+        elif type(value) is Choice and _is_a_librarys(term, frame):
+            yield from _fallbacks(value, place._replace(rule="fallback-operator"))
         elif isinstance(value, Opaque) and isinstance(value.target, External):
             yield from _handed_over(value.target, value.arguments, place, rules)
         elif type(term) is SuperTerm and isinstance(parent := frame.evaluate(term.callee), External):
             yield from _handed_over(parent, frame.items(term.arguments), place, rules)
+
+
+def _is_a_librarys(call: Term, frame: Frame) -> bool:
+    callee = call.callee if type(call) is CallTerm else None
+    return isinstance(frame.evaluate(callee.target if type(callee) is MemberTerm else callee), External | FieldSchema)
 
 
 def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
@@ -204,12 +212,14 @@ def _layers(value: Value) -> list[Value]:
     return merged.layers if type(merged) is Merged else []
 
 
-def _merged(value: Value, place: Place) -> Iterator[Site]:
+def _merged(value: Value, place: Place, levels: int = 4) -> Iterator[Site]:
     layers = _layers(value)
     open_ended = [n for n, layer in enumerate(layers) if not isinstance(layer, Fields) or layer.base is not UNDEFINED]
     earlier = layers[: open_ended[-1]] if open_ended else []
     for key in [*dict.fromkeys(key for layer in earlier for key in keys(layer))][:LARGEST_MERGE]:
         found = member(value, key) if type(key) is str else None
+        if type(found) is Merged and any(type(layer) is Overlay for layer in found.layers):
+            yield from _merged(found, place, levels - 1) if levels else ()
         for depth in range(len(open_ended)):  # Each may give the key, over what the ones before it leave.
             if type(found) is not Choice or (depth and any(found is member(layer, key) for layer in earlier)):
                 break

@@ -2,6 +2,7 @@
 
 from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, External, PrivateField
 from bundlescan.evaluate.builtins.standard import assign, define, define_all, described, first, get, prototype_of
+from bundlescan.evaluate.choices import choice
 from bundlescan.evaluate.functions import Call, Closure
 from bundlescan.evaluate.objects import Entries, Fields, Without, written
 from bundlescan.evaluate.operators import unary
@@ -199,6 +200,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "identity": first,
     "inherit": _inherit,
     "interop": _as_module,
+    "nullish": lambda a: choice(unary("nullish", a[0]), call(a[1], UNDEFINED, NO_ARGUMENTS), a[0]),
     "private-get": _private_get,
     "private-method": lambda arguments: arguments[2],
     "private-set": lambda arguments: _set_private(arguments, 1),

@@ -99,6 +99,10 @@ class External(Symbolic):
     def send(self, name: str, arguments: Value) -> Value:
         return call(self.member(name), self, arguments)
 
+    def construct(self, arguments: Value) -> Value:
+        """None unless a rule says what `new` makes of it."""
+        return None
+
 
 class FileText(Symbolic):
     """The text of a JSON file of the package."""
@@ -182,6 +186,8 @@ def constructed(function: Value, arguments: Value) -> Value:
         return Call(function, inner, UNDEFINED, arguments, "new")
     if type(function) is Choice and function.width <= WIDEST:
         return choice(function.test, constructed(function.then, arguments), constructed(function.otherwise, arguments))
+    if isinstance(inner, External) and (made := inner.construct(arguments)) is not None:
+        return made
     if type(inner) is Builtin and inner.name in ("WeakMap", "WeakSet"):
         return PrivateField(f"new {inner.name}()")
     if type(inner) is Builtin and inner.name in ("Proxy", "helper identity"):

@@ -92,9 +92,9 @@ def along(term: Term, path: Path) -> Term:
     return term
 
 
-def candidate(state: Lowering, term: Term, node: Node) -> Term:
+def candidate(state: Lowering, term: Term, node: Node, rule: str | None = None) -> Term:
     """Records a term as a possible default, if a rule marked its node."""
-    if not may_be_default(term, state.reads) or (rule := state.rule_for(node)) is None:
+    if not may_be_default(term, state.reads) or (rule := rule or state.rule_for(node)) is None:
         return term
     term = state.shared(term)
     state.function.candidates.append(Candidate(term, state.guard, node.start_byte - state.start, rule))

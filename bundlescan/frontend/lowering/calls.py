@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import CALL, IDENTIFIER, Field, branches, field, optional, parts, unwrapped
-from bundlescan.frontend.lowering import effects, loops, operators
+from bundlescan.frontend.grammar import CALL, IDENTIFIER, MEMBER, Field, branches, field, optional, parts, unwrapped
+from bundlescan.frontend.lowering import effects, loops, operators, thunks
 from bundlescan.frontend.lowering.branching import along, branch, candidate
 from bundlescan.frontend.lowering.comparisons import field_name, is_this
 from bundlescan.frontend.lowering.definitions import key_of
@@ -26,7 +26,6 @@ from bundlescan.ir.terms import (
     NewTerm,
     ObjectTerm,
     SchemaTerm,
-    ShapeTerm,
     Slot,
     SpreadTerm,
     SuperTerm,
@@ -74,8 +73,13 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         return sent.term
     function, argument_list = field(node, Field.function), field(node, Field.arguments)
     kind = function.type
-    if kind == "identifier" and state.bytes_of(function) == b"await":
-        return _sequence(state, argument_list)  # The grammar reads `await (0, a.b)(c)` as two calls.
+    if kind == "identifier":
+        if (name := state.bytes_of(function)) == b"await":
+            return _sequence(state, argument_list)  # The grammar reads `await (0, a.b)(c)` as two calls.
+        if name.startswith(b"_") and thunks.is_fallback(state, function, argument_list):
+            return thunks.fallback(state, node)
+        if thunks.is_chain(state, argument_list):
+            return thunks.chain(state, argument_list)
     if kind == "super":
         return call_super(state, state.variable(b"super").term, items(state, argument_list), state.span(node)[1])
     callee = GlobalTerm("require") if kind == "import" else state.lower(function)
@@ -110,7 +114,7 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         return slot
     role = state.patterns.role_of(label)
     if role == "schema" and arguments and type(arguments[0]) is ObjectTerm:
-        slot.term = ShapeTerm(holder, arguments[0])
+        slot.term = SchemaTerm("object", callee if method is None else holder, method, arguments)
         return slot
     state.function.calls.append(CallSite(slot, state.guard, node.end_byte - state.start, role))
     if arguments and _is_parameter(state, holder if method in INDIRECT else callee):
@@ -170,7 +174,11 @@ def _declared_default(state: Lowering, node: Node, captures: dict[str, list[Node
         key = named["key"]
         named["option"] = along(named["object"], tuple(key.split(".")) if type(key) is str else (key,))
     if "option" not in named:
-        return SchemaTerm(value)
+        function = field(node, Field.function)
+        if function.kind_id not in MEMBER:
+            return SchemaTerm("default", UNKNOWN_TERM, None, (value,))
+        target, method = state.lower(field(function, Field.object)), state.text_of(field(function, Field.property))
+        return SchemaTerm("default", target, method, (value,))
     option = state.shared(named["option"])
     return candidate(state, ChoiceTerm(UnaryTerm("nullish", option), value, option), node)
 

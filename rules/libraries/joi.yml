@@ -1,0 +1,35 @@
+kind: library
+id: joi
+explanation: Joi's schemas.
+packages: ['(@hapi/)?joi']
+result_key: value
+functions:
+  object: [object, compile]
+  parse: [attempt]
+  safe-parse: [validate]
+methods:
+  object: [keys, append, concat]
+  default: [default]
+  optional: [optional]
+  parse: [validateAsync]
+  safe-parse: [validate]
+examples:
+  match:
+    - code: |
+        import Joi from "joi";
+        const Options = Joi.object().keys({
+          size: Joi.number().default(5).optional(),
+          retry: Joi.object({ limit: Joi.number().default(3) }).default(),
+        });
+        export const run = (options) => Options.validate(options).value;
+        export const check = (options) => Joi.attempt(options, Options);
+      finds:
+        default:run.size: '5'
+        default:run.retry.limit: '3'
+        default:check.size: '5'
+  no_match:
+    - code: |
+        import Joi from "joi";
+        export const run = (options) => Joi.object({ size: Joi.number().min(5) }).validate(options);
+      finds:
+        default:run.size: 'absent'

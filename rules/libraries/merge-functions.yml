@@ -1,0 +1,31 @@
+kind: library
+id: merge-functions
+explanation: A function of any dependency whose name says that it merges options, checks them or passes them on.
+functions:
+  assign: ['(merge|extend)(Configs?|Options|Objects)?', xtend, '(object-)?assign', extend-shallow]
+  merge: ['deep-?([mM]erge|[eE]xtend)(Configs?|Options|Objects)?', '(merge|extend)(Deep|-deep)', merge-options, ts-deepmerge, deepmerge-ts]
+  defaults: [defaults]
+  defaults-deep: [defaultsDeep, defaultsdeep, defu, defuFn]
+  checked: ['(parse|validate)\w*(Options|Config|Settings|Params)', '(strip|remove|omit)Undefined\w*', cloneDeep, klona]
+  as-list: [asArray, castArray, ensureArray, arrify]
+  ambient: ['get\w*(Store|Config)']
+  inherit: [inherits]
+examples:
+  match:
+    - code: |
+        import { defu } from "defu";
+        export const run = (options) => defu({ size: options.size }, options, { size: 5, retry: { limit: 3 } });
+      finds:
+        default:run.size: '5'
+        default:run.retry.limit: '3'
+    - code: |
+        import deepmerge from "deepmerge";
+        export const run = (options) => deepmerge({ retry: { limit: 3 } }, options);
+      finds:
+        default:run.retry.limit: '3'
+  no_match:
+    - code: |
+        import { combine } from "toolbox";
+        export const run = (options) => combine({ size: 5 }, options);
+      finds:
+        default:run.size: 'absent'
