@@ -10,7 +10,7 @@ from bundlescan.evaluate.host import HOSTS, Host, Require
 from bundlescan.evaluate.interpreter import Interpreter
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.things import Thing
-from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Symbolic, Value, keys, member, opened
+from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Value, keys, member, opened
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.terms import UNDEFINED

@@ -35,7 +35,7 @@ from bundlescan.evaluate.values import (
 )
 from bundlescan.evaluate.walking import given_in
 from bundlescan.ir.functions import Guard, written_field
-from bundlescan.ir.terms import UNDEFINED, CallTerm, MemberTerm, Term, ChoiceTerm, FilledTerm, SuperTerm, held
+from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, FilledTerm, MemberTerm, SuperTerm, Term, held
 from bundlescan.rulebook import SAFETY, Rulebook
 from bundlescan.rulebook.book import RETRIES
 
