@@ -23,7 +23,9 @@ def unnumbered(name: str) -> str:
 
 
 class Patterns:
-    def __init__(self, patterns: Sequence[PatternRule], helpers: Sequence[HelperRule], calls: Sequence[CallRule]):
+    def __init__(self, rules: Rulebook) -> None:
+        patterns, helpers, calls = rules.patterns, rules.helpers, rules.calls
+        self.dialects = Dialects(rules.libraries)
         self._patterns, self._rules = patterns, (patterns, helpers, calls)
         self.loop_rule = next((rule.id for rule in patterns if rule.finds == "loop"), None)
         """For the loops that a compiler turned into jumps, where no query can find them."""

@@ -20,7 +20,7 @@ def folder(tmp_path):
 
 def test_their_examples_hold(cli, folder):
     result = cli("rules", "test", folder)
-    assert (result.code, result.stdout.splitlines()[-1]) == (0, "5 of 5 rules passed"), result.output
+    assert (result.code, result.stdout.splitlines()[-1]) == (0, "6 of 6 rules passed"), result.output
 
 
 def test_a_pattern_and_a_hazard_change_the_verdict(registry, cli, folder):
