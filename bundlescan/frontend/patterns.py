@@ -26,7 +26,7 @@ class Patterns:
     def __init__(self, rules: Rulebook) -> None:
         patterns, helpers, calls = rules.patterns, rules.helpers, rules.calls
         self.dialects = Dialects(rules.libraries)
-        self._patterns, self._rules = patterns, (patterns, helpers, calls)
+        self._patterns, self._rules = patterns, rules
         self.loop_rule = next((rule.id for rule in patterns if rule.finds == "loop"), None)
         """For the loops that a compiler turned into jumps, where no query can find them."""
         self._helper_names = {name: rule.acts_as for rule in reversed(helpers) for name in rule.names}
@@ -41,7 +41,7 @@ class Patterns:
         self._roles: dict[str, str] = {}
 
     def __reduce__(self) -> tuple[type[Patterns], tuple[object, ...]]:
-        return Patterns, self._rules
+        return Patterns, (self._rules,)
 
     @cached_property
     def marks(self) -> Marks:
