@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 BOUNDARY = re.compile(rb"\n(?=(?:var|let|const|function|async function|class|export|import)[ *{])")
-SAMPLE, MINIFIED_LINE = 20_000, 1000
+MINIFIED_PIECE = 10_000
+"""Code whose pieces are larger on average is minified. It breaks lines only in templates, where a cut is wrong."""
 
 
 def cut(source: bytes, followers: Mapping[bytes, bytes] = {}) -> list[bytes]:
@@ -13,8 +14,6 @@ def cut(source: bytes, followers: Mapping[bytes, bytes] = {}) -> list[bytes]:
     A cut inside a template, comment or block leaves a piece that does not parse, and the caller joins it again.
     `followers` has the piece that came after each in an earlier text. Finding it again is quicker than a search.
     """
-    if len(source) > SAMPLE and source.count(b"\n", 0, SAMPLE) < SAMPLE // MINIFIED_LINE:
-        return [source]  # Minified code breaks lines only in templates, where each cut would cost a failed parse.
     pieces, piece, start = [], b"", 0
     while start <= len(source):
         piece = followers.get(piece, b"")
@@ -23,4 +22,4 @@ def cut(source: bytes, followers: Mapping[bytes, bytes] = {}) -> list[bytes]:
             piece = source[start : boundary.start() if boundary else None]
         pieces.append(piece)
         start += len(piece) + 1
-    return pieces
+    return pieces if len(source) < MINIFIED_PIECE * max(len(pieces), 10) else [source]

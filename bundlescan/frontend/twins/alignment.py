@@ -15,7 +15,7 @@ from bundlescan.frontend.twins.plumbing import Link
 type Span = tuple[int, int, bool]
 """Where a variable or a dynamic import starts and ends, and whether it is a key as well, as in `{ key }`."""
 
-_WORDS = bytes(byte if chr(byte).isalnum() or byte in b"_$" else ord(" ") for byte in range(256))
+_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$" else ord(" ") for byte in range(256))
 _VARIABLES = Query(
     JAVASCRIPT, "(identifier) @plain [(shorthand_property_identifier) (shorthand_property_identifier_pattern)] @key"
 )

@@ -16,7 +16,6 @@ from bundlescan.frontend.twins.alignment import (
     align,
     ends_at,
     named_spans,
-    places_of,
     shift_at,
     variable_spans,
     words_of,
@@ -159,14 +158,10 @@ class _Matcher:
         """Equal text proves nothing about a name that stands for something else in the twin."""
         renamed = (pair for pair in self._names.items() if pair[0] != pair[1] and "." not in pair[1])
         doubtful = {*self._missing, *self._plumbing.helpers, *chain.from_iterable(renamed)}
-        source = self._original.source
-        if all(each.alignment.is_parsed for each in self._placed):
-            return True
-        words = words_of(source)
-        for at in (at for name in doubtful for at in places_of(name.encode(), words)):
-            placed = _around(self._placed, at)
-            if placed and not placed.alignment.is_parsed and placed.statement.form != _WRAPPING:
-                text = source[placed.offset : placed.offset + _size(placed.statement)]
+        source, wanted = self._original.source, {name.encode() for name in doubtful}
+        for placed in (each for each in self._placed if wanted and not each.alignment.is_parsed):
+            text = source[placed.offset : placed.offset + _size(placed.statement)]
+            if placed.statement.form != _WRAPPING and not wanted.isdisjoint(words_of(text).split()):
                 spans = variable_spans(text, placed.statement.form)
                 if not (alignment := align(text, spans, True, self._text, placed.twin_offset)):
                     return False
