@@ -17,6 +17,7 @@ from bundlescan.pipeline import Progress, Scanner, Settings
 from bundlescan.report import render
 
 if TYPE_CHECKING:
+    from bundlescan.model.readings import FunctionReading
     from bundlescan.rulebook import Rulebook
 
 __all__ = ["Options", "accept", "audit", "check", "diff", "explain", "load_rules", "render", "scan"]
@@ -104,6 +105,14 @@ def explain(spec: str, name: str, **options: Unpack[Options]) -> Report:
     scanner.add_excerpts(package)
     _add_unwatched_mentions(package, scanner)
     return _finish(Report("explain", [package]), scanner, options, "--scan", spec)
+
+
+def read_function(spec: str, name: str, **options: Unpack[Options]) -> list[FunctionReading]:
+    """What `bundlescan debug` shows. It follows the engine's insides, so it is no part of the stable API."""
+    from bundlescan.analyses.debugging import readings_of
+
+    scanner, _ = _prepare(options)
+    return readings_of(scanner.one_release(spec), name, scanner.rules)
 
 
 def load_rules(**options: Unpack[Options]) -> Rulebook:

@@ -1,12 +1,13 @@
 """From a release to its facts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from bundlescan.analyses.declarations import Declarations
 from bundlescan.analyses.findings import Findings, Lines
-from bundlescan.analyses.flow.graph import Explorer, callers_among, spread_roles
+from bundlescan.analyses.flow.graph import Explorer, Node, callers_among, spread_roles
 from bundlescan.analyses.flow.lifting import lift_defaults
 from bundlescan.analyses.internals import Suspects, report_internal
 from bundlescan.analyses.loops.finding import lift_cycles
@@ -30,6 +31,16 @@ from bundlescan.rulebook import Rulebook
 from bundlescan.runtime.stack import on_deep_stack
 
 
+class Linked(NamedTuple):
+    """A release with its call graph, before any of that is forgotten."""
+
+    program: Program
+    spots: Spots
+    naming: Naming
+    nodes: list[Node]
+    lines: Lines
+
+
 class Analyzer:
     """Give it the releases of one package in order: each then costs about what changed in it."""
 
@@ -41,6 +52,7 @@ class Analyzer:
         self._rules, self._patterns = rules, Patterns(rules)
         self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
+        self.on_linked: Callable[[Linked], None] | None = None
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -109,6 +121,8 @@ class Analyzer:
         findings = Findings(Lines(program.copies.of))
         entry_points = report_public(naming, rules, findings)
         passings = report_internal(internals, naming, rules, findings)
+        if self.on_linked:
+            self.on_linked(Linked(program, spots, naming, nodes, findings.lines))
         gaps, notes = omissions_of(program)
         return ReleaseFacts(
             name,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 import bundlescan as api
+from bundlescan.cli.debug import debug
 from bundlescan.cli.options import FOLDER, cache_option, lockfile_options, reporting, scanner_options
 from bundlescan.cli.output import progress_bar, say, write_stdout
 from bundlescan.cli.rules import rules
@@ -171,6 +172,7 @@ def accept(
     return 0
 
 
+bundlescan.add_command(debug)
 bundlescan.add_command(rules)
 
 

@@ -75,6 +75,10 @@ class Scanner:
         """The verified files. Raises UnavailableError. It may be called from several threads."""
         return self._open(*self._library.resolve([Pin(name, version, integrity)]))
 
+    def one_release(self, text: str) -> Release:
+        """The files of a `NAME@VERSION`, a tarball or a package folder. Raises UnavailableError."""
+        return self._open(self._side(text))
+
     def remember[T](self, namespace: str, key: str, kind: type[T], work: Callable[[], T]) -> T:
         """Caches what `work` gives. The key must cover all that it depends on, but for the rules and this code."""
         return self._library.remember(namespace, key, kind, work)
@@ -121,7 +125,7 @@ class Scanner:
             return local_source(text)
         spec = parse_spec(text)
         if len(spec.items) > 1:
-            raise UsageError(f"each side of a diff is one version, and {text} names several: scan it instead")
+            raise UsageError(f"one version is needed here, and {text} names several: scan it instead")
         try:
             version = pick(spec.items[0], self._packument(spec), self.settings.pre)
         except UnavailableError as error:

@@ -9,6 +9,7 @@ from operator import itemgetter
 from msgspec.structs import replace
 
 from bundlescan.analyses.conclusions.conclusion import Conclusion, via
+from bundlescan.analyses.flow.dismissals import Dismissal, dismiss
 from bundlescan.analyses.flow.fallbacks import is_a_switch, is_ruled_out, replaces_falsy
 from bundlescan.analyses.flow.graph import Node, Route, lifted
 from bundlescan.analyses.flow.guards import needed
@@ -56,6 +57,7 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
     rivals: dict[tuple[bool, str], list[tuple[Rank, Conclusion]]] = {}
     for (option, site), path in node.defaults.items():
         if site.dependency or not _is_option(option, node):
+            dismiss(site.frame, site.offset, option, Dismissal.NO_NAME)
             continue
         if not watched_only or rules.topic_of(option_name(option)):
             for rank, each in _candidates(node, option, site, path, names, rules):
@@ -85,12 +87,15 @@ def _candidates(
     name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
     is_watched = bool(rules.topic_of(name))
     if type(fallback) is Given and not is_watched:
+        dismiss(site.frame, site.offset, option, Dismissal.ANOTHER_OPTION)
         return
     needs = needed(site.frame, site.guard, path)
     if needs is None or option in needs or is_ruled_out(site):
+        dismiss(site.frame, site.offset, option, Dismissal.NOT_REACHED)
         return
     is_argument = len(option.path) == 1 and option.root is node.frame.arguments
     if site.rule == OPT_OUT and (is_argument or not is_a_switch(site, rules.topic_of(name))):
+        dismiss(site.frame, site.offset, option, Dismissal.NO_SWITCH)
         return
     settled = _settled(site, fallback, is_watched)
     rows = rows_of(fallback, names, node.frame.budget) if roots_of(fallback) and not _is_object(settled) else ()
@@ -101,6 +106,7 @@ def _candidates(
         if is_empty_argument or not (
             is_table or is_inherited or _says_something(value, (leaf or name).rpartition(".")[2])
         ):
+            dismiss(site.frame, site.offset, option, Dismissal.NO_VALUE)
             continue
         topic, way = rules.topic_of(leaf or name), via(path)
         rendered = tabulated(render(value, names, bool(topic)), rows)

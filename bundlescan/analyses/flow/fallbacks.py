@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bundlescan.analyses.flow.afterwards import follow_up
+from bundlescan.analyses.flow.dismissals import Dismissal, dismiss
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import is_typed
 from bundlescan.analyses.flow.site import FIXED, Site
@@ -131,9 +132,11 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
     """A choice is a default where one arm is an option, and the option's absence selects the other arm."""
     test, then, otherwise, budget = choice.test, choice.then, choice.otherwise, place.frame.budget
     if not test.roots:
+        dismiss(place.frame, place.offset, None, Dismissal.NO_OPTION_TESTED)
         return
-    if then is test and is_test(otherwise):
-        return  # `stale || data === undefined` is a condition.
+    if then is test and is_test(otherwise):  # `stale || data === undefined`
+        dismiss(place.frame, place.offset, None, Dismissal.A_CONDITION)
+        return
     tested: list[Given] | None = None
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
         if type(arm) is Binary:
@@ -150,10 +153,15 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                 assumed: dict[Given, Value] = {fallback: Thing()} if type(fallback) is Given else {}
                 assumed[option] = UNDEFINED
                 if truth(Silence(budget, assumed, steps=200).test(test)) is not selects_fallback:
+                    dismiss(place.frame, place.offset, option, Dismissal.NOT_ON_ABSENCE)
                     continue
             if fallback is True and _is_a_flag_being_set(option, arm, test, budget):
-                continue
-            if not _is_made_from(fallback, option) and not _is_required(option, place):
+                dismiss(place.frame, place.offset, option, Dismissal.A_FLAG)
+            elif _is_made_from(fallback, option):
+                dismiss(place.frame, place.offset, option, Dismissal.A_CONVERSION)
+            elif _is_required(option, place):
+                dismiss(place.frame, place.offset, option, Dismissal.REQUIRED)
+            else:
                 yield Site(*place, option, fallback, choice)
 
 
