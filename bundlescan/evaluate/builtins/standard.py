@@ -16,12 +16,15 @@ from bundlescan.evaluate.values import (
     MISSING,
     NO_ROOTS,
     Derived,
+    Given,
     Lazy,
     Member,
     Missing,
     Opaque,
     Symbolic,
     Value,
+    call,
+    carried,
     core,
     forced,
     is_nullish,
@@ -164,12 +167,19 @@ def prototype_of(arguments: Arguments) -> Value | Missing:
     return value.base if isinstance(value, Fields) and isinstance(value.base, Thing) else MISSING
 
 
+def _keeps_entries(mapping: Opaque) -> bool:
+    """Whether a `map` gives each entry its own key, and a value that may be its own."""
+    key, value = Given(), Given()
+    entry = call(member(mapping.arguments, 0.0), UNDEFINED, listed([listed([key, value])]))
+    return mapping.method == "map" and opened(member(entry, 0.0)) is key and value in carried(member(entry, 1.0))
+
+
 def _from_entries(arguments: Arguments) -> Value | Missing:
     """An object without some of its keys is still that object of options."""
     entries = opened(arguments[0])
     if type(entries) is Items and entries.rest is None:
         return from_pairs(entries) or MISSING
-    while type(entries) is Opaque and entries.method == "filter":
+    while type(entries) is Opaque and (entries.method == "filter" or _keeps_entries(entries)):
         entries = entries.target
     return entries.target if type(entries) is Keys else MISSING
 
