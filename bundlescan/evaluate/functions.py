@@ -4,7 +4,7 @@ A function is evaluated once for each class of receiver, on arguments that stand
 a substitution in that result.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -224,7 +224,18 @@ class Target(NamedTuple):
 class Call(Operation):
     """A call of the package's own code, unfolded only when its result matters."""
 
-    __slots__ = ("_result", "_target", "arguments", "closure", "function", "load_depth", "mode", "this", "trail")
+    __slots__ = (
+        "_is_in_use",
+        "_result",
+        "_target",
+        "arguments",
+        "closure",
+        "function",
+        "load_depth",
+        "mode",
+        "this",
+        "trail",
+    )
     is_call = True
 
     def __init__(self, function: Value, closure: Closure, this: Value, arguments: Value, mode: Mode = "call") -> None:
@@ -236,6 +247,7 @@ class Call(Operation):
         """Above 0 for a call made while a module loads. That runs on its real arguments, as it may build classes."""
         self._result: Value | Missing = MISSING
         self._target: Target | None = None
+        self._is_in_use = False
 
     def callee(self) -> tuple[Frame, Receiver | None]:
         """The one evaluation of the function for this receiver, and the receiver's kind."""
@@ -340,10 +352,18 @@ class Call(Operation):
         return [option for each in passed for option in carried(each)]
 
     def call(self, this: Value, arguments: Value) -> Value:
-        return call(self.opened(), this, arguments)
+        return self._with_result(lambda result: call(result, this, arguments))
 
     def send(self, name: str, arguments: Value) -> Value:
-        return self if name in ("catch", "finally") else send(self.opened(), name, arguments)
+        return self if name in ("catch", "finally") else self._with_result(lambda result: send(result, name, arguments))
+
+    def _with_result(self, use: Callable[[Value], Value]) -> Value:
+        """The result may be a choice that holds this very call."""
+        if self._is_in_use:
+            return UNKNOWN
+        result, self._is_in_use = self.opened(), True
+        made, self._is_in_use = use(result), False
+        return made
 
     def substituted(self, env: Env) -> Value:
         function = env.apply(self.function)
