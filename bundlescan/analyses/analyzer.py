@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bundlescan.analyses.declarations import Declarations
+from bundlescan.analyses.declarations import Declarations, Declared
 from bundlescan.analyses.findings import Findings, Lines
 from bundlescan.analyses.flow.graph import Explorer, Node, callers_among, spread_roles
 from bundlescan.analyses.flow.lifting import lift_defaults
 from bundlescan.analyses.internals import Suspects, report_internal
 from bundlescan.analyses.loops.finding import lift_cycles
-from bundlescan.analyses.naming import Naming, Private
+from bundlescan.analyses.naming import Naming
 from bundlescan.analyses.public import report_public
 from bundlescan.analyses.spots import Spots
+from bundlescan.analyses.untraced import report_untraced
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import forget_roots
@@ -61,7 +62,7 @@ class Analyzer:
         self._program = Program(self._summaries, self._linker, skips_copies=self._cut)
         self._spots = Spots(self._linker, Explorer(self._patterns.role_of))
         self._suspects = Suspects(self._spots, self._rules)
-        self._last: tuple[Private, ReleaseFacts] | None = None
+        self._last: tuple[Declared, ReleaseFacts] | None = None
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
         """`dependencies` are followed as if they were installed."""
@@ -81,11 +82,11 @@ class Analyzer:
         with Ahead(self._summaries, self._patterns, self.cores) as ahead:
             has_changed = self._program.load(release, dependencies, ahead if self.cores > 1 and self._cut else None)
         self._budget.start_release(max(map(functions_in, self._program.modules.values()), default=0))
-        private = self._declarations.private(release.files)
-        if self._last and self._last[0] == private and not has_changed:
+        declared = self._declarations.of(release.files)
+        if self._last and self._last[0] == declared and not has_changed:
             return self._last[1]
-        is_fresh, facts = self._last is None, self._link(release, private)
-        self._last = private, facts
+        is_fresh, facts = self._last is None, self._link(release, declared)
+        self._last = declared, facts
         self._summaries.finish_release(
             {unit.first.key for each in self._program.modules.values() for unit in each.units}
         )
@@ -105,11 +106,13 @@ class Analyzer:
             self._start_afresh()
         self._linker.ranges = ranges
 
-    def _link(self, release: Release, private: Private) -> ReleaseFacts:
+    def _link(self, release: Release, declared: Declared) -> ReleaseFacts:
         program, spots, rules = self._program, self._spots, self._rules
         name = release.name
         spots.start_release()
-        naming = Naming(spots, [(subpath, program.modules[path]) for subpath, path in program.entries], name, private)
+        naming = Naming(
+            spots, [(subpath, program.modules[path]) for subpath, path in program.entries], name, declared.private
+        )
         internals = self._suspects.among(program.modules.values())
 
         nodes = spots.explorer.explore()
@@ -120,6 +123,7 @@ class Analyzer:
 
         findings = Findings(Lines(program.copies.of))
         entry_points = report_public(naming, rules, findings)
+        report_untraced(declared.options, (spot.node for spot in naming.names if spot.node), findings)
         passings = report_internal(internals, naming, rules, findings)
         if self.on_linked:
             self.on_linked(Linked(program, spots, naming, nodes, findings.lines))

@@ -86,6 +86,7 @@ class Findings:
                 rule=conclusion.rule,
                 loop=conclusion.loop,
                 rows=rendered.rows,
+                is_traced=conclusion.is_traced,
                 replaces_falsy=conclusion.replaces_falsy,
             )
         elif location.file in [each.file for each in (*first.locations, *(x.location for x in first.variants))]:
@@ -94,6 +95,10 @@ class Findings:
             self._found[key] = replace(first, locations=(*first.locations, location))
         elif public and not in_environment and not first.computed and not rendered.computed:
             self._found[key] = replace(first, variants=(*first.variants, Variant(rendered.value, location)))
+
+    def option_keys(self) -> set[str]:
+        """The last key of each option so far."""
+        return {each.option.rpartition(".")[2] for each in self._found.values() if each.option}
 
     def all(self) -> tuple[Finding, ...]:
         """A loop with no cap is left out where its owner has one with a cap: it runs inside that one."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
+from bundlescan.analyses.declarations import Members
 from bundlescan.analyses.memory import remembered
 from bundlescan.analyses.spots import Spot, Spots
 from bundlescan.evaluate.builtins import External
@@ -16,8 +17,6 @@ from bundlescan.modules.module import Module
 MOST_NAMES = 6
 MOST_RETURNS = 2
 MOST_SEGMENTS = 5
-type Private = set[tuple[str, str]]
-"""The (class, member) pairs that the types hide from callers."""
 
 
 class Name(NamedTuple):
@@ -47,7 +46,7 @@ def _reexports(exports: Spot) -> list[tuple[str, str]]:
 
 
 class Naming:
-    def __init__(self, spots: Spots, entries: list[tuple[str, Module]], package: str, private: Private) -> None:
+    def __init__(self, spots: Spots, entries: list[tuple[str, Module]], package: str, private: Members) -> None:
         self._spots, self._package, self._private = spots, package, private
         self.budget = spots.linker.budget
         self.names: dict[Spot, list[Name]] = {}

@@ -20,7 +20,8 @@ def until_set(frame: Frame) -> Constant:
     function = frame.function
     if len(function.parameters) != 1 or len(function.acts) > MOST_ACTS:
         return UNDEFINED
-    stores = [act for act in function.acts if act.kind in ("write", "assign")]
+    outer = frame.body.assigns
+    stores = [act for act in function.acts if act.kind == "write" or (act.kind == "assign" and act.name in outer)]
     if len(stores) != 1:
         return UNDEFINED
     field, name = written_field(stores[0]), stores[0].name
@@ -29,7 +30,7 @@ def until_set(frame: Frame) -> Constant:
     before: list[Value] = []
     if name == "this" and type(frame.this) is Instance and type(field.key) is str:
         before = [member(frame.this, field.key), *_fallbacks(frame.this, field.key)]
-    elif stores[0].kind == "assign" and name in frame.body.assigns:
+    elif stores[0].kind == "assign":
         before = [frame.globals.lookup(frame.unit, name)]
     firsts = (each.first if type(each) is Changing else each for each in before)
     first = next((each for each in firsts if each not in (None, UNDEFINED)), UNDEFINED)

@@ -105,6 +105,8 @@ class Finding(Record, frozen=True):
     """It also applies when the caller passes `0`, `false` or `""`, as with `||`."""
     rows: tuple[Row, ...] = ()
     """Set where the value depends on a model or on another option."""
+    is_traced: bool = True
+    """False where `owner` is the type that declares the option, because no way to it from a function was found."""
 
     @property
     def sources(self) -> list[Location]:

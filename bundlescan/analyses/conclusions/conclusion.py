@@ -23,6 +23,7 @@ class Conclusion(Struct, frozen=True):
     inherits: str | None = None
     replaces_falsy: bool = False
     loop: Loop | None = None
+    is_traced: bool = True
     in_environment: bool = False
     definition: tuple[Unit, int] | None = None
 

@@ -11,7 +11,7 @@ from bundlescan.frontend.lowering.definitions import declared, named
 from bundlescan.frontend.lowering.operators import LOGICAL, logical
 from bundlescan.frontend.lowering.state import Handler, Lowering, Path, Variable
 from bundlescan.frontend.lowering.targets import PATTERN, store, target_of, written
-from bundlescan.ir.functions import Refill, Step
+from bundlescan.ir.functions import CallSite, Refill, Step
 from bundlescan.ir.terms import (
     ARGUMENTS,
     UNDEFINED,
@@ -55,6 +55,8 @@ def _assignment(state: Lowering, node: Node) -> Term:
     if path and not is_constant(path[-1]):
         _copy(state, variable, path, value, node)
         return value
+    if state.constructing and len(path) == 1 and path[0] in state.setters and variable is state.find(b"this"):
+        _call_setter(state, variable, path[0], value, node)
     is_sum = type(inner) is BinaryTerm and inner.operator == "+" and inner.left == along(variable.term, path)
     if is_sum and type(inner) is BinaryTerm and type(inner.right) is float:
         return _count(state, left, inner.right)
@@ -66,6 +68,12 @@ def _assignment(state: Lowering, node: Node) -> Term:
     if state.function is state.module:
         _follow_shared(state, left, right, value)
     return value
+
+
+def _call_setter(state: Lowering, this: Variable, key: Term, value: Term, node: Node) -> None:
+    """The setter may supply the default of an option that a constructor hands it."""
+    slot = state.slot(CallTerm(MemberTerm(this.term, f"set {key}"), (value,)))
+    state.function.calls.append(CallSite(slot, state.guard, state.span(node)[1]))
 
 
 def _is_export(state: Lowering, holder: Variable, key: Term, name: Node) -> bool:

@@ -100,13 +100,14 @@ def _defer(
 
 
 def method(state: Lowering, node: Node, in_class: bool = False) -> list[Entry]:
-    """Its entry. A setter has none."""
+    """Its entry. A class's setter is a method under a key that no code spells, and another setter has none."""
     name = field(node, Field.name)
     modifiers = {child.type for child in node.children if child.end_byte <= name.start_byte}
     key = key_of(state, name)
     slot = state.slot(FunctionTerm(_defer(state, key if type(key) is str else "", node, node, state.block)))
     if "set" in modifiers:
-        return []
+        state.setters.add(key)
+        return [Entry(f"set {key}", slot)] if in_class and type(key) is str else []
     if not in_class:
         state.function.closures.append(Definition(slot, state.guard))
     return [Entry(key, GetterTerm(slot) if modifiers & {"get", "static get"} else slot)]

@@ -15,6 +15,7 @@ from bundlescan.ir.terms import (
     Term,
     UnaryTerm,
     VaryingTerm,
+    WithTerm,
     held,
 )
 
@@ -102,6 +103,8 @@ def _gives(term: Term, tested: Reads, depth: int) -> bool:
     if not depth:
         return False
     if type(term) is MemberTerm:
+        if type(write := held(term.target)) is WithTerm and write.key == term.key:
+            return _key(term) in tested or _gives(write.value, tested, depth - 1)  # `this._size = options.size`
         return _key(term) in tested or (type(term.target) is Slot and term.target in tested)
     if type(term) is ChoiceTerm:
         return _gives(term.then, tested, depth - 1) or _gives(term.otherwise, tested, depth - 1)

@@ -98,6 +98,7 @@ class Lowering:
         self.writes: dict[str, Term] = {}
         """What the functions that the module runs at once leave in its bindings."""
         self.reassigned: set[str] = set()
+        self.setters: set[Term] = set()
         self.named_bindings: set[str] = set()
         self.assigned_bindings: set[str] = set()
         self.journal: list[tuple[Variable, Term, Path]] = []

@@ -1,0 +1,108 @@
+"""Ways of writing a default that take more than one fallback to read."""
+
+import pytest
+
+from tests.analyses.analysis import findings, values
+
+STYLES = {
+    "a loop over a table": (
+        "const D = { size: 5, tries: 2 }; export function go(o) { for (const k in D) o[k] ??= D[k]; use(o) }",
+        {"go.size": "5", "go.tries": "2"},
+    ),
+    "a loop that skips what is given": (
+        """const D = { size: 5 };
+        export function go(o) { for (const k of Object.keys(D)) { if (o[k] !== undefined) continue; o[k] = D[k] } }""",
+        {"go.size": "5"},
+    ),
+    "a forEach over entries": (
+        """const D = { size: 5 };
+        export function go(o) { const c = {}; Object.entries(D).forEach(([k, v]) => { c[k] = o[k] ?? v }); use(c) }""",
+        {"go.size": "5"},
+    ),
+    "a helper that fills in missing keys": (
+        """function fill(d, o) { for (const k of Object.keys(d)) if (!(k in o)) o[k] = d[k]; return o }
+        export const go = (o) => use(fill({ size: 5 }, o));""",
+        {"go.size": "5"},
+    ),
+    "a helper that picks key by key": (
+        """function pick(d, o) { const c = {}; for (const k in d) c[k] = o[k] ?? d[k]; return c }
+        export const go = (o) => use(pick({ size: 5 }, o));""",
+        {"go.size": "5"},
+    ),
+    "a map over the entries": (
+        """const clean = (o) => Object.fromEntries(Object.entries(o).map(([k, v]) => [k, isUrl(v) ? text(v) : v]));
+        const run = ({ size = 5 }) => use(size); export const go = (o) => run(clean(o));""",
+        {"go.size": "5"},
+    ),
+    "a field with another name": (
+        "export class C { _size = 5; constructor(o) { if (o?.size !== undefined) this._size = o.size } }",
+        {"C.size": "5"},
+    ),
+    "a setter": (
+        "export class C { constructor(o) { this.size = o.size } set size(v) { this._size = v ?? 5 } }",
+        {"C.size": "5"},
+    ),
+    "a builder": ("export class B { #size = 5; size(n) { this.#size = n; return this } }", {"B.size": "5"}),
+    "a builder that falls back when it builds": (
+        "export class B { size(n) { this._size = n; return this } build() { return use(this._size ?? 5) } }",
+        {"B.size": "5"},
+    ),
+    "a variable with a setter": ("let size = 5; export function setSize(n) { size = n }", {"setSize": "5"}),
+    "a call of a dependency": (
+        'import ms from "ms"; export const go = (o) => o.wait ?? ms("3s")',
+        {"go.wait": 'ms("3s")'},
+    ),
+    "a clamp that something else does not go through": (
+        "export function go(o) { const size = o.size ?? 9; const most = Math.min(size, 5); use(size, most) }",
+        {"go.size": "9"},
+    ),
+    "a unit that is converted later": (
+        "export class C { constructor(o) { this.wait = o.wait ?? 9; this.wait *= 1000 } }",
+        {"C.wait": "9"},
+    ),
+    "a call that may give itself": (
+        """const made = make(); function make() { return flag() ? made : other }
+        export const go = (o) => made.run(o.size ?? 5)""",
+        {"go.size": "5"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), STYLES.values(), ids=STYLES)
+def test_the_default_is_right(code, expected):
+    found = values(code)
+    assert {name: found.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        'o.model === "a" ? 1 : o.model === "b" ? 2 : 9',
+        'o.model !== "a" ? (o.model === "b" ? 2 : 9) : 1',
+        "({ a: 1, b: 2, c: 9 })[o.model] ?? 9",
+        "({ a: { most: 1 }, b: { most: 2 } })[o.model]?.most || 9",
+        'new Map([["a", 1], ["b", 2]]).get(o.model) ?? 9',
+        '((m) => { switch (m) { case "a": return 1; case "b": return 2; default: return 9 } })(o.model)',
+    ],
+)
+def test_each_spelling_of_a_table_has_the_same_rows(size):
+    rows = findings(f"export const go = (o) => use(o.size ?? ({size}))", "default")["go.size"].rows
+    expected = [('model === "a"', "1"), ('model === "b"', "2"), ("otherwise", "9")]
+    assert [(row.condition, row.value) for row in rows] == expected
+
+
+def test_the_first_row_that_applies_is_the_right_one():
+    code = 'export const go = (o) => o.size ?? (o.id.startsWith("a") && !o.id.startsWith("a-mini") ? 1 : 9)'
+    rows = [(row.condition, row.value) for row in findings(code, "default")["go.size"].rows]
+    assert rows == [('id.startsWith("a-mini")', "9"), ('id.startsWith("a")', "1"), ("otherwise", "9")]
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"), [("", {"Options.size": "5"}), ("use(config().size ?? 6)", {})], ids=["one", "two"]
+)
+def test_a_declared_option_that_cannot_be_traced_goes_by_its_type(others, expected):
+    files = {
+        "index.js": f"export function go(o) {{ store(o); {others}; return use(config().size ?? 5, config().page ?? 1) }}",
+        "index.d.ts": "export interface Options {\n  /** @default 7 */\n  size?: number;\n  page?: number;\n}",
+    }
+    assert values(files) == expected
