@@ -6,6 +6,7 @@ from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.dependencies import Library
 from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.functions import Call, applied
 from bundlescan.evaluate.host import HOSTS, Host, Require
 from bundlescan.evaluate.interpreter import Interpreter
 from bundlescan.evaluate.objects import Fields
@@ -51,13 +52,16 @@ class Linker:
 
     def written(self, unit: Unit, name: str) -> Value | Missing:
         """What a statement leaves in a binding of its module, or MISSING while that is being worked out."""
-        if unit.renaming.names:
+        if unit.renaming.names and name not in unit.changes:
             name = unit.first.writes[unit.statement.writes.index(name)]
         written = self._written.get(unit) or self._written.setdefault(unit, {})
         if name not in written:
             written[name] = MISSING
             frame = self.frame(unit)
-            written[name] = frame.evaluate(frame.body.writes.get(name, UNDEFINED))
+            is_changed = name in unit.changes
+            written[name] = (
+                _left_by_call(frame, name) if is_changed else frame.evaluate(frame.body.writes.get(name, UNDEFINED))
+            )
         return written[name]
 
     def lookup(self, unit: Unit, name: str) -> Value:
@@ -149,6 +153,18 @@ class Linker:
                 yield External(package_of(specifier))
             elif target not in seen:
                 yield from (name for name in self.export_names(target, seen) if name != "default")
+
+
+def _left_by_call(frame: Frame, name: str) -> Value | Missing:
+    """What the function that a statement calls leaves in a binding."""
+    calls = frame.function.calls
+    made = frame.evaluate(calls[-1].slot) if calls else None
+    if type(made) is not Call or not made.load_depth:
+        return MISSING
+    callee, envs, _ = made.target()
+    terms = [term for key, term in callee.function.assigned.items() if callee.unit.current(key) == name]
+    value = opened(applied(callee.evaluate(terms[0]), envs)) if terms else UNKNOWN
+    return MISSING if value is UNKNOWN else value
 
 
 class Namespace(Thing):

@@ -154,7 +154,7 @@ class Program:
     def _forgotten(self, units: Iterable[Unit]) -> Stale:
         """Drops their values, and gives the names that held any."""
         forget = self._evaluated.forget
-        return [(unit.module, name) for unit in units if forget(unit) for name in (*unit.statement.writes, WHOLE)]
+        return [(x.module, name) for x in units if forget(x) for name in (*x.statement.writes, *x.changes, WHOLE)]
 
 
 def is_loadable(path: str) -> bool:

@@ -18,13 +18,15 @@ class Unit:
     Its terms, offsets and `text` stay those of the `first` statement that it stood for.
     """
 
-    __slots__ = ("first", "module", "offset", "renaming", "statement", "text")
+    __slots__ = ("changes", "first", "module", "offset", "renaming", "statement", "text")
 
     def __init__(self, module: Module, statement: Statement, offset: int) -> None:
         self.module, self.offset = module, offset
         self.first = self.statement = statement
         self.text = module.source[offset : offset + statement.end - statement.start]
         self.renaming = UNCHANGED
+        self.changes: tuple[str, ...] = ()
+        """The bindings that it changes by calling a function of the module."""
 
     def current(self, name: str) -> str:
         """What the module now calls a name in its terms."""

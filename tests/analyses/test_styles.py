@@ -102,7 +102,7 @@ def test_the_first_row_that_applies_is_the_right_one():
 )
 def test_a_declared_option_that_cannot_be_traced_goes_by_its_type(others, expected):
     files = {
-        "index.js": f"export function go(o) {{ store(o); {others}; return use(config().size ?? 5, config().page ?? 1) }}",
+        "index.js": f"export function go(o) {{ {others}; return use(config().size ?? 5, config().page ?? 1) }}",
         "index.d.ts": "export interface Options {\n  /** @default 7 */\n  size?: number;\n  page?: number;\n}",
     }
     assert values(files) == expected

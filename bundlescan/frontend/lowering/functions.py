@@ -49,6 +49,8 @@ def finish(state: Lowering) -> None:
         mark = len(state.journal)
         state.enter(each.function, each.block)
         _body(state, each)
+        if state.globals:
+            each.function.assigned = state.assigned_globals()
         if each.known_as:
             _follow_class(state, _final(*each.known_as))
         if each.run_by is not None:
