@@ -55,6 +55,8 @@ class Analyzer:
         self._declarations = Declarations()
         self.on_linked: Callable[[Linked], None] | None = None
         self._start_afresh()
+        self.loaded: Program | None = None
+        """The modules of the last release, until the next one is analysed."""
 
     def _start_afresh(self) -> None:
         self._budget = Budget()
@@ -66,6 +68,7 @@ class Analyzer:
 
     def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
         """`dependencies` are followed as if they were installed."""
+        self.loaded = None
         if not any(map(is_script, release.files)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)
         facts = on_deep_stack(lambda: self._facts(release, dependencies))
@@ -81,6 +84,7 @@ class Analyzer:
         self._take_ranges(_dependencies(release.manifest))
         with Ahead(self._summaries, self._patterns, self.cores) as ahead:
             has_changed = self._program.load(release, dependencies, ahead if self.cores > 1 and self._cut else None)
+        self.loaded = self._program
         self._budget.start_release(max(map(functions_in, self._program.modules.values()), default=0))
         declared = self._declarations.of(release.files)
         if self._last and self._last[0] == declared and not has_changed:

@@ -20,11 +20,17 @@ _COMMON = frozenset(
 def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all: bool = True) -> str | None:
     """The items that name the option or the changed words. With `or_all`, all of a short entry when none does."""
     either = new or old
-    if not entry or either is None:
+    if either is None:
         return None
-    name = _words(either.option or either.owner)
-    changed = (_words(old.value if old else "") ^ _words(new.value if new else "")) - name
-    owner = _words(either.owner)
+    changed = _words(old.value if old else "") ^ _words(new.value if new else "")
+    return quote_about(entry, either.option or either.owner, " ".join(changed), either.owner, or_all=or_all)
+
+
+def quote_about(entry: str | None, subject: str, changed_text: str, holder: str, *, or_all: bool) -> str | None:
+    if not entry:
+        return None
+    name, owner = _words(subject), _words(holder)
+    changed = _words(changed_text) - name
     items = _items(entry)
     scored = [
         (4 * (bool(name) and name <= words) + len(changed & words) + (owner <= words), text) for text, words in items

@@ -37,6 +37,8 @@ class Summaries:
         self._followers: dict[bytes, bytes] = {}
         self._bodies: dict[str, Body] = {}
         self._packed: dict[str, bytes] = {}
+        self._earlier_bodies: dict[str, Body] = {}
+        """Those of the release before, which the last one is compared with."""
         self._nodes: dict[str, Node] = {}
         self._tree_bytes = 0
 
@@ -86,7 +88,7 @@ class Summaries:
             statement.writes = tuple(self.body(statement, text).writes)
 
     def body(self, statement: Statement, text: bytes) -> Body:
-        body = self._bodies.get(statement.key)
+        body = self._bodies.get(statement.key) or self._earlier_bodies.get(statement.key)
         if body is None and statement.key in self._packed:
             body = self._bodies[statement.key] = unpacked(self._packed.pop(statement.key))
         elif body is None:
@@ -113,6 +115,7 @@ class Summaries:
         if self._outlines:
             self._earlier_outlines, self._outlines = self._outlines, {}
             self._followers = dict(pairwise(self._earlier_outlines))
+        self._earlier_bodies = self._bodies
         self._bodies = {key: body for key, body in self._bodies.items() if key in live}
         self._packed = {key: body for key, body in self._packed.items() if key in live}
         self._nodes = {key: node for key, node in self._nodes.items() if key in live}

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from bundlescan.model.code import EditKind as EditKind
 from bundlescan.model.facts import Finding, Gap, Kind, Location, Mention, Passing
 from bundlescan.model.verdict import Judged
 from bundlescan.model.verdict import Level as Level
@@ -70,9 +71,6 @@ class Drift(Judged):
         return finding
 
 
-type EditKind = Literal["constant", "request", "option", "default-code", "loop", "other"]
-
-
 class Passage(Struct, frozen=True):
     """One side of an edit."""
 
@@ -80,6 +78,8 @@ class Passage(Struct, frozen=True):
     line: int
     text: str
     """Only the changed lines: at most 20, each cut to 200 characters around the change."""
+    column: int = 0
+    """Bytes into the first line, to find the place in minified code."""
 
 
 class Edit(Judged):
@@ -96,6 +96,8 @@ class Edit(Judged):
     """The entry points that lead to it."""
     introduced_in: str | None = None
     changelog: str | None = None
+    option: str | None = None
+    """The option whose handling or default function changed."""
 
 
 class Hazard(Judged):

@@ -18,13 +18,11 @@ from bundlescan.npm.limits import MIB
 from bundlescan.npm.registry import RefusedError
 from bundlescan.pipeline.jobs import Analyse, Failure, Job, Neighbour, Outcome
 from bundlescan.pipeline.lanes import Lane
-from bundlescan.pipeline.sources import Package, Source
+from bundlescan.pipeline.sources import Package, Source, Step
 from bundlescan.runtime.memory import is_memory_bounded
 from bundlescan.runtime.threads import Background
 
 type Fetch = Callable[[Source], Package]
-type Step = tuple[Source, Source]
-"""An older release and a newer one, whose code is to be compared."""
 type Finished = tuple[Source | Step, Outcome]
 
 MAX_DEFAULT_JOBS = 4

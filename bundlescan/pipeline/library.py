@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from bundlescan.errors import UnavailableError
+from bundlescan.model.code import CodeChanges
 from bundlescan.model.facts import Gap, ReleaseFacts
 from bundlescan.model.report import PackageReport
 from bundlescan.npm.config import NpmConfig
@@ -16,7 +18,7 @@ from bundlescan.npm.integrity import parse_integrity
 from bundlescan.npm.registry import RefusedError, Registry
 from bundlescan.pipeline.jobs import Failure, Outcome
 from bundlescan.pipeline.settings import Pin, Settings
-from bundlescan.pipeline.sources import Source, fetch
+from bundlescan.pipeline.sources import Source, Step, fetch
 from bundlescan.runtime.cache import Cache, code_digest
 from bundlescan.runtime.threads import in_parallel
 lazy from bundlescan.pipeline.analyst import Analyst
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from bundlescan.rulebook import Rulebook
 
 _FACTS = "release-facts"
+_CHANGES = "code-changes"
 _UNPACKED = 128
 
 
@@ -38,6 +41,10 @@ class Comparison(Struct, frozen=True):
     def title(self) -> str:
         return f"{self.name} {self.transitive}"
 
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(pairwise(self.sources))
+
 
 class Task[T](Struct, frozen=True):
     """Work whose result depends on nothing but its title, the policy and the facts of its sources."""
@@ -45,6 +52,8 @@ class Task[T](Struct, frozen=True):
     title: str
     sources: tuple[Source, ...]
     work: Callable[[], T]
+    steps: tuple[Step, ...] = ()
+    """Those whose changes it also needs."""
 
 
 class Library:
@@ -56,7 +65,7 @@ class Library:
         """The packages that the registry would not give."""
         self._rules = rules
         self._results = cache.edition(f"{code_digest()} {rules.digest} {settings.cut}")
-        self._outcomes: dict[Source, Outcome] = {}
+        self._outcomes: dict[Source | Step, Outcome] = {}
         self._unpacked = lru_cache(maxsize=_UNPACKED)(msgpack.Decoder(ReleaseFacts).decode)
 
     def resolve(self, pins: Sequence[Pin]) -> list[Source]:
@@ -77,17 +86,22 @@ class Library:
 
         in_parallel(ask, dict.fromkeys(names))
 
-    def prepare(self, sources: Iterable[Source]) -> None:
-        """Gets the facts of all these in one batch, so that `facts` has them at hand."""
-        wanted = [source for source in dict.fromkeys(map(_essence, sources)) if source not in self._outcomes]
-        cached = self._results.get_many(_FACTS, filter(None, (source.key for source in wanted)))
-        for source in wanted:
-            if source.problem:
-                self._outcomes[source] = Failure(source.problem)
-            elif source.key in cached:
-                self._outcomes[source] = cached[source.key]
-        if missing := [source for source in wanted if source not in self._outcomes]:
-            self._analyse(missing)
+    def prepare(self, sources: Iterable[Source], steps: Iterable[Step] = ()) -> None:
+        """Gets the facts of these sources, and what changed in these steps, in one batch."""
+        missing = self._not_at_hand(_FACTS, [*map(_essence, sources)])
+        missing_steps = self._not_at_hand(_CHANGES, [(_essence(old), _essence(new)) for old, new in steps])
+        if missing or missing_steps:
+            self._analyse(missing, missing_steps)
+
+    def _not_at_hand[Job: (Source, Step)](self, namespace: str, asked: list[Job]) -> list[Job]:
+        wanted = [each for each in dict.fromkeys(asked) if each not in self._outcomes]
+        cached = self._results.get_many(namespace, filter(None, map(_cache_key, wanted)))
+        for each in wanted:
+            if problems := [side.problem for side in _sides(each) if side.problem]:
+                self._outcomes[each] = Failure(problems[0])
+            elif (key := _cache_key(each)) in cached:
+                self._outcomes[each] = cached[key]
+        return [each for each in wanted if each not in self._outcomes]
 
     def facts(self, source: Source) -> ReleaseFacts:
         if _essence(source) not in self._outcomes:
@@ -103,25 +117,31 @@ class Library:
         outcome = self._outcomes[_essence(source)]
         return outcome.reason if isinstance(outcome, Failure) else None
 
+    def _has_failed(self, sources: Sequence[Source]) -> bool:
+        essences = [*map(_essence, sources)]
+        asked: list[Source | Step] = [*essences, *pairwise(essences)]
+        return any(isinstance(self._outcomes.get(each), Failure) for each in asked)
+
     def reports(self, comparisons: Sequence[Comparison]) -> list[PackageReport]:
         def report(comparison: Comparison) -> PackageReport:
             return self.compare(comparison, [self.facts(source) for source in comparison.sources])
 
-        tasks = [Task(each.title, each.sources, partial(report, each)) for each in comparisons]
+        tasks = [Task(each.title, each.sources, partial(report, each), each.steps) for each in comparisons]
         return self.work_out("report", PackageReport, tasks)
 
     def work_out[T](self, namespace: str, kind: type[T], tasks: Sequence[Task[T]]) -> list[T]:
         """Takes each result from the cache where it can. The facts that the others need are had in one batch."""
         keys = [self._key(task) for task in tasks]
         cached = self._results.get_many(namespace, filter(None, keys))
-        self.prepare(s for task, key in zip(tasks, keys, strict=True) if key not in cached for s in task.sources)
+        open_tasks = [task for task, key in zip(tasks, keys, strict=True) if key not in cached]
+        self.prepare((s for task in open_tasks for s in task.sources), (s for task in open_tasks for s in task.steps))
         results, fresh = [], {}
         for task, key in zip(tasks, keys, strict=True):
             if key in cached:
                 results.append(msgpack.decode(cached[key], type=kind))
                 continue
             results.append(task.work())
-            if key and not any(map(self.failure, task.sources)):
+            if key and not self._has_failed(task.sources):
                 fresh[key] = msgpack.encode(results[-1])
         self._results.put_many(namespace, fresh)
         return results
@@ -136,27 +156,41 @@ class Library:
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
         from bundlescan.policy.package import judge
 
-        fail_on = self.settings.fail_on
-        return judge(comparison.name, releases, self._rules, fail_on=fail_on, transitive=comparison.transitive)
+        self.prepare((), comparison.steps)
+        code, gaps = {}, []
+        for old, new in comparison.steps:
+            outcome = self._outcomes[_essence(old), _essence(new)]
+            if isinstance(outcome, bytes):
+                code[old.shown, new.shown] = msgpack.decode(outcome, type=CodeChanges)
+            elif not (self.failure(old) or self.failure(new)):
+                gaps.append(Gap(new.shown, None, f"its code was not compared with {old.shown}: {outcome.reason}"))
+        fail_on, transitive = self.settings.fail_on, comparison.transitive
+        report = judge(comparison.name, releases, self._rules, fail_on=fail_on, transitive=transitive, code=code)
+        report.gaps += gaps
+        return report
 
     @cached_property
     def _batches(self) -> Batches:
         new_analyst = partial(Analyst, self._rules, self.settings.cut)
         return Batches(partial(fetch, self.registry), new_analyst, self.settings.jobs or default_jobs())
 
-    def _analyse(self, sources: list[Source]) -> None:
-        with closing(self._batches.run(sources)) as finished:
-            for done, (source, outcome) in enumerate(finished, 1):
-                assert isinstance(source, Source)
-                self._outcomes[source] = outcome
+    def _analyse(self, sources: list[Source], steps: list[Step]) -> None:
+        done = 0
+        with closing(self._batches.run(sources, steps)) as finished:
+            for asked, outcome in finished:
+                self._outcomes[asked] = outcome
+                if isinstance(outcome, bytes) and (key := _cache_key(asked)):
+                    namespace = _FACTS if isinstance(asked, Source) else _CHANGES
+                    self._results.put(namespace, key, outcome)  # at once, so that Ctrl-C loses nothing
+                if not isinstance(asked, Source):
+                    continue
                 if isinstance(outcome, Failure):
-                    self.refused.update([source.name] if outcome.refused else [])
-                elif source.key:
-                    self._results.put(_FACTS, source.key, outcome)  # at once, so that Ctrl-C loses nothing
-                if isinstance(outcome, bytes) and len(sources) <= _UNPACKED:
+                    self.refused.update([asked.name] if outcome.refused else [])
+                elif len(sources) <= _UNPACKED:
                     self._unpacked(outcome)  # now, while the workers are busy
+                done += 1
                 if self.settings.progress:
-                    self.settings.progress(done, len(sources), str(source))
+                    self.settings.progress(done, len(sources), str(asked))
         self._results.trim()
 
     def _resolve(self, pin: Pin) -> Source:
@@ -173,6 +207,15 @@ class Library:
     def _key[T](self, task: Task[T]) -> str | None:
         sources = [(source.key, source.label) for source in task.sources]
         return repr((task.title, sorted(self.settings.fail_on), sources)) if all(key for key, _ in sources) else None
+
+
+def _sides(asked: Source | Step) -> tuple[Source, ...]:
+    return (asked,) if isinstance(asked, Source) else asked
+
+
+def _cache_key(asked: Source | Step) -> str | None:
+    keys = [side.key for side in _sides(asked)]
+    return " to ".join(filter(None, keys)) if all(keys) else None
 
 
 def _essence(source: Source) -> Source:

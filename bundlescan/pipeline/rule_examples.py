@@ -1,5 +1,6 @@
 """Runs the examples in a rule file, each as a package of its own."""
 
+import re
 from collections.abc import Iterator
 
 from bundlescan.model.facts import Finding
@@ -9,7 +10,7 @@ from bundlescan.policy.package import judge
 from bundlescan.prose import annotate
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.base import Example, Rule
-from bundlescan.rulebook.code_rules import CallRule, PatternRule
+from bundlescan.rulebook.code_rules import CallRule, EditRule, PatternRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule
 
 ABSENT = "absent"
@@ -31,6 +32,10 @@ def _problems(rules: Rulebook, rule: Rule, example: Example | str, *, should_mat
         winner = rules.watch_of(example)
         if (winner is rule) != should_match:
             yield f"`{example}` goes to {f'the rule {winner.id}' if winner else 'no rule'}"
+        return
+    if isinstance(example, str) and isinstance(rule, EditRule):
+        if any(re.search(pattern, example) for pattern in rule.names) != should_match:
+            yield f"`{example}` {'does not match' if should_match else 'matches'}"
         return
     example = Example(example) if isinstance(example, str) else example
     report = _scan(rules, example)

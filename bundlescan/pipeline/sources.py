@@ -44,6 +44,10 @@ class Source(Struct, frozen=True):
         return " ".join([str(self), str(self.integrity), *(f"{name}={each.key}" for name, each in self.dependencies)])
 
 
+type Step = tuple[Source, Source]
+"""An older release and a newer one, whose code is to be compared."""
+
+
 class Package(Struct, frozen=True):
     """A source that has been fetched and verified, ready to be sent to a worker."""
 

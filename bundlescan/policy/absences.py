@@ -18,7 +18,7 @@ TOLD_APART = VerdictRule(
     "fail",
     "{event}, and {other} does something else when the option is left out",
     "The other release has a branch that tells `undefined` from the default's value.",
-    swap("export function run({ allow«| = false» }) { if (allow === false) throw new Error(); warn() }"),
+    swap("export function run({ allow«| = false» }) { if (allow === undefined) warn(); go(!allow) }"),
 )
 NO_LIMIT = VerdictRule(
     "replaces-no-limit",

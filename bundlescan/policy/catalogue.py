@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from bundlescan.policy import absences, acceptance, defaults, hazards, loops, ranges, stamps
+from bundlescan.policy import absences, acceptance, defaults, edits, hazards, loops, ranges, stamps
 from bundlescan.policy.rule import VerdictRule
 
 _SECTIONS: dict[str, ModuleType] = {
@@ -10,6 +10,7 @@ _SECTIONS: dict[str, ModuleType] = {
     "A default appears or goes away": absences,
     "Stamps": stamps,
     "Agent loops": loops,
+    "Edits": edits,
     "Hazards": hazards,
     "Ranges": ranges,
     "Acceptances": acceptance,

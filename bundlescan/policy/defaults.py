@@ -59,7 +59,7 @@ OTHER_CODE = VerdictRule(
     "review",
     "the default is code, and that code changed",
     "A default that is not watched is a function or an expression, and it differs. It may still give the same result.",
-    swap("export function round({ mode = «Math.floor|Math.ceil» }) { return use(mode) }"),
+    swap("export function round({ mode = pick(«'down'|'up'») }) { return use(mode) }"),
 )
 MAY_BE_RESPELLED = VerdictRule(
     "default-may-be-respelled",

@@ -12,6 +12,7 @@ from bundlescan.changes.package import compare
 from bundlescan.changes.rows import changed_rows
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, PackageReport, Verdict
+from bundlescan.policy.edit_list import Steps, list_edits, precedent_in
 from bundlescan.policy.fail_on import fails_from
 from bundlescan.policy.hazards import judge_hazard
 from bundlescan.policy.next_steps import next_step
@@ -27,7 +28,7 @@ def judge(
     *,
     fail_on: frozenset[str] = frozenset({"drift"}),
     transitive: bool = False,
-    precedent_of: PrecedentOf = lambda *_: Precedent(),
+    code: Steps = frozendict(),
 ) -> PackageReport:
     """Compares the releases in the order given. In a `transitive` package only what is watched can fail."""
     changes = compare(releases, rules)
@@ -38,11 +39,18 @@ def judge(
         return report
 
     order = {version: index for index, version in enumerate(versions)}
+    precedent_of = partial(precedent_in, code)
     drifts = [drift for course in changes.courses for drift in _drifts(course, rules, fail_on, precedent_of)]
     report.drift = sorted(drifts, key=lambda drift: (order[drift.to_version], drift.fact))
     stamps = [drift.own.id == STAMP_TO_REVIEW.id for drift in report.drift]
     for drift, cause in zip(report.drift, causes_of(report.drift, stamps), strict=True):
         drift.cause = cause
+
+    report.edits = list_edits(code, releases, report.drift, rules)
+    for edit in report.edits:
+        edit.fails_from = fails_from(fail_on, "edit")
+    if any(step.has_code for step in code.values()):
+        report.changed_functions = len({each.name for step in code.values() for each in step.functions})
 
     failing = {drift.fact for drift in report.drift if drift.level == "fail"}
     report.hazards = find_hazards(changes.timeline, rules, failing, partial(judge_hazard, fail_on))

@@ -1,11 +1,12 @@
 """All the rules of one run."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook.base import Rule
-from bundlescan.rulebook.code_rules import CallRule, HelperRule, PatternRule
+from bundlescan.rulebook.code_rules import CallRule, EditRule, EditWord, HelperRule, PatternRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, words_of
 from bundlescan.rulebook.library_rules import LibraryRule
 
@@ -31,11 +32,20 @@ class Rulebook:
         self.hazards = tuple(rule for rule in self.all if isinstance(rule, HazardRule))
         # Here too. Among the built-in ones, noise beats a topic.
         self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
+        self._edit_rules = tuple(rule for rule in self.all if isinstance(rule, EditRule))
+        self._meanings: dict[tuple[EditWord, str], bool] = {}
         self._watch_by_name: dict[str, WatchRule | None] = {}
         self._topic_by_name: dict[str, str | None] = {}
 
     def is_built_in(self, rule: Rule) -> bool:
         return self.paths[rule.id].is_relative_to(BUILT_IN)
+
+    def means(self, word: EditWord, name: str) -> bool:
+        """Whether an edit rule gives this meaning to the name of a call, a key or a variable."""
+        if (word, name) not in self._meanings:
+            patterns = (pattern for rule in self._edit_rules if rule.means == word for pattern in rule.names)
+            self._meanings[word, name] = any(re.search(pattern, name) for pattern in patterns)
+        return self._meanings[word, name]
 
     def watch_of(self, name: str) -> WatchRule | None:
         """The watch rule that decides about a dotted option, a constant or a function name."""

@@ -48,3 +48,13 @@ class CallRule(Rule, tag="call", frozen=True, kw_only=True):
     role: CallRole
     """A `step` may be a model call, and counts as one in a loop that has a cap on model calls."""
     names: tuple[str, ...]
+
+
+EditWord = Literal["request", "carrier", "not-sent", "exit", "messages", "options", "text", "prompt"]
+
+
+class EditRule(Rule, tag="edit", frozen=True, kw_only=True):
+    """Regular expressions over the name of a call, a key or a variable, by which edits are sorted into kinds."""
+
+    means: EditWord
+    names: tuple[str, ...]

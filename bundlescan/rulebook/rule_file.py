@@ -13,7 +13,7 @@ from bundlescan.errors import UsageError
 from bundlescan.model.facts import Kind
 from bundlescan.rulebook.base import Example, Examples, Rule
 from bundlescan.rulebook.checks import KeyPath, problems, unmet_requirement
-from bundlescan.rulebook.code_rules import CallRole, HelperBody, HelperRole
+from bundlescan.rulebook.code_rules import CallRole, EditWord, HelperBody, HelperRole
 from bundlescan.rulebook.dead_rules import dead_ends
 from bundlescan.rulebook.fact_rules import Comparison, Evidence, Field, Reliance, Setting, Split
 from bundlescan.rulebook.library_rules import LibraryRole, SchemaRole
@@ -31,6 +31,7 @@ _CHOICES = {
         "role": CallRole,
         "functions": LibraryRole,
         "methods": SchemaRole,
+        "means": EditWord,
         "evidence": Evidence,
         "relies": Setting,
     }.items()

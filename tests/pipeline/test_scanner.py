@@ -45,8 +45,9 @@ def test_cold_warm_offline_parallel_and_uncut_agree(registry, tmp_path, analysed
     cold = fresh(progress=lambda *step: steps.append(step)).scan("sdk@1")
     assert changes(cold) == [("1.3.0", "2", "5")]
     assert fresh(progress=lambda *step: steps.append(step)).scan("sdk@1") == fresh(offline=True).scan("sdk@1") == cold
+    assert len(analysed) == 6
     assert changes(fresh().scan("sdk@1.0.0,1.5.0")) == [("1.5.0", "2", "5")]
-    assert len(analysed) == len(registry.downloads) == 6
+    assert len(registry.downloads) == 6
     assert steps == [(n + 1, 6, f"sdk@1.{n}.0") for n in range(6)]
     assert fresh(jobs=2, cache_dir=tmp_path).scan("sdk@1") == fresh(cut=False).scan("sdk@1") == cold
 

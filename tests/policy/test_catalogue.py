@@ -10,14 +10,6 @@ from tests.policy.drift_page import PAGE, page
 
 RULES = [rule for section in verdict_rules().values() for rule in section]
 MANIFEST = json.dumps({"name": "pkg", "type": "module", "exports": "./index.js"})
-NEED_PRECEDENT = (
-    "replaces-other-value",
-    "replaces-undefined",
-    "replaces-no-limit",
-    "same-as-before",
-    "gates-new-code",
-    "default-code-differs",
-)
 
 
 def test_an_id_names_one_rule():
@@ -27,8 +19,6 @@ def test_an_id_names_one_rule():
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if rule.example], ids=lambda rule: rule.id)
 def test_an_example_gets_its_verdict(rule, request, isolated, tmp_path):
-    if rule.id in NEED_PRECEDENT:
-        pytest.xfail("the other release's code is not compared yet")
     example = rule.example
     case = {"old": {"package.json": MANIFEST, "index.js": example.old}, "new": {"index.js": example.new}}
     if example.app is None:

@@ -1,6 +1,6 @@
 import pytest
 
-from bundlescan.changes.change import Precedent
+from bundlescan.model.code import CodeChanges, OneSidedDefault, Precedent
 from bundlescan.model.facts import Location, Row, Variant
 from tests.changes.made import broken, changes, default, entry, history, loop, release, report
 
@@ -152,7 +152,10 @@ def test_a_change_has_its_level(level, case):
 @pytest.mark.parametrize("order", [1, -1], ids=["appears", "goes away"])
 def test_what_the_other_release_did_decides(name, value, precedent, level, order):
     releases = [[entry("f", name)], [d(f"f:{name}", value)]][::order]
-    assert [drift.level for drift in report(*releases, precedent_of=lambda *_: precedent).drift] == [level]
+    finding = d(f"f:{name}", value)
+    evidence = CodeChanges(defaults=(OneSidedDefault(order == 1, name, finding.locations[0], precedent),))
+    steps = {tuple(report(*releases).versions): evidence}
+    assert [drift.level for drift in report(*releases, code=steps).drift] == [level]
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,9 @@ def ternary(state: Lowering, node: Node) -> Term:
         check, absent, present = held(check.operand), otherwise, then
     if absent is UNDEFINED and type(check) is UnaryTerm and check.kind == "nullish" and _reads(present, check.operand):
         acts[first_act:] = [act for act in acts[first_act:] if act.kind != "test"]
+        for act in acts[first_act:]:
+            if act.guard and act.guard.earlier is state.guard:
+                act.guard = state.guard
         return present  # a lowered `a?.b`
     return candidate(state, ChoiceTerm(test, then, otherwise), node)
 

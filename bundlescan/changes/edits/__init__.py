@@ -1,0 +1,1 @@
+"""The changes in code that no fact explains. docs/edits.md follows one through these modules."""

@@ -1,0 +1,133 @@
+"""Finds the edits of the kinds `default-code` and `loop`: code that runs for callers who never named it."""
+
+from collections.abc import Iterator
+
+from bundlescan.changes.edits.bindings import Binding
+from bundlescan.changes.edits.clues import Clue, Inquiry
+from bundlescan.changes.edits.code import TopLevel
+from bundlescan.changes.edits.default_functions import default_functions
+from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.pieces import Piece, is_minified
+from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.sketches import atoms
+from bundlescan.ir.functions import THROW, Function, guards
+from bundlescan.ir.terms import Term
+from bundlescan.rulebook.book import LOOP_CAPS
+
+_THIN = 12
+"""A function with no more details than this only hands on to another."""
+_FROM_A_COMPILER = frozenset(
+    """call apply length prototype concat slice next done value return default bind assign iterator asyncIterator
+    label sent trys push error then has get set""".split()  # noqa: SIM905
+)
+
+
+def differs_in_words(delta: Delta) -> bool:
+    """Whether it reads other keys or holds other texts, which no compiler changes."""
+    return _words(delta.old_details) != _words(delta.new_details)
+
+
+def _words(details: list[Detail]) -> set[str]:
+    words = {each.name for each in details if each.kind == "read"}
+    words |= {each.value for each in details if each.is_literal and len(each.value) > 2 and each.place != "+"}
+    return words - _FROM_A_COMPILER - {"true", "false", "null", "undefined"}
+
+
+def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    for old, new in delta.redirected:
+        is_thin = old.kind == "call" and len(delta.old_details) <= _THIN and len(delta.removed) <= 2
+        if (old.kind in ("entry", "write", "return") or is_thin) and _is_swap(inquiry, old, new):
+            yield Clue("default-code", old.place if old.kind in ("entry", "write") else "", [old], [new])
+    if delta.is_empty or (inquiry.pairing.is_rebuilt and not differs_in_words(delta)):
+        return
+    for old, new in delta.replaced if not inquiry.pairing.is_rebuilt else ():
+        if new.kind == "arm" and not (old.is_literal and new.is_literal) and new.name in inquiry.new.defaults:
+            yield Clue("default-code", new.name, [old], [new])
+    differing = [*delta.added, *(new for _, new in (*delta.moved, *delta.redirected))]
+    for option, function in default_functions(inquiry.new, delta.new):
+        come = [each for each in differing if _is_in(delta, each, function) and not _is_wording(inquiry, each)]
+        is_whole = function.end - function.offset > (delta.new.end - delta.new.start) * 0.8
+        gone = [each for each in delta.removed if not _is_wording(inquiry, each)] if come or is_whole else []
+        if gone or come:
+            yield Clue("default-code", option, gone, come, is_certain=True)
+            return
+
+
+def _is_in(delta: Delta, detail: Detail, function: Function) -> bool:
+    while detail.piece in delta.callers:
+        detail = delta.callers[detail.piece]
+    return function.offset <= detail.offset < function.end
+
+
+def _is_wording(inquiry: Inquiry, detail: Detail) -> bool:
+    return detail.value.startswith('"') and inquiry.rules.means("text", detail.name)
+
+
+def _is_swap(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
+    pieces = inquiry.old.piece_named_by(old), inquiry.new.piece_named_by(new)
+    is_known = inquiry.pairing.identity(inquiry.new, new) is not None or old.kind in ("entry", "write")
+    return is_known and pieces[0] is not None and pieces[1] is not None and are_different(inquiry, pieces[0], pieces[1])
+
+
+def are_different(inquiry: Inquiry, old: Piece, new: Piece) -> bool:
+    """Two functions that were not paired with each other may still be one, where a bundle has copies or no names."""
+    if old.path == new.path or len(old.top.body.functions) == 1:
+        return False
+    if any(is_minified(name) for name in (*old.path[-1:], *new.path[-1:])):
+        before, after = _words(inquiry.old.details(old)), _words(inquiry.new.details(new))
+        return not inquiry.pairing.is_rebuilt and before != after
+    return inquiry.pairing.is_rebuilt is False or _words(inquiry.old.details(old)) != _words(inquiry.new.details(new))
+
+
+def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    if inquiry.pairing.is_rebuilt and not differs_in_words(delta):
+        return
+    exits = [
+        [each for each in details if _decides_the_end(inquiry, each) and not inquiry.is_moved(each)]
+        for details in (delta.removed, delta.added)
+    ]
+    messages = [
+        pair for pair in delta.replaced if pair[0].kind in ("entry", "write") and _holds_messages(inquiry, *pair)
+    ]
+    if (any(exits) or messages) and _drives_a_model(inquiry.new, delta.new.top):
+        if any(exits):
+            yield Clue("loop", (exits[1] or exits[0])[0].name, exits[0], exits[1])
+        for old, new in messages:
+            yield Clue("loop", new.name, [old], [new])
+
+
+def _holds_messages(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
+    return inquiry.rules.means("messages", new.name) and not inquiry.pairing.is_rebuilt and old.value != new.value
+
+
+def _decides_the_end(inquiry: Inquiry, detail: Detail) -> bool:
+    if detail.kind not in ("test", "operand", "item", "call") or detail.place == "+":
+        return False
+    is_compared = detail.kind == "operand" or (detail.kind == "item" and detail.is_literal)
+    if is_compared and (inquiry.rules.means("exit", detail.name) or inquiry.rules.topic_of(detail.name) == LOOP_CAPS):
+        return True
+    if inquiry.pairing.is_rebuilt or detail.kind == "item":
+        return False
+    tests = (test for function in detail.piece.functions for test in _exit_tests(function))
+    return any(atom is detail.holder for test in tests for atom in atoms(test))
+
+
+def _exit_tests(function: Function) -> Iterator[Term]:
+    """The tests of the loops that call a model, and of the branches that leave them."""
+    for loop in function.loops:
+        if any(call.role in ("model", "step") and loop.start < call.end <= loop.end for call in function.calls):
+            yield from (guard.test for guard in [loop.test] if guard)
+            for leaving in function.exits:
+                if loop.start < leaving.offset < loop.end and THROW < leaving.depth <= loop.depth:
+                    yield from (each.test for each in guards(leaving.guard) if each.written and each.start > loop.start)
+
+
+def _drives_a_model(side: Side, top: TopLevel, hops: int = 2) -> bool:
+    body = top.body
+    if any(call.role == "model" for function in body.functions for call in function.calls):
+        return True
+    if any(call.role == "step" for function in body.functions if function.loops for call in function.calls):
+        return True
+    meanings = (side.bindings.named(top.file, name) for name in sorted(body.reads) if hops)
+    return any(type(each) is Binding and _drives_a_model(side, each.top, hops - 1) for each in meanings)

@@ -1,0 +1,122 @@
+"""What the finders of each kind of edit share."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.details import Detail, Key
+from bundlescan.changes.edits.pairing import Pairing
+from bundlescan.changes.edits.sides import Assumption, Side
+from bundlescan.changes.edits.sketches import atoms
+from bundlescan.changes.edits.wire import Wire
+from bundlescan.ir.functions import guards
+from bundlescan.ir.terms import ArrayTerm, CallTerm, Entry, MemberTerm, ObjectTerm, Term, held, is_constant
+from bundlescan.model.code import EditKind
+
+_TESTS = ("test", "operand", "call")
+
+
+class Clue(Struct):
+    """A difference, before its lines are looked up."""
+
+    kind: EditKind
+    name: str
+    old: Sequence[Detail] = ()
+    new: Sequence[Detail] = ()
+    is_certain: bool = False
+    is_text: bool = False
+
+
+class Inquiry:
+    """All that is known about the changes from one release to another."""
+
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old, self.new, self.rules = old, new, new.rules
+        self.pairing = Pairing(old, new)
+        self.deltas = [Delta(self.pairing, *pair) for pair in self.pairing.pairs]
+        self._wires = {old: Wire(old), new: Wire(new)}
+
+    def side_of(self, detail: Detail) -> Side:
+        return self.pairing.side_of(detail.piece)
+
+    def is_sent(self, detail: Detail, as_key: bool = False) -> bool:
+        return self._wires[self.side_of(detail)].carries(detail, as_key)
+
+    def is_fixed(self, detail: Detail) -> bool:
+        """Whether its value is a literal, or a list or object of literals."""
+        fold = detail.fold
+
+        def is_fixed(term: Term) -> bool:
+            if type(value := fold(term)) is ObjectTerm:
+                return bool(value.entries) and all(
+                    type(each) is Entry and is_fixed(each.value) for each in value.entries
+                )
+            return (
+                bool(value.items) and all(map(is_fixed, value.items))
+                if type(value) is ArrayTerm
+                else is_constant(value)
+            )
+
+        return detail.is_literal or is_fixed(detail.term)
+
+    def tests_of_one_side(self, delta: Delta, detail: Detail) -> list[Term]:
+        """The conditions around a detail, or around the call of its helper, that the other release does not test."""
+        differing = {id(each.holder) for each in (*delta.added, *delta.removed) if each.kind in _TESTS}
+        found: list[Term] = []
+        at: Detail | None = detail
+        while at:
+            tests = (guard.test for guard in guards(at.guard) if guard.written)
+            found += (atom for test in tests for atom in atoms(test) if id(atom) in differing)
+            at = delta.callers.get(at.piece)
+        return found
+
+    def is_moved(self, detail: Detail) -> bool:
+        """Whether another function gained what this one lost, or the reverse."""
+        return detail.key in self._differing_keys[self.side_of(detail) is self.old]
+
+    @cached_property
+    def differing(self) -> list[Detail]:
+        """Of both releases, with all that is in the pieces that only one has."""
+        unpaired = (*self.pairing.removed, *self.pairing.added)
+        details = [each for delta in self.deltas for each in (*delta.removed, *delta.added)]
+        return details + [each for piece in unpaired for each in self.pairing.side_of(piece).details(piece)]
+
+    @cached_property
+    def _differing_keys(self) -> list[set[Key]]:
+        return [{each.key for each in self.differing if side.owns(each.piece)} for side in (self.old, self.new)]
+
+    def for_old_callers(self, delta: Delta) -> Delta:
+        """The same change, with the options that it introduces left out."""
+        options = self._new_options(delta)
+        return Delta(self.pairing, delta.old, delta.new, None, options) if options else delta
+
+    def _new_options(self, delta: Delta) -> Assumption:
+        reads = [each for each in delta.added if each.kind == "read"]
+        called = {each.place.lstrip(".") for each in delta.new_details if each.kind == "call"} if reads else set()
+        old_text = delta.old.top.text if reads else b""
+        return {
+            read.name: self.new.left_out(read.name)
+            for read in reads
+            if read.place not in called and read.name.encode() not in old_text and self._comes_from_outside(read)
+        }
+
+    def _comes_from_outside(self, read: Detail) -> bool:
+        """False for what the package works out itself, such as what a model is able to do."""
+        fold = read.fold
+        root = held(fold.root(read.term))
+        if type(root) is CallTerm and not self.rules.means("options", getattr(root.callee, "name", "")):
+            callee = held(root.callee)
+            if not (type(callee) is MemberTerm and self.rules.means("options", str(callee.key))):
+                return False
+        return read.name not in self._worked_out or read.name in self.new.defaults
+
+    @cached_property
+    def _worked_out(self) -> set[str]:
+        return {
+            each.place
+            for delta in self.deltas
+            for each in delta.added
+            if each.kind == "entry" and type(held(each.term)) is not CallTerm and each.fold.key_read(each.term) is None
+        }

@@ -1,0 +1,151 @@
+"""A release's statements as they stood when it was loaded. The loader reuses its own objects for the next release."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+
+from msgspec import Struct
+
+from bundlescan.frontend.outline import Statement
+from bundlescan.frontend.summaries import Summaries
+from bundlescan.ir.functions import Body
+from bundlescan.model.facts import Finding, Location
+from bundlescan.modules.loading import Program
+from bundlescan.modules.module import Module
+from bundlescan.modules.updating import update
+
+_NAME = re.compile(rb"(?:(?<![\w$.])|(?<=\.\.\.))[A-Za-z_$][\w$]*")
+_SPECIFIER = re.compile(rb"""\(\s*["'`]([.#@\w][^"'`\s]*)["'`]\s*[,)]""")
+
+
+class TopLevel(Struct, eq=False):
+    """A top-level statement in its file."""
+
+    file: File
+    statement: Statement
+    offset: int
+    lineage: Statement
+    """The statement that it stands for, where a bundler only renumbered that one's names."""
+
+    @property
+    def text(self) -> bytes:
+        statement = self.statement
+        return statement.text or self.file.source[self.offset : self.offset + statement.end - statement.start]
+
+    @property
+    def body(self) -> Body:
+        return self.file.summaries.body(self.statement, self.text)
+
+    @property
+    def names(self) -> frozenset[bytes]:
+        """Every word that could be a variable, which is far cheaper to find than those that are."""
+        known, key = self.file.names, self.statement.key
+        if key not in known:
+            known[key] = frozenset(_NAME.findall(self.text))
+        return known[key]
+
+
+class File:
+    """It serves each release in which its text and its imports stay the same."""
+
+    def __init__(self, module: Module, summaries: Summaries, earlier: File | None) -> None:
+        self.path, self.source, self.summaries = module.path, module.source, summaries
+        self.imports, self.exports, self.stars = module.imports, module.exports, module.stars
+        self.targets = dict(module.targets)
+        self.statements = [TopLevel(self, unit.statement, unit.offset, unit.first) for unit in module.units]
+        self.names: dict[str, frozenset[bytes]] = earlier.names if earlier else {}
+        if len(self.names) > 2 * len(self.statements):
+            self.names = {key: self.names[key] for top in self.statements if (key := top.statement.key) in self.names}
+
+    @property
+    def is_esm(self) -> bool:
+        return bool(self.exports or self.stars)
+
+    @cached_property
+    def writers(self) -> dict[str, list[TopLevel]]:
+        writers = defaultdict(list)
+        for top in self.statements:
+            for name in top.statement.writes:
+                writers[name].append(top)
+        return dict(writers)
+
+    @cached_property
+    def _users(self) -> dict[bytes, list[TopLevel]]:
+        bound = {name.encode() for name in (*self.writers, *self.imports)}
+        users = defaultdict(list)
+        for top in self.statements:
+            for name in top.names & bound:
+                users[name].append(top)
+        return users
+
+    def users(self, name: str) -> list[TopLevel]:
+        """The statements that may read one of the file's bindings."""
+        return self._users.get(name.encode(), [])
+
+    def loading(self, specifier: str) -> list[TopLevel]:
+        """The statements that name another file, as in `require()` or `import()`."""
+        return self._loading.get(specifier, [])
+
+    @cached_property
+    def _loading(self) -> dict[str, list[TopLevel]]:
+        loading = defaultdict(list)
+        for top in self.statements:
+            for specifier in _SPECIFIER.findall(top.text):
+                loading[specifier.decode(errors="replace")].append(top)
+        return loading
+
+    def location(self, offset: int) -> Location:
+        start = self.source.rfind(b"\n", 0, offset) + 1
+        return Location(self.path, self.source.count(b"\n", 0, start) + 1, offset - start)
+
+    def offset(self, location: Location) -> int:
+        return self._line_starts[min(location.line, len(self._line_starts)) - 1] + location.column
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer(rb"\n", self.source))]
+
+
+class Code:
+    def __init__(
+        self, program: Program | None, version: str, findings: Sequence[Finding], earlier: Code | None
+    ) -> None:
+        """`earlier` is any other release of the package. What the two share is not worked out again."""
+        self.version, self.findings = version, findings
+        self.entries = list(program.entries) if program else []
+        """(subpath, file)"""
+        self.files: dict[str, File] = {}
+        self._copies = {
+            path: (each.original.path, each.source)
+            for path, each in (program.copies.by_path if program else {}).items()
+        }
+        """The files of other builds that only repeat one of `files`: (that file, their own text)."""
+        if program is None:
+            return
+        for path, module in program.modules.items():
+            file = earlier.files.get(path) if earlier else None
+            is_same = file is not None and file.source == module.source and file.targets == module.targets
+            self.files[path] = file if file and is_same else File(module, program.summaries, file)
+
+    def behind(self, file: File, specifier: str) -> File | None:
+        """None for a dependency."""
+        path = file.targets.get(specifier) or ""
+        return self.files.get(path) or (self.files.get(self._copies[path][0]) if path in self._copies else None)
+
+    def beside(self, other: Code) -> Code:
+        """With the copies read that are no copies in the other release, so that a change in one build is seen."""
+        wanted = [file for path, file in other.files.items() if path in self._copies and file.statements]
+        missing = [file for file in wanted if not (file.path in self.files and self.files[file.path].statements)]
+        if not missing:
+            return self
+        whole = copy(self)
+        whole.files, whole.entries = {**self.files}, [*self.entries]
+        for file in missing:
+            module = Module(file.path, {})
+            update(module, self._copies[file.path][1], file.summaries)
+            module.targets = file.targets
+            whole.files[file.path] = File(module, file.summaries, None)
+            whole.entries += [entry for entry in other.entries if entry.path == file.path]
+        return whole

@@ -1,0 +1,152 @@
+"""From the code of two releases to what changed in it."""
+
+from collections.abc import Iterator, Sequence
+
+from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop, differs_in_words
+from bundlescan.changes.edits.clues import Clue, Inquiry
+from bundlescan.changes.edits.code import Code
+from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.lines import Listing, is_respelled
+from bundlescan.changes.edits.options import changed_options
+from bundlescan.changes.edits.pieces import Piece, is_minified
+from bundlescan.changes.edits.precedents import one_sided_defaults
+from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.values import changed_values
+from bundlescan.frontend.patterns import unnumbered
+from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Motion
+from bundlescan.rulebook import Rulebook
+
+_FINDERS = changed_loop, changed_values, changed_options, changed_default_code
+_MOST_CLUES = 40
+
+
+def compare_code(old: Code, new: Code, rules: Rulebook) -> CodeChanges:
+    old, new = old.beside(new), new.beside(old)
+    inquiry = Inquiry(Side(old, rules), Side(new, rules))
+    return CodeChanges(
+        functions=tuple(_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)])),
+        defaults=tuple(one_sided_defaults(inquiry)),
+        has_code=any(file.statements for code in (old, new) for file in code.files.values()),
+    )
+
+
+def _changed(inquiry: Inquiry) -> Iterator[ChangedFunction]:
+    pairing, old, new = inquiry.pairing, inquiry.old, inquiry.new
+    deltas = [delta for delta in inquiry.deltas if _has_changed(inquiry, delta)]
+    helpers = {piece for delta in inquiry.deltas for piece in delta.callers}
+    added, removed = (
+        [piece for piece in pieces if piece not in helpers and _does_something(inquiry, piece)]
+        for pieces in (pairing.added, pairing.removed)
+    )
+    reaches = new.ancestry.exports_reaching({piece.top: None for piece in (*(each.new for each in deltas), *added)})
+    for delta in deltas:
+        if names := reaches[delta.new.top]:
+            yield ChangedFunction(_name(new, delta.new), tuple(names), tuple(_differences(inquiry, delta)))
+    reaches |= old.ancestry.exports_reaching({piece.top: None for piece in removed})
+    for side, pieces in (new, added), (old, removed):
+        for piece in (each for each in pieces if reaches[each.top]):
+            lines = Listing([piece], [], side.code.version).all(())[:1]
+            motion: Motion = "added" if side is new else "removed"
+            only = Difference("other", "", motion, old_lines=lines * (side is old), new_lines=lines * (side is new))
+            yield ChangedFunction(_name(side, piece), tuple(reaches[piece.top]), (only,))
+
+
+def _has_changed(inquiry: Inquiry, delta: Delta) -> bool:
+    if inquiry.pairing.is_rebuilt:
+        return bool(delta.replaced or delta.removed or delta.added or delta.redirected) and (
+            differs_in_words(delta) or bool(_clues(inquiry, delta))
+        )
+    return not delta.is_empty or not is_respelled(delta.old, delta.new)
+
+
+def _does_something(inquiry: Inquiry, piece: Piece) -> bool:
+    """False for a compiler's helpers and for imports. After a rebuild, also for code that was only moved."""
+    details = inquiry.pairing.side_of(piece).details(piece)
+    telling = [each for each in details if each.is_literal or each.kind in ("read", "call")]
+    if any(each.kind == "call" and each.place == "require" for each in details):
+        return False
+    return not all(map(inquiry.is_moved, telling)) if inquiry.pairing.is_rebuilt else bool(telling)
+
+
+def _name(side: Side, piece: Piece) -> str:
+    first, *rest = piece.path or ("",)
+    file, written = piece.top.file, (*piece.top.statement.writes, "")[0]
+    if unnumbered(written) == first and first not in file.writers and first not in file.imports:
+        first = written  # The number in `asModelV3` is no bundler's.
+    if is_minified(first):
+        first = side.public_names.get(piece.top, first)
+    return ".".join((first or f"({piece.top.file.path})", *rest))
+
+
+def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
+    sides = [
+        [piece for piece in (delta.old, delta.new, *delta.callers) if side.owns(piece)]
+        for side in (inquiry.old, inquiry.new)
+    ]
+    before = Listing(sides[0], sides[1], inquiry.old.code.version)
+    after = Listing(sides[1], sides[0], inquiry.new.code.version)
+    for clue in _clues(inquiry, delta):
+        old, new = before.showing(clue.old), after.showing(clue.new)
+        if clue.kind == "default-code" and clue.is_certain:
+            old, new = before.all(clue.old), after.all(clue.new)
+        elif (clue.kind != "request" and clue.kind != "constant") or (clue.old or clue.new)[0].kind == "item":
+            old, new = old or before.naming(clue.name), new or after.naming(clue.name)
+        motion: Motion = "replaced" if bool(clue.old) == bool(clue.new) else "added" if clue.new else "removed"
+        values = _literal(clue.old), _literal(clue.new)
+        yield Difference(clue.kind, clue.name, motion, *values, clue.is_certain, clue.is_text, old, new)
+    yield Difference("other", "", "replaced", old_lines=before.all(delta.removed), new_lines=after.all(delta.added))
+
+
+def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
+    if delta.is_empty:
+        return []
+    clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
+    shown = {each for clue in clues if clue.kind in ("loop", "default-code") for each in (*clue.old, *clue.new)}
+    return [clue for clue in clues if not _repeats(inquiry, clue, shown)][:_MOST_CLUES]
+
+
+def _repeats(inquiry: Inquiry, clue: Clue, shown: set[Detail]) -> bool:
+    """A constant in a loop's test is part of the loop's edit, unless it is watched."""
+    is_plain = clue.kind == "constant" and not inquiry.rules.topic_of(clue.name)
+    return is_plain and shown.issuperset((*clue.old, *clue.new))
+
+
+def _literal(details: Sequence[Detail]) -> str | None:
+    return details[0].value if len(details) == 1 and details[0].is_literal else None
+
+
+def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
+    """`export { plain as engine }` became `export { rich as engine }`."""
+    old, new, pairing = inquiry.old, inquiry.new, inquiry.pairing
+    files = old.code.files
+    if all(
+        (path in files and files[path].exports == file.exports and file.is_esm) or files.get(path) is file
+        for path, file in new.code.files.items()
+    ):
+        return
+    for (subpath, name), now in new.public.items():
+        was = old.public.get((subpath, name))
+        if was is None or pairing.identity_of(old, was) == pairing.identity_of(new, now):
+            continue
+        pieces = old.piece_of(was), new.piece_of(now)
+        if are_different(inquiry, *pieces):
+            lines = (
+                Listing([piece], [], side.code.version).all(())[:1]
+                for side, piece in zip((old, new), pieces, strict=True)
+            )
+            swap = Difference("default-code", name, "replaced", old_lines=next(lines), new_lines=next(lines))
+            yield ChangedFunction(name, (name,), (swap,))
+
+
+def _without_copies(functions: list[ChangedFunction]) -> Iterator[ChangedFunction]:
+    """A package with several builds has each change once in each. One that a single build has stays."""
+    shown: dict[object, str] = {}
+    for function in functions:
+        lines = (line for each in function.differences for line in (*each.new_lines, *each.old_lines))
+        file = next((line.location.file for line in lines), "")
+        gist = frozenset(
+            (each.kind, each.name, each.motion, each.old_value, each.new_value) for each in function.differences
+        )
+        if shown.setdefault((function.name, gist), file) == file:
+            yield function

@@ -1,0 +1,61 @@
+"""Tells whether a function is the default of an option, as in `options.onError ?? logError`."""
+
+from collections.abc import Iterator
+
+from bundlescan.changes.edits.bindings import Binding
+from bundlescan.changes.edits.code import TopLevel
+from bundlescan.changes.edits.pieces import Piece
+from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.sketches import Sketcher
+from bundlescan.ir.functions import Function
+from bundlescan.ir.terms import CallTerm, ChoiceTerm, FunctionTerm, MemberTerm, Term, held
+
+
+def default_functions(side: Side, piece: Piece) -> Iterator[tuple[str, Function]]:
+    """(option, function) for those among the functions of a piece."""
+    top, own = piece.top, piece.functions
+    is_root = piece is side.pieces(top).all[0]
+    named = [(top, option, target) for option, target in _fallbacks(side, top)]
+    for user in side.ancestry.users(top) if is_root and len(own) > 1 else ():
+        named += [(user, option, target) for option, target in _fallbacks(side, user)]
+    for holder, option, target in named:
+        if isinstance(target, Binding):
+            yield from [(option, own[1])] if target.top is top and is_root and len(own) > 1 else ()
+        elif holder is top and top.body.functions[target] in own:
+            yield option, top.body.functions[target]
+    if not is_root and _is_in_a_defaults_object(side, piece):
+        yield piece.path[-1], own[0]
+
+
+def _fallbacks(side: Side, top: TopLevel) -> Iterator[tuple[str, Binding | int]]:
+    fold = side.fold(top)
+    sketch = Sketcher(fold)
+    for candidate in (each for function in top.body.functions for each in function.candidates):
+        choice = held(candidate.term)
+        if type(choice) is ChoiceTerm:
+            for given, fallback in (choice.then, choice.otherwise), (choice.otherwise, choice.then):
+                option = fold.key_read(given)
+                if option in side.defaults and option and (target := _function_in(side, sketch, fallback)) is not None:
+                    yield option, target
+    if len(top.body.functions[0].acts) == 1 and top.statement.form == "declarator":
+        for entry in side.details(side.pieces(top).all[0]):
+            if entry.kind == "entry" and isinstance(entry.target, Binding) and side.has_default_in(top, entry.name):
+                yield entry.name, entry.target
+
+
+def _function_in(side: Side, sketch: Sketcher, fallback: Term) -> Binding | int | None:
+    """The function itself, or one that makes it, as in `stopWhen = stepCountIs(1)`."""
+    call = held(fallback)
+    if type(call) is not CallTerm:
+        return sketch.target(call)
+    callee = held(call.callee)
+    if type(callee) is MemberTerm and callee.key == "bind":
+        return sketch.target(callee.target)
+    maker = sketch.target(callee)
+    functions = maker.top.body.functions if isinstance(maker, Binding) else []
+    return maker if len(functions) > 2 and type(held(functions[1].result)) is FunctionTerm else None
+
+
+def _is_in_a_defaults_object(side: Side, piece: Piece) -> bool:
+    is_object = len(piece.path) == 2 and len(side.pieces(piece.top).all[0].functions) == 1
+    return is_object and side.has_default_in(piece.top, piece.path[-1])

@@ -1,0 +1,149 @@
+"""The details that only one of two paired pieces has."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.pairing import Pairing, match
+from bundlescan.changes.edits.pieces import Piece, is_minified
+from bundlescan.changes.edits.sides import Assumption, Side
+
+type DetailPair = tuple[Detail, Detail]
+_MOST_HELPERS = 30
+_MOST_RIVALS = 400
+
+
+class Delta:
+    """A helper that only one release has counts as part of its caller, so moving code into one changes nothing."""
+
+    def __init__(
+        self,
+        pairing: Pairing,
+        old: Piece,
+        new: Piece,
+        before: Assumption | None = None,
+        after: Assumption | None = None,
+    ) -> None:
+        self.pairing, self.old, self.new = pairing, old, new
+        self.callers: dict[Piece, Detail] = {}
+        """Where each such helper is used."""
+        self.old_details = self._with_helpers(pairing.old, old, before)
+        self.new_details = self._with_helpers(pairing.new, new, after)
+        self.removed, self.added = [*self.old_details], [*self.new_details]
+        self._cancel(
+            lambda side, each: (each.key, self._target(side, each), side.condition(each), side.neighbours(each))
+        )
+        self._cancel(lambda side, each: (each.key, self._target(side, each), side.condition(each)))
+        self.moved = self._cancel(lambda side, each: (each.key, self._target(side, each), side.neighbours(each)))
+        """The same detail under another condition."""
+        self.moved += self._cancel(lambda side, each: (each.key, self._target(side, each)))
+        self.redirected = self._cancel(lambda side, each: (each.key, side.condition(each)))
+        """The same detail, naming another function."""
+        self._cancel(lambda _, each: each.key)
+
+    def _with_helpers(self, side: Side, piece: Piece, assumption: Assumption | None) -> list[Detail]:
+        details, helpers = [*side.details(piece, assumption)], 0
+        for detail in details if self.pairing.removed or self.pairing.added else ():
+            helper = None if detail.target is None else self.pairing.unpaired_target(detail)
+            if helper and helper is not piece and helper not in self.callers and helpers < _MOST_HELPERS:
+                self.callers[helper] = detail
+                details += side.details(helper, assumption)
+                helpers += 1
+        return details
+
+    def _target(self, side: Side, detail: Detail) -> Hashable:
+        return None if detail.target is None else self.pairing.identity(side, detail)
+
+    def _cancel(self, key: Callable[[Side, Detail], Hashable]) -> list[DetailPair]:
+        if not (self.removed and self.added):
+            return []
+        old, new = self.pairing.old, self.pairing.new
+        keys = {each: key(old, each) for each in self.removed} | {each: key(new, each) for each in self.added}
+        return match(self.removed, self.added, keys.__getitem__)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.removed or self.added or self.moved or self.redirected)
+
+    @property
+    def is_rewritten(self) -> bool:
+        return len(self.removed) > 6 and 2 * len(self.removed) > len(self.old_details)
+
+    @cached_property
+    def replaced(self) -> list[DetailPair]:
+        """The removed and added details that stand in one place, and differ in their value."""
+        places: dict[Hashable, tuple[list[Detail], list[Detail]]] = defaultdict(lambda: ([], []))
+        for side, details in enumerate((self.removed, self.added)):
+            for detail in details:
+                if detail.kind not in ("call", "read", "test"):
+                    places[detail.kind, detail.place][side].append(detail)
+        return [pair for olds, news in places.values() for pair in self._successors(olds, news)]
+
+    def _successors(self, olds: list[Detail], news: list[Detail]) -> Iterator[DetailPair]:
+        rivals = [(old, new) for old in olds for new in news] if len(olds) * len(news) <= _MOST_RIVALS else None
+        scored = [(self._fit(*pair), pair) for pair in rivals or zip(olds, news, strict=False)]
+        taken: set[Detail] = set()
+        for fit, pair in sorted(scored, key=lambda each: -each[0]):
+            if fit > 0 and taken.isdisjoint(pair):
+                taken.update(pair)
+                yield pair
+
+    def _fit(self, old: Detail, new: Detail) -> float:
+        """Above zero where the code around two details is alike."""
+        before, after = self.pairing.old, self.pairing.new
+        is_named_alike = old.name == new.name or is_minified(old.name) or is_minified(new.name)
+        if not is_named_alike and (old.kind in ("variable", "argument", "item") or old.place == "+"):
+            return 0
+        if old.kind == "argument" and old.target is new.target is None and self._callee(old) != self._callee(new):
+            return 0
+        was, now = before.neighbours(old), after.neighbours(new)
+        is_same_object = len(was) == len(now) == 1 or 2 * len(was & now) >= min(len(was), len(now))
+        is_same_branch = before.condition(old) == after.condition(new)
+        if not is_same_object or not (is_same_branch or self._is_alone(old, new)):
+            return 0
+        return 1 + 2 * is_same_branch + (was == now) + (old.name == new.name)
+
+    def _callee(self, argument: Detail) -> Hashable:
+        side = self.pairing.side_of(argument.piece)
+        calls = (each for each in side.details(argument.piece) if each.kind == "call" and each.term is argument.holder)
+        return next((self._target(side, call) for call in calls), None)
+
+    def _is_alone(self, old: Detail, new: Detail) -> bool:
+        if old.kind not in ("entry", "write", "operand", "argument", "variable") or old.place in ("+", "[]"):
+            return False
+        alike = [each for each in (*self.old_details, *self.new_details) if each.key[:2] == old.key[:2]]
+        return len([each for each in alike if each.kind != "variable" or each.name in (old.name, new.name)]) == 2
+
+    def is_in_place(self, old: Detail, new: Detail) -> bool:
+        """Whether nothing around a replaced value changed with it."""
+        is_same_branch = self.pairing.old.condition(old) == self.pairing.new.condition(new)
+        return is_same_branch and not self.is_rewritten
+
+    def stays(self, detail: Detail) -> bool:
+        """Whether the other release has the object or list that a removed or added detail is part of."""
+        side = self.pairing.side_of(detail.piece)
+        if side.neighbours(detail) == frozenset():
+            return False
+        return self._kept_members.get(id(detail.holder), 0) >= max(1, len(side.neighbours(detail)) // 2)
+
+    @cached_property
+    def _kept_members(self) -> dict[int, int]:
+        """For each object or list, the most members that one on the other side shares with it.
+
+        One that the other side has in full is no counterpart of any other.
+        """
+        shapes = [
+            {id(each.holder): side.neighbours(each) for each in details if each.kind in ("entry", "item")}
+            for side, details in ((self.pairing.old, self.old_details), (self.pairing.new, self.new_details))
+        ]
+        olds, news = ([*each] for each in shapes)
+        shape = shapes[0] | shapes[1]
+        match(olds, news, shape.__getitem__)
+        kept: dict[int, int] = defaultdict(int)
+        for old in olds[:_MOST_RIVALS]:
+            for new in news[:_MOST_RIVALS]:
+                shared = len(shape[old] & shape[new])
+                if 2 * shared >= min(len(shape[old]), len(shape[new])):
+                    kept[old], kept[new] = max(kept[old], shared), max(kept[new], shared)
+        return kept

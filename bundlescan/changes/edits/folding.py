@@ -1,0 +1,209 @@
+"""Simplifies terms as far as the package's constants, and an assumption about some options, decide them."""
+
+import operator
+from collections.abc import Callable, Mapping
+
+from bundlescan.changes.edits.bindings import Binding, Bindings
+from bundlescan.changes.edits.code import TopLevel
+from bundlescan.ir.functions import Function, Guard
+from bundlescan.ir.terms import (
+    UNDEFINED,
+    AfterTerm,
+    ArgumentsTerm,
+    ArrayTerm,
+    BinaryTerm,
+    CallTerm,
+    ChoiceTerm,
+    ClassTerm,
+    Constant,
+    FieldTerm,
+    FunctionTerm,
+    GlobalTerm,
+    MemberTerm,
+    NewTerm,
+    ObjectTerm,
+    PriorTerm,
+    Slot,
+    Term,
+    UnaryTerm,
+    WithoutTerm,
+    WithTerm,
+    held,
+    is_constant,
+)
+
+_OBJECTS = (ObjectTerm, ArrayTerm, FunctionTerm, ClassTerm, NewTerm)
+_NUMERIC: dict[str, Callable[[float, float], float | bool]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+_TYPE_NAMES: dict[type, str] = {str: "string", float: "number", bool: "boolean", type(None): "object"}
+_BOOLEAN = GlobalTerm("Boolean")
+_DEEPEST = 8
+
+
+class Folding:
+    """Of the terms of one statement."""
+
+    def __init__(self, bindings: Bindings, top: TopLevel, options: Mapping[str, Constant] = frozendict()) -> None:
+        """`options` has what a read of each gives. Where its fallback is chosen, it counts as left out."""
+        self.bindings, self.top, self.options = bindings, top, options
+        self._functions = {function.first_slot: function for function in top.body.functions[1:]}
+        self.methods = {function.name: index for index, function in enumerate(top.body.functions)}
+        """The place of each named function in the statement."""
+        self._folded: dict[int, Term] = {}
+        self._possible: dict[Guard | None, bool] = {None: True}
+
+    def function_given(self, arguments: Term) -> Function | None:
+        """The function whose arguments a slot holds."""
+        return self._functions.get(arguments.index) if type(arguments) is Slot else None
+
+    def key_read(self, term: Term) -> str | None:
+        """The key that a term reads, or the name of the parameter that it is."""
+        term = held(term)
+        if type(term) is not MemberTerm:
+            return None
+        if type(term.key) is str:
+            return term.key.lstrip("_#")
+        function = self.function_given(term.target)
+        if function and type(term.key) is float and 0 <= term.key < len(function.parameters):
+            return function.parameters[int(term.key)] or None
+        return None
+
+    def root(self, term: Term) -> Term:
+        """What a chain of reads starts from. A parameter stays itself under a default and after writes to it."""
+        for _ in range(4 * _DEEPEST):
+            inner = held(term)
+            if type(inner) is MemberTerm or type(inner) is WithTerm or type(inner) is WithoutTerm:
+                term = inner.target
+            elif type(inner) is AfterTerm:
+                term = inner.before
+            elif type(inner) is ChoiceTerm:
+                term = inner.otherwise if type(held(inner.then)) is ObjectTerm else inner.then
+            else:
+                break
+        return term
+
+    def is_given(self, term: Term) -> bool:
+        return type(held(self.root(term))) is ArgumentsTerm
+
+    def __call__(self, term: Term) -> Term:
+        """A constant, or the term that is left. It is never a slot."""
+        while type(term) is Slot:
+            term = term.term
+        if is_constant(term):
+            return term
+        key = id(term)
+        if key not in self._folded:
+            self._folded[key] = term
+            self._folded[key] = self._fold(term)
+        return self._folded[key]
+
+    def _fold(self, term: Term) -> Term:
+        if type(term) is MemberTerm:
+            if self.options and (key := self.key_read(term)) in self.options:
+                return self.options[key or ""]
+            return UNDEFINED if self.options and self(term.target) is UNDEFINED else self._constant(term)
+        if type(term) is GlobalTerm or type(term) is PriorTerm:
+            return self._constant(term)
+        if type(term) is ChoiceTerm:
+            holds = self.holds(term.test)
+            return term if holds is None else self(term.then if holds else term.otherwise)
+        if type(term) is UnaryTerm:
+            return self._unary(term)
+        if type(term) is BinaryTerm:
+            return _operated(term, self(term.left), self(term.right))
+        if type(term) is CallTerm and self.options and self(term.callee) is UNDEFINED:
+            return UNDEFINED
+        if type(term) is CallTerm and term.callee == _BOOLEAN and term.arguments:
+            return term if (holds := self.holds(term.arguments[0])) is None else holds
+        return self(term.read) if type(term) is FieldTerm else term
+
+    def _constant(self, term: Term) -> Term:
+        meaning = self.bindings.meaning(self.top.file, term)
+        if type(meaning) is not Binding or meaning.top is self.top:
+            return term
+        value = meaning.value
+        if type(value) is BinaryTerm:
+            value = Folding(self.bindings, meaning.top)(value) if _has_only_numbers(value) else term
+        return value if is_constant(value) and not self.bindings.is_reassigned(meaning) else term
+
+    def _unary(self, term: UnaryTerm) -> Term:
+        if term.kind == "not":
+            return term if (holds := self.holds(term.operand)) is None else not holds
+        operand = self(term.operand)
+        if term.kind == "typeof":
+            return _TYPE_NAMES.get(type(operand), "undefined") if is_constant(operand) else term
+        if is_constant(operand) or isinstance(operand, _OBJECTS):
+            return operand is UNDEFINED or (operand is None and term.kind == "nullish")
+        return term
+
+    def holds(self, test: Term) -> bool | None:
+        """None where it may go either way."""
+        value = self(test)
+        if is_constant(value):
+            return value is not UNDEFINED and bool(value) and value == value
+        if type(value) is not ChoiceTerm:
+            return True if self.options and isinstance(value, _OBJECTS) else None
+        then = True if value.then is value.test else self.holds(value.then)
+        if then is None:
+            return None
+        return then if then is (False if value.otherwise is value.test else self.holds(value.otherwise)) else None
+
+    def truth(self, test: Term) -> Term:
+        """Without the part of a `&&` or `||` that makes no difference."""
+        value = self(test)
+        if type(value) is ChoiceTerm:
+            if value.otherwise is value.test and self.holds(value.then):
+                return self.truth(value.test)
+            if value.then is value.test and self.holds(value.otherwise) is False:
+                return self.truth(value.test)
+        return value
+
+    def is_possible(self, guard: Guard | None) -> bool:
+        unknown = []
+        while guard is not None and guard not in self._possible:
+            unknown.append(guard)
+            guard = guard.earlier
+        possible = self._possible[guard]
+        for each in reversed(unknown):
+            possible = self._possible[each] = possible and self.holds(each.test) is not False
+        return possible
+
+    def keys_in(self, term: Term, depth: int = _DEEPEST) -> set[str]:
+        """The keys and parameters that a test or a value is worked out from."""
+        term = held(term)
+        parts: tuple[Term, ...] = ()
+        if type(term) is MemberTerm:
+            key = self.key_read(term)
+            return self.keys_in(term.target, min(depth - 1, 2)) | ({key} if key else set()) if depth else set()
+        if type(term) is ChoiceTerm:
+            parts = term.test, *(arm for arm in (term.then, term.otherwise) if arm is not term.test)
+        elif type(term) is BinaryTerm:
+            parts = term.left, term.right
+        elif type(term) is UnaryTerm:
+            parts = (term.operand,)
+        elif type(term) is FieldTerm:
+            parts = (term.read,)
+        elif type(term) is CallTerm:
+            callee, depth = held(term.callee), min(depth, 3)
+            parts = (*term.arguments[:2], callee.target if type(callee) is MemberTerm else None)
+        return set().union(*(self.keys_in(part, depth - 1) for part in parts)) if depth > 0 else set()
+
+
+def _has_only_numbers(term: Term) -> bool:
+    return type(term) is float or (type(term) is BinaryTerm and all(map(_has_only_numbers, (term.left, term.right))))
+
+
+def _operated(term: BinaryTerm, left: Term, right: Term) -> Term:
+    if type(left) is float and type(right) is float and term.operator in _NUMERIC:
+        return _NUMERIC[term.operator](left, right)
+    if term.operator in ("<", "<=", ">", ">=") and (left is UNDEFINED or right is UNDEFINED):
+        return False
+    if (term.operator == "<" and left == float("inf")) or (term.operator == ">" and right == float("inf")):
+        return False
+    if not (is_constant(left) and is_constant(right)):
+        return term
+    if term.operator == "===" or (term.operator == "==" and (type(left) is type(right) or left is UNDEFINED)):
+        return type(left) is type(right) and left == right
+    return left + right if term.operator == "+" and type(left) is str and type(right) is str else term

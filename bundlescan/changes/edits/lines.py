@@ -1,0 +1,140 @@
+"""Finds the lines of source that show a change."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.pieces import Piece
+from bundlescan.model.code import MOST_LINES, Line
+from bundlescan.modules.versioning import STAND_IN
+
+_WIDTH = 200
+_NUMBERING = re.compile(rb"(?<=[A-Za-z_])\$?\d+\b(?![\"'-])")
+_COMMENT = re.compile(rb"//|/?\*")
+_TOKEN = re.compile(
+    rb"""//.*|/\*[\s\S]*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(\.[\w$]+|\d[\w.]*)|([\w$]+)|([^\s(){};,])"""
+)
+_KEYWORDS = frozenset(
+    b"""await async yield break continue return throw new delete if else for while do try catch finally case default
+    in of typeof instanceof static get set true false null undefined this""".split()
+)
+
+
+def is_respelled(old: Piece, new: Piece) -> bool:
+    """Whether two pieces differ only in names, comments and layout.
+
+    Details leave out some things, such as `await` and the order of statements. This sees those.
+    """
+    return [*_tokens(old.text)] == [*_tokens(new.text)]
+
+
+def _tokens(text: bytes) -> Iterator[bytes | int]:
+    numbers: dict[bytes, int] = {}
+    for string, fixed, name, sign in _TOKEN.findall(text):
+        if name:
+            yield name if name in _KEYWORDS else numbers.setdefault(name, len(numbers))
+        elif string or fixed or sign:
+            yield string[1:-1] or fixed or sign
+
+
+class Listing:
+    """The lines of some pieces of one release, beside those of the other."""
+
+    def __init__(self, pieces: Sequence[Piece], others: Sequence[Piece], version: str) -> None:
+        self._pieces, self._others, self._version = pieces, others, version
+
+    @cached_property
+    def _changed(self) -> list[tuple[Piece, int, bytes]]:
+        """(piece, offset in its statement, text). Of lines that repeat, those with new neighbours are taken."""
+        own, other = ([*_lines_of(pieces)] for pieces in (self._pieces, self._others))
+        texts, other_texts = ([_NUMBERING.sub(b"", text.strip()) for _, _, text in each] for each in (own, other))
+        surplus, known = Counter(texts) - Counter(other_texts), {*pairwise([b"", *other_texts, b""])}
+        around = zip([b"", *texts], texts, [*texts[1:], b""], strict=False)
+        return [
+            line
+            for line, (before, text, after) in zip(own, around, strict=False)
+            if text in surplus and not ((before, text) in known and (text, after) in known)
+        ]
+
+    def showing(self, details: Iterable[Detail]) -> tuple[Line, ...]:
+        places: dict[Hashable, tuple[Piece, int]] = {}
+        for detail in details:
+            offset = self._offset_of(detail)
+            places.setdefault(
+                (
+                    detail.piece.top,
+                    _line_start(detail.piece, offset),
+                    offset // _WIDTH * _is_long(detail.piece, offset),
+                ),
+                (detail.piece, offset),
+            )
+            if len(places) == MOST_LINES:
+                break
+        return tuple(sorted((self._line(*place) for place in places.values()), key=_position))
+
+    def naming(self, name: str) -> tuple[Line, ...]:
+        word = name.encode()
+        found = [(piece, offset + text.find(word)) for piece, offset, text in self._changed if word and word in text]
+        return tuple(self._line(*place) for place in found[:3])
+
+    def all(self, details: Sequence[Detail]) -> tuple[Line, ...]:
+        """In minified code, where a line is a whole function, the details point to the changes."""
+        changed = self._changed[:MOST_LINES]
+        if details and any(len(text) > 2 * _WIDTH for _, _, text in changed):
+            return self.showing(details[:MOST_LINES])
+        return tuple(self._line(piece, offset) for piece, offset, _ in changed)
+
+    def _offset_of(self, detail: Detail) -> int:
+        """A detail knows where its call, test or assignment starts. A large object goes on for many lines."""
+        piece, text = detail.piece, detail.piece.top.text
+        words = [detail.value.strip('"')[:30]] if detail.is_literal else []
+        is_key = detail.kind in ("entry", "order", "read")
+        words.insert(0 if is_key else len(words), detail.place if is_key else detail.name.rpartition(".")[2])
+        start = max(_line_start(piece, detail.offset), detail.offset - _WIDTH // 2, piece.start)
+        for word in filter(None, map(str.encode, words)):
+            for holder, offset, line in self._changed:
+                at = line.find(word, max(start - offset, 0))
+                if (
+                    holder is piece
+                    and at >= 0
+                    and (len(line) > 2 * _WIDTH or words[-1].encode() in line or not is_key or not detail.is_literal)
+                ):
+                    return offset + at
+        found = (text.find(word.encode(), start, piece.end) for word in words if word)
+        return next((at for at in found if at >= 0), detail.offset)
+
+    def _line(self, piece: Piece, offset: int) -> Line:
+        top = piece.top
+        source, at = top.file.source, top.offset + (0 if top.statement.text else offset)
+        start, end = source.rfind(b"\n", 0, at) + 1, source.find(b"\n", at) % (len(source) + 1)
+        window = source[max(start, at - 4 * _WIDTH) : min(end, at + 4 * _WIDTH)]
+        lead = len(window[: at - max(start, at - 4 * _WIDTH)].decode(errors="ignore").lstrip())
+        text = window.decode(errors="ignore").strip()
+        first = min(max(lead - _WIDTH // 3, 0), max(len(text) - _WIDTH, 0))
+        return Line(top.file.location(at), text[first : first + _WIDTH].replace(STAND_IN, self._version)[:_WIDTH])
+
+
+def _position(line: Line) -> tuple[str, int, int]:
+    return line.location.file, line.location.line, line.location.column
+
+
+def _line_start(piece: Piece, offset: int) -> int:
+    return piece.top.text.rfind(b"\n", 0, offset) + 1
+
+
+def _is_long(piece: Piece, offset: int) -> bool:
+    text = piece.top.text
+    return text.find(b"\n", offset) % (len(text) + 1) - _line_start(piece, offset) > 2 * _WIDTH
+
+
+def _lines_of(pieces: Iterable[Piece]) -> Iterator[tuple[Piece, int, bytes]]:
+    for piece in pieces:
+        text = piece.top.text
+        for offset, end in piece.spans:
+            for line in text[offset:end].split(b"\n"):
+                if (content := line.lstrip(b" \t(){}[];,\r")) and not _COMMENT.match(content):
+                    yield piece, offset, line
+                offset += len(line) + 1

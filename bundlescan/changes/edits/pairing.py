@@ -1,0 +1,213 @@
+"""Finds the pieces of code that differ between two releases, and which of them stand for each other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView
+from functools import cached_property
+
+from bundlescan.changes.edits.bindings import Binding
+from bundlescan.changes.edits.code import TopLevel
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.pieces import Piece, is_minified
+from bundlescan.changes.edits.sides import Side
+
+_ALIKE = 0.5
+_MOST_SHARERS = 40
+"""A detail that more pieces have says nothing about which of them is meant."""
+
+
+def match[T](old: list[T], new: list[T], key: Callable[[T], Hashable | None]) -> list[tuple[T, T]]:
+    """Takes the items with equal keys out of both lists, in order."""
+    waiting: dict[Hashable, list[T]] = defaultdict(list)
+    for item in reversed(old if new else ()):
+        if (found := key(item)) is not None:
+            waiting[found].append(item)
+    pairs = [(olds.pop(), item) for item in (new if waiting else ()) if (olds := waiting.get(key(item)))]
+    _remove(old, new, pairs)
+    return pairs
+
+
+def _remove[T](old: list[T], new: list[T], pairs: list[tuple[T, T]]) -> None:
+    if taken := {item for pair in pairs for item in pair}:
+        old[:] = [item for item in old if item not in taken]
+        new[:] = [item for item in new if item not in taken]
+
+
+class Pairing:
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old, self.new = old, new
+        self._kept: dict[TopLevel, TopLevel] = {}
+        """The new statement for each old one that did not change."""
+        self.partners: dict[Piece, Piece] = {}
+        """For the pieces of changed statements, in both directions."""
+        self.pairs: list[tuple[Piece, Piece]] = []
+        """Those whose text differs."""
+        old_tops, new_tops = self._changed_statements()
+        self.changed_tops = {*old_tops, *new_tops}
+        self.removed = [piece for top in old_tops for piece in old.pieces(top).all]
+        self.added = [piece for top in new_tops for piece in new.pieces(top).all]
+        self._pair_pieces(len(new_tops))
+
+    def _changed_statements(self) -> tuple[list[TopLevel], list[TopLevel]]:
+        before, after = self.old.code.files, self.new.code.files
+        same = {path for path, file in before.items() if path in after and file.source == after[path].source}
+        for path in same:
+            if before[path] is not after[path]:
+                self._kept.update(zip(before[path].statements, after[path].statements, strict=True))
+        old, new = (
+            [top for path, file in files.items() if path not in same for top in file.statements]
+            for files in (before, after)
+        )
+        self._kept.update(match(old, new, lambda top: (top.file.path, top.statement.key)))
+        self._kept.update(match(old, new, lambda top: top.statement.key))
+        for was, now in match(old, new, lambda top: id(top.lineage)):
+            self._kept[was] = now
+        return old, new
+
+    def _pair_pieces(self, changed: int) -> None:
+        total = sum(len(file.statements) for file in self.new.code.files.values())
+        self.is_rebuilt = changed > 8 and changed > 0.3 * total
+        """So much of the text is new that a compiler is the likely cause."""
+        for key in (
+            lambda piece: (piece.top.file.path, piece.path, piece.text),
+            lambda piece: (piece.path, piece.text),
+        ):
+            self._join(match(self.removed, self.added, key), differ=False)
+        if self.removed and self.added:
+            self._by_name(self._public_name)
+            self._by_name(lambda piece: None if not piece.path or is_minified(piece.path[0]) else piece.path)
+            self._join(match(self.removed, self.added, self.fingerprint))
+            self._by_shape()
+            self._by_name(self._name_in_partner)
+            self._by_callers()
+
+    def _join(self, pairs: list[tuple[Piece, Piece]], differ: bool = True) -> None:
+        for old, new in pairs:
+            self.partners[old], self.partners[new] = new, old
+        self.pairs += pairs if differ else ()
+
+    def partner_of(self, piece: Piece) -> Piece | None:
+        """Also for a piece of a statement that did not change."""
+        if piece.top in self.changed_tops:
+            return self.partners.get(piece)
+        side = self.side_of(piece)
+        other = self.new if side is self.old else self.old
+        index = side.pieces(piece.top).all.index(piece)
+        return other.pieces(self._twins.get(piece.top, piece.top)).all[index]
+
+    @cached_property
+    def _twins(self) -> dict[TopLevel, TopLevel]:
+        return self._kept | {new: old for old, new in self._kept.items()}
+
+    def side_of(self, piece: Piece) -> Side:
+        return self.old if self.old.owns(piece) else self.new
+
+    def _public_name(self, piece: Piece) -> Hashable | None:
+        name = self.side_of(piece).public_names.get(piece.top)
+        return name and (name, *piece.path[1:])
+
+    def _name_in_partner(self, piece: Piece) -> Hashable | None:
+        """A method of a class that has another name now."""
+        root = self.side_of(piece).pieces(piece.top).all[0]
+        if root not in self.partners or len(piece.path) < 2 or is_minified(piece.path[-1]):
+            return None
+        return frozenset((root, self.partners[root])), piece.path[1:]
+
+    def _by_name(self, name_of: Callable[[Piece], Hashable | None]) -> None:
+        for same_file in (True, False):
+            groups: dict[Hashable, tuple[list[Piece], list[Piece]]] = defaultdict(lambda: ([], []))
+            for side, pieces in enumerate((self.removed, self.added)):
+                for piece in pieces:
+                    if name := name_of(piece):
+                        groups[name, _build_of(piece, same_file)][side].append(piece)
+            pairs = [pair for olds, news in groups.values() for pair in self._most_alike(olds, news)]
+            _remove(self.removed, self.added, pairs)
+            self._join(pairs)
+
+    def _most_alike(self, olds: list[Piece], news: list[Piece]) -> list[tuple[Piece, Piece]]:
+        if len(olds) == len(news) == 1:
+            return [(olds[0], news[0])]
+        return match(olds, news, self.fingerprint) + self._alike(olds, news, 0.0)
+
+    def _by_shape(self) -> None:
+        pairs = self._alike(self.removed, self.added, _ALIKE)
+        _remove(self.removed, self.added, pairs)
+        self._join(pairs)
+
+    def _alike(self, olds: list[Piece], news: list[Piece], least: float) -> list[tuple[Piece, Piece]]:
+        if not (olds and news):
+            return []
+        traits = {piece: self._traits(piece) for piece in (*olds, *news)}
+        holders = defaultdict(list)
+        for old in olds:
+            for trait in traits[old]:
+                holders[trait].append(old)
+        scored = []
+        for new in news:
+            rare = (holders[trait] for trait in traits[new] if len(holders.get(trait, ())) <= _MOST_SHARERS)
+            for old, _ in Counter(old for sharers in rare for old in sharers).most_common(6):
+                shared = len(traits[old] & traits[new])
+                likeness = shared / len(traits[old] | traits[new])
+                if likeness >= least and (shared > 2 or not least):
+                    scored.append((likeness + 0.01 * (_build_of(old, False) == _build_of(new, False)), old, new))
+        return [*_best_first(scored)]
+
+    def _traits(self, piece: Piece) -> KeysView[Hashable]:
+        traits: dict[Hashable, None] = dict.fromkeys(each.key for each in self.side_of(piece).details(piece))
+        return (traits | {piece.path[1:]: None} if len(piece.path) > 1 else traits).keys()
+
+    def fingerprint(self, piece: Piece) -> Hashable:
+        keys = Counter(each.key for each in self.side_of(piece).details(piece))
+        return frozenset(keys.items()), tuple(name for name in piece.path[1:] if not is_minified(name))
+
+    def _by_callers(self) -> None:
+        """A function was renamed and rewritten, and stands where the old one stood."""
+        for old, new in self.pairs:
+            gone, come = (self._unpaired_targets(piece) for piece in (old, new))
+            for place in gone.keys() & come.keys():
+                pair = gone[place][0], come[place][0]
+                if len({*gone[place], *come[place]}) == 2 and self.partners.keys().isdisjoint(pair):
+                    _remove(self.removed, self.added, [pair])
+                    self._join([pair])
+
+    def _unpaired_targets(self, piece: Piece) -> dict[Hashable, list[Piece]]:
+        found: dict[Hashable, list[Piece]] = defaultdict(list)
+        for detail in self.side_of(piece).details(piece) if self.removed and self.added else ():
+            if target := self.unpaired_target(detail):
+                found[detail.key].append(target)
+        return found
+
+    def unpaired_target(self, detail: Detail) -> Piece | None:
+        """The piece that a detail names, if only its own release has it."""
+        if detail.target is None or (type(detail.target) is Binding and detail.target.top not in self.changed_tops):
+            return None
+        piece = self.side_of(detail.piece).piece_named_by(detail)
+        return None if piece in self.partners or not piece or piece.top not in self.changed_tops else piece
+
+    def identity(self, side: Side, detail: Detail) -> Hashable | None:
+        """The same in both releases for a detail that names one function. None where only one has the function."""
+        if type(detail.target) is Binding:
+            return self.identity_of(side, detail.target)
+        return self._identity(side, side.piece_named_by(detail))
+
+    def identity_of(self, side: Side, binding: Binding) -> Hashable | None:
+        if binding.top in self.changed_tops:
+            return self._identity(side, side.piece_of(binding))
+        return self._kept.get(binding.top, binding.top)
+
+    def _identity(self, side: Side, piece: Piece | None) -> Hashable | None:
+        if piece is None or piece not in self.partners:
+            return None
+        return piece if side is self.new else self.partners[piece]
+
+
+def _build_of(piece: Piece, by_file: bool) -> Hashable:
+    file = piece.top.file
+    return file.path if by_file else file.is_esm
+
+
+def _best_first(scored: Iterable[tuple[float, Piece, Piece]]) -> Iterator[tuple[Piece, Piece]]:
+    taken: set[Piece] = set()
+    for _, old, new in sorted(scored, key=lambda each: -each[0]):
+        if old not in taken and new not in taken:
+            taken |= {old, new}
+            yield old, new

@@ -1,0 +1,83 @@
+"""Cuts a statement into the units that are compared: its named functions, and what is left of it."""
+
+from msgspec import Struct
+
+from bundlescan.changes.edits.code import TopLevel
+from bundlescan.frontend.patterns import unnumbered
+from bundlescan.ir.functions import Function, written_field
+
+_NO_NAME = ("", "exports", "$default", "default")
+_LONGEST_MINIFIED = 3
+
+
+class Piece(Struct, eq=False):
+    """A named function with the anonymous ones inside it."""
+
+    top: TopLevel
+    path: tuple[str, ...]
+    """The names that lead to it, such as a class and its method."""
+    functions: list[Function]
+    start: int
+    end: int
+    holes: list[tuple[int, int]] = []
+    """Where the pieces inside it stand."""
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        edges = [self.start, *(edge for hole in self.holes for edge in hole), self.end]
+        return [*zip(edges[::2], edges[1::2], strict=True)]
+
+    @property
+    def text(self) -> bytes:
+        whole = self.top.text
+        return b"\n".join([whole[start:end] for start, end in self.spans])
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+
+def is_minified(name: str) -> bool:
+    return len(name) <= _LONGEST_MINIFIED
+
+
+class Pieces(Struct):
+    """Those of one statement. The first is the statement itself."""
+
+    all: list[Piece]
+    of_function: dict[int, Piece]
+    """By the place of a function in the statement's body."""
+
+    def at(self, offset: int) -> Piece:
+        return next((piece for piece in reversed(self.all) if piece.start <= offset < piece.end), self.all[0])
+
+
+def pieces_of(top: TopLevel) -> Pieces:
+    statement, *functions = top.body.functions
+    root = Piece(top, _path_of(top), [statement], 0, len(top.text))
+    outer = tuple(name for name in map(unnumbered, top.statement.writes[:1]) if name not in _NO_NAME)
+    pieces, around = Pieces([root], {0: root}), [root]
+    for index, function in sorted(enumerate(functions, 1), key=lambda each: (each[1].offset, -each[1].end)):
+        while len(around) > 1 and function.offset >= around[-1].end:
+            around.pop()
+        piece = around[-1]
+        if function.name in _NO_NAME or (piece is root and (function.name,) == root.path[-1:]):
+            piece.functions.append(function)
+        else:
+            piece.holes.append((function.offset, function.end))
+            path = outer if piece is root and len(root.functions) == 1 else piece.path
+            piece = Piece(top, (*path, function.name), [function], function.offset, function.end)
+            pieces.all.append(piece)
+            around.append(piece)
+        pieces.of_function[index] = piece
+    return pieces
+
+
+def _path_of(top: TopLevel) -> tuple[str, ...]:
+    """`Client.prototype.send = ...` is `Client.send`, and `exports.send = ...` is `send`."""
+    names = [unnumbered(name) for name in top.statement.writes[:1] if name not in _NO_NAME]
+    statement, *functions = top.body.functions
+    last = statement.acts[-1] if statement.acts else None
+    if last and last.kind == "write" and type(key := written_field(last).key) is str:
+        names.append(key)
+    return tuple(names) or tuple(each.name for each in functions[:1] if each.name not in _NO_NAME)

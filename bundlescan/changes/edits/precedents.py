@@ -1,0 +1,167 @@
+"""Where only one release has a default, finds out what the other does when the option is left out."""
+
+from bisect import bisect
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+
+from bundlescan.changes.edits.behaviour import differs_in_words
+from bundlescan.changes.edits.clues import Inquiry
+from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.outcomes import Contrast, contrast
+from bundlescan.changes.edits.pieces import Piece
+from bundlescan.changes.edits.sides import Assumption, Side, constant_of
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
+from bundlescan.model.facts import Finding
+
+_MOST_READERS = 24
+"""An option that more functions read has a common name, and most of them mean something else by it."""
+
+
+def one_sided_defaults(inquiry: Inquiry) -> Iterator[OneSidedDefault]:
+    for home, other in (inquiry.new, inquiry.old), (inquiry.old, inquiry.new):
+        known = {_identity(each) for each in other.code.findings}
+        search, seen = Search(inquiry, home), set()
+        for finding in home.code.findings:
+            key = finding.option, finding.locations[0]
+            if _identity(finding) not in known and key not in seen:
+                seen.add(key)
+                yield OneSidedDefault(home is inquiry.new, *key, search.precedent(finding))
+
+
+def _identity(finding: Finding) -> Hashable:
+    """Stricter than a fact's identity, so that no fact that is on one side only is left out."""
+    return finding.kind, finding.owner, finding.option, finding.public, finding.subpath, finding.position
+
+
+class Search:
+    def __init__(self, inquiry: Inquiry, home: Side) -> None:
+        """`home` is the release that has the defaults."""
+        self._inquiry, self._pairing, self._home = inquiry, inquiry.pairing, home
+        self._appears = home is inquiry.new
+        self._found: dict[tuple[Piece, str, str], Precedent] = {}
+
+    def precedent(self, finding: Finding) -> Precedent:
+        location, option = finding.locations[0], (finding.option or finding.owner).rpartition(".")[2]
+        file = self._home.code.files.get(location.file)
+        if file is None or not file.statements:
+            return Precedent()
+        offset = file.offset(location)
+        top = file.statements[max(bisect(file.statements, offset, key=lambda top: top.offset) - 1, 0)]
+        if top not in self._pairing.changed_tops:
+            return Precedent("unknown" if option in self._overwritten else "still-there")
+        key = self._home.pieces(top).at(offset - top.offset), option, finding.value
+        if key not in self._found:
+            self._found[key] = self._precedent(key[0], option, finding)
+        return self._found[key]
+
+    @cached_property
+    def _overwritten(self) -> set[str]:
+        """The keys that only one release writes or deletes. That can take a default away and leave its code."""
+        inquiry = self._inquiry
+        return {each.name for each in inquiry.differing if each.kind == "write" and not inquiry.is_moved(each)}
+
+    def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
+        own = self._deltas_of.get(piece, [])
+        if piece not in self._pairing.partners and not own:
+            return Precedent("new-function")
+        if finding.kind != "default":
+            is_rebuilt = self._pairing.is_rebuilt
+            has_changed = any(differs_in_words(each) if is_rebuilt else not each.is_empty for each in own)
+            return Precedent("unknown" if has_changed else "still-there")
+        if not any(self._is_touched(delta, option) for delta in own):
+            others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
+            if not any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others):
+                return Precedent()
+            return Precedent("unknown" if option in self._overwritten else "still-there")
+        value = constant_of(finding.value)
+        given: Assumption = {option: value}
+        assumptions = ({option: UNDEFINED}, given) if self._appears else (given, {option: UNDEFINED})
+        readers, is_complete = self._readers(piece, own, option, is_literal=value is not UNDEFINED)
+        outcome = contrast(self._inquiry, readers, option, *assumptions)
+        kind, other_value = self._verdict(outcome, readers, option, finding.value)
+        at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
+        in_request = any(each.value == finding.value and self._inquiry.is_sent(each) for each in at_home)
+        if kind in ("same", "gates-new-code") and not is_complete:
+            kind = "unknown"
+        return Precedent(kind, other_value, in_request)
+
+    @cached_property
+    def _deltas_of(self) -> dict[Piece, list[Delta]]:
+        """A helper that only one release has belongs to those of its callers."""
+        found: dict[Piece, list[Delta]] = {}
+        for delta in self._inquiry.deltas:
+            for piece in (delta.old, delta.new, *delta.callers):
+                found.setdefault(piece, []).append(delta)
+        return found
+
+    def _is_touched(self, delta: Delta, option: str) -> bool:
+        def is_about(detail: Detail) -> bool:
+            fold = detail.fold
+            return detail.name.lstrip("_#") == option or option in fold.keys_in(detail.term, 3)
+
+        return any(map(is_about, (*delta.removed, *delta.added)))
+
+    def _readers(self, piece: Piece, own: list[Delta], option: str, is_literal: bool) -> tuple[list[Delta], bool]:
+        """The functions that name the option, changed or not, and whether those are all of them."""
+        if not is_literal:
+            return own[:_MOST_READERS], False
+        word, build = option.encode(), piece.top.file.is_esm
+        files = [file for file in self._home.code.files.values() if file.is_esm == build and word in file.source]
+        tops = [top for file in files for top in file.statements if word in top.text]
+        is_complete = len(tops) <= _MOST_READERS
+        readers = dict.fromkeys(own[:_MOST_READERS])
+        for top in tops if is_complete else [piece.top]:
+            for reader in self._home.pieces(top).all:
+                if word in reader.text:
+                    readers |= dict.fromkeys(self._deltas_of.get(reader) or self._unchanged(reader))
+        return [*readers], is_complete
+
+    def _unchanged(self, piece: Piece) -> list[Delta]:
+        partner = self._pairing.partner_of(piece)
+        pair = (partner, piece) if self._appears else (piece, partner)
+        return [Delta(self._pairing, pair[0], pair[1])] if pair[0] and pair[1] else []
+
+    def _verdict(
+        self, outcome: Contrast, readers: list[Delta], option: str, value: str
+    ) -> tuple[PrecedentKind, str | None]:
+        for pair in outcome.replaced:
+            return "other-value", pair[not self._appears].value
+        others = [each for delta in readers for each in (delta.old_details if self._appears else delta.new_details)]
+        tests = {each.value for each in others if each.kind == "test" and each.name == option}
+        elsewhere = [each for each in outcome.extra if self._inquiry.side_of(each) is not self._home]
+        if outcome.stranded and not tests and value in ("true", "false"):
+            return "other-value", "false" if value == "true" else "true"
+        if tests and (outcome.stranded or (elsewhere and tests - {"truthy"})) and constant_of(value) is not UNDEFINED:
+            return "told-apart", None
+        extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
+        extra += outcome.stranded
+        if any(_is_limit(each, value) and self._inquiry.side_of(each) is self._home for each in extra):
+            return "no-limit", None
+        return "unknown" if extra else "gates-new-code" if outcome.has_idle_code and not tests else "same", None
+
+    def _only_stores(self, detail: Detail, readers: list[Delta], option: str) -> bool:
+        """`this.size = 5` does nothing by itself, where the code that reads it back is compared too."""
+        if detail.kind == "variable":
+            return True
+        if detail.kind not in ("write", "entry", "argument") or self._inquiry.is_sent(detail):
+            return False
+        if detail.kind == "argument":
+            return self._passes_to_a_namesake(detail, option)
+        details = (each for delta in readers for each in (delta.new_details if self._appears else delta.old_details))
+        reads = (each for each in details if each.kind == "read" and each.name == option)
+        is_read_back = any(read.piece is not detail.piece or read.place == detail.place != option for read in reads)
+        return detail.name.lstrip("_#") == option and is_read_back
+
+    def _passes_to_a_namesake(self, argument: Detail, option: str) -> bool:
+        side = self._inquiry.side_of(argument)
+        calls = (each for each in side.details(argument.piece) if each.kind == "call" and each.term is argument.holder)
+        callees = filter(None, map(side.piece_named_by, calls))
+        return any(option in function.parameters for callee in callees for function in callee.functions[:2])
+
+
+def _is_limit(detail: Detail, value: str) -> bool:
+    is_number = value.replace(".", "").isdigit() and float(value) > 0
+    is_bound = detail.kind == "operand" and detail.place.endswith(("<", ">"))
+    return is_number and detail.value == value and (is_bound or detail.place.startswith(("setTimeout", ".timeout")))

@@ -1,0 +1,308 @@
+"""Follows a value forwards, to tell whether it ends up in a request.
+
+On the way the value may be wrapped and unwrapped. `{ body: { tools } }` holds the tools under the keys
+("tools", "body"), and a read of `.headers` on that object does not lead to them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bundlescan.changes.edits.bindings import Binding
+from bundlescan.changes.edits.code import TopLevel
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.sketches import Sketcher
+from bundlescan.ir.terms import (
+    AfterTerm,
+    ArgumentsTerm,
+    BinaryTerm,
+    ChoiceTerm,
+    ClassTerm,
+    Entry,
+    Expression,
+    FunctionTerm,
+    GlobalTerm,
+    Invocation,
+    MemberTerm,
+    ObjectTerm,
+    PriorTerm,
+    Slot,
+    Term,
+    ThisTerm,
+    UnaryTerm,
+    WithTerm,
+    held,
+)
+from bundlescan.ir.walking import subterms
+
+type Wrapping = tuple[str | float, ...]
+"""Innermost first. A number is a position among arguments."""
+_RESULT, _ANY_KEY = "()", "*"
+_MOST_STEPS, _DEEPEST = 4000, 7
+_PASS_THROUGH = frozenset(
+    "map flatMap filter concat join slice flat sort toString trim replace then entries values bind".split()  # noqa: SIM905
+)
+_CALL_BACK = frozenset(("map", "flatMap", "then", "from", "reduce"))
+_STORE = frozenset(("set", "append", "add", "push", "unshift"))
+
+
+class Place(NamedTuple):
+    top: TopLevel
+    term: Term
+    wrapping: Wrapping
+    caller: Place | None = None
+    """The call through which the value came into this function."""
+
+
+def _node(term: Term) -> Term:
+    """One object for each value. Every function has the same term for its arguments, so there it is the slot."""
+    while type(term) is Slot and type(term.term) is not ArgumentsTerm:
+        term = term.term
+    return term
+
+
+class Uses:
+    """Where each term of a statement is used."""
+
+    def __init__(self, top: TopLevel) -> None:
+        self.parents: dict[int, list[Expression]] = defaultdict(list)
+        self.returned_by: dict[int, list[int]] = defaultdict(list)
+        self.reads: dict[str, list[MemberTerm]] = defaultdict(list)
+        self.globals: list[Term] = []
+        self.functions: dict[int, Term] = {}
+        self.arguments: dict[int, Slot] = {}
+        """By the first slot of their function."""
+        self.call_names: dict[int, str] = {}
+        self.model_calls: set[int] = set()
+        waiting = [*map(_node, top.body.writes.values())]
+        for index, function in enumerate(top.body.functions):
+            self.model_calls.update(id(call.slot.term) for call in function.calls if call.role == "model")
+            for act in function.acts:
+                waiting.append(term := _node(act.term))
+                if act.kind == "call":
+                    self.call_names[id(term)] = act.name
+                elif act.kind == "return":
+                    self.returned_by[id(term)].append(index)
+        self._index(waiting)
+
+    def _index(self, waiting: list[Term]) -> None:
+        seen: set[int] = set()
+        while waiting:
+            term = waiting.pop()
+            if type(term) is Slot:
+                self.arguments[term.index] = term
+            if id(term) in seen or not isinstance(term, Expression):
+                continue
+            seen.add(id(term))
+            if type(term) is MemberTerm and type(term.key) is str:
+                self.reads[term.key].append(term)
+            elif type(term) is GlobalTerm or type(term) is PriorTerm:
+                self.globals.append(term)
+            elif type(term) is FunctionTerm:
+                self.functions[term.index] = term
+            for part in map(_node, subterms(term)):
+                self.parents[id(part)].append(term)
+                waiting.append(part)
+
+
+class Wire:
+    """Of one release."""
+
+    def __init__(self, side: Side) -> None:
+        self._side, self._rules = side, side.rules
+        self._uses: dict[TopLevel, Uses] = {}
+        self._answers: dict[tuple[int, str, str, bool], bool] = {}
+
+    def uses(self, top: TopLevel) -> Uses:
+        if top not in self._uses:
+            self._uses[top] = Uses(top)
+        return self._uses[top]
+
+    def carries(self, detail: Detail, as_key: bool) -> bool:
+        """With `as_key`, an entry or a write counts only where its key is sent, and not just its value."""
+        if detail.kind == "operand" and not detail.place.endswith(("+", "*")):
+            return False
+        key = id(detail.holder or detail.piece), detail.kind, detail.place, as_key
+        if key not in self._answers:
+            needed = (detail.place,) if as_key and detail.kind in ("entry", "write") else ()
+            self._answers[key] = self._arrives([*self._starts(detail)], needed)
+        return self._answers[key]
+
+    def _starts(self, detail: Detail) -> Iterator[Place | bool]:
+        top, holder = detail.piece.top, _node(detail.holder)
+        if detail.kind == "argument" and isinstance(holder, Invocation):
+            yield from self._argument(Place(top, None, ()), holder, int(detail.place.rpartition(" ")[2]))
+        elif detail.kind == "entry":
+            yield Place(top, holder, (detail.place,))
+        elif detail.kind == "write" and type(holder) is WithTerm:
+            while type(holder.value) is WithTerm:
+                holder = holder.value
+            yield from self._written(Place(top, None, ()), holder)
+        elif detail.kind == "return":
+            for index, function in enumerate(top.body.functions):
+                if function is detail.piece.functions[0]:
+                    yield from self._returned(Place(top, None, ()), index)
+        elif detail.kind == "variable":
+            yield from self._bound(Place(top, None, ())) if detail.name in top.statement.writes else ()
+        elif detail.kind in ("item", "arm", "operand"):
+            yield Place(top, holder, ())
+
+    def _arrives(self, waiting: list[Place | bool], innermost: Wrapping) -> bool:
+        seen: set[tuple[int, Wrapping, int]] = set()
+        for place in waiting:
+            if isinstance(place, bool):
+                return True
+            key = id(place.term), place.wrapping, id(place.caller and place.caller.term)
+            if (
+                key not in seen
+                and place.wrapping[: len(innermost)] == innermost
+                and len(seen) < _MOST_STEPS
+                and len(place.wrapping) <= _DEEPEST
+            ):
+                seen.add(key)
+                waiting += self._next(place)
+        return False
+
+    def _next(self, place: Place) -> Iterator[Place | bool]:
+        uses, top = self.uses(place.top), place.top
+        for parent in uses.parents.get(id(place.term), ()):
+            yield from self._into(place, parent)
+        for index in uses.returned_by.get(id(place.term), ()):
+            yield from self._returned(place, index)
+        if any(_node(value) is place.term for value in top.body.writes.values()):
+            yield from self._bound(place)
+
+    def _into(self, place: Place, parent: Expression) -> Iterator[Place | bool]:
+        top, term, wrapping, caller = place
+        onward = Place(top, parent, wrapping, caller)
+        if type(parent) is ObjectTerm:
+            for entry in parent.entries:
+                if type(entry) is Entry and _node(entry.value) is term:
+                    yield Place(top, parent, (*wrapping, _key(entry.key)), caller)
+                elif entry is term:
+                    yield onward
+        elif type(parent) is MemberTerm:
+            yield from _read(place, parent) if _node(parent.target) is term else ()
+        elif type(parent) is WithTerm:
+            yield from self._written(place, parent) if _node(parent.value) is term else [onward]
+        elif isinstance(parent, Invocation):
+            if _node(parent.callee) is term and wrapping[-1:] == (_RESULT,):
+                yield Place(top, parent, wrapping[:-1], caller)
+            for position, argument in enumerate(parent.arguments):
+                if _node(argument) is term:
+                    yield from self._argument(place, parent, position)
+        elif type(parent) is ClassTerm:
+            for entry in (*parent.methods, *parent.statics):
+                if _node(entry.value) is term:
+                    yield from self._members(place, _key(entry.key))
+        elif _passes_on(parent, term):
+            yield onward
+
+    def _written(self, place: Place, write: WithTerm) -> Iterator[Place]:
+        key = _key(write.key)
+        yield Place(place.top, write, (*place.wrapping, key), place.caller)
+        if type(held(self._side.fold(place.top).root(write))) is ThisTerm or _is_prototype(write.target):
+            yield from self._members(place, key)
+        else:
+            yield from self._stored(place._replace(wrapping=(*place.wrapping, key)), write.target)
+
+    def _stored(self, place: Place, receiver: Term) -> Iterator[Place]:
+        """The value is put into an object that may be a field of another."""
+        wrapping = place.wrapping
+        while True:
+            read = _node(receiver)
+            yield Place(place.top, read, wrapping, place.caller)
+            if type(read) is not MemberTerm or type(held(read.target)) is ArgumentsTerm:
+                return
+            if type(held(self._side.fold(place.top).root(read.target))) is ThisTerm:
+                yield from self._members(place._replace(wrapping=wrapping), _key(read.key))
+                return
+            receiver, wrapping = read.target, (*wrapping, _key(read.key))
+
+    def _members(self, place: Place, key: str) -> Iterator[Place]:
+        """Fields and methods are followed by name, in their class and in the statements that mention it."""
+        owners = [top for name in place.top.statement.writes for top in place.top.file.writers[name]]
+        for top in dict.fromkeys([place.top, *owners, *self._side.ancestry.users(place.top)]):
+            if key.encode() in top.text:
+                for read in self.uses(top).reads.get(key, ()):
+                    is_own = type(held(self._side.fold(top).root(read))) is ThisTerm
+                    if is_own or place.wrapping[-1:] == (_RESULT,):
+                        yield Place(top, read, place.wrapping)
+
+    def _returned(self, place: Place, index: int) -> Iterator[Place]:
+        if place.caller:
+            yield place.caller._replace(wrapping=place.wrapping)
+        elif function := self.uses(place.top).functions.get(index):
+            yield Place(place.top, function, (*place.wrapping, _RESULT))
+
+    def _bound(self, place: Place) -> Iterator[Place]:
+        """The value is what a statement leaves in a binding of its module."""
+        for top in (place.top, *self._side.ancestry.users(place.top)):
+            uses = self.uses(top)
+            for name in uses.globals:
+                for term in (name, *(each for each in uses.parents.get(id(name), ()) if type(each) is MemberTerm)):
+                    meaning = self._side.bindings.meaning(top.file, term)
+                    if type(meaning) is Binding and meaning.top is place.top:
+                        yield Place(top, term, place.wrapping)
+
+    def _argument(self, place: Place, call: Invocation, position: int) -> Iterator[Place | bool]:
+        top, _, wrapping, caller = place
+        uses, sketch = self.uses(top), Sketcher(self._side.fold(top))
+        name, callee = uses.call_names.get(id(call), ""), held(call.callee)
+        method = name.rpartition(".")[2]
+        if id(call) in uses.model_calls or self._rules.means("request", name):
+            keys = [key for key in wrapping[-2:] if type(key) is str]
+            if _RESULT not in wrapping and not any(self._rules.means("not-sent", key) for key in keys):
+                yield True
+        elif method in _STORE and type(callee) is MemberTerm:
+            key = (_key(call.arguments[0]),) if position and method in ("set", "append") else ()
+            yield from self._stored(place._replace(wrapping=wrapping + key), callee.target)
+        elif method in _CALL_BACK and wrapping[-1:] == (_RESULT,):
+            yield Place(top, call, wrapping[:-1], caller)
+        elif sketch.callee(call) is None or self._rules.means("carrier", name):
+            yield Place(top, call, wrapping, caller)
+            if method == "assign" and position:
+                yield from self._stored(place, call.arguments[0])
+        elif entered := self._entered(top, sketch.target(callee)):
+            yield Place(
+                *entered, (*wrapping, float(position)), Place(top, call, (), caller and caller._replace(caller=None))
+            )
+
+    def _entered(self, top: TopLevel, target: Binding | int | None) -> tuple[TopLevel, Term] | None:
+        """The arguments of one of the package's own functions."""
+        if isinstance(target, Binding):
+            top = target.top
+            target = Sketcher(self._side.fold(top)).target(top.body.writes.get(target.name, target.value))
+        if not isinstance(target, int):
+            return None
+        arguments = self.uses(top).arguments.get(top.body.functions[target].first_slot)
+        return (top, arguments) if arguments else None
+
+
+def _read(place: Place, read: MemberTerm) -> Iterator[Place]:
+    top, term, wrapping, caller = place
+    key = held(read.key)
+    if type(key) is str and key in _PASS_THROUGH:
+        yield Place(top, read, (*wrapping, _RESULT), caller)
+    is_computed = type(key) not in (str, float)
+    if wrapping and wrapping[-1] != _RESULT and (is_computed or wrapping[-1] in (key, _ANY_KEY)):
+        yield Place(top, read, wrapping[:-1], caller)
+    if type(key) is not str and type(term) is not Slot:
+        yield Place(top, read, wrapping, caller)  # A list is not told from its items.
+
+
+def _passes_on(parent: Expression, term: Term) -> bool:
+    if type(parent) is ChoiceTerm:
+        return _node(parent.then) is term or _node(parent.otherwise) is term
+    if type(parent) is AfterTerm:
+        return _node(parent.before) is term
+    return parent.operator in ("+", "*") if type(parent) is BinaryTerm else type(parent) is not UnaryTerm
+
+
+def _key(term: Term) -> str:
+    return key if type(key := held(term)) is str else _ANY_KEY
+
+
+def _is_prototype(term: Term) -> bool:
+    return type(read := held(term)) is MemberTerm and read.key == "prototype"

@@ -1,0 +1,80 @@
+"""How the code of two releases differs. It is evidence: `policy/` decides what it means."""
+
+from typing import Literal
+
+from bundlescan.model.facts import Location, Record
+
+type EditKind = Literal["constant", "request", "option", "default-code", "loop", "other"]
+type Motion = Literal["replaced", "added", "removed"]
+type PrecedentKind = Literal[
+    "other-value",  # It has another value written into the code.
+    "told-apart",  # It has a branch that tells `undefined` from the default.
+    "no-limit",  # The default is a limit, and it has none.
+    "same",  # It provably does what the default does.
+    "gates-new-code",  # The default only chooses among code that it does not have.
+    "new-function",  # It does not have the function that holds the fact.
+    "still-there",  # It has the very code that gives the fact.
+    "unknown",
+]
+MOST_LINES = 20
+
+
+class Line(Record, frozen=True):
+    """A changed line, cut to the part around the change."""
+
+    location: Location
+    text: str
+
+
+class Difference(Record, frozen=True):
+    """One thing that a function does differently."""
+
+    kind: EditKind
+    name: str
+    """The option, key or constant that it is about. It may be empty."""
+    motion: Motion
+    old_value: str | None = None
+    """As JavaScript, where it is a literal."""
+    new_value: str | None = None
+    is_certain: bool = False
+    """It takes effect for a caller who sets no option that is new, in code that is otherwise the same."""
+    is_text: bool = False
+    """It is the wording of an error, a warning or a description."""
+    old_lines: tuple[Line, ...] = ()
+    new_lines: tuple[Line, ...] = ()
+
+
+class ChangedFunction(Record, frozen=True):
+    """A reachable function or constant that is not the same in both releases."""
+
+    name: str
+    reaches: tuple[str, ...]
+    """The exports that lead to it. `*` stands for code that runs when the package is loaded."""
+    differences: tuple[Difference, ...]
+    """One of the kind `other` holds all the changed lines."""
+
+
+class Precedent(Record, frozen=True):
+    """What the release that lacks a fact does at the fact's place. Its code tells, and not its facts."""
+
+    kind: PrecedentKind = "unknown"
+    value: str | None = None
+    """The other value, as JavaScript."""
+    in_request: bool = False
+    """The option's value goes into a model or HTTP call."""
+
+
+class OneSidedDefault(Record, frozen=True):
+    appears: bool
+    option: str | None
+    location: Location
+    precedent: Precedent
+
+
+class CodeChanges(Record, frozen=True):
+    """From one release to the next."""
+
+    functions: tuple[ChangedFunction, ...] = ()
+    defaults: tuple[OneSidedDefault, ...] = ()
+    has_code: bool = False
+    """False where neither release has an entry point with code, so that nothing was compared."""

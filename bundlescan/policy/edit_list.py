@@ -1,0 +1,106 @@
+"""Turns the differences in code into the edits of a report: one for each function and verdict, most serious first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from bundlescan.changes.changelog import quote_about
+from bundlescan.changes.edits.explained import explains
+from bundlescan.model.code import MOST_LINES, ChangedFunction, CodeChanges, Difference, Line, Precedent
+from bundlescan.model.facts import Finding, ReleaseFacts
+from bundlescan.model.report import Drift, Edit, Passage
+from bundlescan.model.verdict import LEVELS, NextStep, Verdict, is_at_least
+from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_difference
+from bundlescan.policy.next_steps import accept_command
+from bundlescan.rulebook import Rulebook
+
+type Steps = Mapping[tuple[str, str], CodeChanges]
+"""By the two versions, in the order of the range."""
+_RANKS = ("request", "loop", "default-code", "option", "constant", "other")
+
+
+def precedent_in(steps: Steps, finding: Finding, old: str, new: str, appears: bool) -> Precedent:
+    changes = steps.get((old, new))
+    wanted = appears, finding.option, finding.locations[0]
+    found = (
+        each for each in (changes.defaults if changes else ()) if (each.appears, each.option, each.location) == wanted
+    )
+    return next((each.precedent for each in found), Precedent())
+
+
+def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:
+    changelogs = {release.version: release.changelog for release in releases}
+    public: dict[str, list[Drift]] = defaultdict(list)
+    for drift in drifts:
+        if drift.finding.public:
+            public[drift.to_version].append(drift)
+    undone = _undone(steps)
+    edits = []
+    for (old, new), changes in steps.items():
+        stamps: set[str] = set()
+        for function in changes.functions:
+            for verdict, differences in _verdicts(function, public[new], rules, undone):
+                if verdict.id != EDITED_VERSION_STAMP.id or verdict.reason not in stamps:
+                    stamps.add(verdict.reason)
+                    edits.append(_edit(old, new, function, differences, verdict, changelogs[new]))
+    return sorted(edits, key=lambda edit: (LEVELS.index(edit.level), _RANKS.index(edit.kind)))
+
+
+def _verdicts(
+    function: ChangedFunction, drifts: list[Drift], rules: Rulebook, undone: set[int]
+) -> Iterator[tuple[Verdict, list[Difference]]]:
+    groups: dict[str, list[tuple[Verdict, Difference]]] = defaultdict(list)
+    for difference in function.differences:
+        verdict = judge_difference(difference, rules)
+        if id(difference) in undone and verdict.level != "quiet":
+            verdict = UNDONE(step=verdict.reason)
+        weighty = (each for each in drifts if is_at_least(each.level, verdict.level) or (each.old and each.new))
+        is_rest = difference.kind == "other"
+        if not (is_rest and groups) and not any(explains(drift, function, difference) for drift in weighty):
+            groups[verdict.id].append((verdict, difference))
+    for group in groups.values():
+        (verdict, _), more = group[0], len({verdict.reason for verdict, _ in group}) - 1
+        reason = f"{verdict.reason}, and {more} more" if more else verdict.reason
+        yield Verdict(verdict.id, verdict.level, reason), [difference for _, difference in group]
+
+
+def _undone(steps: Steps) -> set[int]:
+    """The differences that a later release reverses, and those that reverse them."""
+    waiting: dict[tuple[str, str, str | None, str | None], Difference] = {}
+    undone: set[int] = set()
+    for changes in steps.values() if len(steps) > 1 else ():
+        valued = [(each, d) for each in changes.functions for d in each.differences if d.old_value or d.new_value]
+        for function, each in valued:
+            if earlier := waiting.pop((function.name, each.name, each.new_value, each.old_value), None):
+                undone |= {id(earlier), id(each)}
+        waiting |= {(f.name, d.name, d.old_value, d.new_value): d for f, d in valued if id(d) not in undone}
+    return undone
+
+
+def _edit(
+    old: str, new: str, function: ChangedFunction, differences: list[Difference], verdict: Verdict, entry: str | None
+) -> Edit:
+    first, is_shown = differences[0], verdict.level != "quiet"
+    is_about_an_option = first.kind == "option" or (first.kind == "default-code" and first.is_certain)
+    words = " ".join(filter(None, (value for each in differences for value in (each.old_value, each.new_value))))
+    return Edit(
+        old,
+        new,
+        first.kind,
+        function.name,
+        _passage([line for each in differences for line in each.old_lines]),
+        _passage([line for each in differences for line in each.new_lines]),
+        list(function.reaches),
+        changelog=quote_about(entry, first.name or function.name, words, function.name, or_all=is_shown),
+        option=first.name if is_about_an_option and all(each.name == first.name for each in differences) else None,
+        own=verdict,
+        next_step=NextStep(accept=accept_command(function.name)) if is_shown else None,
+    )
+
+
+def _passage(lines: list[Line]) -> Passage | None:
+    if not lines:
+        return None
+    distinct = {(line.location.file, line.location.line, line.text): line for line in lines}
+    shown = [distinct[key] for key in sorted([*distinct][:MOST_LINES], key=lambda key: key[:2])]
+    start = next((line for line in shown if line.location.file == lines[0].location.file), shown[0]).location
+    return Passage(start.file, start.line, "\n".join(line.text for line in shown), start.column)
