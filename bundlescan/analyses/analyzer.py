@@ -22,11 +22,12 @@ from bundlescan.frontend import is_script
 from bundlescan.frontend.ahead import Ahead
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.model.facts import ReleaseFacts
+from bundlescan.model.facts import Focus, ReleaseFacts
 from bundlescan.model.release import Release
 from bundlescan.modules.gaps import omissions_of
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import functions_in
+from bundlescan.modules.reach import Reach, entry_modules
 from bundlescan.modules.versioning import shown
 from bundlescan.rulebook import Rulebook
 from bundlescan.runtime.stack import on_deep_stack
@@ -56,7 +57,7 @@ class Analyzer:
         self.on_linked: Callable[[Linked], None] | None = None
         self._start_afresh()
         self.loaded: Program | None = None
-        """The modules of the last release, until the next one is analysed."""
+        """The modules of the last release, until the next one is loaded."""
 
     def _start_afresh(self) -> None:
         self._budget = Budget()
@@ -64,43 +65,59 @@ class Analyzer:
         self._program = Program(self._summaries, self._linker, skips_copies=self._cut)
         self._spots = Spots(self._linker, Explorer(self._patterns.role_of))
         self._suspects = Suspects(self._spots, self._rules)
-        self._last: tuple[Declared, ReleaseFacts] | None = None
+        self._release: Release | None = None
+        """The one that is loaded."""
+        self._has_changed = False
+        """Since the last release that was linked."""
+        self._last: tuple[tuple[Declared, Focus], ReleaseFacts] | None = None
 
-    def analyze(self, release: Release, dependencies: Sequence[Release] = ()) -> ReleaseFacts:
-        """`dependencies` are followed as if they were installed."""
-        self.loaded = None
-        if not any(map(is_script, release.files)):
+    def load(self, release: Release, dependencies: Sequence[Release] = ()) -> Program | None:
+        """Parses it without linking. The modules hold until the next release is loaded. None where it has no code."""
+        if release is not self._release:
+            self._release = self.loaded = None
+            if any(map(is_script, release.files)):
+                on_deep_stack(lambda: self._load(release, dependencies))
+        return self.loaded
+
+    def analyze(self, release: Release, dependencies: Sequence[Release] = (), focus: Focus = None) -> ReleaseFacts:
+        """`dependencies` are followed as if they were installed. With a `focus`, only those exports get facts."""
+        if not self.load(release, dependencies):
+            return self.outline(release)
+        facts = on_deep_stack(lambda: self._facts(release, dependencies, focus))
+        return _of(release, replace(facts, findings=shown(facts.findings, release.version)))
+
+    def outline(self, release: Release) -> ReleaseFacts:
+        """What is known of a release without linking it: no findings, but all that could not be read."""
+        if not (program := self.load(release)):
             return ReleaseFacts(release.name, release.version, has_javascript=False)
-        facts = on_deep_stack(lambda: self._facts(release, dependencies))
-        return replace(
-            facts,
-            version=release.version,
-            findings=shown(facts.findings, release.version),
-            gaps=tuple(replace(gap, version=release.version) for gap in facts.gaps),
-            dependencies=tuple(sorted(_dependencies(release.manifest).items())),
-        )
+        gaps, notes = omissions_of(program)
+        return _of(release, ReleaseFacts(release.name, release.version, gaps=tuple(gaps), notes=tuple(notes)))
 
-    def _facts(self, release: Release, dependencies: Sequence[Release]) -> ReleaseFacts:
+    def _load(self, release: Release, dependencies: Sequence[Release]) -> None:
         self._take_ranges(_dependencies(release.manifest))
+        modules = self._program.modules.values()
+        self._summaries.finish_release({unit.first.key for each in modules for unit in each.units})
         with Ahead(self._summaries, self._patterns, self.cores) as ahead:
-            has_changed = self._program.load(release, dependencies, ahead if self.cores > 1 and self._cut else None)
-        self.loaded = self._program
+            helping = ahead if self.cores > 1 and self._cut else None
+            self._has_changed |= self._program.load(release, dependencies, helping)
+        self._release, self.loaded = release, self._program
+
+    def _facts(self, release: Release, dependencies: Sequence[Release], focus: Focus) -> ReleaseFacts:
         self._budget.start_release(max(map(functions_in, self._program.modules.values()), default=0))
         declared = self._declarations.of(release.files)
-        if self._last and self._last[0] == declared and not has_changed:
+        if self._last and self._last[0] == (declared, focus) and not self._has_changed:
             return self._last[1]
-        is_fresh, facts = self._last is None, self._link(release, declared)
-        self._last = declared, facts
-        self._summaries.finish_release(
-            {unit.first.key for each in self._program.modules.values() for unit in each.units}
-        )
+        is_fresh, facts = self._last is None, self._link(release, declared, focus)
+        self._last, self._has_changed = ((declared, focus), facts), False
         forget_roots()
-        if self._budget.is_strained:
-            # Which answers were cut short depends on what was known before, so nothing may be.
-            self._start_afresh()
-            self._summaries.finish_release(set())
-            return facts if is_fresh else self._facts(release, dependencies)
-        return facts
+        if not self._budget.is_strained:
+            return facts
+        # Which answers were cut short depends on what was known before, so nothing may be.
+        self._start_afresh()
+        if is_fresh:
+            return facts
+        self._load(release, dependencies)
+        return self._facts(release, dependencies, focus)
 
     def _take_ranges(self, ranges: Mapping[str, str]) -> None:
         """Another major version of a library may give the same code another meaning."""
@@ -110,14 +127,15 @@ class Analyzer:
             self._start_afresh()
         self._linker.ranges = ranges
 
-    def _link(self, release: Release, declared: Declared) -> ReleaseFacts:
+    def _link(self, release: Release, declared: Declared, focus: Focus) -> ReleaseFacts:
         program, spots, rules = self._program, self._spots, self._rules
         name = release.name
         spots.start_release()
-        naming = Naming(
-            spots, [(subpath, program.modules[path]) for subpath, path in program.entries], name, declared.private
+        entries = entry_modules(program, focus)
+        naming = Naming(spots, entries, name, declared.private)
+        internals = self._suspects.among(
+            program.modules.values(), None if focus is None else Reach(program, focus).units
         )
-        internals = self._suspects.among(program.modules.values())
 
         nodes = spots.explorer.explore()
         callers = callers_among(nodes)
@@ -141,8 +159,19 @@ class Analyzer:
             reexports=tuple(naming.reexports),
             passings=passings,
             notes=tuple(notes),
+            focus=None if focus is None else tuple(sorted(focus)),
             cut_short=self._budget.is_strained,
         )
+
+
+def _of(release: Release, facts: ReleaseFacts) -> ReleaseFacts:
+    """With what belongs to this release alone, since the rest may have been worked out for another."""
+    return replace(
+        facts,
+        version=release.version,
+        gaps=tuple(replace(gap, version=release.version) for gap in facts.gaps),
+        dependencies=tuple(sorted(_dependencies(release.manifest).items())),
+    )
 
 
 def _dependencies(manifest: Mapping[str, object]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The watched defaults that cannot be traced to any entry point, and the places where a package sets one itself."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from bundlescan.analyses.conclusions import defaults_of
@@ -61,8 +61,9 @@ class Suspects:
         self._spots, self._rules = spots, rules
         self._screened: dict[Unit, Screened | None] = {}
 
-    def among(self, modules: Iterable[Module]) -> list[Suspect]:
+    def among(self, modules: Iterable[Module], only: Container[Unit] | None = None) -> list[Suspect]:
         units = [unit for module in modules if not NOT_THE_PRODUCT.search(module.path) for unit in module.units]
+        units = units if only is None else [unit for unit in units if unit in only]
         known, spots = self._screened, self._spots
         self._screened = {unit: known[unit] if unit in known else self._screen(unit) for unit in units}
         found = []

@@ -72,6 +72,8 @@ def find_hazards(
         finding = timeline.finding(span, span.first)
         if span.first or not finding.public:
             return track.id in drifted
+        if span.last == timeline.end and "docs" in rule.when:
+            return False  # Only the docs changed, and no caller's code behaves differently for that.
         return holds(rule.when, at_first[track].fields if track in at_first else own_fields(finding, rules)) is False
 
     def standing(stretch: Stretch) -> Standing:

@@ -6,6 +6,10 @@ from msgspec import Struct
 
 Kind = Literal["default", "loop", "history"]
 CallCount = int | Literal["unlimited", "unknown"]
+type Export = tuple[str, str]
+"""A subpath and a name that it exports, or `*` for all."""
+type Focus = frozenset[Export] | None
+"""Some exports of a package. None stands for all."""
 
 
 class Record(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
@@ -166,3 +170,5 @@ class ReleaseFacts(Record, frozen=True):
     """It is so large that options were followed through one call only."""
     notes: tuple[str, ...] = ()
     """On what was not read, though it may never run."""
+    focus: tuple[Export, ...] | None = None
+    """The exports that were analysed, where that was not all."""

@@ -45,6 +45,8 @@ class Program:
         """The entries that package.json names."""
         self.unlisted: set[str] = set()
         """The modules that none of those loads."""
+        self.alternatives: list[str] = []
+        """The entries that another runtime, or a computed import, loads in the place of some module."""
         self._builds: list[Pair] = []
         self._importable: dict[str, str] = {}
         self._stand_ins: dict[Module, list[str]] = {}
@@ -98,6 +100,7 @@ class Program:
         bring_in([*unlisted], self.copies.by_path)
         self.unlisted = self.modules.keys() - loaded
         self.entries = distinct + [EntryFile(self._importable.get(x) or subpath_of(x), x) for x in unlisted]
+        self.alternatives = [path for path in unlisted if path not in self._importable]
         has_changed = is_rearranged or have_copies_changed or bool(stale or earlier)
         stale += self._forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])

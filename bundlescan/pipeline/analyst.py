@@ -1,16 +1,14 @@
 """The work on one release, the same in a worker and in the main process."""
 
 import traceback
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from msgspec import msgpack
+from msgspec import Struct, msgpack
 
 from bundlescan.errors import UnavailableError, UsageError
-from bundlescan.model.facts import ReleaseFacts
+from bundlescan.model.facts import Focus, ReleaseFacts
 from bundlescan.model.release import Release
-from bundlescan.pipeline.jobs import Failure, Job, Outcome, Result
+from bundlescan.pipeline.jobs import Analysis, Contrast, Failure, Job, Outcome, Side
 from bundlescan.pipeline.sources import Package
 from bundlescan.rulebook import Rulebook
 from bundlescan.runtime.memory import is_out_of_memory, rare_collections
@@ -20,7 +18,17 @@ from bundlescan.runtime.stack import on_deep_stack
 lazy from bundlescan.analyses import Analyzer
 lazy from bundlescan.changes.edits.code import Code
 lazy from bundlescan.changes.edits.comparing import compare_code
+lazy from bundlescan.modules.reach import Scope, scope_of
 lazy from bundlescan.prose import annotate
+
+_MOST_HELD = 3
+
+
+class _Held(Struct):
+    """What is kept of a release for the jobs that follow."""
+
+    code: Code
+    scopes: dict[Focus, Scope] = {}
 
 
 class Analyst:
@@ -28,55 +36,78 @@ class Analyst:
 
     def __init__(self, rules: Rulebook, cut: bool) -> None:
         self._rules, self._cut = rules, cut
-        self._analyzer: Analyzer | None = Analyzer(rules, cut=cut)
-        self._name: str | None = None
-        self._last: tuple[str | None, Code] | None = None
-        """The code of the last job's release, by its key. The next job is mostly its neighbour."""
+        self._start_afresh(None)
 
-    def __call__(self, job: Job) -> Result:
-        if self._name not in (None, job.package.name):
-            self._analyzer, self._last = None, None
-        self._name = job.package.name
-        with rare_collections():
-            result = self._attempt(partial(self._result, job))
-        return Result(result) if isinstance(result, Failure) else result
-
-    def _attempt[T](self, work: Callable[[], T]) -> T | Failure:
+    def __call__(self, job: Job) -> Outcome | None:
         try:
-            return work()
+            with rare_collections():
+                return on_deep_stack(lambda: self._analyse(job) if isinstance(job, Analysis) else self._contrast(job))
         except UsageError:
             raise
         except Exception as error:
-            self._analyzer = None  # it may have stopped halfway through an update
+            self._start_afresh(None)  # It may have stopped halfway through an update.
             return Failure(_explain(error))
 
-    def _result(self, job: Job) -> Result:
-        last = self._last
-        held = {last[0]: last[1]} if last else {}
-        others = [held.get(each.package.key) or self._attempt_reading(each.package) for each in job.neighbours]
-        self._last = None
-        release, facts, code = self._read(job.package, last and last[1])
-        self._last = (job.package.key, code) if job.package.key else None
-        changes = [
-            self._compare(code, other, each.is_older) for each, other in zip(job.neighbours, others, strict=True)
-        ]
-        return Result(msgpack.encode(annotate(facts, release, self._rules)) if job.needs_facts else b"", tuple(changes))
+    def _start_afresh(self, name: str | None) -> None:
+        self._name, self._analyzer = name, Analyzer(self._rules, cut=self._cut)
+        self._held: dict[str, _Held] = {}
+        """By key, the longest unused first."""
 
-    def _attempt_reading(self, package: Package) -> Code | Failure:
-        return self._attempt(lambda: self._read(package, None)[2])
+    def _analyse(self, job: Analysis) -> bytes:
+        self._turn_to(job.package)
+        self._analyzer.cores = job.cores
+        other = job.partner and self._partner_scope(job.partner, job.uses)
+        release, dependencies = self._load(job.package)
+        focus = None if job.partner else job.uses
+        if other:
+            own = self._scope(job.package, release, job.uses)
+            if own.digest == other.digest:
+                return msgpack.encode(self._analyzer.outline(release))
+            focus = own.joined(other)
+        return msgpack.encode(annotate(self._analyzer.analyze(release, dependencies, focus), release, self._rules))
 
-    def _read(self, package: Package, earlier: Code | None) -> tuple[Release, ReleaseFacts, Code]:
-        release = package.open()
-        analyzer = self._analyzer = self._analyzer or Analyzer(self._rules, cut=self._cut)
-        facts = analyzer.analyze(release, [dependency.open() for dependency in package.dependencies])
-        return release, facts, Code(analyzer.loaded, release.version, facts.findings, earlier)
+    def _contrast(self, job: Contrast) -> bytes | None:
+        if any(side.key not in self._held and not side.package for side in (job.old, job.new)):
+            return None
+        return msgpack.encode(compare_code(self._code(job.old), self._code(job.new), self._rules))
 
-    def _compare(self, code: Code, other: Code | Failure, other_is_older: bool) -> Outcome:
-        if isinstance(other, Failure):
-            return other
-        old, new = (other, code) if other_is_older else (code, other)
-        work = partial(on_deep_stack, lambda: msgpack.encode(compare_code(old, new, self._rules)))
-        return self._attempt(work)
+    def _code(self, side: Side) -> Code:
+        if side.package and side.key not in self._held:
+            self._turn_to(side.package)
+            self._load(side.package)
+        held = self._held[side.key] = self._held.pop(side.key)
+        held.code.findings = msgpack.decode(side.facts, type=ReleaseFacts).findings
+        return held.code
+
+    def _turn_to(self, package: Package) -> None:
+        if self._name not in (None, package.name):
+            self._start_afresh(package.name)
+        self._name = package.name
+
+    def _load(self, package: Package) -> tuple[Release, list[Release]]:
+        release, dependencies = package.open(), [dependency.open() for dependency in package.dependencies]
+        program = self._analyzer.load(release, dependencies)
+        earlier = next((each.code for each in reversed(self._held.values())), None)
+        held = self._held.pop(package.key, None) or _Held(Code(program, release.version, (), earlier))
+        self._held = dict([*self._held.items(), (package.key, held)][-_MOST_HELD:])
+        return release, dependencies
+
+    def _partner_scope(self, partner: Package, uses: Focus) -> Scope | None:
+        """None when it cannot be read. Its own job says why."""
+        held = self._held.get(partner.key)
+        if held and uses in held.scopes:
+            return held.scopes[uses]
+        try:
+            return self._scope(partner, self._load(partner)[0], uses)
+        except UnavailableError:
+            return None
+
+    def _scope(self, package: Package, release: Release, uses: Focus) -> Scope:
+        """Of the release that was loaded last."""
+        scopes = self._held[package.key].scopes
+        if uses not in scopes:
+            scopes[uses] = scope_of(self._analyzer.loaded, release, uses)
+        return scopes[uses]
 
 
 def _explain(error: Exception) -> str:

@@ -6,17 +6,19 @@ in pairs that eat one stretch of releases from both ends: each sees neighbouring
 
 import os
 import threading
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice, pairwise
 from queue import SimpleQueue
 
+from msgspec.structs import replace
+
 from bundlescan.errors import UnavailableError
 from bundlescan.npm.limits import MIB
 from bundlescan.npm.registry import RefusedError
-from bundlescan.pipeline.jobs import Analyse, Failure, Job, Neighbour, Outcome
+from bundlescan.pipeline.jobs import Analyse, Analysis, Contrast, Failure, Outcome, Provisional, Side
 from bundlescan.pipeline.lanes import Lane
 from bundlescan.pipeline.sources import Package, Source, Step
 from bundlescan.runtime.memory import is_memory_bounded
@@ -28,6 +30,7 @@ type Finished = tuple[Source | Step, Outcome]
 MAX_DEFAULT_JOBS = 4
 _AHEAD, _AHEAD_BYTES = 8, 24 * MIB
 _FEW, _TINY_BYTES = 4, 16 * 1024
+_UNANSWERED = Failure("the worker gave no answer")
 
 
 def default_jobs() -> int:
@@ -41,9 +44,12 @@ class Batches:
         self._fetch, self._new_analyst, self._jobs = fetch, new_analyst, jobs
         self._lanes: list[Lane] = []
 
-    def run(self, sources: Sequence[Source], steps: Collection[Step] = ()) -> Generator[Finished]:
-        """The facts of each source and the changes of each step, as they finish. Closing it early stops the workers."""
-        queue = _Queue(sources, steps, self._fetch, self._jobs)
+    def run(self, facts: Mapping[Source, Outcome | None], steps: Collection[Step] = ()) -> Generator[Finished]:
+        """The facts that are None, and the changes of each step, as they finish. Closing it early stops the workers.
+
+        `facts` has neighbouring releases next to each other, and both sides of every step.
+        """
+        queue = _Queue(facts, steps, self._fetch, self._jobs)
         try:
             # Even a lone release gets a worker: only there can its time and memory be bounded.
             needs_workers = is_memory_bounded() or (self._jobs > 1 and not queue.is_tiny())
@@ -89,78 +95,93 @@ class Batches:
 
 
 class _Queue:
-    """A step falls to the lane that takes the second of its two releases, which has mostly just seen the first."""
+    """A step falls to the lane that finishes the second of its two releases, which has mostly just seen the first."""
 
-    def __init__(self, sources: Sequence[Source], steps: Collection[Step], fetch: Fetch, jobs: int) -> None:
-        self._needs_facts, self._fetch = set(sources), fetch
-        self._open: defaultdict[Source, list[Step]] = defaultdict(list)
-        """The steps of each release that no lane has taken."""
+    def __init__(
+        self, facts: Mapping[Source, Outcome | None], steps: Collection[Step], fetch: Fetch, jobs: int
+    ) -> None:
+        self._known, self._fetch = facts, fetch
+        self._finished: dict[Source, Outcome] = {}
+        self._steps: defaultdict[Source, list[Step]] = defaultdict(list)
         for step in steps:
             for source in set(step):
-                self._open[source].append(step)
-        order = [*dict.fromkeys([*sources, *(new for old, new in steps if old not in self._needs_facts)])]
-        self._waiting = set(order)
+                self._steps[source].append(step)
+        order = [*facts]
         self.lanes = max(min(jobs, len(order)), 1)
         self._cores = jobs // self.lanes
         cuts = [len(order) * min(lane, self.lanes) // self.lanes for lane in range(0, self.lanes + 2, 2)]
         self._stretches = [deque(order[start:end]) for start, end in pairwise(cuts)]
         self._downloads: dict[Source, Background[Package | Failure]] = {}
+        self._uses = Counter(each for source in order for each in self._needs(source))
+        """How often each download is still needed."""
         self._lock = threading.Lock()
 
     def is_tiny(self) -> bool:
         """Whether starting a worker would take far longer than the work."""
-        everything = {*self._waiting, *self._open}
-        if len(everything) > _FEW:
+        if len(self._known) > _FEW:
             return False
-        return sum(_size(each.result()) for each in [*map(self._download, everything)]) < _TINY_BYTES
+        downloads = [self._download(source.plain) for source in self._known]
+        return sum(_size(each.result()) for each in downloads) < _TINY_BYTES
 
     def work_through(self, lane: int, analyse: Analyse) -> Iterator[Finished]:
         ahead = _FEW
         while taken := self._take(lane, ahead):
-            source, download, steps = taken
-            package = download.result()
-            ahead = min(_AHEAD, 2 + _AHEAD_BYTES // (_size(package) + 1))
-            yield from self._work(source, package, {step: other.result() for step, other in steps.items()}, analyse)
+            source, packages = taken[0], [download.result() for download in taken[1]]
+            ahead = min(_AHEAD, 2 + _AHEAD_BYTES // (sum(map(_size, packages)) + 1))
+            if (facts := self._known[source]) is None:
+                yield source, (facts := self._facts(source, packages, analyse))
+            with self._lock:
+                self._finished[source] = facts
+                steps = [step for step in self._steps[source] if all(side in self._finished for side in step)]
+            yield from ((step, self._changes(step, analyse)) for step in steps)
 
     def cancel(self) -> None:
         with self._lock:
             for stretch in self._stretches:
                 stretch.clear()
 
-    def _work(
-        self, source: Source, package: Package | Failure, steps: dict[Step, Package | Failure], analyse: Analyse
-    ) -> Iterator[Finished]:
-        needs_facts = source in self._needs_facts
-        neighbours = {step: Neighbour(each, step[1] == source) for step, each in steps.items() if type(each) is Package}
-        facts: Outcome = package if isinstance(package, Failure) else b""
-        changes: dict[Step, Outcome] = {step: each for step, each in steps.items() if isinstance(each, Failure)}
-        if isinstance(package, Package) and (needs_facts or neighbours):
-            result = analyse(Job(package, tuple(neighbours.values()), needs_facts, self._cores))
-            facts = result.facts
-            changes.update(zip(neighbours, result.changes, strict=False))
-        if needs_facts:
-            yield source, facts
-        yield from ((step, changes.get(step, facts)) for step in steps)
+    def _facts(self, source: Source, packages: list[Package | Failure], analyse: Analyse) -> Outcome:
+        package, partner = packages[0], packages[-1] if source.partner else None
+        if isinstance(package, Failure):
+            return package
+        if isinstance(partner, Failure):
+            facts = analyse(Analysis(package, cores=self._cores)) or _UNANSWERED
+            return facts if isinstance(facts, Failure) else Provisional(facts)
+        return analyse(Analysis(package, source.uses, partner, self._cores)) or _UNANSWERED
 
-    def _take(
-        self, lane: int, ahead: int
-    ) -> tuple[Source, Background[Package | Failure], dict[Step, Background[Package | Failure]]] | None:
-        """The next release, with its download and those of the other sides of its steps."""
+    def _changes(self, step: Step, analyse: Analyse) -> Outcome:
+        sides = []
+        for source in step:
+            if isinstance(facts := self._finished[source], Failure):
+                return facts
+            sides.append(Side(source.files_key, facts))
+        if outcome := analyse(Contrast(*sides)):
+            return outcome
+        for index, source in enumerate(step):
+            if isinstance(package := _fetched(self._fetch, source), Failure):  # It comes from the cache.
+                return package
+            sides[index] = replace(sides[index], package=package)
+        return analyse(Contrast(*sides)) or _UNANSWERED
+
+    def _needs(self, source: Source) -> list[Source]:
+        return [] if self._known[source] is not None else [source.plain, *filter(None, [source.partner])]
+
+    def _take(self, lane: int, ahead: int) -> tuple[Source, list[Background[Package | Failure]]] | None:
+        """The next release, with the downloads that its analysis needs."""
         with self._lock:
             stretch = self._stretches[lane // 2] or max(self._stretches, key=len)
             if not stretch:
                 return None
             for coming in islice(reversed(stretch) if lane % 2 else stretch, ahead):
-                self._download(coming)
+                for each in self._needs(coming):
+                    self._download(each)
             source = stretch.pop() if lane % 2 else stretch.popleft()
-            self._waiting.remove(source)
-            steps = [step for step in self._open[source] if self._waiting.isdisjoint(step)]
-            taken = source, self._download(source), {step: self._download(step[step[0] == source]) for step in steps}
-            for side in {source, *(side for step in steps for side in step)}:
-                self._open[side] = [step for step in self._open[side] if step not in steps]
-                if not self._open[side]:
-                    del self._downloads[side]
-            return taken
+            downloads = [self._download(each) for each in self._needs(source)]
+            for each in self._needs(source):
+                self._uses[each] -= 1
+                if not self._uses[each]:
+                    del self._downloads[each]
+            return source, downloads
 
     def _download(self, source: Source) -> Background[Package | Failure]:
         if source not in self._downloads:

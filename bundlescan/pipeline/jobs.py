@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
+from bundlescan.model.facts import Focus
 from bundlescan.pipeline.sources import Package
 
 
@@ -16,42 +16,39 @@ class Failure(Struct, frozen=True):
     """The registry answered 401, 403 or 404."""
 
 
+class Provisional(bytes):
+    """Facts that were worked out without their partner, which could not be had this time. They are never cached."""
+
+
 type Outcome = bytes | Failure
 """The bytes are a packed record: that is how it travels, is cached, and takes least memory."""
 
 
-class Neighbour(Struct, frozen=True):
-    package: Package
-    is_older: bool
+class Analysis(Struct, frozen=True):
+    """Asks for the ReleaseFacts of a package."""
 
-
-class Job(Struct, frozen=True):
     package: Package
-    neighbours: tuple[Neighbour, ...] = ()
-    """The releases to compare its code with."""
-    needs_facts: bool = True
+    uses: Focus = None
+    partner: Package | None = None
+    """With `uses`, as in a Source."""
     cores: int = 1
     """How many it may keep busy."""
 
-    def after(self, last: Job | None) -> Job:
-        """Without the tarball of a neighbour whose code the worker still holds."""
-        held = last and last.package.key
-        return replace(
-            self,
-            neighbours=tuple(
-                replace(each, package=Package(each.package.name, each.package.version, b"", key=held))
-                if held and each.package.key == held
-                else each
-                for each in self.neighbours
-            ),
-        )
+
+class Side(Struct, frozen=True):
+    key: str
+    """That of its package."""
+    facts: bytes
+    package: Package | None = None
+    """Left out at first, since the worker has mostly just read it."""
 
 
-class Result(Struct, frozen=True):
-    facts: Outcome
-    """The ReleaseFacts. Empty where the job did not need them."""
-    changes: tuple[Outcome, ...] = ()
-    """The CodeChanges, for each neighbour in turn. Empty after a failure of the whole job."""
+class Contrast(Struct, frozen=True):
+    """Asks for the CodeChanges from one release to another. The answer is None when it needs their packages."""
+
+    old: Side
+    new: Side
 
 
-type Analyse = Callable[[Job], Result]
+type Job = Analysis | Contrast
+type Analyse = Callable[[Job], Outcome | None]

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from bundlescan.pipeline.jobs import Analyse, Failure, Job, Result
+from bundlescan.pipeline.jobs import Analyse, Contrast, Failure, Job, Outcome
 from bundlescan.runtime.worker import Worker, WorkerDiedError
 
 SECONDS_PER_RELEASE = 120
@@ -15,28 +15,28 @@ class Lane:
     def __init__(self, new_analyst: Callable[[], Analyse]) -> None:
         """Raises OSError when the system has no process to give."""
         self._new_analyst = new_analyst
-        self._worker: Worker[Job, Result] | None = Worker(new_analyst)
+        self._worker: Worker[Job, Outcome | None] | None = Worker(new_analyst)
         self._lock = threading.Lock()
         self._is_closed = False
-        self._last: Job | None = None
-        """The job that the process finished last."""
+        self._name: str | None = None
+        """Of the package that the process analysed last."""
         self._first_blocks = 0
         """What it held after the first release of that package."""
 
-    def __call__(self, job: Job) -> Result:
+    def __call__(self, job: Job) -> Outcome | None:
         """A job whose process dies is tried once more, in a new one."""
         for _ in range(2):
             try:
                 return self._ask(job)
             except TimeoutError:
                 self._stop()
-                return Result(Failure(f"the analysis is over the limit of {SECONDS_PER_RELEASE} seconds"))
+                return Failure(f"the analysis is over the limit of {SECONDS_PER_RELEASE} seconds")
             except WorkerDiedError as error:
                 self._stop()
                 ending = str(error)
             except OSError as error:
-                return Result(Failure(f"a worker process could not be started: {error}; try --jobs 1"))
-        return Result(Failure(f"the worker process {ending}, twice, most likely for lack of memory"))
+                return Failure(f"a worker process could not be started: {error}; try --jobs 1")
+        return Failure(f"the worker process {ending}, twice, most likely for lack of memory")
 
     def rest(self) -> None:
         """Between batches, a process is kept for the next unless it holds much."""
@@ -49,25 +49,27 @@ class Lane:
             self._is_closed = True
         self._stop()
 
-    def _ask(self, job: Job) -> Result:
+    def _ask(self, job: Job) -> Outcome | None:
+        if isinstance(job, Contrast):
+            return self._running().ask(job, SECONDS_PER_RELEASE)
         # A large release may serve the next one. If that took as much again, the two share little.
-        most = max(MOST_BLOCKS, self._first_blocks * 3 // 2) if self._continues(job) else MANY_BLOCKS
+        most = max(MOST_BLOCKS, self._first_blocks * 3 // 2) if job.package.name == self._name else MANY_BLOCKS
         if self._worker and self._worker.blocks > most:
             self._stop()
+        worker = self._running()
+        outcome = worker.ask(job, SECONDS_PER_RELEASE)
+        if job.package.name != self._name:
+            self._name, self._first_blocks = job.package.name, worker.blocks
+        return outcome
+
+    def _running(self) -> Worker[Job, Outcome | None]:
         with self._lock:
             if self._is_closed:
                 raise InterruptedError
-            worker = self._worker = self._worker or Worker(self._new_analyst)
-        result = worker.ask(job.after(self._last), SECONDS_PER_RELEASE)
-        if not self._continues(job):
-            self._first_blocks = worker.blocks
-        self._last = None if isinstance(result.facts, Failure) else job
-        return result
-
-    def _continues(self, job: Job) -> bool:
-        return self._last is not None and self._last.package.name == job.package.name
+            self._worker = self._worker or Worker(self._new_analyst)
+            return self._worker
 
     def _stop(self) -> None:
-        worker, self._worker, self._last = self._worker, None, None
+        worker, self._worker, self._name = self._worker, None, None
         if worker:
             worker.stop()

@@ -88,10 +88,11 @@ class Library:
 
     def prepare(self, sources: Iterable[Source], steps: Iterable[Step] = ()) -> None:
         """Gets the facts of these sources, and what changed in these steps, in one batch."""
-        missing = self._not_at_hand(_FACTS, [*map(_essence, sources)])
         missing_steps = self._not_at_hand(_CHANGES, [(_essence(old), _essence(new)) for old, new in steps])
-        if missing or missing_steps:
-            self._analyse(missing, missing_steps)
+        sides = [side for step in missing_steps for side in step]
+        asked = [*map(_essence, sources), *sides]
+        if needed := {*self._not_at_hand(_FACTS, asked), *sides}:
+            self._analyse({source: self._outcomes.get(source) for source in asked if source in needed}, missing_steps)
 
     def _not_at_hand[Job: (Source, Step)](self, namespace: str, asked: list[Job]) -> list[Job]:
         wanted = [each for each in dict.fromkeys(asked) if each not in self._outcomes]
@@ -174,23 +175,23 @@ class Library:
         new_analyst = partial(Analyst, self._rules, self.settings.cut)
         return Batches(partial(fetch, self.registry), new_analyst, self.settings.jobs or default_jobs())
 
-    def _analyse(self, sources: list[Source], steps: list[Step]) -> None:
-        done = 0
-        with closing(self._batches.run(sources, steps)) as finished:
+    def _analyse(self, facts: dict[Source, Outcome | None], steps: list[Step]) -> None:
+        done, total = 0, [*facts.values()].count(None)
+        with closing(self._batches.run(facts, steps)) as finished:
             for asked, outcome in finished:
                 self._outcomes[asked] = outcome
-                if isinstance(outcome, bytes) and (key := _cache_key(asked)):
+                if type(outcome) is bytes and (key := _cache_key(asked)):
                     namespace = _FACTS if isinstance(asked, Source) else _CHANGES
                     self._results.put(namespace, key, outcome)  # at once, so that Ctrl-C loses nothing
                 if not isinstance(asked, Source):
                     continue
                 if isinstance(outcome, Failure):
                     self.refused.update([asked.name] if outcome.refused else [])
-                elif len(sources) <= _UNPACKED:
+                elif total <= _UNPACKED:
                     self._unpacked(outcome)  # now, while the workers are busy
                 done += 1
                 if self.settings.progress:
-                    self.settings.progress(done, len(sources), str(asked))
+                    self.settings.progress(done, total, str(asked))
         self._results.trim()
 
     def _resolve(self, pin: Pin) -> Source:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from bundlescan.changes.changelog import quote
 from bundlescan.changes.surface import Surface
@@ -60,8 +61,14 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
     def surface(source: Source) -> Surface:
         return Surface(library.facts(source))
 
+    def focused(source: Source, search: _Search) -> Source:
+        """On the exports that the bump itself was analysed for."""
+        focus = surface(search.newer).release.focus
+        return source if focus is None else replace(source, uses=frozenset(focus))
+
     while probes := [(search, version) for search in searches if (version := search.next_probe())]:
-        sources = library.resolve([Pin(search.newer.name, version) for search, version in probes])
+        resolved = library.resolve([Pin(search.newer.name, version) for search, version in probes])
+        sources = [focused(source, search) for (search, _), source in zip(probes, resolved, strict=True)]
         library.prepare(sources)
         for (search, _), source in zip(probes, sources, strict=True):
             search.narrow(surface(source), surface(search.older), surface(search.newer))
@@ -71,7 +78,9 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
             drift.introduced_in = found
             if found != drift.to_version:
                 is_newer = found == search.newer.version
-                source = search.newer if is_newer else library.resolve([Pin(search.newer.name, found)])[0]
+                source = (
+                    search.newer if is_newer else focused(library.resolve([Pin(search.newer.name, found)])[0], search)
+                )
                 drift.changelog = quote(surface(source).release.changelog, drift.old, drift.new)
 
 

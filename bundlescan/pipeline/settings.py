@@ -5,6 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from bundlescan.model.facts import Focus
+
 Progress = Callable[[int, int, str], None]
 """Called with (done, total, "name@version") on the caller's thread. Never called when all is cached."""
 
@@ -46,5 +48,5 @@ class Bump(Struct, frozen=True):
     old: Pin
     new: Pin
     transitive: bool = False
-    uses: frozenset[tuple[str, str]] | None = None
+    uses: Focus = None
     """(subpath, export) for all that the project imports, with `*` for a whole module. None is every entry point."""

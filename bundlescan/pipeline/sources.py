@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bundlescan.errors import UnavailableError, UsageError
+from bundlescan.model.facts import Focus
 from bundlescan.model.release import Release
 from bundlescan.npm import limits
 from bundlescan.npm.archive import as_release, read_files
@@ -28,6 +30,10 @@ class Source(Struct, frozen=True):
     """The versions that a lockfile gives its dependencies."""
     dependencies: tuple[tuple[str, Source], ...] = ()
     """To be analysed with it, each by the name it is imported under."""
+    uses: Focus = None
+    """The exports to analyse. With a `partner`, they are those that a project imports, and lead to others."""
+    partner: Source | None = None
+    """The other side of a bump. Where all that `uses` can reach is the same in both, neither is linked."""
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
@@ -41,7 +47,20 @@ class Source(Struct, frozen=True):
         """Equal only for equal content. None where the content is not known, so nothing may be cached."""
         if not self.integrity:
             return None
-        return " ".join([str(self), str(self.integrity), *(f"{name}={each.key}" for name, each in self.dependencies)])
+        parts = [str(self), str(self.integrity), *(f"{name}={each.key}" for name, each in self.dependencies)]
+        if self.uses is not None:
+            parts.append(repr(sorted(self.uses)))
+        return " ".join([*parts, f"beside {self.partner.key}"] if self.partner else parts)
+
+    @property
+    def files_key(self) -> str:
+        """Within one run, equal only for the same files."""
+        return self.plain.key or f"{self} {self.path} {len(self.dependencies)}"
+
+    @property
+    def plain(self) -> Source:
+        """Its files, whatever is asked about them."""
+        return replace(self, uses=None, partner=None)
 
 
 type Step = tuple[Source, Source]
@@ -55,8 +74,8 @@ class Package(Struct, frozen=True):
     version: str
     content: bytes | Path
     dependencies: tuple[Package, ...] = ()
-    key: str | None = None
-    """That of its source."""
+    key: str = ""
+    """The `files_key` of its source."""
 
     def open(self) -> Release:
         if isinstance(self.content, bytes):
@@ -80,7 +99,7 @@ def fetch(registry: Registry, source: Source, name: str | None = None) -> Packag
         integrity = source.integrity or registry.integrity(source.name, source.version)
         content = registry.tarball(source.name, source.version, integrity)
     dependencies = tuple(fetch(registry, each, alias) for alias, each in source.dependencies)
-    return Package(name or source.name, source.version, content, dependencies, source.key)
+    return Package(name or source.name, source.version, content, dependencies, source.files_key)
 
 
 def is_local(text: str) -> bool:

@@ -132,3 +132,10 @@ def test_a_user_rule_needs_no_python(tmp_path):
 def test_which_calls_rely_on_a_hazard(setting, expected):
     assert {rule.id for rule in rules().hazards if rule.reaches(setting, has_tools=True)} == expected
     assert not any(rule.reaches(setting, has_tools=False) for rule in rules().hazards)
+
+
+def test_a_change_of_the_docs_alone_is_no_new_hazard():
+    stating = (Mention("timeout", "", Location("README.md", 1), None, "9"),)
+    parts = [default("f:timeout", "5")]
+    package = report(release("1.0.0", parts), release("1.0.1", parts, mentions=stating))
+    assert [each.level for each in package.hazards if each.rule == "documented-default-differs"] == ["quiet"]

@@ -19,7 +19,7 @@ HERE = str(os.getpid()).encode()
 def fetch(source):
     if source.name == "missing":
         raise UnavailableError("not there")
-    return Package(source.name, source.version, b"tiny", key=source.key)
+    return Package(source.name, source.version, b"tiny", key=source.files_key)
 
 
 def sources_of(names):
@@ -28,7 +28,7 @@ def sources_of(names):
 
 def outcomes(names, jobs=2):
     sources = sources_of(names)
-    found = dict(Batches(fetch, obedient, jobs).run(sources))
+    found = dict(Batches(fetch, obedient, jobs).run(dict.fromkeys(sources)))
     return [found[source] for source in sources]
 
 
@@ -40,30 +40,29 @@ def test_each_worker_takes_one_stretch_of_neighbours():
 
 def test_workers_serve_the_next_batch_too():
     batches, sources = Batches(fetch, obedient, 2), sources_of(["ok"] * 9)
-    first, second = ({process for _, process in batches.run(sources)} for _ in range(2))
+    first, second = ({process for _, process in batches.run(dict.fromkeys(sources))} for _ in range(2))
     assert second <= first
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 3, 4])
 @pytest.mark.parametrize("known", [slice(0), slice(3, 6), slice(None)], ids=["cold", "some known", "all known"])
 def test_every_step_is_compared_once_and_forwards(jobs, known):
-    sources, fetched = sources_of(["ok"] * 12), []
-    unknown, steps = [each for each in sources if each not in sources[known]], list(pairwise(sources))
-    finished = list(Batches(lambda source: fetched.append(source) or fetch(source), obedient, jobs).run(unknown, steps))
-    assert len(finished) == len(unknown) + len(steps)
-    assert [dict(finished)[step].split()[0] for step in steps] == [f"{n}>{n + 1}".encode() for n in range(11)]
-    assert len(fetched) == len(sources)
+    sources = sources_of(["ok"] * 12)
+    facts, steps = dict.fromkeys(sources) | dict.fromkeys(sources[known], b"cached"), list(pairwise(sources))
+    finished = list(Batches(fetch, obedient, jobs).run(facts, steps))
+    assert len(finished) == len(sources) - len(sources[known]) + len(steps)
+    assert [dict(finished)[step].split()[0] for step in steps] == [f"ok@{n}>ok@{n + 1}".encode() for n in range(11)]
 
 
 def test_a_worker_is_not_sent_again_the_release_that_it_holds():
     sources = sources_of(["ok"] * 12)
-    finished = dict(Batches(fetch, obedient, 2).run(sources, list(pairwise(sources))))
-    assert [finished[step].split()[1] for step in pairwise(sources)].count(b"8") == 1  # where the two meet
+    finished = dict(Batches(fetch, obedient, 2).run(dict.fromkeys(sources), list(pairwise(sources))))
+    assert [finished[step].split()[1] for step in pairwise(sources)].count(b"sent") == 1  # where the two meet
 
 
 def test_a_step_fails_with_either_side():
     sources = sources_of(["ok", "missing", "ok"])
-    finished = dict(Batches(fetch, obedient, 1).run(sources, list(pairwise(sources))))
+    finished = dict(Batches(fetch, obedient, 1).run(dict.fromkeys(sources), list(pairwise(sources))))
     assert [finished[step] for step in pairwise(sources)] == [Failure("not there")] * 2
 
 
@@ -95,7 +94,7 @@ def test_an_analysis_that_does_not_end_is_stopped(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a working cap on memory")
 def test_a_lone_release_is_bounded_too():
     batches = Batches(lambda source: Package("grow", "1.0.0", bytes(1 << 20)), obedient, 2)
-    assert [outcome for _, outcome in batches.run(sources_of(["grow"]))] == [b"refused"]
+    assert [outcome for _, outcome in batches.run(dict.fromkeys(sources_of(["grow"])))] == [b"refused"]
 
 
 def test_a_usage_error_in_a_worker_ends_the_run():
@@ -106,5 +105,5 @@ def test_a_usage_error_in_a_worker_ends_the_run():
 def test_downloads_stay_a_few_releases_ahead():
     fetched = []
     batches = Batches(lambda source: fetched.append(source) or fetch(source), obedient, 1)
-    for done, _ in enumerate(batches.run(sources_of(["ok"] * 500))):
+    for done, _ in enumerate(batches.run(dict.fromkeys(sources_of(["ok"] * 500)))):
         assert len(fetched) <= done + 8

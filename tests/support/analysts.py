@@ -3,18 +3,25 @@
 import os
 import signal
 import time
+from functools import partial
 from pathlib import Path
 
 from bundlescan.errors import UsageError
-from bundlescan.pipeline.jobs import Result
+from bundlescan.pipeline.jobs import Contrast
 
 
 def obedient():
-    return obey
+    return partial(obey, [])
 
 
-def obey(job):
+def obey(seen, job):
     """Does what the package's name says, then answers with its process id."""
+    if isinstance(job, Contrast):
+        is_held = [side.key in seen for side in (job.old, job.new)]
+        if not all(is_held) and not job.old.package:
+            return None
+        return f"{job.old.key.split()[0]}>{job.new.key.split()[0]} {'held' if all(is_held) else 'sent'}".encode()
+    seen.append(job.package.key)
     order, _, argument = job.package.name.partition(" ")
     if order == "die" or (order == "die-once" and not Path(argument).exists()):
         if argument:
@@ -26,9 +33,7 @@ def obey(job):
         try:
             bytearray(4 << 30)
         except MemoryError:
-            return Result(b"refused")
+            return b"refused"
     if order == "refuse":
         raise UsageError("a rule is wrong")
-    sides = [(each.package, job.package)[:: 1 if each.is_older else -1] for each in job.neighbours]
-    changes = [f"{old.version}>{new.version} {len(old.content) + len(new.content)}".encode() for old, new in sides]
-    return Result(str(os.getpid()).encode(), tuple(changes))
+    return str(os.getpid()).encode()

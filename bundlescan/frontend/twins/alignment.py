@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from operator import itemgetter
 
 from msgspec import Struct
@@ -11,11 +11,11 @@ from tree_sitter import Parser, Query, QueryCursor
 from bundlescan.frontend.grammar import JAVASCRIPT
 from bundlescan.frontend.summaries import ENCLOSING
 from bundlescan.frontend.twins.plumbing import Link
+from bundlescan.frontend.words import places_of, spaced
 
 type Span = tuple[int, int, bool]
 """Where a variable or a dynamic import starts and ends, and whether it is a key as well, as in `{ key }`."""
 
-_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$" else ord(" ") for byte in range(256))
 _VARIABLES = Query(
     JAVASCRIPT, "(identifier) @plain [(shorthand_property_identifier) (shorthand_property_identifier_pattern)] @key"
 )
@@ -61,20 +61,9 @@ def shift_at(shifts: list[tuple[int, int]], offset: int) -> int:
     return shifts[passed - 1][1] if passed else 0
 
 
-def words_of(text: bytes) -> bytes:
-    """With a blank for each byte that is in no word, and one before and after. So offsets are one higher."""
-    return b" " + text.translate(_WORDS) + b" "
-
-
-def places_of(word: bytes, words: bytes) -> Iterator[int]:
-    at, padded = -1, b" " + word + b" "
-    while (at := words.find(padded, at + 1)) >= 0:
-        yield at
-
-
 def named_spans(text: bytes, names: Collection[bytes]) -> list[Span]:
     """Wherever one of these words stands, be it in a string or as a key. It needs no parsing."""
-    words = words_of(text)
+    words = spaced(text)
     present = filter(names.__contains__, set(words.split()))
     spans = ((at, at + len(name), False) for name in present for at in places_of(name, words))
     return _with_imports(text, (span for span in spans if not _is_member(text, span[0])))

@@ -9,7 +9,8 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bundlescan.frontend.twins.alignment import Alignment, places_of, shift_at, words_of
+from bundlescan.frontend.twins.alignment import Alignment, shift_at
+from bundlescan.frontend.words import places_of, spaced
 
 _DECLARATION = re.compile(rb"(?m)(?:\A|^(?P<indent>[ \t]+)const )(?P<name>[\w$]+) = (?!require\()")
 _VALUE = rb"(?P<value>.*|(?s:.*?)\n%b[^ \t\n].*);\n(?:[ \t]*//.*\n)*[ \t]*(?:var )?"
@@ -37,13 +38,13 @@ class Inlined(Struct):
 
 def inlinings(text: bytes, original: bytes) -> Iterator[Inlined]:
     """The ways to inline the first variable of `text` that the original does not have. `text` starts a statement."""
-    known = {_stem(word) for word in words_of(original).split()}
+    known = {_stem(word) for word in spaced(original).split()}
     declaration = next((each for each in _DECLARATION.finditer(text) if _stem(each["name"]) not in known), None)
     if declaration is None:
         return
     name, indent = declaration["name"], declaration["indent"] or b""
     value = re.compile(_VALUE % indent).match(text, declaration.end())
-    if not value or not (use := next((at for at in places_of(name, words_of(text)) if at >= value.end()), None)):
+    if not value or not (use := next((at for at in places_of(name, spaced(text)) if at >= value.end()), None)):
         return
     for opening, closing in ((b"", b""), (b"(", b")")):
         stretches = {

@@ -10,18 +10,10 @@ from operator import attrgetter
 from msgspec import Struct
 
 from bundlescan.frontend.outline import Statement
-from bundlescan.frontend.twins.alignment import (
-    Alignment,
-    Span,
-    align,
-    ends_at,
-    named_spans,
-    shift_at,
-    variable_spans,
-    words_of,
-)
+from bundlescan.frontend.twins.alignment import Alignment, Span, align, ends_at, named_spans, shift_at, variable_spans
 from bundlescan.frontend.twins.inlining import inlinings
 from bundlescan.frontend.twins.plumbing import Link, Plumbing, after_linking
+from bundlescan.frontend.words import spaced
 
 MOST_HELPERS = 60
 MOST_MISSING = 8
@@ -161,7 +153,7 @@ class _Matcher:
         source, wanted = self._original.source, {name.encode() for name in doubtful}
         for placed in (each for each in self._placed if wanted and not each.alignment.is_parsed):
             text = source[placed.offset : placed.offset + _size(placed.statement)]
-            if placed.statement.form != _WRAPPING and not wanted.isdisjoint(words_of(text).split()):
+            if placed.statement.form != _WRAPPING and not wanted.isdisjoint(spaced(text).split()):
                 spans = variable_spans(text, placed.statement.form)
                 if not (alignment := align(text, spans, True, self._text, placed.twin_offset)):
                     return False
