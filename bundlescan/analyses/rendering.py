@@ -6,13 +6,13 @@ from typing import TypeGuard
 from msgspec import Struct
 
 from bundlescan.analyses.writing import HOLE, LONGEST, Names, Writer, hash_of, literal, shortened
-from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.builtins import Builtin, External
 from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.operators import Binary, Unary
 from bundlescan.evaluate.things import Thing
-from bundlescan.evaluate.values import Given, Member, Symbolic, Value, truth
+from bundlescan.evaluate.values import Given, Member, Opaque, Symbolic, Value, name_of, truth
 from bundlescan.evaluate.walking import walk
 from bundlescan.ir.terms import UNDEFINED, Constant
 from bundlescan.model.facts import Row
@@ -69,9 +69,16 @@ def _results(value: Value, names: Names) -> str:
             kinds = (float,) if isinstance(outcome, Thing) else (float, str)
             made_with = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) in kinds and x != "")
             found.update(f"a value made with {literal(each)}" for each in made_with)
+            found.update(f"a value from {name}" for name in _outside_names(outcome))
             if type(outcome) is Member and isinstance(table := outcome.target, Fields):
                 found.add(Writer(names, anonymous=True).write(table))
     return shortened(" | ".join(sorted(found))) or "computed"
+
+
+def _outside_names(value: Symbolic) -> list[str]:
+    """The global or import that it is or calls. No build renames those."""
+    source = value.target if isinstance(value, Opaque) else value
+    return [name_of(source)] if isinstance(source, Builtin | External) and source.name else []
 
 
 def _arms(value: Value) -> Iterator[Value]:

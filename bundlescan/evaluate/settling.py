@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bundlescan.evaluate.budget import Budget
-from bundlescan.evaluate.builtins import Builtin
+from bundlescan.evaluate.builtins import Builtin, New
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, chosen
 from bundlescan.evaluate.functions import Call, Closure, Instance
@@ -22,6 +22,7 @@ from bundlescan.evaluate.values import (
     core,
     member,
     opened,
+    parts,
     roots_of,
 )
 from bundlescan.ir.terms import UNDEFINED
@@ -139,4 +140,6 @@ def is_absent(value: Value) -> bool:
 
 def _is_setting(value: Value) -> bool:
     """A named field of something from outside, such as an ambient config. Nobody has set that either."""
+    if type(value) is Opaque and value.method == "get" and type(value.target) is New:
+        return not parts(value.target.arguments)  # a map that starts empty
     return type(value) is Member and type(value.key) is str and not roots_of(value.target)

@@ -60,6 +60,14 @@ STYLES = {
         "export class C { constructor(o) { this.wait = o.wait ?? 9; this.wait *= 1000 } }",
         {"C.wait": "9"},
     ),
+    "an option with three states": (
+        "export function go(o) { if (o.roles === false) refuse(); if (o.roles === undefined) warn() }",
+        {"go.roles": None},
+    ),
+    "a stored setting that nobody has set": (
+        'const store = new Map(); export const go = (o) => use(o.size ?? store.get("size") ?? 5)',
+        {"go.size": "5"},
+    ),
     "a call that may give itself": (
         """const made = make(); function make() { return flag() ? made : other }
         export const go = (o) => made.run(o.size ?? 5)""",

@@ -65,13 +65,15 @@ def is_ruled_out(site: Site) -> bool:
 
 
 def is_a_switch(site: Site, topic: str | None) -> bool:
-    """Whether an option that is compared with `false` has only two states. Many also take a number, or `true`."""
+    """Whether an option that is compared with `false` has only two states. Many also take a number, or tell
+    `true` from nothing."""
     if topic not in (None, SAFETY, RETRIES):
         return False
     option = site.choice and site.choice.otherwise
     for act in site.frame.function.acts:
         value = site.frame.evaluate(written_field(act).value) if act.kind in ("test", "write", "assign") else None
-        value = value.operand if type(value) is Unary and value.kind == "not" else value
+        while type(value) is Unary and value.kind != "typeof":
+            value = value.operand
         if (value is option and act.kind == "test") or (type(value) is Binary and value.parts() == (option, True)):
             return False
     return True
