@@ -1,10 +1,13 @@
 """A release's statements as they stood when it was loaded. The loader reuses its own objects for the next release."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from io import BytesIO
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -97,15 +100,15 @@ class File:
         return loading
 
     def location(self, offset: int) -> Location:
-        start = self.source.rfind(b"\n", 0, offset) + 1
-        return Location(self.path, self.source.count(b"\n", 0, start) + 1, offset - start)
+        line = bisect_right(self._line_starts, offset)
+        return Location(self.path, line, offset - self._line_starts[line - 1])
 
     def offset(self, location: Location) -> int:
         return self._line_starts[min(location.line, len(self._line_starts)) - 1] + location.column
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(newline.end() for newline in re.finditer(rb"\n", self.source))]
+        return [*accumulate(map(len, BytesIO(self.source)), initial=0)]
 
 
 class Code:
