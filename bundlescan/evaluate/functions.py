@@ -266,7 +266,11 @@ class Call(Operation):
     def target(self) -> Target:
         if self._target is None:
             closure = self.closure
-            if self.mode == "call" and 0 < self.load_depth <= DEEPEST_LOAD and not closure.roots:
+            # A class is evaluated once, so a function that extends the class that it is given runs on the real one.
+            needs_arguments = 0 < self.load_depth <= DEEPEST_LOAD or (
+                closure.function.makes_subclass and not self.trail
+            )
+            if self.mode == "call" and needs_arguments and not closure.roots:
                 frame = closure.outer.enter(closure.function, self.arguments, self.this, self.load_depth)
                 self._target = Target(frame, (), None)
             else:

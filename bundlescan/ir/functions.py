@@ -150,6 +150,7 @@ class Function(Struct, eq=False):
     acts: list[Act] = []
     """In the order in which they run."""
     uses_this: bool = False
+    makes_subclass: bool = False
     assigned: dict[str, Term] = {}
     """The value that it leaves in each of the module's bindings that it assigns or writes to."""
 

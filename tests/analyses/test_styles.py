@@ -68,6 +68,12 @@ STYLES = {
         'const store = new Map(); export const go = (o) => use(o.size ?? store.get("size") ?? 5)',
         {"go.size": "5"},
     ),
+    "a class that a function extends": (
+        """class Base { constructor(o) { this.size = o.size ?? 5 } }
+        const extend = (Parent) => class extends Parent {};
+        export function open(o) { const Made = extend(Base); return new Made(o) }""",
+        {"open.size": "5"},
+    ),
     "a call that may give itself": (
         """const made = make(); function make() { return flag() ? made : other }
         export const go = (o) => made.run(o.size ?? 5)""",

@@ -128,6 +128,7 @@ def _class(state: Lowering, node: Node, name: str = "", is_variable: bool = Fals
     outer, own_name = state.block, optional(node, Field.name)
     heritage = next((child for child in node.named_children if child.type == "class_heritage"), None)
     parent = state.shared(state.lower(parts(heritage)[0])) if heritage else UNDEFINED
+    state.function.makes_subclass |= heritage is not None
     slot = state.slot(UNKNOWN_TERM)
     this = Variable(slot, state.function)
     state.block = Block(outer, {b"super": Variable(parent, state.function), b"this": this})
