@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bundlescan.report.text import head, printable, shared_length, tail, width_of
 
-_TOKEN = re.compile(r"""\d+\.\d+|[\w$]+|"[^"\\\s]{0,24}"|'[^'\\\s]{0,24}'|[=!<>]=+|=>|&&|\|\||\?[?.]|\.\.\.|\S""")
+_TOKEN = re.compile(r"""\d+\.\d+|[\w$]+|[=!<>]=+|=>|&&|\|\||\?[?.]|\.\.\.|\S""")
 _MOST_TOKENS = 400
 """Matching takes quadratic time, so a longer stretch between the first and the last difference is marked whole."""
 _LEAST_CONTEXT = 4
@@ -29,8 +29,8 @@ def plain(marked: Marked) -> str:
 
 
 def shares_code(marked: Marked) -> bool:
-    """False when it differs as a whole, so that marks would tell nothing."""
-    return any(text.strip() and not differs for text, differs in marked)
+    """False when all but its punctuation differs, so that marks would tell nothing."""
+    return any(not differs and re.search(r"\w", text) for text, differs in marked)
 
 
 def bracketed(marked: Marked) -> Marked:
@@ -106,18 +106,17 @@ def _in_context(spans: Marked, outer: int, inner: int) -> Marked:
         context = outer if is_first or is_last else inner
         start, end = "" if is_first else head(text, context), "" if is_last else tail(text, context)
         if not differs and len(start) + len(end) + 1 < len(text):
-            start = _whole_words(start, text[len(start)])
-            end = _whole_words(end[::-1], text[-len(end) - 1])[::-1]
+            start, end = _whole_words(text, len(start)), _whole_words(text[::-1], len(end))[::-1]
             text = f"{start}…{end}"
         kept.append(Fragment(text, differs))
     return kept
 
 
-def _whole_words(start: str, following: str) -> str:
-    """Half a name reads like another name, so a cut goes back to a space, or else to the start of the name."""
-    if following == " " or start.endswith(" "):
-        return start
-    return start[: start.rfind(" ") + 1] or (start.rstrip(_NAME_CHARACTERS) if following in _NAME_CHARACTERS else start)
+def _whole_words(text: str, length: int) -> str:
+    """At most so much of its start. Half a name reads like another name, so it ends at a space if there are any."""
+    if " " in text.strip():
+        return text[: text.rfind(" ", 0, length) + 1]
+    return text[:length].rstrip(_NAME_CHARACTERS) if text[length] in _NAME_CHARACTERS else text[:length]
 
 
 def _cut(spans: Marked, width: int) -> Marked:

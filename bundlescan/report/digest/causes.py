@@ -17,6 +17,7 @@ from bundlescan.report.wording import (
     prominence,
 )
 
+_NAMELESS = ("default", "*")
 _NO_ROW = "no such row"
 _EDIT_LABELS: dict[EditKind, str] = {"default-code": "default code", "loop": "loop code", "other": "code"}
 
@@ -71,8 +72,11 @@ class ShownEdit(ShownChange):
         self.edit = edit = edits[0]
         self.kind = f"{edit.kind}-edit"
         self.name = f"{edit.function} ({_EDIT_LABELS.get(edit.kind, edit.kind)})"
-        names = dict.fromkeys(name for each in edits for name in (each.function, *each.reaches))
-        self.reaches = [name for name in names if name != edit.function]
+        names = {name for each in edits for name in (each.function, *each.reaches)}
+        # First the names that a reader is most likely to know.
+        self.reaches = sorted(
+            names - {edit.function}, key=lambda name: (name in _NAMELESS, "_" in name, len(name), name)
+        )
         passage = edit.new or edit.old
         self.location = Location(passage.file, passage.line) if passage else None
 

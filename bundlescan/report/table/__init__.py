@@ -1,5 +1,6 @@
 """The report for a terminal: the answer first, and a count of whatever it leaves out."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bundlescan.model.report import Report
@@ -34,18 +35,24 @@ class Room(NamedTuple):
     review: Verbosity
     rows: int
     """Of the matrix."""
+    most_to_review: int | None = None
 
 
-_ROOMS = (
-    Room(Verbosity.FULL, Verbosity.FULL, Verbosity.FULL, 16),
-    Room(Verbosity.FULL, Verbosity.FULL, Verbosity.REASON, 12),
-    Room(Verbosity.FULL, Verbosity.FULL, Verbosity.VALUES, 10),
-    Room(Verbosity.FULL, Verbosity.REASON, Verbosity.VALUES, 10),
-    Room(Verbosity.FULL, Verbosity.VALUES, Verbosity.VALUES, 10),
-    Room(Verbosity.FULL, Verbosity.VALUES, Verbosity.LINE, 8),
-    Room(Verbosity.REASON, Verbosity.VALUES, Verbosity.LINE, 8),
-    Room(Verbosity.REASON, Verbosity.LINE, Verbosity.LINE, 6),
+_AMPLE = Room(Verbosity.FULL, Verbosity.FULL, Verbosity.FULL, 16)
+_LEAST = Room(Verbosity.VALUES, Verbosity.LINE, Verbosity.LINE, 6, 2)
+_WISHES: tuple[Callable[[Room], Room], ...] = (
+    lambda room: room._replace(worst=Verbosity.REASON),
+    lambda room: room._replace(failures=Verbosity.VALUES),
+    lambda room: room._replace(most_to_review=None),
+    lambda room: room._replace(worst=Verbosity.FULL),
+    lambda room: room._replace(review=Verbosity.VALUES),
+    lambda room: room._replace(rows=10),
+    lambda room: room._replace(worst=Verbosity.FULL, failures=Verbosity.FULL),
+    lambda room: room._replace(review=Verbosity.REASON),
+    lambda room: room._replace(review=Verbosity.FULL),
+    lambda room: room._replace(rows=_AMPLE.rows),
 )
+"""What to spend lines on, the most useful first."""
 _EXPLAINING = Room(Verbosity.SOURCE, Verbosity.SOURCE, Verbosity.SOURCE, 0)
 
 
@@ -80,7 +87,7 @@ def _draw_package(page: Page, report: Report, package: PackageDigest) -> None:
     if report.command == "outdated" and not page.show_all:
         _draw_obstacle(page, package)
     elif report.is_of_project:
-        _draw_findings(page, package, _ROOMS[0], 50 if report.command == "audit" else 5)
+        _draw_findings(page, package, _AMPLE, 50 if report.command == "audit" else 5)
         _draw_quiet(page, package)
         draw_hazards(page, package.other_hazards, 50 if report.command == "audit" else 5)
     elif report.command == "explain":
@@ -89,16 +96,25 @@ def _draw_package(page: Page, report: Report, package: PackageDigest) -> None:
         draw_explanation(page, package.explanation)
         _draw_hazards(page, package, True)
     elif len(package.report.versions) == 1:
-        _draw_findings(page, package, _ROOMS[0])
+        _draw_findings(page, package, _AMPLE)
         _draw_hazards(page, package, True)
         draw_loops(page, package)
         draw_defaults(page, package.matrix, 6 if package.has_serious_hazard else 20)
     else:
-        drafts = (_draft_of_range(page.view, package, room) for room in _ROOMS)
-        draft = next(drafts)
-        while len(draft.lines) > _LINES - _FRAME and not page.show_all and (tighter := next(drafts, None)):
-            draft = tighter
-        page.lines += draft.lines
+        page.lines += _fitting_draft(page.view, package).lines
+
+
+def _fitting_draft(view: View, package: PackageDigest) -> Page:
+    def fits(draft: Page) -> bool:
+        return len(draft.lines) <= _LINES - _FRAME
+
+    if fits(best := _draft_of_range(view, package, _AMPLE)) or view.show_all:
+        return best
+    room, best = _LEAST, _draft_of_range(view, package, _LEAST)
+    for wish in _WISHES:
+        if fits(draft := _draft_of_range(view, package, wish(room))):
+            room, best = wish(room), draft
+    return best
 
 
 def _draft_of_range(view: View, package: PackageDigest, room: Room) -> Page:
@@ -120,13 +136,15 @@ def _draw_findings(page: Page, package: PackageDigest, room: Room, most_calls: i
     _draw_changes(page, package.failing[:1], room.worst)
     _draw_changes(page, package.failing[1:], room.failures)
     draw_hazards(page, package.failing_hazards, most_calls)
-    if package.failing[1:] and room.failures < Verbosity.FULL:
+    is_cut = min((room.worst, room.failures)[: len(package.failing)], default=Verbosity.FULL) < Verbosity.FULL
+    if is_cut:
         page.text("--all gives each in full, with its next step.", 2, style="dim")
-    if len(package.failing) > (room.failures >= Verbosity.FULL) and package.accept_all:
+    if (is_cut or package.failing[1:]) and package.accept_all:
         page.command("Accept all of these", package.accept_all, 2)
     _draw_group(page, "Would fail but for --fail-on", package.waived, room.failures)
-    _draw_group(page, "To review", package.to_review, room.review)
-    page.more(package.more_to_review, "change", " to review")
+    to_review = package.to_review[: room.most_to_review]
+    _draw_group(page, "To review", to_review, room.review)
+    page.more(len(package.all_to_review) - len(to_review), "change", " to review")
     _draw_group(page, "Accepted", package.accepted, Verbosity.FULL if page.show_all else Verbosity.REASON)
 
 

@@ -19,9 +19,9 @@ class Verbosity(IntEnum):
     VALUES = 1
     """Also the values before and after."""
     REASON = 2
-    """Also why it counts, and what to write."""
+    """Also why it counts, the changelog, and what to write."""
     FULL = 3
-    """Also the changelog and the command that accepts it."""
+    """Also what else it reaches, and the command that accepts it."""
     SOURCE = 4
 
 
@@ -40,7 +40,7 @@ def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
         if change.is_edit and full:
             _draw_passages(page, change.sources[0], detail)
         else:
-            _draw_contrasts(page, change.contrasts, 3 if full else 1)
+            _draw_contrasts(page, change.contrasts, 3 if detail >= Verbosity.REASON else 1)
     if detail >= Verbosity.REASON:
         _draw_reason(page, change, detail)
 
@@ -88,8 +88,8 @@ def _draw_reason(page: Page, change: ShownChange, detail: Verbosity) -> None:
     page.text([change.why, (f" ({change.where})" * bool(change.where) + f" [{change.lead.verdict.id}]", "dim")], 4)
     if change.reaches and full:
         page.text(f"{change.reaches_heading} {some(change.reaches, page.limit(3))}", 4)
-    if change.quote and full:
-        page.text(f'Changelog: "{change.quote}"', 4, style="dim", most=2 if detail == Verbosity.FULL else 6)
+    if change.quote:
+        page.text(f'Changelog: "{change.quote}"', 4, style="dim", most=6 if detail == Verbosity.SOURCE else 2)
     if detail == Verbosity.SOURCE and not change.is_edit:
         for sides in change.sources:
             for source, label, style in ((sides.old, "Before", "red"), (sides.new, "After", "green")):

@@ -39,11 +39,12 @@ def draw_matrix(page: Page, matrix: Matrix, most: int) -> None:
         panels = _panels(groups, page.width * 3 // 5 // _LEAST_VALUE) if page.show_all else [groups]
         grids = [_Grid(page, matrix, panel) for panel in panels]
         used = {mark for grid in grids for mark in grid.draw()}
-        page.text("   ".join(f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used), 2, style="dim")
-        notes = ["a column can hold several changes"] * any(grid.merged for grid in grids)
+        legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]
         if hidden := _facts_in(matrix.rows) - _facts_in(rows):
-            notes.append(f"{count(hidden, 'more row')} (--all)")
-        page.text("; ".join(notes), 2, style="dim")
+            legend.append(f"{count(hidden, 'more row')} (--all)")
+        page.text("   ".join(legend), 2, style="dim")
+        if any(grid.merged for grid in grids):
+            page.text("To fit, a column can hold several changes.", 2, style="dim")
     elif matrix.rows:
         page.gap()
         page.text(f"{count(len(matrix.rows), 'default')} stayed the same (--all)", style="dim")
