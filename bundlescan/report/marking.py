@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bundlescan.report.text import head, printable, shared_length, tail, width_of
 
 _TOKEN = re.compile(r"""\d+\.\d+|[\w$]+|[=!<>]=+|=>|&&|\|\||\?[?.]|\.\.\.|\S""")
+_WORD = re.compile(r"\w+")
 _MOST_TOKENS = 400
 """Matching takes quadratic time, so a longer stretch between the first and the last difference is marked whole."""
 _LEAST_CONTEXT = 4
@@ -30,7 +31,7 @@ def plain(marked: Marked) -> str:
 
 def shares_code(marked: Marked) -> bool:
     """False when all but its punctuation differs, so that marks would tell nothing."""
-    return any(not differs and re.search(r"\w", text) for text, differs in marked)
+    return any(not differs and _WORD.search(text) for text, differs in marked)
 
 
 def bracketed(marked: Marked) -> Marked:
@@ -48,11 +49,32 @@ def mark(old: str, new: str) -> tuple[Marked, Marked]:
     if max(len(was), len(now)) > _MOST_TOKENS:
         steps = [(0, len(was), 0, len(now))]
     else:
-        steps = [step[1:] for step in SequenceMatcher(None, was, now, False).get_opcodes() if step[0] != "equal"]
+        steps = _differences(was, now)
     return (
         _spans(old, sides[0], [(start + first, start + last) for first, last, _, _ in steps]),
         _spans(new, sides[1], [(start + first, start + last) for _, _, first, last in steps]),
     )
+
+
+def _differences(was: list[str], now: list[str]) -> list[tuple[int, int, int, int]]:
+    """Where each starts and ends on either side. A bracket or a dot that happens to match does not split one."""
+    steps: list[tuple[int, int, int, int]] = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, was, now, False).get_opcodes():
+        if kind == "equal":
+            continue
+        if steps and old_start - steps[-1][1] <= 2 and not _WORD.search("".join(was[steps[-1][1] : old_start])):
+            old_start, _, new_start, _ = steps.pop()
+        steps.append((old_start, old_end, new_start, new_end))
+    return steps
+
+
+def mark_lines(old: list[str], new: list[str]) -> tuple[list[Marked], list[Marked]]:
+    """Line by line where each starts like its counterpart, as the rows of a table do. Else as two whole texts."""
+    if [_WORD.findall(line)[:1] for line in old] == [_WORD.findall(line)[:1] for line in new]:
+        pairs = [*map(mark, old, new, strict=True)]
+        return [was for was, _ in pairs], [now for _, now in pairs]
+    before, after = mark("\n".join(old), "\n".join(new))
+    return lines_of(before), lines_of(after)
 
 
 def _spans(text: str, tokens: list[re.Match[str]], stretches: list[tuple[int, int]]) -> Marked:

@@ -36,7 +36,7 @@ def last_key(dotted: str) -> str:
 
 
 def _concerns(edit: Edit, name: str) -> bool:
-    """By its option or its function, which a report follows with its kind in brackets. Or by an entry point, if it needs a look."""
+    """By its option or function, or by an entry point if it needs a look. A report puts its kind after the function."""
     if f".{name.partition(' (')[0]}." in f".{edit.function}." or name in (edit.function, edit.option):
         return True
     return edit.level != "quiet" and name in edit.reaches

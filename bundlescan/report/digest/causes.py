@@ -17,7 +17,7 @@ from bundlescan.report.wording import (
     prominence,
 )
 
-_NAMELESS = ("default", "*")
+_NAMELESS = {"default": "the default export", "*": "the module as a whole"}
 _NO_ROW = "no such row"
 _EDIT_LABELS: dict[EditKind, str] = {"default-code": "default code", "loop": "loop code", "other": "code"}
 
@@ -74,9 +74,8 @@ class ShownEdit(ShownChange):
         self.name = f"{edit.function} ({_EDIT_LABELS.get(edit.kind, edit.kind)})"
         names = {name for each in edits for name in (each.function, *each.reaches)}
         # First the names that a reader is most likely to know.
-        self.reaches = sorted(
-            names - {edit.function}, key=lambda name: (name in _NAMELESS, "_" in name, len(name), name)
-        )
+        ranked = sorted(names - {edit.function}, key=lambda name: (name in _NAMELESS, "_" in name, len(name), name))
+        self.reaches = [_NAMELESS.get(name, name) for name in ranked]
         passage = edit.new or edit.old
         self.location = Location(passage.file, passage.line) if passage else None
 

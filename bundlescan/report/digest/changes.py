@@ -150,7 +150,12 @@ class ShownChange(ABC):
         what = "these calls" if any(call.usage.relies for call in self.calls) else "your code"
         if self.lead.level == "review":
             return f"Check whether this matters to {what}"
-        held = f"hold back {some(package.via, 2)}" if package.via else f"keep {package.name} below {self.release}"
+        if package.via:
+            held = f"hold back {some(package.via, 2)}"
+        elif self.lead.introduced_in or package.upgrade:
+            held = f"keep {package.name} below {self.release}"
+        else:  # Any release between the two may have made the change.
+            held = f"stay on {self.lead.from_version}"
         return f"Test {what} against the change, or {held}"
 
     @cached_property

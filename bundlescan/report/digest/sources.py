@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bundlescan.model.facts import Finding, Location
 from bundlescan.model.report import Excerpt, PackageReport, Passage
-from bundlescan.report.marking import Fragment, Marked, lines_of, mark
+from bundlescan.report.marking import Fragment, Marked, lines_of, mark, mark_lines
 from bundlescan.report.text import dedent
 from bundlescan.report.wording import place
 
@@ -65,12 +65,10 @@ class Excerpts:
 
 
 def compare_passages(versions: tuple[str, str], old: Passage | None, new: Passage | None) -> BeforeAndAfter:
-    before, after = mark(*("\n".join(dedent(side.text.split("\n"))) if side else "" for side in (old, new)))
+    before, after = mark_lines(*(dedent(side.text.split("\n")) if side else [] for side in (old, new)))
 
-    def source(version: str, passage: Passage | None, code: Marked) -> Snippet | None:
-        return (
-            Snippet(version, place(passage), [SnippetLine(None, line) for line in lines_of(code)]) if passage else None
-        )
+    def source(version: str, passage: Passage | None, code: list[Marked]) -> Snippet | None:
+        return Snippet(version, place(passage), [SnippetLine(None, line) for line in code]) if passage else None
 
     return BeforeAndAfter(source(versions[0], old, before), source(versions[1], new, after))
 

@@ -23,7 +23,7 @@ from bundlescan.report.table.sections import (
 )
 
 _LINES = 70
-"""A scan of a range gives up detail until it fits. It never leaves a failure out."""
+"""A scan of more than two versions gives up detail until it fits. It never leaves a failure out."""
 _FRAME = 5
 """The lines of the title and the verdict."""
 
@@ -108,7 +108,7 @@ def _fitting_draft(view: View, package: PackageDigest) -> Page:
     def fits(draft: Page) -> bool:
         return len(draft.lines) <= _LINES - _FRAME
 
-    if fits(best := _draft_of_range(view, package, _AMPLE)) or view.show_all:
+    if fits(best := _draft_of_range(view, package, _AMPLE)) or view.show_all or len(package.report.versions) == 2:
         return best
     room, best = _LEAST, _draft_of_range(view, package, _LEAST)
     for wish in _WISHES:

@@ -11,6 +11,7 @@ from bundlescan.report.text import count, printable, some, width_of
 from bundlescan.report.wording import place
 
 STYLES: dict[Status, str] = {**dict.fromkeys(STATUSES, ""), "fails": "red", "waived": "yellow", "review": "yellow"}
+_MOST_LINES = 5
 
 
 class Verbosity(IntEnum):
@@ -34,10 +35,13 @@ def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
         title.append(f" in {change.release}")
     first, *others = change.contrasts
     inline = [*title, ": ", *arrow(first.bracketed())]
-    fits = not (others or first.scope or (change.is_edit and full)) and _width(inline) <= page.width - 2
+    fits = (
+        not (others or first.scope or (change.is_edit and detail > Verbosity.VALUES))
+        and _width(inline) <= page.width - 2
+    )
     page.text(inline if fits else title, 2, lead=(MARKS[change.status], STYLES[change.status]))
     if not fits and detail > Verbosity.LINE:
-        if change.is_edit and full:
+        if change.is_edit:
             _draw_passages(page, change.sources[0], detail)
         else:
             _draw_contrasts(page, change.contrasts, 3 if detail >= Verbosity.REASON else 1)
@@ -73,14 +77,17 @@ def _draw_contrasts(page: Page, contrasts: list[Contrast], lines: int) -> None:
 
 def _draw_passages(page: Page, sides: BeforeAndAfter, detail: Verbosity) -> None:
     whole = detail == Verbosity.SOURCE or page.show_all
+    has_marks = any(shares_code(line.code) for source in sides if source for line in source.lines)
     for source, sign, style in ((sides.old, "-", "red"), (sides.new, "+", "green")):
         lines = source.lines if source else []
-        # The layout may have changed as well, and those lines can go first.
-        shown = lines if whole else ([line for line in lines if line.differs] or lines)[:4]
+        if not whole:  # A line in which only the layout changed can go first.
+            lines = [line for line in lines if line.differs] or lines
+        shown = lines[: None if whole else 1 if detail == Verbosity.VALUES else _MOST_LINES]
         for line in shown:
-            code = bracketed(line.code) if shares_code(line.code) else line.code
+            code = bracketed(line.code) if has_marks else line.code
             page.text(painted(code if whole else fit(code, page.width - 7), style), 6, lead=(f"    {sign}", style))
-        page.more(sum(line.differs for line in lines) - len(shown), "line", indent=6)
+        if detail > Verbosity.VALUES:
+            page.more(len(lines) - len(shown), "line", indent=6)
 
 
 def _draw_reason(page: Page, change: ShownChange, detail: Verbosity) -> None:
