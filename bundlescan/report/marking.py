@@ -46,10 +46,7 @@ def mark(old: str, new: str) -> tuple[Marked, Marked]:
     start = shared_length(was, now)
     end = shared_length(was[start:][::-1], now[start:][::-1])
     was, now = was[start : len(was) - end], now[start : len(now) - end]
-    if max(len(was), len(now)) > _MOST_TOKENS:
-        steps = [(0, len(was), 0, len(now))]
-    else:
-        steps = _differences(was, now)
+    steps = _differences(was, now)
     return (
         _spans(old, sides[0], [(start + first, start + last) for first, last, _, _ in steps]),
         _spans(new, sides[1], [(start + first, start + last) for _, _, first, last in steps]),
@@ -58,6 +55,8 @@ def mark(old: str, new: str) -> tuple[Marked, Marked]:
 
 def _differences(was: list[str], now: list[str]) -> list[tuple[int, int, int, int]]:
     """Where each starts and ends on either side. A bracket or a dot that happens to match does not split one."""
+    if max(len(was), len(now)) > _MOST_TOKENS:
+        return [(0, len(was), 0, len(now))]
     steps: list[tuple[int, int, int, int]] = []
     for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, was, now, False).get_opcodes():
         if kind == "equal":

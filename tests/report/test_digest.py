@@ -91,6 +91,7 @@ def test_the_verdict_word_is_plain_only_when_all_was_checked():
     opaque, types = PackageReport("opaque", ["1", "2"]), PackageReport("types", ["1", "2"], not_scanned="no JavaScript")
     assert verdict(edited()) == "PASS: no function changed"
     assert verdict(edited(), opaque, command="check").startswith("PASS, PARTLY UNCHECKED")
+    assert verdict(PackageReport("added", ["1"]), command="check").startswith("PASS: ")
     assert verdict(types).startswith("PASS, BUT UNCHECKED")
     assert verdict(edited(), types, command="check").startswith("PASS: ")
     assert verdict(bump(edits=[edit("f", "1", "2", "fail")])).startswith("FAIL: 1 change and 1 code edit fail;")

@@ -17,7 +17,7 @@ from bundlescan.report.wording import (
     prominence,
 )
 
-_NAMELESS = {"default": "the default export", "*": "the module as a whole"}
+_NAMELESS = {"default": "the default export", "*": "possibly any use of the package"}
 _NO_ROW = "no such row"
 _EDIT_LABELS: dict[EditKind, str] = {"default-code": "default code", "loop": "loop code", "other": "code"}
 

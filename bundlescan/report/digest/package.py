@@ -92,11 +92,12 @@ class PackageDigest:
     def is_unchecked(self) -> bool:
         """It has code that was read, and none of that was understood. So nothing could have failed."""
         report = self.report
-        if report.not_scanned or report.gaps or self._context.command in ("audit", "explain"):
+        if report.not_scanned or report.gaps or self._context.command == "explain":
             return False
-        if report.upgrade and report.upgrade.locked == report.upgrade.latest:
+        if self._context.is_of_project and len(set(report.versions)) < 2:  # there was nothing to compare
             return False
-        return not (report.facts or report.edits or report.failures or report.changed_functions is not None)
+        understood = report.changed_functions is not None or any(fact.public for fact in report.facts)
+        return not (understood or self.changes or report.failures)
 
     @property
     def result(self) -> Result:
