@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bundlescan.api import accept, audit, check, diff, explain, load_rules, render, scan
+    from bundlescan.api import accept, audit, check, diff, explain, load_rules, outdated, render, scan
 
-__all__ = ["accept", "audit", "check", "diff", "explain", "load_rules", "render", "scan"]
+__all__ = ["accept", "audit", "check", "diff", "explain", "load_rules", "outdated", "render", "scan"]
 __version__ = "0.2.2"
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bundlescan.model.readings import FunctionReading
     from bundlescan.rulebook import Rulebook
 
-__all__ = ["Options", "accept", "audit", "check", "diff", "explain", "load_rules", "render", "scan"]
+__all__ = ["Options", "accept", "audit", "check", "diff", "explain", "load_rules", "outdated", "render", "scan"]
 
 StrPath = str | PathLike[str]
 
@@ -83,6 +83,14 @@ def audit(root: StrPath = ".", **options: Unpack[Options]) -> Report:
     return _finish(
         gate.audit(scanner, config, root=Path(root)), scanner, options, "--audit", *_flags(dir=_unless_here(root))
     )
+
+
+def outdated(root: StrPath = ".", **options: Unpack[Options]) -> Report:
+    """How far each direct production dependency under `root` can move before a change fails for this project."""
+    from bundlescan import gate
+
+    scanner, config = _prepare(options, Path(root))
+    return _finish(gate.outdated(scanner, config, root=Path(root)), scanner, options, *_flags(dir=_unless_here(root)))
 
 
 def accept(

@@ -1,5 +1,6 @@
 """Compares two defaults that depend on a model or on another option, row by row."""
 
+import re
 from collections.abc import Sequence
 
 from bundlescan.model.facts import OTHERWISE, Finding, Row
@@ -24,6 +25,17 @@ def _selected(rows: Sequence[Row], test: RowTest) -> str | None:
     """The value for the text that the test names. A row that one side lacks is compared with what applies there."""
     found = (row for row in rows if row.condition == OTHERWISE or any(_implies(test, each) for each in row.tests))
     return next((row.value for row in found), None)
+
+
+def passes(name: str, test: RowTest) -> bool | None:
+    """Whether a subject with this value passes a test. None for a pattern that Python does not read."""
+    subject, operator, text = test
+    if operator != "matches":
+        return _implies((subject, "===", name), test)
+    try:
+        return re.search(text, name) is not None
+    except re.error:
+        return None
 
 
 def _implies(test: RowTest, other: RowTest) -> bool:

@@ -113,6 +113,14 @@ def audit(root: Path, **options: Unpack[Options]) -> Report:
     return api.audit(root, **options)
 
 
+@bundlescan.command(short_help="Show how far each dependency can be upgraded.")
+@click.argument("root", metavar="[DIR]", type=FOLDER, default=".")
+@reporting
+def outdated(root: Path, **options: Unpack[Options]) -> Report:
+    """For each direct production dependency under DIR, find the newest version to which nothing fails for your code."""
+    return api.outdated(root, **options)
+
+
 @bundlescan.command(short_help="Show one default, loop or code edit with its source.")
 @click.argument("spec")
 @click.argument("name")

@@ -23,6 +23,8 @@ type Hops = tuple[tuple[Module, str], ...]
 
 
 class Linker:
+    interpreter = Interpreter
+
     def __init__(self, summaries: Summaries, patterns: Patterns, budget: Budget) -> None:
         self._summaries, self._patterns, self.budget = summaries, patterns, budget
         self.dialects = patterns.dialects
@@ -47,7 +49,7 @@ class Linker:
         frame = self._frames.get(unit)
         if frame is None:
             body = self._summaries.body(unit.first, unit.text)
-            frame = self._frames[unit] = Interpreter(self, unit, body, body.functions[0], None)
+            frame = self._frames[unit] = self.interpreter(self, unit, body, body.functions[0], None)
         return frame
 
     def written(self, unit: Unit, name: str) -> Value | Missing:

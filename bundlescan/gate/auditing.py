@@ -1,61 +1,68 @@
 """The calls in a project that rely on a hazard of the locked version."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from bundlescan.errors import UsageError
+from msgspec import Struct
+
+from bundlescan.analyses.uses.use import Use
+from bundlescan.errors import UnavailableError
+from bundlescan.frontend import is_javascript
 from bundlescan.gate.acceptance import apply_acceptances
-from bundlescan.gate.callers import Project
+from bundlescan.gate.agent_calls import AgentLoop, offers_tools
+from bundlescan.gate.installed import Installed
 from bundlescan.gate.pins import is_scanned, not_scanned, pin
-from bundlescan.gate.registries import scanner_for
-from bundlescan.gate.reliance import Reach, Subject, usages
-from bundlescan.gate.source.uses import Use
-from bundlescan.gate.surface import Surface, passed_on
+from bundlescan.gate.project import Project, projects_in
+from bundlescan.gate.surface import Surface
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Edge, Locked
-from bundlescan.inputs.project import Tree, relative
+from bundlescan.inputs.project import project_name
 from bundlescan.model.facts import Gap
-from bundlescan.model.report import PackageReport, Report, Verdict
+from bundlescan.model.report import Hazard, PackageReport, Report
+from bundlescan.model.verdict import Usage
 from bundlescan.pipeline import Scanner
-from bundlescan.rulebook.fact_rules import HazardRule
+from bundlescan.policy import reach
+from bundlescan.policy.reach import Way
+from bundlescan.runtime.threads import in_parallel
+
+_HANDLES_TOOL_CALLS = re.compile(rb"[tT]ool(?:_?[cC]alls?|_?[uU]se|s\[)|functionCalls?\b|function_call|\.tools\b")
+"""Every hazard that a call can rely on lies in a loop that runs tools. A package without these words has none."""
+_REEXPORT = re.compile(
+    rb"""(?:export\s*(?:\*|\{[^{}]*\})\s*from\s*|(?:[eE]xport\w*\((?:\w+, )?|exports = )require\()["']([@\w][^"']*)"""
+)
+
+
+class _Calls(Struct):
+    """What a project does with one package."""
+
+    usages: list[list[Usage]]
+    """For each hazard."""
+    unjudged: list[Usage]
+    gaps: list[Gap]
 
 
 def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     """Only the direct dependencies that the source under `root` imports are fetched."""
-    tree = Tree.around(root)
-    folder = relative(root, tree.top)
-    paths = tree.lockfiles_in_use(folder, config)
-    if not paths:
-        raise UsageError(f"found no lockfile of npm, pnpm, Yarn, Bun or Deno for {root.resolve()}: install, then audit")
-    report, has_source = Report("audit", []), False
-    fails = bool(scanner.settings.fail_on - {"none"})
-    for path in paths:
-        project = Project(tree, config, path, tree.load(path), within=folder)
+    report, has_source = Report("audit", [], project=project_name(root)), False
+    for project in projects_in(root, scanner, config, report):
         has_source |= project.has_source
-        with scanner_for(tree.top / path, scanner, report, project.lockfile) as own:
-            audit_calls(report, own, config, project, project.direct, fails)
+        audit_calls(report, project, project.direct, fails=bool(scanner.settings.fail_on - {"none"}))
     if not has_source:
         report.notes.append("No JavaScript or TypeScript source was found, so no call was audited.")
     return report
 
 
-def audit_calls(
-    report: Report,
-    scanner: Scanner,
-    config: Config,
-    project: Project,
-    direct: Mapping[str, list[Edge]],
-    fails: bool,
-) -> None:
-    """Add an entry to the report for each of these packages that the source imports."""
-    packages = {str(project.lockfile.packages[key]): project.lockfile.packages[key] for key in direct}
+def audit_calls(report: Report, project: Project, direct: Mapping[str, list[Edge]], fails: bool) -> None:
+    """Adds an entry to the report for each of these packages that the source imports and that may run an agent."""
+    scanner, config, packages = project.scanner, project.config, project.lockfile.packages
     edges: dict[str, list[Edge]] = defaultdict(list)
     for key, holders in direct.items():
-        edges[str(project.lockfile.packages[key])] += holders
+        edges[str(packages[key])] += holders
     imported = []
-    for label, package in sorted(packages.items()):
-        if package.origin == "link" or not project.may_import(edges[label]):
+    for label, package in sorted({str(packages[key]): packages[key] for key in direct}.items()):
+        if package.origin == "link" or not (project.importers(package.name, edges[label]) or project.unreadable):
             continue
         if config.skips(package.name):
             report.skipped = sorted({*report.skipped, package.name})
@@ -64,47 +71,123 @@ def audit_calls(
         else:
             imported.append(package)
 
-    def scan(wanted: Sequence[Locked]) -> dict[str, PackageReport]:
-        entries = scanner.releases([pin(package, project.lockfile, config) for package in wanted])
-        return dict(zip(map(str, wanted), entries, strict=True))
-
-    entries = scan(imported)
-    # A facade such as an SDK's main package offers the loops of its core package under their own names.
-    indirect: dict[str, list[Use]] = defaultdict(list)
-    for package in imported:
-        facts = scanner.facts(package.name, package.version, package.integrity)
-        for alias in sorted({origin for _, origin in facts.reexports} & package.dependencies.keys()):
-            core = project.lockfile.packages[package.dependencies[alias]]
-            uses = passed_on(facts, alias, project.uses(package.name, edges[str(package)]))
-            if any(use.kind == "call" for use in uses) and is_scanned(core, config):
-                packages[str(core)] = core
-                indirect[str(core)] += uses
-    entries |= scan([packages[label] for label in indirect if label not in entries])
-
-    for label, entry in entries.items():
-        package, rules = packages[label], {rule.id: rule for rule in scanner.rules.hazards if rule.relies}
-        entry.hazards = [hazard for hazard in entry.hazards if hazard.rule in rules]
-        # Most packages have no hazard, and then the files that import them need no parsing.
-        if entry.hazards:
-            surface = Surface([scanner.facts(package.name, package.version, package.integrity)])
-            _find_reliance(entry, project.uses(package.name, edges[label]) + indirect[label], rules, surface, fails)
+    installed = Installed(scanner, config)
+    audited: dict[str, tuple[Locked, list[Locked]]] = {}
+    for package, found in zip(
+        imported, in_parallel(lambda each: _agents_in(each, project, installed), imported), strict=True
+    ):
+        for each in found:
+            audited.setdefault(str(each), (each, []))[1].append(package)
+    entries = scanner.releases([pin(package, project.lockfile, config) for package, _ in audited.values()])
+    for (package, doors), entry in zip(audited.values(), entries, strict=True):
+        _Audit(project, installed, package, entry).run([(door, edges[str(door)]) for door in doors], fails)
         entry.locked_at = project.locked_at(package)
-        apply_acceptances([entry], config, scanner)
-        report.packages.append(entry)
+    apply_acceptances(entries, config, scanner)
+    report.packages += entries
 
 
-def _find_reliance(
-    entry: PackageReport, uses: Sequence[Use], rules: Mapping[str, HazardRule], surface: Surface, fails: bool
-) -> None:
-    entry.gaps += [Gap(None, use.file, f"line {use.line}: the file {use.note}") for use in uses if use.kind == "unread"]
-    findings = {fact.id: fact.runs[-1].finding for fact in entry.facts}
-    for hazard in entry.hazards:
-        subjects = {fact: Subject([findings[fact]], list(findings.values()), surface) for fact in hazard.facts}
-        verdicts = [v for subject in subjects.values() for v in subject.under_hazard(rules[hazard.rule], uses)]
-        hazard.usages = usages(verdicts, Reach.RELIES)
-        relied_on = fails and not hazard.advisory and any(usage.relies for usage in hazard.usages)
-        hazard.own = Verdict("hazard", "fail" if relied_on else "quiet", "a hazard")
-    entry.hazards = [hazard for hazard in entry.hazards if hazard.usages]
-    places = (f"{u.file}:{u.line}" for h in entry.hazards for u in h.usages if u.note.startswith("cannot tell"))
-    if unsure := list(dict.fromkeys(places)):
-        entry.notes.append(f"The options of {len(unsure)} of its calls are not known here: {', '.join(unsure[:5])}.")
+def _agents_in(package: Locked, project: Project, installed: Installed) -> list[Locked]:
+    """The package, and the dependencies that it re-exports from, as far as they may run an agent."""
+
+    def screen(each: Locked) -> tuple[bool, list[str]]:
+        def read() -> tuple[bool, list[str]]:
+            files = installed.release(each).files
+            texts = [files[path] for path in files if is_javascript(path)]
+            origins = {name.decode(errors="replace") for text in texts for name in _REEXPORT.findall(text)}
+            return any(map(_HANDLES_TOOL_CALLS.search, texts)), sorted(origins)
+
+        return installed.remember("agents", each, tuple[bool, list[str]], read)
+
+    try:
+        has_agents, origins = screen(package)
+        cores = [
+            project.lockfile.packages[package.dependencies[alias]] for alias in origins if alias in package.dependencies
+        ]
+        return [package] * has_agents + [core for core in cores if is_scanned(core, project.config) and screen(core)[0]]
+    except UnavailableError:
+        return [package]  # Its scan reports the gap.
+
+
+class _Audit:
+    def __init__(self, project: Project, installed: Installed, package: Locked, entry: PackageReport) -> None:
+        self._project, self._installed, self._package, self._entry = project, installed, package, entry
+        self._rules = {rule.id: rule for rule in project.scanner.rules.hazards if rule.relies}
+        self._findings = {fact.id: fact.runs[-1].finding for fact in entry.facts}
+
+    def run(self, doors: Sequence[tuple[Locked, list[Edge]]], fails: bool) -> None:
+        """`doors` are the direct dependencies through which the project calls the package."""
+        entry = self._entry
+        entry.hazards = [hazard for hazard in entry.hazards if hazard.rule in self._rules]
+        if entry.not_scanned or any(gap.file is None for gap in entry.gaps):
+            return
+        label = repr(("audit", str(self._package), doors, [(hazard.rule, hazard.facts) for hazard in entry.hazards]))
+        calls = self._project.remember(label, _Calls, lambda: self._calls(doors))
+        for hazard, usages in zip(entry.hazards, calls.usages, strict=True):
+            roles = {self._project.role_of(usage.file) for usage in usages if usage.relies}
+            hazard.usages, hazard.fails_from = usages, hazard.fails_from or "fail" if fails else None
+            if not hazard.advisory:
+                hazard.own = reach.by_audit(roles)
+        entry.hazards = [hazard for hazard in entry.hazards if hazard.usages]
+        entry.unjudged = calls.unjudged
+        entry.gaps += calls.gaps
+
+    def _calls(self, doors: Sequence[tuple[Locked, list[Edge]]]) -> _Calls:
+        package, project = self._package, self._project
+        surface = Surface([project.scanner.facts(package.name, package.version, package.integrity)])
+        uses = [use for door, edges in doors for use in self._uses(door, edges, surface)]
+        usages = [_by_line(self._under(hazard, uses, surface)) for hazard in self._entry.hazards]
+        unsure = [usage for each in usages for usage in each if not usage.checked]
+        judged = {(usage.file, usage.line) for each in usages for usage in each if usage.relies}
+        unjudged = [each for each in (*self._unjudged(uses, surface), *unsure) if (each.file, each.line) not in judged]
+        gaps = [Gap(None, use.place.file, f"line {use.place.line} {use.note}") for use in uses if use.kind == "unread"]
+        gaps += [Gap(None, path, f"the file {why}") for path, why in project.unreadable.items()]
+        return _Calls(usages, _by_line((Way.POSSIBLE, each) for each in unjudged), gaps if usages else [])
+
+    def _uses(self, door: Locked, edges: list[Edge], surface: Surface) -> list[Use]:
+        if door is self._package:
+            return self._project.uses(door.name, edges, surface).uses
+        packages, inside = self._project.lockfile.packages, self._installed.inside(door)
+        aliases = [alias for alias, key in door.dependencies.items() if str(packages[key]) == str(self._package)]
+        uses = self._project.uses(door.name, edges).uses
+        return [passed for alias in aliases for use in uses if (passed := inside.passed_on(use, alias))]
+
+    def _under(self, hazard: Hazard, uses: Sequence[Use], surface: Surface) -> Iterator[tuple[Way, Usage]]:
+        calls = [use for use in uses if use.kind == "call"]
+        for finding in map(self._findings.__getitem__, hazard.facts):
+            target = surface.target([finding])
+            loop = AgentLoop.of([finding], [*self._findings.values()], surface, self._project.scanner.rules)
+            runs = [call for call in calls if target.is_used_by(call)]
+            # A constructor that takes the cap speaks for the runs that are out of sight.
+            made = {(maker.place, maker.path) for run in runs for maker in run.chain}
+            makers = [
+                call
+                for call in calls
+                if (call.place, call.path) not in made and target.lies_behind(call)
+                if any(surface.reads(call, cap) for cap in loop.cap_names)
+            ]
+            for call in runs + makers:
+                way, note, decider = loop.under_hazard(self._rules[hazard.rule], call)
+                yield way, Usage(decider.place.file, decider.place.line, way is Way.SURE, note, way is not Way.POSSIBLE)
+
+    def _unjudged(self, uses: Sequence[Use], surface: Surface) -> Iterator[Usage]:
+        loops = [(each, surface.target([each])) for each in self._findings.values() if each.loop]
+        followed = {(link.place, link.path) for use in uses if use.kind == "call" for link in use.chain[1:]}
+        for use in uses:
+            own = [loop for loop, target in loops if target.is_used_by(use)]
+            is_behind = any(target.lies_behind(use) for _, target in loops)
+            if use.kind == "escape" and is_behind and (own or use.receiver is None):
+                note = f"{use.name} {use.note}, and its calls were not followed"
+            elif use.kind != "call":
+                continue
+            elif own and all(each.loop and each.loop.max_calls.default == "unknown" for each in own):
+                note = f"how often {use.name} calls the model is not known"
+            elif not own and not is_behind and offers_tools(use) and (use.place, use.path) not in followed:
+                note = f"no loop of {use.name} was found"
+            else:
+                continue
+            yield Usage(use.place.file, use.place.line, False, note, checked=False)
+
+
+def _by_line(found: Iterator[tuple[Way, Usage]]) -> list[Usage]:
+    by_line = {(usage.file, usage.line): usage for _, usage in sorted(found, key=lambda each: each[0])}
+    return [by_line[line] for line in sorted(by_line)]

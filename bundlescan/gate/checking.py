@@ -14,10 +14,16 @@ from bundlescan.gate.registries import scanner_for
 from bundlescan.inputs.changes import Change, LockfilePair, between_files, since_base
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Locked
-from bundlescan.inputs.project import folder_of
+from bundlescan.inputs.project import folder_of, project_name
 from bundlescan.model.facts import Gap
 from bundlescan.model.report import PackageReport, Report
-from bundlescan.pipeline import Bump, Scanner
+from bundlescan.pipeline import Scanner
+
+# A run with nothing bumped can do without the parsers.
+lazy from bundlescan.gate.auditing import audit_calls
+lazy from bundlescan.gate.judging import Judge
+lazy from bundlescan.gate.project import Project
+lazy from bundlescan.runtime.threads import in_parallel
 
 
 def check(
@@ -33,7 +39,7 @@ def check(
     if (old is None) != (new is None) or (old and base):
         raise UsageError("give either --base REF, or both --old FILE and --new FILE")
     change = between_files(root, old, new, config) if old and new else since_base(root, base, config)
-    report = Report("check", [])
+    report = Report("check", [], project=project_name(root))
     diffs = [diff_lockfiles(pair.old, pair.new) for pair in change.pairs]
     # Two lockfiles in one folder usually tell the same story.
     stories = {(folder_of(p.path), *_story(d)): (p, d) for p, d in zip(change.pairs, diffs, strict=True) if _story(d)}
@@ -60,32 +66,23 @@ def _story(diff: LockfileDiff) -> list[str]:
 def _check_lockfile(
     report: Report, scanner: Scanner, config: Config, change: Change, pair: LockfilePair, diff: LockfileDiff
 ) -> None:
-    # These load the parsers, which a run with nothing bumped can do without.
-    from bundlescan.gate.auditing import audit_calls
-    from bundlescan.gate.callers import Installed, Project
-    from bundlescan.gate.reach import BumpReach
-    from bundlescan.runtime.threads import in_parallel
-
-    project, installed = Project(change.tree, config, pair.path, pair.new), Installed(scanner, config)
+    project = Project(change.tree, config, scanner, pair.path, pair.new)
     touched = [bump.new for bump in diff.bumps] + [after for _, after in diff.rehashed]
     report.skipped = sorted({*report.skipped, *(package.name for package in touched if config.skips(package.name))})
     bumps = [bump for bump in diff.bumps if not config.skips(bump.new.name)]
     fetched = [bump for bump in bumps if not (bump.old.origin or bump.new.origin)]
-    wanted = [
-        Bump(pin(bump.old, pair.old, config), pin(bump.new, pair.new, config), transitive=not bump.workspaces)
-        for bump in fetched
-    ]
-    scanned = scanner.bumps(wanted)
+    judge = Judge(project)
+    scanned = judge.compare(fetched, pair.old)
     for bump, package in zip(fetched, scanned, strict=True):
         package.via, package.locked_at = bump.via, project.locked_at(bump.new)
-        if package.fails or (package.drift and bump.workspaces):
-            BumpReach(package, bump, project, installed, scanner).apply()
+        judge.apply_reach(package, bump)
         apply_acceptances([package], config, scanner)
         if package.fails and len(change.pairs) > 1:
             package.notes.append(f"Locked in {pair.path}.")
     scanner.locate(scanned)
     report.packages += scanned
-    audit_calls(report, scanner, config, project, diff.new_direct, fails="hazard" in scanner.settings.fail_on)
+    if diff.new_direct:
+        audit_calls(report, project, diff.new_direct, fails="hazard" in scanner.settings.fail_on)
     for before, after in diff.rehashed:
         if not config.skips(after.name):
             was, now = before.integrity or before.checksum, after.integrity or after.checksum

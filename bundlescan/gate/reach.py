@@ -1,185 +1,252 @@
-"""Lifts the failures of a bump that provably cannot reach the project, and points at the lines that the rest reach."""
+"""Finds how surely a project reaches each change of one bump."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
+from bundlescan.analyses.uses.fallbacks import Fallbacks
+from bundlescan.analyses.uses.inside import Arrival
+from bundlescan.analyses.uses.use import Use
 from bundlescan.errors import UnavailableError
+from bundlescan.gate.agent_calls import AgentLoop
 from bundlescan.gate.bumps import Bump
-from bundlescan.gate.callers import Installed, Project
-from bundlescan.gate.reliance import Reach, Subject, Verdict, usages
-from bundlescan.gate.source.internals import Internals
-from bundlescan.gate.source.uses import Path, Use
-from bundlescan.gate.surface import Surface, passed_on, path_of
+from bundlescan.gate.contacts import Contact, Contacts
+from bundlescan.gate.installed import Installed
+from bundlescan.gate.reliance import Reliance, at_first_sight, chosen_rows, confirmed, option_in
+from bundlescan.gate.surface import Surface, Target
 from bundlescan.inputs.lockfiles import Locked
-from bundlescan.model.facts import Finding
-from bundlescan.model.report import Drift, Hazard, PackageReport
-from bundlescan.model.report import Verdict as Decided
-from bundlescan.pipeline import Scanner
-
-MAX_INTERNALS_BYTES = 12 * 2**20
+from bundlescan.model.facts import Finding, Location
+from bundlescan.model.report import Drift, Edit, Hazard, PackageReport
+from bundlescan.policy.reach import Touch, Way
+from bundlescan.rulebook import Rulebook
 
 
-class BumpReach:
-    def __init__(self, report: PackageReport, bump: Bump, project: Project, installed: Installed, scanner: Scanner):
-        self._report, self._bump, self._project = report, bump, project
-        self._installed, self._scanner = installed, scanner
-        self._uses = project.uses(bump.new.name, bump.workspaces) + list(self._through_facades())
-        self._mentioned_from = cache(lambda names: self._internals.mentioned_from(names))
+class Reach:
+    """Ask on a deep stack."""
 
-    def apply(self) -> None:
-        if (not self._uses and not self._bump.dependents) or not self._project.has_source:
-            why = "no source imports it" if self._project.has_source else "no source was found"
-            if self._report.fails and self._bump.workspaces:
-                self._report.notes.append(f"Every change counts, because {why} to show which parts are used.")
-            return
-        for drift in self._report.drift:
-            if drift.fails or (self._uses and any(side and side.public for side in (drift.old, drift.new))):
-                self._judge_drift(drift)
-        for hazard in self._report.hazards:
-            if hazard.fails:
-                self._judge_hazard(hazard)
+    def __init__(
+        self,
+        report: PackageReport,
+        bump: Bump,
+        contacts: Contacts,
+        surface: Surface,
+        installed: Installed,
+        rules: Rulebook,
+    ) -> None:
+        self._report, self._bump, self._contacts = report, bump, contacts
+        self._surface, self._installed, self._rules = surface, installed, rules
+        self._fallbacks = cache(self._explore)
 
-    def _through_facades(self) -> Iterator[Use]:
-        """The project's uses of the names that a direct dependency re-exports from this package."""
-        for key, alias in self._bump.dependents if self._report.fails else ():
-            facade, edges = self._project.lockfile.packages[key], self._project.direct.get(key, ())
-            if self._project.may_import(edges):
-                yield from passed_on(self._installed.facts(facade), alias, self._project.uses(facade.name, edges))
-
-    def _judge_drift(self, drift: Drift) -> None:
-        subject = self._subject([side for side in (drift.old, drift.new) if side])
-        verdicts = [verdict for use in self._uses if (verdict := subject.under_drift(use))]
-        drift.usages = usages(verdicts, Reach.UNSURE)
-        if not drift.fails or any(verdict.reach for verdict in verdicts):
-            return
-        if doubt := self._doubt(subject, drift):
-            drift.reach = Decided("may-reach", "fail", doubt)
-        else:
-            drift.reach = Decided("out-of-reach", "quiet", f"cannot reach the project: {_why_clear(subject, verdicts)}")
-
-    def _judge_hazard(self, hazard: Hazard) -> None:
-        rule = next(rule for rule in self._scanner.rules.hazards if rule.id == hazard.rule)
-        subjects = [self._subject([fact.runs[-1].finding]) for fact in self._report.facts if fact.id in hazard.facts]
-        verdicts: list[Verdict] = []
-        for subject in subjects:
-            general = [verdict for use in self._uses if (verdict := subject.under_drift(use))]
-            verdicts += [v for v in general if not (rule.relies and subject.target.is_used_by(v.use))]
-            verdicts += subject.under_hazard(rule, self._uses) if rule.relies else []
-        hazard.usages = usages(verdicts, Reach.UNSURE)
-        if subjects and not any(v.reach for v in verdicts) and not any(self._doubt(s, None) for s in subjects):
-            hazard.reach = Decided("out-of-reach", "quiet", "cannot reach the project")
-            self._report.notes.append(f"{hazard.rule} cannot reach the project: {_why_clear(subjects[0], verdicts)}.")
-
-    def _subject(self, sides: Sequence[Finding]) -> Subject:
-        return Subject(sides, self._findings, self._surface)
-
-    def _doubt(self, subject: Subject, drift: Drift | None) -> str | None:
-        """A way to the fact that does not start with a direct call in the project's source."""
+    def touches(self, change: Drift | Edit | Hazard) -> list[Touch]:
+        """At least one. The packages in between are read only when the project's own calls leave a doubt."""
+        found: list[Touch] = []
         try:
-            if script := self._project.script_running(self._installed.release(self._bump.new)):
-                return f"the script `{script}` runs the package"
-            everyone = list(self._uses)
-            for package, uses in self._foreign_uses:
-                everyone += uses
-                if any(subject.under_drift(use) or (use.path and subject.target.is_used_by(use)) for use in uses):
-                    return f"{package.name} also imports it"
-            if not everyone:
-                return "nothing imports the package, so it is loaded some other way"
-            return self._inner_route(subject, drift, everyone)
+            found = self._touches(change, self._contacts.own)
+            if not _is_sure(found) and self._contacts.foreign:
+                found = self._touches(change, self._contacts.own + self._contacts.foreign)
         except UnavailableError as error:
-            return f"another package may call it ({error})"
+            self._contacts.is_complete = False
+            found.append(Touch(Way.POSSIBLE, str(error)))
+        name = change.finding.owner if isinstance(change, Drift) else "it"
+        return found or [Touch(Way.NONE, f"nothing uses {name}")]
 
-    def _inner_route(self, subject: Subject, drift: Drift | None, uses: Sequence[Use]) -> str | None:
-        # Where an entry point shows the same change as a fact of its own, that fact is judged in its own right.
-        twins = [other for other in self._report.drift if drift and other.fact != drift.fact and _same(drift, other)]
-        judged = [subject.target, *(self._surface.target([twin.old, twin.new]) for twin in twins)]
-        others = [use for use in uses if not any(t.is_used_by(link) for t in judged for link in use.chain)]
-        if not (others := [use for use in others if use.kind != "read"]):
-            return None
-        owner = path_of(subject.finding.owner)
-        if drift and drift.new is None and subject.target.paths.isdisjoint(self._offered):
-            return None
-        if not owner or not self._internals.declares(owner[-1]):
-            return "the package may call it itself"
-        homes = self._internals.classes_with(*owner[-2:]) if len(owner) > 1 else set()
-        # What callers reach as `utils.parse` the package itself may call as plain `parse`.
-        plain = set() if homes else self._internals.spellings(owner[-1])
-        wanted = {*plain, *(f".{name}" for name in (owner[-1], *plain))}
-        for use in {(use.path, use.subpath, use.kind): use for use in others}.values():
-            start, name = self._start(use), ".".join(use.chain[-1].path) or "the default export"
-            if start is None:
-                return f"{name} may call it"
-            mentioned = self._mentioned_from(start)
-            # An instance that the caller passes in is an escape, and was judged as one.
-            if homes and homes.isdisjoint(name.lstrip(".") for name in mentioned | start):
-                continue
-            hands_out = use.kind == "escape" and len(owner) > 1 and owner[0] in mentioned - start
-            if hands_out or not wanted.isdisjoint(mentioned):
-                return f"{name} may call it"
+    def _touches(self, change: Drift | Edit | Hazard, contacts: list[Contact]) -> list[Touch]:
+        unread = [each.touch(Way.POSSIBLE, each.use.note) for each in contacts if each.use.kind == "unread"]
+        contacts = [each for each in contacts if each.use.kind != "unread"]
+        if isinstance(change, Edit):
+            return unread + self._of_edit(change, contacts)
+        if isinstance(change, Hazard):
+            return unread + self._of_hazard(change, contacts)
+        return unread + self._of_drift(change, contacts)
+
+    def _of_drift(self, drift: Drift, contacts: list[Contact]) -> list[Touch]:
+        sides = [side for side in (drift.old, drift.new) if side]
+        finding, target = sides[-1], self._surface.target(sides)
+        rows = {each: chosen_rows(each.use, *sides) for each in contacts if len(sides) == 2 and finding.rows}
+        steady = {each: names for each, names in rows.items() if names and not any(moved for _, moved in names)}
+        found = [
+            each.touch(Way.NONE, f"uses {names[0][0]}, whose value did not change")
+            for each, names in steady.items()
+            if target.is_used_by(each.use) or target.lies_behind(each.use)
+        ]
+        contacts = [each for each in contacts if each not in steady]
+        calls = [each for each in contacts if each.use.kind == "call" and target.is_used_by(each.use)]
+        if finding.kind != "default":
+            loop = self._loop_of(sides)
+            found += [each.touch(*loop.under_change(each.use, finding.kind == "history")) for each in calls]
+        elif finding.option is None:
+            found += [each.touch(Way.SURE, f"uses {finding.owner}") for each in contacts if target.holds(each.use)]
+        else:
+            found += self._of_default(drift, calls)
+        if _is_sure(found):
+            return found
+        twins = [self._surface.target([other.old, other.new]) for other in self._report.drift if _same(drift, other)]
+        if finding.kind == "default" and finding.option and not finding.needs:
+            found += self._left_out_inside(drift, contacts)
+        return found + self._indirect(sides, [target, *twins], contacts, self._release_of(drift))
+
+    def _of_default(self, drift: Drift, calls: list[Contact]) -> list[Touch]:
+        sides = [
+            (package, each) for package, each in ((self._bump.old, drift.old), (self._bump.new, drift.new)) if each
+        ]
+        needs = sorted(set.intersection(*(set(finding.needs) for _, finding in sides)))
+
+        def touch(contact: Contact, is_confirmed: bool) -> Touch:
+            for needed in needs:
+                if all(option_in(link, needed).is_absent for link in contact.use.chain):
+                    return contact.touch(Way.NONE, f"does not set {needed}, without which the default is unused")
+            ask = self._confirmed if is_confirmed else self._at_first_sight
+            return contact.touch(*max(ask(contact.use, *side) for side in sides))
+
+        first = [touch(each, is_confirmed=False) for each in calls]
+        return first if _is_sure(first) else [touch(each, is_confirmed=True) for each in calls]
+
+    def _at_first_sight(self, call: Use, package: Locked, finding: Finding) -> Reliance:
+        return min([at_first_sight(call, finding), *(at_first_sight(*each) for each in self._makers(call, finding))])
+
+    def _confirmed(self, call: Use, package: Locked, finding: Finding) -> Reliance:
+        fallbacks = self._fallbacks(str(package))
+        own = fallbacks.of(call, finding)
+        reliance = confirmed(call, finding, own)
+        for maker, other in self._makers(call, finding) if reliance[0] else ():
+            shared = [each for each in fallbacks.of(maker, other) if not own or any(map(each.passes_through, own))]
+            if shared and (way := confirmed(maker, other, shared)[0]) < reliance[0]:
+                return way, f"has {finding.option} set where its instance is made"
+        return reliance
+
+    def _makers(self, call: Use, finding: Finding) -> list[tuple[Use, Finding]]:
+        """The calls that led to this one and take the same option, where one place supplies the default of both."""
+        alike = [
+            each for each in self._findings if (each.option, each.locations) == (finding.option, finding.locations)
+        ]
+        return [
+            (maker, each)
+            for maker in call.chain[1:]
+            for each in alike
+            if self._surface.target([each]).is_used_by(maker)
+        ]
+
+    def _left_out_inside(self, drift: Drift, contacts: list[Contact]) -> list[Touch]:
+        """The calls on whose behalf the package calls itself, and leaves the option out."""
+        package, finding = self._release_of(drift), drift.finding
+        if drift.level == "review" or not self._arrival(package, contacts, finding.locations):
+            return []
+        calls = (each for each in contacts if each.use.kind == "call")
+        note = f"calls {{}}, which leaves {finding.option} to its default"
+        fallbacks = self._fallbacks(str(package))
+        return [
+            each.touch(Way.SURE, note.format(each.use.name))
+            for each in calls
+            if fallbacks.leaves_out(each.use, finding)
+        ]
+
+    def _indirect(
+        self, sides: Sequence[Finding], judged: Sequence[Target], contacts: list[Contact], package: Locked
+    ) -> list[Touch]:
+        """The ways to a change that do not start with a call of one of the `judged` entry points."""
+        finding, target = sides[-1], judged[0]
+        places = [*finding.locations, *filter(None, [finding.defined_at]), *(x.location for x in finding.variants)]
+        if finding.kind == "default" and finding.option:
+            inside, key = self._installed.inside(package), finding.option.partition(".")[0]
+            places += [home for place in finding.locations[:1] for home in inside.settings_behind(place, key)]
+        rest = [each for each in contacts if not _is_judged(each.use, judged)]
+        behind = [each for each in rest if each.use.kind == "escape" and target.lies_behind(each.use)]
+        found = [
+            each.touch(Way.POSSIBLE if target.is_used_by(each.use) else Way.UNLIKELY, _escape(each.use))
+            for each in behind
+        ]
+        for group in _production_first(rest):
+            if arrived := self._arrival(package, group, places):
+                contact, arrival = arrived
+                # A default that came or went may only have changed on its way from one entry point to shared code.
+                is_elsewhere = len(sides) == 1 and bool(finding.via) and not arrival.is_on_load
+                way = Way.POSSIBLE if arrival.is_named and not is_elsewhere else Way.UNLIKELY
+                return [*found, contact.touch(way, _leading(contact.use, finding.owner))]
+        if (arrived := self._arrival(package, contacts, finding.locations)) and arrived[1].has_escaped:
+            found.append(arrived[0].touch(Way.UNLIKELY, f"calls {arrived[0].use.name}, which hands {finding.owner} on"))
+        return found
+
+    def _of_edit(self, edit: Edit, contacts: list[Contact]) -> list[Touch]:
+        package, passage = (self._bump.new, edit.new) if edit.new else (self._bump.old, edit.old)
+        if passage is None:
+            return [Touch(Way.POSSIBLE, "its place is not known")]
+        for group in _production_first(contacts):
+            if arrived := self._arrival(package, group, [Location(passage.file, passage.line, passage.column)]):
+                contact, arrival = arrived
+                is_called = contact.use.kind == "call"
+                way = Way.UNLIKELY if not arrival.is_named else Way.SURE if is_called else Way.POSSIBLE
+                return [contact.touch(way, _leading(contact.use, edit.function, way is Way.SURE))]
+        return []
+
+    def _of_hazard(self, hazard: Hazard, contacts: list[Contact]) -> list[Touch]:
+        rule = next(rule for rule in self._rules.hazards if rule.id == hazard.rule)
+        found: list[Touch] = []
+        findings = [fact.runs[-1].finding for fact in self._report.facts if fact.id in hazard.facts]
+        targets = [self._surface.target([finding]) for finding in findings]
+        for finding, target in zip(findings, targets, strict=True):
+            loop = self._loop_of([finding])
+            for each in contacts:
+                if each.use.kind == "call" and target.is_used_by(each.use):
+                    reliance = (
+                        loop.under_hazard(rule, each.use)[:2] if rule.relies else (Way.SURE, f"calls {each.use.name}")
+                    )
+                    found.append(each.touch(*reliance))
+            if not _is_sure(found):
+                found += self._indirect([finding], [target, *targets], contacts, self._bump.new)
+        return found if findings else [Touch(Way.POSSIBLE, "it belongs to no entry point")]
+
+    def _arrival(
+        self, package: Locked, contacts: Sequence[Contact], places: Sequence[Location]
+    ) -> tuple[Contact, Arrival] | None:
+        inside = self._installed.inside(package)
+        for ceiling in sorted({each.at_most for each in contacts}, reverse=True):
+            by_use = {each.use: each for each in reversed(contacts) if each.at_most >= ceiling}
+            keys = frozenset().union(*{each.keys for each in by_use.values()})
+            if arrival := inside.arrival([*by_use][::-1], keys, places):
+                return by_use[arrival.use], arrival
         return None
 
-    def _start(self, use: Use) -> frozenset[str] | None:
-        """The names of the code that a use runs. None when that code cannot be found."""
-        entries = [entry for link in use.chain for entry in self._surface.entries(link)]
-        entries += self._surface.entries_behind(use) if use.kind == "escape" else []
-        paths: list[Path] = [use.path, *(path_of(entry.owner) for entry in entries)]
-        first = use.chain[-1]
-        owners = [first.path, *(path_of(entry.owner) for entry in self._surface.entries(first))]
-        heads = [path[0] for path in owners if path]
-        is_foreign = not self._surface.reexported.isdisjoint([*heads, "*"])
-        if not is_foreign and not any(map(self._internals.declares, heads)):
-            return None
-        return frozenset(name for path in paths for name in path)
+    def _explore(self, label: str) -> Fallbacks:
+        package = self._bump.new if label == str(self._bump.new) else self._bump.old
+        calls = [link for each in self._contacts.own + self._contacts.foreign for link in each.use.chain]
+        return self._installed.inside(package).fallbacks([call for call in calls if call.kind == "call"])
+
+    def _release_of(self, drift: Drift) -> Locked:
+        return self._bump.new if drift.new else self._bump.old
+
+    def _loop_of(self, sides: Sequence[Finding]) -> AgentLoop:
+        return AgentLoop.of(sides, self._findings, self._surface, self._rules)
 
     @cached_property
     def _findings(self) -> list[Finding]:
         return [run.finding for fact in self._report.facts for run in fact.runs]
 
-    @cached_property
-    def _surface(self) -> Surface:
-        return Surface(map(self._installed.facts, (self._bump.old, self._bump.new)))
 
-    @cached_property
-    def _offered(self) -> set[Path]:
-        """What the new version exports. A function that is gone from it is no longer run for anyone."""
-        facts = self._installed.facts(self._bump.new)
-        own = (name for entry in facts.entry_points for name in (entry.owner, *entry.aliases))
-        return set(map(path_of, (*own, *(name for name, _ in facts.reexports))))
+def _is_sure(touches: Iterable[Touch]) -> bool:
+    return any(touch.way is Way.SURE and touch.in_production for touch in touches)
 
-    @cached_property
-    def _internals(self) -> Internals:
-        files = self._installed.release(self._bump.new).files
-        if sum(map(len, files.values())) > MAX_INTERNALS_BYTES:
-            return Internals({})
-        return Internals(files)
 
-    @cached_property
-    def _foreign_uses(self) -> list[tuple[Locked, list[Use]]]:
-        importers = {(str(package), alias): package for package, alias in self._importers()}
-        return [(package, self._installed.uses(package, alias)) for (_, alias), package in importers.items()]
+def _is_judged(use: Use, targets: Sequence[Target]) -> bool:
+    return any(link.kind in ("call", "read") and target.is_used_by(link) for link in use.chain for target in targets)
 
-    def _importers(self) -> Iterator[tuple[Locked, str]]:
-        packages = self._project.lockfile.packages
-        yield from ((packages[key], alias) for key, alias in self._bump.dependents)
-        # Yarn does not resolve peer dependencies in its lockfile, and Yarn classic does not even name them.
-        for workspace, alias in self._bump.workspaces:
-            yield from ((package, alias) for package in packages.values() if alias in (package.peers or ()))
-            siblings = (
-                packages[key] for name, key in self._project.lockfile.workspaces[workspace].items() if name != alias
-            )
-            unlisted = [each for each in siblings if each.peers is None and alias not in each.dependencies]
-            yield from ((package, alias) for package in self._installed.with_peer(unlisted, alias))
+
+def _production_first(contacts: list[Contact]) -> list[list[Contact]]:
+    production = [each for each in contacts if each.in_production]
+    return [production, contacts] if 0 < len(production) < len(contacts) else [contacts]
+
+
+def _escape(use: Use) -> str:
+    return f"has {use.name}, which {use.note}"
+
+
+def _leading(use: Use, name: str, surely: bool = False) -> str:
+    start = _escape(use) + " and" if use.kind == "escape" else f"uses {use.name}, which"
+    return f"{start} {'leads' if surely else 'may lead'} to {name}"
 
 
 def _same(one: Drift, other: Drift) -> bool:
-    """Whether `other` is the change of `one` as seen from another entry point."""
-    finding = one.new or one.old
-    if finding and finding.kind == "default" and finding.option is None:
+    """Whether `other` is the change of `one` as seen from another entry point. That is judged in its own right."""
+    if one is other or other.level == "quiet":
+        return False
+    if one.finding.kind == "default" and one.finding.option is None:
         return [side and side.value for side in (one.old, one.new)] == [s and s.value for s in (other.old, other.new)]
     return bool(one.cause) and one.cause == other.cause
-
-
-def _why_clear(subject: Subject, verdicts: Sequence[Verdict]) -> str:
-    if not verdicts:
-        return f"nothing uses {subject.finding.owner}"
-    return f"every call {' or '.join(dict.fromkeys(verdict.note for verdict in verdicts))}"

@@ -1,202 +1,102 @@
-"""Whether one use in source relies on a changed fact or on a hazard."""
+"""Whether one call relies on a default."""
 
 import re
-from collections.abc import Iterable, Sequence
-from enum import IntEnum
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from bundlescan.gate.source.uses import UNDEFINED, UNKNOWN, Use, Value
-from bundlescan.gate.surface import Surface, Target
-from bundlescan.model.facts import CallCount, Finding, MaxCalls
-from bundlescan.model.report import Usage
-from bundlescan.rulebook.fact_rules import HazardRule, Setting
+from bundlescan.analyses.uses.arguments import Argument, Case
+from bundlescan.analyses.uses.fallbacks import Fallback
+from bundlescan.analyses.uses.use import Use
+from bundlescan.changes.rows import passes
+from bundlescan.evaluate.values import truth
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.model.facts import Finding, Row
+from bundlescan.policy.reach import Way
 
-_TOOL_KEY = re.compile(r"tools|toolsets|functions|agents|handoffs|mcp.*|.*Tools")
-
-
-class Reach(IntEnum):
-    CLEAR = 0
-    UNSURE = 1
-    RELIES = 2
+type Reliance = tuple[Way, str]
+"""With a note that goes on from "the call"."""
+_MODEL = re.compile(r"model", re.IGNORECASE)
 
 
-class Verdict(NamedTuple):
-    reach: Reach
-    use: Use
-    note: str
+def option_in(call: Use, option: str, skip: int = 0) -> Argument:
+    """Its value in whichever argument holds it, leaving out the first `skip`."""
+    values = [argument.get(*option.split(".")) for argument in call.arguments[skip:] or call.arguments[-1:]]
+    spelled = [value for value in values if any(case.is_exact and case.value is not UNDEFINED for case in value.cases)]
+    return spelled[-1] if spelled else next((value for value in values if not value.is_absent), values[-1])
 
 
-def usages(verdicts: Iterable[Verdict], at_least: Reach) -> list[Usage]:
-    """One for each line, by its worst verdict."""
-    worst = {(v.use.file, v.use.line): v for v in sorted(verdicts, key=lambda verdict: verdict.reach)}
-    return [Usage(*place, v.reach >= at_least, v.note) for place, v in sorted(worst.items(), key=lambda item: item[0])]
+def at_first_sight(call: Use, finding: Finding) -> Reliance:
+    """From the call alone. Only the package's code can confirm that a call which sets the option is safe."""
+    option = finding.option or ""
+    value = option_in(call, option) if finding.position is None else call.argument(finding.position)
+    replaced = [case for case in value.cases if _is_empty(case, finding)]
+    return _by_cases(option, value.cases, replaced)
 
 
-class Subject:
-    """One fact, on one or both sides of a bump, among the other facts of its package."""
+def confirmed(call: Use, finding: Finding, fallbacks: Sequence[Fallback]) -> Reliance:
+    """By where the package looks for the option, and by the test that it makes."""
+    option, first = finding.option or "", at_first_sight(call, finding)
+    if not fallbacks:
+        return first if first[0] else (Way.UNLIKELY, f"sets {option}, but how the package reads it was not confirmed")
+    return min(_under(call, finding, fallback) for fallback in fallbacks)
 
-    def __init__(self, sides: Sequence[Finding], others: Sequence[Finding], surface: Surface) -> None:
-        self.sides, self.finding = sides, sides[-1]
-        self.target: Target = surface.target(sides)
-        self._surface = surface
-        owners = {name for side in sides for name in (side.owner, *side.aliases)}
-        loops = sides if self.finding.kind == "loop" else [f for f in others if f.loop and f.owner in owners]
-        self._counts = [loop.loop.max_calls for loop in loops if loop.loop]
-        self._caps = list(dict.fromkeys(loop.option for loop in loops if loop.option))
-        self._twins = [
-            surface.target([other])
-            for other in others
-            if other.option == self.finding.option and any(other.locations[:1] == s.locations[:1] for s in sides)
-        ]
 
-    def under_drift(self, use: Use) -> Verdict | None:
-        """None when the use has nothing to do with this fact."""
-        if use.kind == "unread":
-            return Verdict(Reach.UNSURE, use, f"the file {use.note}")
-        if self.finding.kind == "default" and self.finding.option is None:
-            holds_it = any(use.path[: len(path)] == path for path in self.target.paths)
-            if holds_it:
-                return Verdict(Reach.RELIES, use, f"uses {self.finding.owner}")
-        if use.kind == "call" and self.target.is_used_by(use):
-            return self._default(use) if self.finding.kind == "default" else self._loop(use)
-        if use.kind == "escape" and self.target.lies_behind(use):
-            if self.finding.kind == "default" and (verdict := self._set_by_maker(use)):
-                return verdict
-            return Verdict(Reach.UNSURE, use, f"{'.'.join(use.path) or 'the module'} {use.note}")
-        if use.kind == "call" and self.target.shares_method_with(use) and not self._surface.entries(use):
-            return Verdict(Reach.UNSURE, use, f"may be a call of {self.finding.owner}")
+def _under(call: Use, finding: Finding, fallback: Fallback) -> Reliance:
+    option, (position, *keys) = finding.option or "", fallback.path
+    value = call.argument(position if isinstance(position, int) else 0).get(*keys)
+    answers = [(case, fallback.replaces(case.value)) for case in value.cases]
+    reliance = _by_cases(option, value.cases, [case for case, replaces in answers if replaces])
+    if inner := option.split(".")[len(keys) :] if finding.position is None else []:
+        leaf = value.get(*inner).cases  # An object of defaults may be merged with the one that is given.
+        reliance = max(reliance, _by_cases(option, leaf, [case for case in leaf if case.value is UNDEFINED]))
+    if not reliance[0] and any(replaces is None for _, replaces in answers):
+        return Way.UNLIKELY, f"sets {option}, but the package may turn the value down"
+    return reliance
+
+
+def _is_empty(case: Case, finding: Finding) -> bool:
+    return case.value is UNDEFINED or (finding.replaces_falsy and not truth(case.value))
+
+
+def _by_cases(option: str, cases: Sequence[Case], replaced: Sequence[Case]) -> Reliance:
+    exact = [case.value for case in replaced if case.is_exact]
+    if not replaced:
+        return Way.NONE, f"sets {option}"
+    if not exact:
+        return Way.POSSIBLE, f"may leave {option} to its default"
+    if any(value is not UNDEFINED for value in exact):
+        return Way.SURE, f"sets {option} to a value that the default replaces"
+    return Way.SURE, f"{'leaves' if len(replaced) == len(cases) else 'can leave'} {option} to its default"
+
+
+def chosen_rows(use: Use, old: Finding, new: Finding) -> list[tuple[str, bool]] | None:
+    """For a default that depends on a model: each name that a use may give, and whether its row moved.
+
+    None unless all the names are literals.
+    """
+    subjects = {subject for side in (old, new) for row in side.rows for subject, _, _ in row.tests}
+    if len(subjects) != 1 or not (names := [*_literals(use, subjects.pop().rpartition(".")[2])]):
         return None
-
-    def under_hazard(self, rule: HazardRule, uses: Sequence[Use]) -> list[Verdict]:
-        calls = [use for use in uses if use.kind == "call"]
-        runs = [call for call in calls if self.target.is_used_by(call)]
-        # A constructor that takes the cap speaks for the runs that are out of sight.
-        made = {(maker.file, maker.line, maker.path) for run in runs for maker in run.chain}
-        makers = [
-            call
-            for call in calls
-            if (call.file, call.line, call.path) not in made
-            and self.target.lies_behind(call)
-            and any(self._surface.reads(call, cap) for cap in self._caps)
-        ]
-        return [self._hazard(rule, call) for call in runs + makers]
-
-    def _default(self, call: Use) -> Verdict:
-        option = self.finding.option
-        for needed in self.finding.needs:
-            if (
-                all(side.needs == self.finding.needs for side in self.sides)
-                and self._lookup(call, needed)[0] == UNDEFINED
-            ):
-                return Verdict(Reach.CLEAR, call, f"does not set {needed}, without which the default is unused")
-        # A parameter may have become an option between the two versions, and then both spellings must hold.
-        values = [call.option(s.option or "") if s.position is None else call.argument(s.position) for s in self.sides]
-        if all(map(self._overrides, values)):
-            return Verdict(Reach.CLEAR, call, f"sets {option}")
-        if verdict := self._set_by_maker(call):
-            return verdict
-        if any(value.kind in ("unknown", "null") for value in values):
-            return Verdict(Reach.UNSURE, call, f"may leave {option} to its default")
-        return Verdict(Reach.RELIES, call, f"leaves {option} to its default")
-
-    def _overrides(self, value: Value) -> bool:
-        return value.kind == "given" and not (value.falsy and any(side.replaces_falsy for side in self.sides))
-
-    def _set_by_maker(self, use: Use) -> Verdict | None:
-        option = self.finding.option or ""
-        for maker in use.chain[1:]:
-            shares = any(twin.is_used_by(maker) for twin in self._twins)
-            shares |= option in self._caps and self._surface.reads(maker, option)
-            if shares and self._overrides(maker.option(option)):
-                return Verdict(Reach.CLEAR, use, f"has {option} set where its instance is made")
-        return None
-
-    def _loop(self, call: Use) -> Verdict:
-        settings = [_setting(self._lookup(call, cap)[0]) for cap in self._caps] or ["omitted"]
-        if self._only_counts_changed():
-            old, new = self._counts
-            if settings[0] in ("one", "above-one", "other") or (
-                settings[0] and _calls(old, settings[0]) == _calls(new, settings[0]) != "unknown"
-            ):
-                return Verdict(Reach.CLEAR, call, "sets the cap to a value whose meaning did not change")
-        # With a renamed cap, the call sets the old name and the new version falls back to its default.
-        counts = [_calls(count, setting) for count in self._counts for setting in settings]
-        if counts and all(count in (0, 1) for count in counts) and len(set(counts)) == 1:
-            return Verdict(Reach.CLEAR, call, "makes one model call at most")
-        if settings[0] in ("omitted", "one") and self._has_tools(call, lenient=False) is False:
-            return Verdict(Reach.CLEAR, call, "has no tools, so it takes no second pass")
-        return Verdict(Reach.RELIES, call, "can take a second pass")
-
-    def _only_counts_changed(self) -> bool:
-        if self.finding.kind != "loop" or len(self._counts) != 2 or self._counts[0] == self._counts[1]:
-            return False
-        return len({(side.option, side.meaning or side.value) for side in self.sides}) == 1
-
-    def _hazard(self, rule: HazardRule, call: Use) -> Verdict:
-        cap = self._caps[-1] if self._caps else None
-        value, place = self._lookup(call, cap, lenient=True) if cap else (UNDEFINED, call)
-        is_spelled = any(cap in (argument.fields or ()) for argument in place.arguments)
-        setting, has_tools = _setting(value) or ("other" if is_spelled else None), self._has_tools(call, lenient=True)
-        if has_tools is False and not any(rule.reaches(s, has_tools=False) for s in filter(None, [setting])):
-            return Verdict(Reach.CLEAR, place, "has no tools")
-        if setting is None:
-            return Verdict(Reach.UNSURE, place, f"cannot tell whether it sets {cap}")
-        # A default or a zero that allows several passes is as good as asking for them.
-        several = any(_calls(count, setting) not in (0, 1, "unknown") for count in self._counts[-1:])
-        settings: list[Setting] = [setting, "above-one"] if several else [setting]
-        if not any(rule.reaches(each, has_tools=True) for each in settings):
-            return Verdict(Reach.CLEAR, place, _describe(cap, value, setting))
-        if has_tools is None and not any(rule.reaches(each, has_tools=False) for each in settings):
-            return Verdict(Reach.UNSURE, place, "cannot tell whether it has tools")
-        return Verdict(Reach.RELIES, place, _describe(cap, value, setting))
-
-    def _lookup(self, call: Use, option: str, lenient: bool = False) -> tuple[Value, Use]:
-        """A loop's option and the call that decides it: this one, or the one that made the instance."""
-        takers = [call, *(maker for maker in call.chain[1:] if self._surface.reads(maker, option))]
-        values = [(taker.option(option, _inputs(taker) if lenient else 0), taker) for taker in takers]
-        if values[0][0] == UNKNOWN and not lenient:
-            return values[0]
-        given = [pair for pair in values if pair[0].kind in ("given", "null")]
-        return next(iter(given + [pair for pair in values if pair[0] == UNKNOWN]), values[-1])
-
-    def _has_tools(self, call: Use, lenient: bool) -> bool | None:
-        arguments = [value for link in call.chain for value in link.arguments[_inputs(link) if lenient else 0 :]]
-        takes_tools = any(self._surface.reads(link, "tools") for link in call.chain)
-        if not takes_tools or any(map(_offers_tools, arguments)):
-            return True
-        return None if any(argument.open for argument in arguments) else False
+    values = [(name, _value_for(name, old), _value_for(name, new)) for name in names]
+    return None if any(None in each for each in values) else [(name, was != now) for name, was, now in values]
 
 
-def _offers_tools(argument: Value) -> bool:
-    return any(
-        _TOOL_KEY.fullmatch(key) and value.kind in ("given", "unknown") and not (value.empty and key == "tools")
-        for key, value in (argument.fields or {}).items()
-    )
+def _literals(use: Use, subject: str) -> Iterator[str]:
+    """From the latest call that has the option. A model's name is also the first argument of what makes the model."""
+    for call in (each for each in use.chain if each.kind == "call"):
+        named = option_in(call, subject)
+        first = call.argument(0)
+        value = first if named.is_absent and _MODEL.search(subject) and not first.is_object else named
+        if not value.is_absent:
+            texts = [case.value for case in value.cases if case.is_exact and type(case.value) is str]
+            yield from texts if len(texts) == len(value.cases) else ()
+            return
 
 
-def _inputs(call: Use) -> int:
-    """How many arguments come before the options, as the prompt does in `agent.run(prompt)`. A likely reading only."""
-    first_object = next((index for index, value in enumerate(call.arguments) if value.fields is not None), None)
-    if first_object is not None:
-        return first_object
-    is_equipped = call.source is not None and any(map(_offers_tools, call.source.arguments))
-    return 1 if is_equipped and call.spread_from != 0 else 0
-
-
-def _setting(value: Value) -> Setting | None:
-    if value.kind != "given":
-        return "omitted" if value.kind == "undefined" else "null" if value.kind == "null" else None
-    if value.count is None:
-        return "other"
-    return "zero" if value.count == 0 else "one" if value.count == 1 else "above-one" if value.count > 1 else "other"
-
-
-def _calls(counts: MaxCalls, setting: Setting | None) -> CallCount:
-    known: dict[Setting | None, CallCount] = {"omitted": counts.default, "zero": counts.zero, "null": counts.null}
-    return known.get(setting, 1 if setting == "one" else "unknown")
-
-
-def _describe(cap: str | None, value: Value, setting: Setting) -> str:
-    if setting == "omitted":
-        return f"does not set {cap}" if cap else "the loop has no cap"
-    return f"sets {cap}" + (" to null" if setting == "null" else "" if value.count is None else f" to {value.count:g}")
+def _value_for(name: str, finding: Finding) -> str | None:
+    for row in finding.rows or [Row("otherwise", finding.value)]:
+        answers = [passes(name, test) for test in row.tests]
+        if row.condition == "otherwise" or any(answers):
+            return row.value
+        if not answers or None in answers:
+            return None
+    return None

@@ -2,23 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from bundlescan.gate.source.uses import Path, Use
 from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
+lazy from bundlescan.analyses.uses.parts import Path
+lazy from bundlescan.analyses.uses.use import Use
 
 
 def path_of(name: str) -> Path:
     """CommonJS has no line between a module and its default export, so neither has a path."""
     parts = tuple(name.split("."))
     return parts[1:] if parts[0] == "default" else parts
-
-
-def passed_on(facade: ReleaseFacts, dependency: str, uses: Iterable[Use]) -> list[Use]:
-    """Of the uses of a package, those of the names that it only re-exports from `dependency`."""
-    names = {name for name, origin in facade.reexports if origin == dependency}
-    own = {name for entry in facade.entry_points for name in (entry.owner, *entry.aliases)}
-    return [use for use in uses if use.path and (use.path[0] in names or ("*" in names and use.path[0] not in own))]
 
 
 class Target(NamedTuple):
@@ -32,19 +27,18 @@ class Target(NamedTuple):
 
     def lies_behind(self, use: Use) -> bool:
         """Whether the holder of this value can go on to the owner. A call's result does not lead to that call."""
-        is_result = use.source is not None and use.source.path == use.path
+        is_result = use.maker is not None and use.maker.path == use.path
         return any(path[: len(use.path)] == use.path and not (is_result and path == use.path) for path in self.paths)
 
-    def shares_method_with(self, use: Use) -> bool:
-        return use.source is not None and any(len(path) > 1 and path[-1:] == use.path[-1:] for path in self.paths)
+    def holds(self, use: Use) -> bool:
+        """Whether a use is of the owner, or of something in it."""
+        return use.kind != "load" and any(use.path[: len(path)] == path for path in self.paths)
 
 
 class Surface:
     def __init__(self, releases: Iterable[ReleaseFacts]) -> None:
         self._entries: dict[Path, list[EntryPoint]] = defaultdict(list)
-        self.reexported: set[str] = set()
         for release in releases:
-            self.reexported.update(name for name, _ in release.reexports)
             for entry in release.entry_points:
                 for name in (entry.owner, *entry.aliases):
                     self._entries[path_of(name)].append(entry)
@@ -59,18 +53,19 @@ class Surface:
         found = (entry for other in self._synonyms(use.path) for entry in self._entries.get(other, ()))
         return [entry for entry in found if use.path or _same_module(entry.subpath, use.subpath)]
 
-    def entries_behind(self, use: Use) -> list[EntryPoint]:
-        prefixes = set(self._synonyms(use.path))
-        return [
-            entry
-            for other, entries in self._entries.items()
-            if any(other[: len(prefix)] == prefix for prefix in prefixes)
-            for entry in entries
-        ]
+    def leads_on(self, path: Path, is_called: bool) -> bool:
+        """Whether a path, or what a call of it gives, is an entry point or has some."""
+        return any(each in self._starts or (each in self._entries and not is_called) for each in self._synonyms(path))
+
+    def keys_read(self, call: Use) -> set[str]:
+        return {key for entry in self.entries(call) for key in entry.options.split()}
 
     def reads(self, call: Use, option: str) -> bool:
-        key = option.rpartition(".")[2]
-        return any(key in entry.options.split() for entry in self.entries(call))
+        return option.rpartition(".")[2] in self.keys_read(call)
+
+    @cached_property
+    def _starts(self) -> set[Path]:
+        return {path[:length] for path in self._entries for length in range(len(path))}
 
     def _synonyms(self, path: Path) -> Iterator[Path]:
         """`OpenAI.embeddings.create` is also `embeddings.create` of the default export, if that is `OpenAI`."""

@@ -125,6 +125,13 @@ class _Neighbours:
         return self._tree.document(join(self._home, path), shape)
 
 
+def project_name(folder: Path) -> str:
+    """The name in the folder's package.json, or else the folder's own."""
+    is_there = (folder / "package.json").is_file()
+    name = (Tree(folder, lambda: ["package.json"] * is_there).manifest(".") or {}).get("name")
+    return name if isinstance(name, str) and name else folder.resolve().name
+
+
 def governing(lockfiles: Iterable[str], folder: str) -> list[str]:
     """The lockfiles in and below `folder`, and for a workspace that has none of its own, the nearest above."""
     lockfiles = list(lockfiles)

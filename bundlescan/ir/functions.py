@@ -8,7 +8,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from bundlescan.ir.terms import UNDEFINED, Counted, DeleteTerm, Entry, Slot, Term, WithTerm, held
+from bundlescan.ir.terms import UNDEFINED, Counted, DeleteTerm, Entry, GlobalTerm, Slot, Term, WithTerm, held
 
 THROW: Final = -2
 RETURN: Final = -1
@@ -112,6 +112,8 @@ class Act(Struct, gc=False):
     offset: int
     name: str = ""
     """The variable as it is spelled, or the name of a call as call rules see it."""
+    variable: Slot | None = None
+    """For an assignment, the slot of the variable's first value."""
 
 
 def written_field(write: Act) -> Entry:
@@ -149,10 +151,17 @@ class Function(Struct, eq=False):
     loops: list[LoopSite] = []
     acts: list[Act] = []
     """In the order in which they run."""
+    setters: list[Slot] = []
+    """Those written in it. No term holds them."""
     uses_this: bool = False
     makes_subclass: bool = False
     assigned: dict[str, Term] = {}
     """The value that it leaves in each of the module's bindings that it assigns or writes to."""
+
+    def assigns_outside(self, act: Act) -> bool:
+        """Whether one of its acts assigns a variable of the module, or of a function around it."""
+        variable = act.variable if act.kind == "assign" else None
+        return variable is not None and (type(variable.term) is GlobalTerm or variable.index < self.first_slot)
 
 
 class Body(Struct, eq=False):

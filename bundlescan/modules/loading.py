@@ -66,7 +66,7 @@ class Program:
         outdated: list[Unit] = []
 
         def read(path: str) -> bytes:
-            return _source(path, installation.files[path], release.version)
+            return source_of(path, installation.files[path], release.version)
 
         def bring_in(waiting: list[str], copies: Mapping[str, Copy]) -> None:
             """In waves: first these files, then those that they load, and so on."""
@@ -178,7 +178,7 @@ def _installed(release: Release, dependencies: Sequence[Release]) -> Installatio
     return Installation(files, manifests)
 
 
-def _source(path: str, text: bytes, version: str) -> bytes:
+def source_of(path: str, text: bytes, version: str) -> bytes:
     text = hidden(text.removeprefix(b"\xef\xbb\xbf"), version)
     if path.endswith(".json"):  # A declaration is lowered only when it is read.
         return b"var $json=%b\n;module.exports=$json" % (text if len(text) < LARGEST_JSON else b"unknown")

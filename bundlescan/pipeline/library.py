@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
+from xxhash import xxh3_128_hexdigest
 
 from bundlescan.errors import UnavailableError
 from bundlescan.model.code import CodeChanges
@@ -35,11 +36,10 @@ _UNPACKED = 128
 class Comparison(Struct, frozen=True):
     name: str
     sources: tuple[Source, ...]
-    transitive: bool = False
 
     @property
     def title(self) -> str:
-        return f"{self.name} {self.transitive}"
+        return self.name
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -147,11 +147,15 @@ class Library:
         self._results.put_many(namespace, fresh)
         return results
 
-    def remember[T](self, namespace: str, key: str, kind: type[T], work: Callable[[], T]) -> T:
-        if (stored := self._results.get(namespace, key)) is not None:
+    def remember[T](
+        self, namespace: str, key: str, kind: type[T], work: Callable[[], T], is_final: Callable[[], bool]
+    ) -> T:
+        key = xxh3_128_hexdigest(key.encode(errors="replace"))
+        if stored := self._results.get_many(namespace, [key]).get(key):
             return msgpack.decode(stored, type=kind)
         result = work()
-        self._results.put(namespace, key, msgpack.encode(result))
+        if is_final():
+            self._results.put(namespace, key, msgpack.encode(result))
         return result
 
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
@@ -165,8 +169,7 @@ class Library:
                 code[old.shown, new.shown] = msgpack.decode(outcome, type=CodeChanges)
             elif not (self.failure(old) or self.failure(new)):
                 gaps.append(Gap(new.shown, None, f"its code was not compared with {old.shown}: {outcome.reason}"))
-        fail_on, transitive = self.settings.fail_on, comparison.transitive
-        report = judge(comparison.name, releases, self._rules, fail_on=fail_on, transitive=transitive, code=code)
+        report = judge(comparison.name, releases, self._rules, fail_on=self.settings.fail_on, code=code)
         report.gaps += gaps
         return report
 

@@ -50,22 +50,22 @@ class Scanner:
             versions = select(parsed, self._packument(parsed), self.settings.pre)
         except UnavailableError as error:
             return PackageReport(parsed.name, [], gaps=[Gap(None, None, str(error))])
-        return self._compare([(self._library.resolve([Pin(parsed.name, v) for v in versions]), False)])[0]
+        return self._compare([self._library.resolve([Pin(parsed.name, v) for v in versions])])[0]
 
     def diff(self, old: str, new: str) -> PackageReport:
         """Each side is `NAME@VERSION`, a tarball or a package folder."""
         before, after = self._side(old), self._side(new)
         if before.version == after.version:
             before, after = replace(before, label=f"{before.version}+old"), replace(after, label=f"{after.version}+new")
-        return self._compare([([before, after], False)])[0]
+        return self._compare([[before, after]])[0]
 
     def bumps(self, bumps: Sequence[Bump]) -> list[PackageReport]:
         """One report for each bump, in order. A missing package or version is a gap."""
-        return self._compare_locked([([bump.old, bump.new], bump.transitive) for bump in bumps])
+        return self._compare_locked([[bump.old, bump.new] for bump in bumps])
 
     def releases(self, pins: Sequence[Pin]) -> list[PackageReport]:
         """One single-version report for each pin, in order: its facts and hazards."""
-        return self._compare_locked([([pin], False) for pin in pins])
+        return self._compare_locked([[pin] for pin in pins])
 
     def facts(self, name: str, version: str, integrity: str | None = None) -> ReleaseFacts:
         """Cheap for a release that was scanned before. One that cannot be had holds only a gap."""
@@ -79,9 +79,24 @@ class Scanner:
         """The files of a `NAME@VERSION`, a tarball or a package folder. Raises UnavailableError."""
         return self._open(self._side(text))
 
-    def remember[T](self, namespace: str, key: str, kind: type[T], work: Callable[[], T]) -> T:
-        """Caches what `work` gives. The key must cover all that it depends on, but for the rules and this code."""
-        return self._library.remember(namespace, key, kind, work)
+    def fetch_packuments(self, names: Iterable[str]) -> None:
+        """Asks for all these at once, so that `packument` has each at hand."""
+        self._library.fetch_packuments(names)
+
+    def packument(self, name: str) -> Packument:
+        """Raises UnavailableError."""
+        return self._library.registry.packument(name)
+
+    def remember[T](
+        self,
+        namespace: str,
+        key: str,
+        kind: type[T],
+        work: Callable[[], T],
+        is_final: Callable[[], bool] = lambda: True,
+    ) -> T:
+        """The cached result of work that depends only on `key` and the rules. It is stored if `is_final` says so."""
+        return self._library.remember(namespace, key, kind, work, is_final)
 
     def locate(self, reports: Sequence[PackageReport]) -> None:
         """Sets `introduced_in` and `changelog` on each failing drift by bisecting the releases in between."""
@@ -137,11 +152,11 @@ class Scanner:
 
         return fetch(self._library.registry, source).open()
 
-    def _compare_locked(self, groups: list[tuple[list[Pin], bool]]) -> list[PackageReport]:
+    def _compare_locked(self, groups: list[list[Pin]]) -> list[PackageReport]:
         if not groups:
             return []
-        sources = iter(self._library.resolve([pin for pins, _ in groups for pin in pins]))
-        reports = self._compare([([next(sources) for _ in pins], transitive) for pins, transitive in groups])
+        sources = iter(self._library.resolve([pin for pins in groups for pin in pins]))
+        reports = self._compare([[next(sources) for _ in pins] for pins in groups])
         for report in reports:
             if report.name in self._library.refused:
                 pattern = f"{report.name.partition('/')[0]}/*" if "/" in report.name else report.name
@@ -149,13 +164,12 @@ class Scanner:
                 report.gaps = [gap if gap.file else replace(gap, reason=gap.reason + fix) for gap in report.gaps]
         return reports
 
-    def _compare(self, groups: list[tuple[list[Source], bool]]) -> list[PackageReport]:
+    def _compare(self, groups: list[list[Source]]) -> list[PackageReport]:
         from bundlescan.pipeline.following import followed
         from bundlescan.pipeline.library import Comparison
 
         comparisons = [
-            Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), transitive)
-            for sources, transitive in groups
+            Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources)) for sources in groups
         ]
         reports = followed(self._library, comparisons)
         self._scanned |= {(r.name, *r.versions): each for r, each in zip(reports, comparisons, strict=True)}

@@ -47,6 +47,5 @@ class Pin(Struct, frozen=True):
 class Bump(Struct, frozen=True):
     old: Pin
     new: Pin
-    transitive: bool = False
     uses: Focus = None
     """(subpath, export) for all that the project imports, with `*` for a whole module. None is every entry point."""

@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from bundlescan.policy import absences, acceptance, defaults, edits, hazards, loops, ranges, stamps
+from bundlescan.policy import absences, acceptance, defaults, edits, hazards, loops, ranges, reach, stamps
 from bundlescan.policy.rule import VerdictRule
 
 _SECTIONS: dict[str, ModuleType] = {
@@ -13,6 +13,7 @@ _SECTIONS: dict[str, ModuleType] = {
     "Edits": edits,
     "Hazards": hazards,
     "Ranges": ranges,
+    "What a project reaches": reach,
     "Acceptances": acceptance,
 }
 

@@ -27,10 +27,9 @@ def judge(
     rules: Rulebook,
     *,
     fail_on: frozenset[str] = frozenset({"drift"}),
-    transitive: bool = False,
     code: Steps = frozendict(),
 ) -> PackageReport:
-    """Compares the releases in the order given. In a `transitive` package only what is watched can fail."""
+    """Compares the releases in the order given."""
     changes = compare(releases, rules)
     versions = [release.version for release in releases]
     report = PackageReport(name, versions, changes.facts, gaps=changes.gaps, notes=changes.notes)
@@ -56,8 +55,6 @@ def judge(
     report.hazards = find_hazards(changes.timeline, rules, failing, partial(judge_hazard, fail_on))
     for hazard in report.hazards:
         hazard.fails_from = fails_from(fail_on, "hazard" if "hazard" in fail_on else "new-hazard")
-    if transitive:
-        _lower_unwatched(report)
     last = changes.timeline.surfaces[-1].release
     report.mentions, report.passings = list(last.mentions), list(last.passings)
     return report
@@ -86,12 +83,3 @@ def _precedent(change: Change, precedent_of: PrecedentOf) -> Precedent:
     if change.old and change.new:
         return Precedent()
     return precedent_of(change.finding, change.before.version, change.after.version, change.old is None)
-
-
-def _lower_unwatched(report: PackageReport) -> None:
-    watched = {fact.id for fact in report.facts if fact.topic}
-    looping = {fact.id for fact in report.facts if fact.kind != "default"}
-    unwatched = [drift for drift in report.drift if drift.fact not in watched]
-    for each in (*unwatched, *(hazard for hazard in report.hazards if looping.isdisjoint(hazard.facts))):
-        if each.level == "fail":
-            each.reach = Verdict("transitive", "review", "in a package that the project does not import itself")

@@ -216,11 +216,6 @@ def test_drift_in_one_build_names_that_build():
     assert package.drift[0].new.locations[0].file == "index.cjs"
 
 
-def test_only_watched_defaults_fail_in_a_transitive_package():
-    old, new = ([d("f:indent", value), d("f:timeout", value)] for value in "12")
-    assert [drift.fact for drift in report(old, new, transitive=True).drift if drift.fails] == ["default:f.timeout"]
-
-
 @pytest.mark.parametrize(
     ("words", "kinds"),
     [

@@ -152,8 +152,8 @@ class Lowering:
     def rule_for(self, node: Node) -> str | None:
         return self.patterns.marks.rule_for(node, self.root)
 
-    def note(self, kind: ActKind, term: Term, node: Node, name: str = "") -> None:
-        self.function.acts.append(Act(kind, term, self.guard, node.start_byte - self.start, name))
+    def note(self, kind: ActKind, term: Term, node: Node, name: str = "", variable: Slot | None = None) -> None:
+        self.function.acts.append(Act(kind, term, self.guard, node.start_byte - self.start, name, variable))
 
     def slot(self, term: Term) -> Slot:
         slot = Slot(self.slot_count, term)

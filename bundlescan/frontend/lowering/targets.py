@@ -54,7 +54,7 @@ def written(state: Lowering, node: Node, variable: Variable, path: Path, value: 
     """A write that the code spells out at `node`."""
     write(state, variable, path, value)
     name = VARIABLE.match(state.source, node.start_byte - state.start)
-    state.note("write" if path else "assign", variable.term, node, name[1].decode() if name else "")
+    state.note("write" if path else "assign", variable.term, node, name[1].decode() if name else "", variable.first)
 
 
 def _updated(term: Term, path: Path, value: Term) -> Term:

@@ -1,0 +1,190 @@
+"""What `routes.py` asks about a package's statements. It reads their terms, and evaluates nothing."""
+
+import re
+from collections.abc import Iterator
+
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.summaries import Summaries
+from bundlescan.ir.functions import Body, Function, written_field
+from bundlescan.ir.terms import (
+    AfterTerm,
+    BinaryTerm,
+    CallTerm,
+    ClassTerm,
+    Entry,
+    Expression,
+    FunctionTerm,
+    GlobalTerm,
+    HelperTerm,
+    Invocation,
+    MemberTerm,
+    NewTerm,
+    ObjectTerm,
+    PriorTerm,
+    Slot,
+    Term,
+    ThisTerm,
+    WithTerm,
+    held,
+    is_constant,
+)
+from bundlescan.ir.walking import subterms
+from bundlescan.modules.module import WHOLE, Module, Unit
+
+DEFINERS = ("defineProperty", "defineProperties", "assign", "freeze", "create", "setPrototypeOf")
+"""The functions of `Object` that only put things under keys."""
+_DECLARATION = re.compile(rb"(async\s+)?function\b|class\b")
+
+
+class Statements:
+    def __init__(self, summaries: Summaries, patterns: Patterns) -> None:
+        self._summaries, self._patterns = summaries, patterns
+        self._bodies: dict[Unit, Body] = {}
+
+    def body(self, unit: Unit) -> Body:
+        if unit not in self._bodies:
+            self._bodies[unit] = self._summaries.body(unit.first, unit.text)
+        return self._bodies[unit]
+
+    def writes(self, module: Module, name: str) -> list[tuple[Unit, Term]]:
+        return [(unit, self.body(unit).writes.get(name)) for unit in module.writers.get(name, ())]
+
+    def run_on_load(self, module: Module) -> Iterator[tuple[Unit, Slot]]:
+        """The calls that a module makes for their effects. A declaration matters only to those who read it."""
+        for unit in module.units:
+            if unit.statement.form in ("statement", "expression") and not _DECLARATION.match(unit.text):
+                yield from ((unit, call) for call in self.effects(unit))
+
+    def effects(self, unit: Unit) -> list[Slot]:
+        """A statement's calls whose results go nowhere."""
+        acts = self.body(unit).functions[0].acts
+        calls = [act.term for act in acts if act.kind == "call" and type(act.term) is Slot]
+        used: set[Slot] = set()
+        waiting = [*(act.term for act in acts if act.kind != "call"), *(call.term for call in calls)] if calls else []
+        for term in waiting:
+            if type(term) is Slot and term not in used:
+                used.add(term)
+                waiting.append(term.term)
+            elif isinstance(term, Expression) and type(term) is not AfterTerm:
+                waiting += subterms(term)
+        unused = [call for call in calls if call not in used]
+        return [call for call in unused if isinstance(call.term, Invocation) and not self._is_linking(unit, call.term)]
+
+    def _is_linking(self, unit: Unit, call: Invocation) -> bool:
+        return self.only_defines(unit, held(call.callee)) or self.is_loader(held(call.callee))
+
+    def assigned_exports(self, module: Module, name: str) -> Iterator[tuple[Unit, Term]]:
+        """The values in each `exports.name = value`."""
+        for unit, term in self.writes(module, "exports") if name not in (WHOLE, "default") else ():
+            while type(term := held(term)) is WithTerm:
+                if term.key == name and not (is_constant(held(term.value)) and b"void 0" in unit.text):
+                    yield unit, term.value
+                term = term.target
+
+    def entries_under(self, unit: Unit, target: Term, key: str) -> Iterator[Term]:
+        """What an object literal of the same statement has under a key."""
+        if type(literal := held(target)) is ObjectTerm:
+            yield from (entry.value for entry in literal.entries if type(entry) is Entry and entry.key == key)
+
+    def module_behind(self, unit: Unit, term: Term) -> Module | None:
+        """The package's own module that a term stands for: `require("./a")`, or a variable that holds that."""
+        term = held(term)
+        if type(term) is CallTerm and term.arguments:
+            if self.is_loader(callee := held(term.callee)):
+                return unit.module.behind(name) if type(name := held(term.arguments[0])) is str else None
+            return self.module_behind(unit, term.arguments[0]) if self._is_helper(unit, callee) else None
+        if not isinstance(term, GlobalTerm | PriorTerm):
+            return None
+        if (imported := unit.module.imports.get(term.name)) and imported[1] == WHOLE:
+            return unit.module.behind(imported[0])
+        written = self._only_write(unit.module, term.name)
+        return self.module_behind(*written) if written and type(held(written[1])) is CallTerm else None
+
+    def is_foreign(self, unit: Unit, term: Term) -> bool:
+        """Whether a term is a global, an import of another package, or a member or an instance of one of those."""
+        while isinstance(term := held(term), MemberTerm | NewTerm):
+            term = term.target if isinstance(term, MemberTerm) else term.callee
+        if type(term) is CallTerm and self.is_loader(held(term.callee)):
+            return self.module_behind(unit, term) is None
+        if not isinstance(term, GlobalTerm | PriorTerm) or term.name in ("exports", "globalThis"):
+            return False
+        module = unit.module
+        if term.name in module.imports:
+            return module.behind(module.imports[term.name][0]) is None
+        if (written := self._only_write(module, term.name)) and b"require(" in written[0].text:
+            return written[0] is not unit and self.is_foreign(*written)
+        return term.name[0].isupper() and term.name not in module.writers
+
+    def _only_write(self, module: Module, name: str) -> tuple[Unit, Term] | None:
+        writers = module.writers.get(name, ())
+        is_variable = len(writers) == 1 and writers[0].statement.form == "declarator" and len(writers[0].text) < 300
+        return self.writes(module, name)[0] if is_variable else None
+
+    def only_defines(self, unit: Unit, callee: Term) -> bool:
+        if type(callee) is MemberTerm and held(callee.target) == GlobalTerm("Object"):
+            return callee.key in DEFINERS
+        return self._is_helper(unit, callee)
+
+    def _is_helper(self, unit: Unit, callee: Term) -> bool:
+        if type(callee) is MemberTerm:
+            return type(callee.key) is str and bool(self._patterns.helper_named(callee.key))
+        if type(callee) is not GlobalTerm:
+            return type(callee) is HelperTerm
+        writes = self.writes(unit.module, callee.name)
+        return any(type(held(term)) is HelperTerm for _, term in writes) or bool(
+            self._patterns.helper_named(callee.name)
+        )
+
+    def is_data(self, unit: Unit, term: Term, depth: int = 4) -> bool:
+        """Whether a term holds no code."""
+        term = held(term)
+        if not depth or isinstance(term, FunctionTerm | ClassTerm | Invocation):
+            return False
+        if isinstance(term, GlobalTerm):
+            written = self._only_write(unit.module, term.name)
+            return self.is_data(*written, depth - 1) if written else term.name.isupper()
+        return not isinstance(term, Expression) or all(self.is_data(unit, each, depth - 1) for each in subterms(term))
+
+    def dispatches(self, unit: Unit, term: ClassTerm) -> bool:
+        """Whether a class calls its own methods by a computed name."""
+        functions = self.body(unit).functions
+        whole = functions[term.constructor]
+        acts = (act for each in functions if whole.offset <= each.offset < whole.end for act in each.acts)
+        callees = (held(call.callee) for act in acts if type(call := held(act.term)) is CallTerm)
+        direct = (held(each.target) if _is_indirect(each) and type(each) is MemberTerm else each for each in callees)
+        return any(type(each) is MemberTerm and self.is_computed(each.key) and _is_this(each.target) for each in direct)
+
+    @staticmethod
+    def is_loader(callee: Term) -> bool:
+        return type(callee) is GlobalTerm and callee.name.lstrip("_") == "require"
+
+    @staticmethod
+    def is_computed(key: Term) -> bool:
+        key = held(key)
+        return not is_constant(key) and not (type(key) is MemberTerm and held(key.target) == GlobalTerm("Symbol"))
+
+    @staticmethod
+    def is_relative_name(specifier: Term) -> bool:
+        """As in `require("./plugins/" + name)`."""
+        start = whole = held(specifier)
+        while type(start) is BinaryTerm:
+            start = held(start.left)
+        return start is not whole and type(start) is str and start.startswith(".")
+
+
+def parts_made_in(function: Function) -> Iterator[tuple[str, Slot, NewTerm]]:
+    """Each `this.files = new Files()`, by which a client makes its parts."""
+    for act in function.acts:
+        entry = written_field(act) if act.kind == "write" and act.name == "this" else None
+        if entry and type(entry.key) is str and type(slot := entry.value) is Slot and type(slot.term) is NewTerm:
+            yield entry.key, slot, slot.term
+
+
+def _is_indirect(callee: Term) -> bool:
+    return type(callee) is MemberTerm and callee.key in ("call", "apply", "bind")
+
+
+def _is_this(term: Term) -> bool:
+    while isinstance(term := held(term), WithTerm | AfterTerm):
+        term = term.target if isinstance(term, WithTerm) else term.before
+    return type(term) is ThisTerm

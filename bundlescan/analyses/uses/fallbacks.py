@@ -1,0 +1,135 @@
+"""Whether a default applies to a call: which argument holds the option, and which values the package turns down."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from bundlescan.analyses.findings import Lines
+from bundlescan.analyses.flow.graph import DIRECT, Edge, Explorer, Node, Route, callers_among, lifted
+from bundlescan.analyses.flow.lifting import lift_defaults
+from bundlescan.analyses.flow.site import Site
+from bundlescan.analyses.spots import Spot, Spots
+from bundlescan.analyses.uses.use import Use
+from bundlescan.analyses.writing import option_name
+from bundlescan.evaluate.choices import outcomes
+from bundlescan.evaluate.functions import applied
+from bundlescan.evaluate.linking import Linker
+from bundlescan.evaluate.objects import Fields
+from bundlescan.evaluate.settling import Silence
+from bundlescan.evaluate.things import listed
+from bundlescan.evaluate.values import Env, Given, Value, carried, opened, truth
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.ir.functions import Function
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.model.facts import Finding
+from bundlescan.modules.module import Module
+from bundlescan.rulebook import Rulebook
+
+
+class Fallback(NamedTuple):
+    """A default, as one entry point applies it."""
+
+    option: Given
+    site: Site
+    route: Route
+    entry: Function
+
+    def passes_through(self, other: Fallback) -> bool:
+        """As a constructor's option does, where a method falls back to it."""
+        return any(edge.callee.frame.function is other.entry for edge in self.route if edge.kind != "call")
+
+    @property
+    def path(self) -> list[str | int]:
+        """The argument's position, then the keys in it."""
+        return [int(key) if type(key) is float else str(key) for key in self.option.path]
+
+    def replaces(self, value: Value) -> bool | None:
+        """Whether the default takes the place of this value. None where the test cannot be worked out."""
+        choice, budget = self.site.choice, self.site.frame.budget
+        if choice is None or value is UNDEFINED:
+            return value is UNDEFINED
+        for key in reversed(self.path):
+            value = listed([*[Fields({})] * key, value]) if type(key) is int else Fields({key: value})
+        budget.renew()
+        test = Env(budget, {self.option.root: value}).apply(lifted(choice.test, self.route))
+        holds = truth(Silence(budget).test(test))
+        return None if holds is None else holds is (choice.then is self.site.value)
+
+
+class Fallbacks:
+    """The call graph below the entry points that some calls go to."""
+
+    def __init__(
+        self, linker: Linker, patterns: Patterns, rules: Rulebook, calls: Sequence[tuple[Use, Module]]
+    ) -> None:
+        self._linker, self._rules, self._calls = linker, rules, calls
+        self._spots = Spots(linker, Explorer(patterns.role_of))
+        self._lines = Lines({})
+
+    def of(self, call: Use, finding: Finding) -> list[Fallback]:
+        """Several, where the option may stand in one of several arguments."""
+        return [
+            Fallback(option, site, route, node.frame.function)
+            for node in self._nodes.get((call.subpath, call.path), ())
+            for (option, site), route in node.defaults.items()
+            if option.root is node.frame.arguments and self._is_at(site, finding) and _is_named(option, finding)
+        ]
+
+    def leaves_out(self, call: Use, finding: Finding) -> bool:
+        """Whether the package, on behalf of a call, itself makes one that relies on the default."""
+        waiting = [*self._nodes.get((call.subpath, call.path), ())]
+        seen = set(waiting)
+        for node in waiting:
+            edges = [edge for edge in node.edges if edge.kind in DIRECT]
+            if any(self._omits(edge, finding) for edge in edges if edge.kind == "call"):
+                return True
+            waiting += {edge.callee for edge in edges} - seen
+            seen.update(edge.callee for edge in edges)
+        return False
+
+    def _omits(self, edge: Edge, finding: Finding) -> bool:
+        for option, site in edge.callee.defaults:
+            if option.root is edge.callee.frame.arguments and self._is_at(site, finding):
+                self._linker.budget.renew()
+                value = applied(option, edge.envs)
+                is_same = _last_key(option) in (finding.option or "").split(".") or len(option.path) == 1
+                if is_same and not carried(value) and UNDEFINED in outcomes(value):
+                    return True
+        return False
+
+    def _is_at(self, site: Site, finding: Finding) -> bool:
+        is_near = any(place.file == site.frame.unit.module.path for place in finding.locations)
+        return is_near and not site.dependency and self._lines.of(site.frame.unit, site.offset) in finding.locations
+
+    @cached_property
+    def _nodes(self) -> dict[tuple[str, tuple[str, ...]], list[Node]]:
+        starts = {(call.subpath, call.path): module for call, module in self._calls}
+        found = {key: [spot.node for spot in self._at(module, key[1]) if spot.node] for key, module in starts.items()}
+        nodes = self._spots.explorer.explore()
+        lift_defaults(nodes, callers_among(nodes), self._rules, self._linker.budget)
+        return found
+
+    def _at(self, module: Module, path: tuple[str, ...]) -> list[Spot]:
+        spots = [*self._spots.of(opened(self._linker.whole(module, None)))]
+        spots += self._linked(spots, "default")
+        for key in path:
+            spots = self._linked(spots, key) or self._linked([*self._made_by(spots)], key)
+        return [*dict.fromkeys(spots)]
+
+    def _made_by(self, spots: list[Spot]) -> Iterator[Spot]:
+        yield from (made := self._linked(spots, ""))
+        yield from self._linked(made, "")
+
+    def _linked(self, spots: list[Spot], label: str) -> list[Spot]:
+        return [link.spot for spot in spots for link in self._spots.links(spot) if link.label == label]
+
+
+def _is_named(option: Given, finding: Finding) -> bool:
+    """An object of defaults is one fallback for all the options in it."""
+    if finding.position is not None:
+        return option.path == (float(finding.position),)
+    return len(option.path) == 1 or f"{finding.option}.".startswith(f"{option_name(option)}.")
+
+
+def _last_key(option: Given) -> Value:
+    return option.path[-1] if option.path else None

@@ -1,0 +1,225 @@
+"""What happens inside a release when some code uses it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from bundlescan.analyses.findings import Lines
+from bundlescan.analyses.flow.routes import Need, Routes
+from bundlescan.analyses.flow.statements import Statements
+from bundlescan.analyses.uses.codebase import Codebase
+from bundlescan.analyses.uses.fallbacks import Fallbacks
+from bundlescan.analyses.uses.parts import parts_of
+from bundlescan.analyses.uses.use import Use
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.choices import outcomes
+from bundlescan.evaluate.functions import Closure
+from bundlescan.evaluate.linking import Linker
+from bundlescan.evaluate.values import Value, core, member
+from bundlescan.ir.functions import Function
+from bundlescan.ir.terms import UNDEFINED, FunctionTerm, GlobalTerm
+from bundlescan.model.facts import Location
+from bundlescan.model.release import Release
+from bundlescan.modules.entries import listed_entries
+from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.sources import Sources
+from bundlescan.modules.specifiers import package_of
+from bundlescan.modules.workspace import Workspace
+from bundlescan.rulebook import Rulebook
+
+MOST_BUILDS = 3
+
+
+class Arrival(NamedTuple):
+    """How some uses lead to a place in a release."""
+
+    use: Use
+    is_named: bool = True
+    """False where no name leads there, and only code that was not followed could."""
+    is_on_load: bool = False
+    """The place lies in no function. It is a value that a module works out once."""
+    has_escaped: bool = False
+    """The function that holds the place went into a table, a list or an argument."""
+
+
+class Inside:
+    """Call its methods on a deep stack."""
+
+    def __init__(self, release: Release, rules: Rulebook) -> None:
+        self._name, self._rules = release.name, rules
+        self._workspace = Workspace.of_release(release)
+        self.code = Codebase(Sources(self._workspace), rules, release.version)
+        self._modules = self.code.modules
+        self._statements = Statements(self._modules.summaries, self.code.patterns)
+        self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
+        self._traces: dict[object, _Trace] = {}
+
+    def builds_of(self, subpath: str) -> list[str]:
+        """The entry files for an import. The one that Node picks is first."""
+        listed = [path for each, path in self._entries if each == subpath]
+        found = listed or self._workspace.resolve(self._name + subpath[1:], "package.json")
+        return [path for path in found if path in self._modules][:MOST_BUILDS]
+
+    def fallbacks(self, calls: Sequence[Use]) -> Fallbacks:
+        starts = [(call, self._modules[path]) for call in calls for path in self.builds_of(call.subpath)[:1]]
+        return Fallbacks(
+            Linker(self._modules.summaries, self.code.patterns, Budget()), self.code.patterns, self._rules, starts
+        )
+
+    def arrival(self, uses: Sequence[Use], keys: frozenset[str], places: Sequence[Location]) -> Arrival | None:
+        """`keys` are those that other code reads from this release's values. `places` may lie in several builds."""
+        if unknown := next((use for use in uses if self._is_unknown(use)), None):
+            return Arrival(unknown)
+        for build in range(max((len(self.builds_of(use.subpath)) for use in uses), default=0)):
+            trace = self._trace(uses, keys, build)
+            if loaded := [place for place in places if place.file in trace.loaded]:
+                arrivals = [found for place in loaded if (found := trace.arrival(*self._function_at(place)))]
+                return max(arrivals, key=lambda found: (found.is_named, found.is_on_load), default=None)
+            if trace.named.loads_by_name:
+                return Arrival(uses[0])
+        return None
+
+    def settings_behind(self, place: Location, key: str) -> list[Location]:
+        """The module's variables that the code at a place writes and that have the key, as a shared config does."""
+        module = self._modules.get(place.file)
+        unit = module and _unit_at(module, place)
+        if module is None or unit is None:
+            return []
+        homes = (home for name in sorted(self._statements.body(unit).assigns) for home in _homes(module, name))
+        return [Lines({}).of(home, 0) for home in homes if home is not unit and key.encode() in home.text]
+
+    def keys_read(self, uses: Sequence[Use], keys: frozenset[str]) -> set[str]:
+        return self._trace(uses, keys, 0).named.keys
+
+    def passed_on(self, use: Use, alias: str) -> Use | None:
+        """The same use as one of the dependency `alias`, where this release only re-exports what is used."""
+        linker = self.code.linker
+        for path in self.builds_of(use.subpath)[:1]:
+            module = self._modules[path]
+            for depth, value in enumerate(_along(linker, module, use.path)):
+                if part := next((each for each in parts_of(value) if package_of(each.specifier) == alias), None):
+                    maker = use.maker and self.passed_on(use.maker, alias)
+                    subpath = "." + part.specifier.removeprefix(alias)
+                    return replace(use, subpath=subpath, path=part.path + use.path[depth:], maker=maker)
+        return None
+
+    @cached_property
+    def _entries(self) -> Sequence[tuple[str, str]]:
+        return listed_entries(self._workspace)
+
+    def _is_unknown(self, use: Use) -> bool:
+        is_data = use.subpath.endswith((".css", ".scss", ".json", ".wasm", ".svg"))
+        return use.kind == "unread" or not (is_data or self.builds_of(use.subpath))
+
+    def _trace(self, uses: Sequence[Use], keys: frozenset[str], build: int) -> _Trace:
+        label = frozenset(uses), keys, build
+        if label not in self._traces:
+            files = {
+                use: builds[min(build, len(builds) - 1)] for use in uses if (builds := self.builds_of(use.subpath))
+            }
+            loaded = self._modules.loaded_by([*files.values()])
+            self._traces[label] = _Trace(loaded, lambda: self._follow(files, keys, loaded))
+        return self._traces[label]
+
+    def _follow(self, files: dict[Use, str], keys: frozenset[str], loaded: list[Module]) -> Routes[Use]:
+        routes = Routes[Use](self._statements)
+        # The uses that say most come first, so that each function is put down to the likeliest.
+        ordered = sorted(files, key=lambda use: ("call", "escape", "read", "load").index(use.kind))
+        for use in ordered:
+            if use.kind in ("call", "escape"):
+                self._enter(routes, use, self._modules[files[use]])
+            if use.is_open:
+                routes.open_all_members(use)
+            routes.start(
+                use, keys=[*use.path, *(keys if use.kind == "escape" else ())] if use.kind != "read" else use.path[1:]
+            )
+        if ordered:
+            effects = (effect for module in loaded for effect in self._statements.run_on_load(module))
+            routes.start(ordered[-1], [Need(*effect) for effect in effects])
+        return routes
+
+    def _enter(self, routes: Routes[Use], use: Use, module: Module) -> None:
+        first = use.chain[-1]
+        closures = [core(each) for each in outcomes([*_along(self._linker, module, first.path[:1])][-1])]
+        if first.kind == "call" and all(type(each) is Closure and _is_top_level(each) for each in closures):
+            for closure in closures:
+                if type(closure) is Closure:
+                    routes.start(use, _declaration_of(closure))
+            return
+        if not first.path:
+            routes.start_export(use, module, WHOLE if first.kind == "escape" else "default")
+        else:
+            routes.start_export(use, module, first.path[0])
+            if module.is_esm and first.path[0] not in module.exports:
+                routes.start_export(use, module, "default")
+
+    def _function_at(self, place: Location) -> tuple[Function | None, bool]:
+        """The innermost function around a place, and whether that is the statement itself."""
+        module = self._modules[place.file]
+        offset = module.offset_of(place)
+        if (unit := _unit_at(module, place)) is None:
+            return None, True
+        functions = self._statements.body(unit).functions
+        around = [each for each in functions if each.offset <= offset - unit.offset < each.end] or functions[:1]
+        function = max(reversed(around), key=lambda each: each.offset)
+        return function, function is functions[0]
+
+
+class _Trace:
+    def __init__(self, loaded: list[Module], follow: Callable[[], Routes[Use]]) -> None:
+        self.loaded = {module.path for module in loaded}
+        self._follow = follow
+
+    @cached_property
+    def named(self) -> Routes[Use]:
+        return self._follow()
+
+    @cached_property
+    def _unnamed(self) -> Routes[Use]:
+        routes = self._follow()
+        if routes.running:
+            routes.start_unnamed()
+        return routes
+
+    def arrival(self, function: Function | None, is_on_load: bool) -> Arrival | None:
+        if function is None:  # The place lies in no statement, so nothing is known about it.
+            return next((Arrival(use) for use in self.named.running.values()), None)
+        if use := self.named.running.get(function):
+            return Arrival(use, True, is_on_load, function in self.named.escaped)
+        use = self._unnamed.running.get(function)
+        return Arrival(use, False, is_on_load) if use else None
+
+
+def _unit_at(module: Module, place: Location) -> Unit | None:
+    offset = module.offset_of(place)
+    return next((unit for unit in reversed(module.units) if unit.offset <= offset < unit.offset + len(unit.text)), None)
+
+
+def _homes(module: Module, name: str) -> list[Unit]:
+    if name in module.imports and (target := module.behind(module.imports[name][0])):
+        return [*filter(None, [target.home(module.imports[name][1])])]
+    return module.writers.get(name, [])[:1] if name != "exports" else []
+
+
+def _along(linker: Linker, module: Module, path: Iterable[str]) -> Iterator[Value]:
+    """The default export, and then what each key of a path leads to."""
+    linker.budget.renew()
+    yield (value := linker.exported(module, "default", None))
+    for depth, key in enumerate(path):
+        named = linker.exported(module, key, None) if depth == 0 else UNDEFINED
+        yield (value := member(value, key) if named is UNDEFINED else named)
+
+
+def _is_top_level(closure: Closure) -> bool:
+    """Such a function needs nothing but its own statement. A method also needs the object that holds it."""
+    writes = closure.outer.unit.statement.writes
+    is_variable = "exports" not in writes
+    return closure.outer.outer is None and bool(writes) and (is_variable or not closure.function.uses_this)
+
+
+def _declaration_of(closure: Closure) -> list[Need]:
+    unit = closure.outer.unit
+    variables = [Need(unit, GlobalTerm(name)) for name in unit.statement.writes if name != "exports"]
+    return [*variables, Need(unit, FunctionTerm(closure.outer.body.functions.index(closure.function)))]

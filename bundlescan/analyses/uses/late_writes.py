@@ -1,0 +1,246 @@
+"""Evaluates a caller's code so that no write is overlooked.
+
+A package's defaults are the values that its objects start with, so the plain evaluation stops at those. To show that a
+call sets an option, every other value that a variable or a field is ever given counts too.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, reduce
+from typing import NamedTuple
+
+from bundlescan.analyses.uses.acts import deeds_in
+from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.choices import choice, outcomes
+from bundlescan.evaluate.dependencies import Library
+from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.functions import Closure, Instance
+from bundlescan.evaluate.host import HOSTS
+from bundlescan.evaluate.interpreter import Interpreter
+from bundlescan.evaluate.linking import Hops, Linker, Namespace
+from bundlescan.evaluate.objects import Fields
+from bundlescan.evaluate.things import Thing
+from bundlescan.evaluate.values import ENVIRONMENT, UNKNOWN, Given, Member, Symbolic, Value, core, member, name_of
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.ir.functions import Act, Function
+from bundlescan.ir.terms import (
+    UNDEFINED,
+    UNKNOWN_TERM,
+    CallTerm,
+    DeleteTerm,
+    GlobalTerm,
+    MemberTerm,
+    Slot,
+    Term,
+    WithTerm,
+    held,
+)
+from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.on_demand import Modules
+
+MUTATORS = re.compile(r"Object\.(assign|definePropert(y|ies))|Reflect\.(set|de\w+Property)")
+
+
+class Write(NamedTuple):
+    frame: Frame
+    target: Term
+    key: Term
+    value: Term
+
+
+def write_in(frame: Frame, act: Act) -> Write | None:
+    """The field that an act sets or deletes. Those that a constructor sets are where an instance starts."""
+    term = held(act.term)
+    if act.kind == "call" and type(term) is CallTerm and term.arguments:
+        is_mutator = type(term.callee) is MemberTerm and type(term.callee.target) is GlobalTerm
+        if is_mutator and MUTATORS.fullmatch(name_of(frame.evaluate(term.callee))):
+            return Write(frame, term.arguments[0], UNKNOWN_TERM, term.arguments[-1])
+    while type(term) is WithTerm and type(term.value) in (WithTerm, DeleteTerm):
+        term = term.value
+    if act.kind != "write" or not isinstance(term, WithTerm | DeleteTerm):
+        return None
+    if act.name == "this" and type(frame.this) is Instance and not frame.this.complete:
+        return None
+    return Write(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
+
+
+class CallerFrame(Interpreter):
+    __slots__ = ()
+    globals: CallerLinker
+
+    def evaluate(self, term: Term) -> Value:
+        if type(term) is Slot:
+            frame: Frame = self
+            while term.index < frame.function.first_slot and frame.outer is not None:
+                frame = frame.outer
+            if term not in frame.values:
+                frame.values[term] = UNKNOWN  # in case it needs itself
+                frame.values[term] = first = frame.evaluate(term.term)
+                frame.values[term] = any_of([first, *self.globals.assigned_to(self.unit, term)])
+            return frame.values[term]
+        if type(term) is MemberTerm and type(term.key) is str:
+            return self.globals.read(self.evaluate(term.target), term.key)
+        if type(term) is GlobalTerm:
+            return self.globals.seen_from(self, term.name)
+        return super().evaluate(term)
+
+    def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> Frame:
+        frame = super().enter(function, arguments, this, load_depth)
+        if type(frame.arguments) is Given:
+            self.globals.takers[frame.arguments] = frame
+        return frame
+
+
+class CallerLinker(Linker):
+    """An import of a package is a `Library` under the whole specifier, so that its subpath is kept."""
+
+    interpreter = CallerFrame
+
+    def __init__(self, modules: Modules, patterns: Patterns) -> None:
+        super().__init__(modules.summaries, patterns, Budget())
+        self.modules = modules
+        self.takers: dict[Given, Frame] = {}
+        """The function behind each list of arguments."""
+        self._deeds = cache(lambda unit: [(deed.frame, deed.act) for deed in deeds_in(self.frame(unit))])
+        self._captured: dict[Unit, set[Slot | None]] = {}
+        self._variables: dict[tuple[Module, str], list[Value]] = {}
+        self._writes: dict[object, list[tuple[Write, set[object]]]] = {}
+
+    def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
+        outside = self.modules.destination(module, specifier).outside
+        if outside is None:
+            return super().imported(module, specifier, name, reader, hops) if module.behind(specifier) else UNKNOWN
+        is_nodes = outside.removeprefix("node:") in HOSTS
+        whole = self._external(outside, reader) if is_nodes else Library(outside, self._patterns)
+        return whole if name == WHOLE else member(whole, name)
+
+    def exported(self, module: Module, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
+        """Of several packages that a module exports all of, any may be the one that has a name."""
+        found = super().exported(module, name, reader, hops)
+        if name in module.exports or not isinstance(found, External):
+            return found
+        packages = [star for star in module.stars if module.behind(star) is None]
+        return any_of([self.imported(module, star, name, reader) for star in packages] or [found])
+
+    def seen_from(self, frame: Frame, name: str) -> Value:
+        """A binding of the module. A statement that runs as the module loads sees only the writes before it."""
+        module = frame.unit.module
+        writers = module.writers.get(name, ())
+        before = sum(unit.offset < frame.unit.offset for unit in writers) if frame.outer is None else 0
+        value = self.binding(module, name, frame.unit, before or None)
+        return UNKNOWN if value is UNDEFINED and not writers else value  # such as `window`, which Node lacks
+
+    def binding(self, module: Module, name: str, reader: Unit | None, before: int | None = None) -> Value:
+        first = super().binding(module, name, reader, before)
+        if name in module.imports or name == "exports":
+            return first
+        if (module, name) not in self._variables:
+            self._variables[module, name] = []
+            self._variables[module, name] = [*self._assigned_in(module, name)]
+        if later := self._variables[module, name]:
+            return any_of([first if name in module.writers else UNDEFINED, *later])
+        return first
+
+    def _assigned_in(self, module: Module, name: str) -> Iterator[Value]:
+        assignment = re.compile(rb"%b\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])|%b[^;\n]*[\]}]\s*=" % (2 * (_escaped(name),)))
+        for unit in module.units if assignment.search(module.source) else ():
+            if assignment.search(unit.text) and name in self.frame(unit).body.assigns:
+                for frame, act in self._deeds(unit):
+                    if frame.function.assigns_outside(act) and act.variable and act.variable.term == GlobalTerm(name):
+                        yield frame.evaluate(act.term)
+
+    def assigned_to(self, unit: Unit, variable: Slot) -> list[Value]:
+        """What the functions inside the owner of a local variable give it."""
+        if unit not in self._captured:
+            acts = ((function, act) for function in self.frame(unit).body.functions for act in function.acts)
+            self._captured[unit] = {
+                act.variable
+                for function, act in acts
+                if act.kind == "assign" and act.variable and act.variable.index < function.first_slot
+            }
+        if variable not in self._captured[unit]:
+            return []
+        deeds = self._deeds(unit)
+        return [
+            frame.evaluate(a.term) for frame, a in deeds if a.variable is variable and frame.function.assigns_outside(a)
+        ]
+
+    def read(self, target: Value, key: str) -> Value:
+        found = member(target, key)
+        if type(found) is Given and found.root is ENVIRONMENT and target is not ENVIRONMENT and found.path == (key,):
+            return Member(target, key)  # Any `config.SOME_NAME` would pass for a variable of the environment.
+        if key not in self.modules.sources.writers:
+            return found
+        return any_of([found, *self.stored(target, key)])
+
+    def stored(self, target: Value, key: str, near: Module | None = None) -> list[Value]:
+        """All that the code writes to a field of an object.
+
+        With `near`, also what that module writes to objects that are not known, or under keys that are not.
+        """
+        identities = _identities(target)
+        if not identities:
+            return []
+        sources = self.modules.sources
+        writes = self._writes_to(key, key, sources.writers.get(key, ()))
+        found = [
+            write.frame.evaluate(write.value)
+            for write, targets in writes
+            if not identities.isdisjoint(targets) or (not targets and write.frame.unit.module is near)
+        ]
+        paths = [near.path, *sources.importers_of_file(near.path)] if near else []
+        for write, targets in self._writes_to(near, None, paths):
+            if not identities.isdisjoint(targets) or (not targets and _is_parameter(write, near)):
+                source = write.frame.evaluate(write.value)
+                if write.key is not UNKNOWN_TERM or type(source) is not Fields or source.base is not UNDEFINED:
+                    found.append(UNKNOWN)
+                elif key in source.entries:
+                    found.append(source.member(key))
+        return found
+
+    def _writes_to(self, label: object, key: str | None, paths: Iterable[str]) -> list[tuple[Write, set[object]]]:
+        """To one key or, with None, to keys that are worked out. Each comes with the objects that it may change."""
+        if label not in self._writes:
+            self._writes[label] = []
+            sources = self.modules.sources
+            units = (unit for path in paths for unit in self.modules[path].units)
+            likely = (unit for unit in units if sources.may_write(unit.text, key))
+            writes = (write for unit in likely for deed in self._deeds(unit) if (write := write_in(*deed)))
+            wanted = [write for write in writes if (write.key if type(write.key) is str else None) == key]
+            self._writes[label] = [(write, _identities(write.frame.evaluate(write.target))) for write in wanted]
+        return self._writes[label]
+
+
+def any_of(values: list[Value]) -> Value:
+    return reduce(lambda one, other: choice(Symbolic(), one, other), values)
+
+
+def _identities(value: Value) -> set[object]:
+    """Two values may be one object when they share one of these. An instance also counts as one of its parents'."""
+    found: set[object] = set()
+    for outcome in outcomes(value):
+        inner = core(outcome)
+        if type(inner) is Instance:
+            constructor: Value = inner.kind.constructor
+            while type(constructor) is Closure and constructor.function not in found:
+                found.add(constructor.function)
+                constructor = core(constructor.parent)
+        elif isinstance(inner, Thing) and type(inner) is not Namespace:
+            found.add(inner.generic)
+    return found
+
+
+def _is_parameter(write: Write, module: Module | None) -> bool:
+    target = core(write.frame.evaluate(write.target))
+    is_callback = not write.frame.function.name  # such as that of a `reduce`
+    return (
+        write.frame.unit.module is module
+        and not is_callback
+        and type(target) is Given
+        and target.root is not ENVIRONMENT
+    )
+
+
+def _escaped(name: str) -> bytes:
+    return re.escape(name.encode())

@@ -1,0 +1,188 @@
+"""What a call does with an agent loop: how it sets the cap, and whether it has tools that run."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from bundlescan.analyses.uses.arguments import OBJECT, Argument, Case
+from bundlescan.analyses.uses.use import Use
+from bundlescan.evaluate.primitives import as_number
+from bundlescan.evaluate.values import Symbolic
+from bundlescan.frontend.patterns import Patterns
+from bundlescan.gate.reliance import Reliance, option_in
+from bundlescan.gate.surface import Surface
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.model.facts import CallCount, Finding, MaxCalls
+from bundlescan.policy.reach import Way
+from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook.fact_rules import HazardRule, Setting
+
+TOOL_KEY = re.compile(r"tools|toolsets|functions|agents|handoffs|mcp.*|.*Tools")
+
+
+class Cap(NamedTuple):
+    """One value that a call may give the cap."""
+
+    setting: Setting | None
+    """None for a value that is not known."""
+    number: float | None = None
+
+
+class AgentLoop:
+    """The loops of one entry point, in one release or on both sides of a bump."""
+
+    def __init__(self, loops: Sequence[Finding], surface: Surface, runs_a_tool: Callable[[str], bool]) -> None:
+        """`runs_a_tool` says whether a tool's function may be kept under a key."""
+        self._loops, self._surface, self._runs_a_tool = loops, surface, runs_a_tool
+        self._counts = [each.loop.max_calls for each in loops if each.loop]
+        self.cap_names = [*dict.fromkeys(each.option for each in loops if each.option)]
+
+    @classmethod
+    def of(cls, sides: Sequence[Finding], others: Sequence[Finding], surface: Surface, rules: Rulebook) -> AgentLoop:
+        """For a loop, or for another finding of an entry point that has one."""
+        owners = {name for side in sides for name in (side.owner, *side.aliases)}
+        loops = sides if sides[-1].kind == "loop" else [each for each in others if each.loop and each.owner in owners]
+        role_of = Patterns(rules).role_of
+        return cls(loops, surface, lambda key: role_of(f"tool.{key}") == "tool")
+
+    def under_change(self, call: Use, is_history: bool) -> Reliance:
+        """Whether a call can notice that the loop, or what it keeps as history, has changed."""
+        caps = [cap for name in self.cap_names or [""] for cap in self._caps(call, name)[0]]
+        counts = [[_calls(each, cap) for each in self._counts] for cap in caps]
+        if len(set(self._counts)) == 1:  # Nothing moved that a cap of 1 could mean.
+            counts = [
+                [1] if (cap.setting, each[0]) == ("one", "unknown") else each
+                for cap, each in zip(caps, counts, strict=True)
+            ]
+        if counts[0] and all(len(set(each)) == 1 and each[0] in (0, 1) for each in counts):
+            return Way.NONE, "makes one model call at most"
+        if not is_history and self._only_the_default_moved() and all(map(_is_steady, caps, counts, strict=True)):
+            return Way.NONE, "sets the cap to a value whose meaning did not change"
+        if all(cap.setting in ("omitted", "one") for cap in caps) and self.has_tools(call, lenient=False) is False:
+            return Way.NONE, "has no tools that run, so it takes no second pass"
+        if all(cap.setting is None for cap in caps):
+            return Way.POSSIBLE, "may take a second pass"
+        return Way.SURE, "can take a second pass"
+
+    def under_hazard(self, rule: HazardRule, call: Use) -> tuple[Way, str, Use]:
+        """Also gives the call that decides: this one, or the one that made its instance."""
+        name = self.cap_names[-1] if self.cap_names else ""
+        caps, place = self._caps(call, name, lenient=True)
+        has_tools = self.has_tools(call, lenient=True)
+        reached = [cap for cap in caps if self._reaches(rule, cap, has_tools is not False)]
+        if has_tools is False and not reached:
+            return Way.NONE, "has no tools that run", place
+        if not reached and any(cap.setting is None for cap in caps):
+            return Way.POSSIBLE, f"may or may not set {name}", place
+        if not reached:
+            return Way.NONE, _describe(name, caps[0]), place
+        if has_tools is None and not any(self._reaches(rule, cap, has_tools=False) for cap in caps):
+            return Way.POSSIBLE, "may or may not have tools", place
+        note = _describe(name, reached[0])
+        return Way.SURE, note if len(reached) == len(caps) else f"{note} in some cases", place
+
+    def has_tools(self, call: Use, lenient: bool) -> bool | None:
+        if not any(self._surface.reads(link, "tools") for link in call.chain):
+            return True
+        arguments = [each for link in call.chain for each in link.arguments[_inputs(link) if lenient else 0 :]]
+        offered = [(key, each.get(key)) for each in arguments for key in each.names() if TOOL_KEY.fullmatch(key)]
+        if any(not value.is_absent and (key != "tools" or self._any_runs(value, call)) for key, value in offered):
+            return True
+        return None if any(argument.is_open for argument in arguments) else False
+
+    def _any_runs(self, tools: Argument, call: Use) -> bool:
+        """A tool with no function is only described to the model, and the caller runs it."""
+        if tools.is_open:
+            return True
+        definitions = [each for tool in tools.items() for each in _definitions(tool)]
+        is_run_inside = any(self._runs_a_tool(key) for link in call.chain for key in self._surface.keys_read(link))
+        return any(not is_run_inside or each is None or self._has_function(each) for each in definitions)
+
+    def _has_function(self, tool: Argument) -> bool:
+        is_plain = tool.is_object and not tool.is_open
+        return not is_plain or any(self._runs_a_tool(key) or tool.get(key).is_function for key in tool.names())
+
+    def _reaches(self, rule: HazardRule, cap: Cap, has_tools: bool) -> bool:
+        if cap.setting is None:
+            return False
+        counts = [_calls(each, cap) for each in self._counts[-1:]]
+        settings: list[Setting] = [cap.setting]
+        # A default or a zero that allows several passes is as good as asking for them.
+        settings += ["above-one"] if any(count not in (0, 1, "unknown") for count in counts) else []
+        if cap.number == math.inf and any(each.default == "unlimited" for each in self._counts[-1:]):
+            settings.append("omitted")
+        return any(rule.reaches(each, has_tools=has_tools) for each in settings)
+
+    def _only_the_default_moved(self) -> bool:
+        """The same test on the same option, so that a cap that is given means what it did."""
+        return len(self._loops) == 2 and len({(each.option, each.value) for each in self._loops}) == 1
+
+    def _caps(self, call: Use, name: str, lenient: bool = False) -> tuple[list[Cap], Use]:
+        takers = [call, *(maker for maker in call.chain[1:] if name and self._surface.reads(maker, name))]
+        found: list[Cap] = []
+        for taker in takers if name else ():
+            value = option_in(taker, name, _inputs(taker) if lenient else 0)
+            is_spelled = lenient and any(name in argument.names() for argument in taker.arguments)
+            found += [
+                cap for case in value.cases for cap in _as_caps(case, value, is_spelled) if cap.setting != "omitted"
+            ]
+            if not any(case.is_exact and case.value is UNDEFINED for case in value.cases):
+                return [*dict.fromkeys(found)] or [Cap(None)], taker
+        return [*dict.fromkeys([Cap("omitted"), *found])], takers[-1]
+
+
+def offers_tools(call: Use) -> bool:
+    return any(TOOL_KEY.fullmatch(key) for argument in call.arguments for key in argument.names())
+
+
+def _as_caps(case: Case, value: Argument, is_spelled: bool) -> list[Cap]:
+    """An audit takes a cap that is spelled out for a real one, unless the source shows that it may not be."""
+    if not case.is_exact:
+        return [Cap("other" if is_spelled else None)]
+    if case.value is OBJECT:  # a stop condition, or a list of them
+        made = [given for each in value.items() or [value] for _, given in each.makers()]
+        counts = [
+            each.value for given in made for each in given.get(0).cases if each.is_exact and type(each.value) is float
+        ]
+        return [_counted(count) for count in counts if len(made) == 1] or [Cap("other")]
+    if isinstance(case.value, Symbolic) or case.value is UNDEFINED or case.value is None:
+        return [Cap("null" if case.value is None else "omitted")]
+    return [_counted(as_number(case.value))]
+
+
+def _counted(count: float) -> Cap:
+    if math.isnan(count):
+        return Cap("omitted")
+    return Cap("zero" if count == 0 else "one" if count == 1 else "above-one" if count > 1 else "other", count)
+
+
+def _calls(counts: MaxCalls, cap: Cap) -> CallCount:
+    known = {"omitted": counts.default, "zero": counts.zero, "null": counts.null}
+    return known.get(cap.setting or "", "unknown")
+
+
+def _is_steady(cap: Cap, counts: list[CallCount]) -> bool:
+    return cap.setting in ("above-one", "other") or (len(set(counts)) == 1 and counts[0] != "unknown")
+
+
+def _definitions(tool: Argument) -> list[Argument | None]:
+    """What a tool is made from. None where another package makes it."""
+    if not (makers := tool.makers()):
+        return [tool]
+    return [given.get(0) if tool.is_own(part) else None for part, given in makers]
+
+
+def _inputs(call: Use) -> int:
+    """How many arguments come before the options, as the prompt does in `agent.run(prompt)`. A likely reading only."""
+    first_object = next((index for index, value in enumerate(call.arguments) if value.is_object), None)
+    if first_object is not None:
+        return first_object
+    return int(call.maker is not None and offers_tools(call.maker))
+
+
+def _describe(name: str, cap: Cap) -> str:
+    if cap.setting == "omitted":
+        return f"does not set {name}" if name else "runs a loop that has no cap"
+    shown = "null" if cap.setting == "null" else "Infinity" if cap.number == math.inf else cap.number
+    return f"sets {name}" + ("" if shown is None else f" to {shown:g}" if isinstance(shown, float) else f" to {shown}")

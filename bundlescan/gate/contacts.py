@@ -1,0 +1,151 @@
+"""Every way in which a project's code comes to use one package: itself, or through the packages that it installs."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from bundlescan.analyses.uses.codebase import Found
+from bundlescan.analyses.uses.use import Use
+from bundlescan.errors import UnavailableError
+from bundlescan.gate.bumps import Bump
+from bundlescan.gate.installed import Installed
+from bundlescan.gate.project import Project
+from bundlescan.gate.scope import Scopes
+from bundlescan.gate.surface import Surface
+from bundlescan.inputs.lockfiles import Locked
+from bundlescan.model.facts import Location
+from bundlescan.model.verdict import Usage
+from bundlescan.policy.reach import Touch, Way
+
+LARGEST_BETWEEN = 12 * 2**20
+"""A package with more JavaScript than this is not followed. It may then use anything."""
+
+
+class Contact(Struct, frozen=True, eq=False):
+    use: Use
+    place: Location | None
+    """The project's own line that leads to it."""
+    in_production: bool = True
+    through: str | None = None
+    """The package that holds the use, where that is not the project."""
+    at_most: Way = Way.SURE
+    """How surely the project reaches the use."""
+    keys: frozenset[str] = frozenset()
+    """For an escape, the keys that the code which gets it reads."""
+
+    def touch(self, way: Way, note: str) -> Touch:
+        """`note` goes on from "the call", as in "leaves timeout to its default"."""
+        way, place = min(way, self.at_most), self.place
+        why = f"{self.through} {note}" if self.through else f"{place.file}:{place.line} {note}" if place else note
+        is_checked = way in (Way.NONE, Way.SURE)
+        usage = Usage(place.file, place.line, way >= Way.POSSIBLE, note, is_checked, self.through) if place else None
+        return Touch(way, why if way else f"every call {note}", usage, self.in_production)
+
+
+class Contacts:
+    """Ask on a deep stack."""
+
+    def __init__(self, bump: Bump, surface: Surface, project: Project, installed: Installed, scopes: Scopes) -> None:
+        self._bump, self._surface = bump, surface
+        self._project, self._installed, self._scopes = project, installed, scopes
+        self._found: dict[str, Found] = {}
+        self.is_complete = True
+        """False once a package on the way could not be fetched."""
+
+    @cached_property
+    def own(self) -> list[Contact]:
+        project, bump = self._project, self._bump
+        uses, keys = project.uses(bump.new.name, bump.workspaces, self._surface)
+        contacts = [self._in_project(use, keys) for use in uses]
+        contacts += [_unread(f"{path} {why}") for path, why in project.unreadable.items()]
+        if not uses and bump.workspaces:
+            namers = [
+                file for file in project.namers(bump.new.name, bump.workspaces) if project.role_of(file) == "production"
+            ]
+            contacts += [_unread(f"{file} names the package without importing it") for file in namers[:1]]
+        if bump.workspaces and not uses and (script := self._scopes.script_running(bump.new)):
+            contacts.append(_unread(f"the script `{script}` runs the package"))
+        return contacts
+
+    @cached_property
+    def foreign(self) -> list[Contact]:
+        contacts: dict[tuple[str, str], list[Contact]] = {}
+        for key, alias in self._scopes.dependents(self._bump):
+            package, scope = self._project.lockfile.packages[key], self._scopes.of_key(key)
+            if (str(package), alias) in contacts or package.origin == "link":
+                continue
+            try:
+                is_followed = scope == "production" and self._installed.size(package) <= LARGEST_BETWEEN
+                found = [*self._through(key, package, alias)] if is_followed else None
+            except UnavailableError:
+                found, self.is_complete = None, False
+            unread = [_unread("may use it, and was not followed", package.name, scope == "production")]
+            contacts[str(package), alias] = unread if found is None else found
+        return [contact for found in contacts.values() for contact in found]
+
+    def _in_project(self, use: Use, keys: set[str]) -> Contact:
+        in_production = self._project.role_of(use.place.file) == "production"
+        if use.kind != "escape":
+            return Contact(use, use.place, in_production)
+        if use.receiver is None:
+            return Contact(use, use.place, in_production, keys=frozenset(keys))
+        read = self._keys_read_by(use.receiver)
+        if read is None:
+            return Contact(use.opened(), use.place, in_production)
+        return Contact(use, use.place, in_production, keys=frozenset(read))
+
+    def _keys_read_by(self, receiver: str) -> set[str] | None:
+        """What a package can do with a value that the project hands it. None where that is not known."""
+        if receiver in (alias for _, alias in self._bump.workspaces):
+            return set()
+        held = (edges[receiver] for edges in self._project.lockfile.workspaces.values() if receiver in edges)
+        if (key := next(held, None)) is None:
+            return None
+        package = self._project.lockfile.packages[key]
+        try:
+            if self._installed.size(package) > LARGEST_BETWEEN:
+                return None
+            uses, keys = self._project_uses(key)
+            # The receiver may hand the value back, inside what it returns.
+            named = {name for use in uses for name in use.path}
+            return self._installed.inside(package).keys_read(uses, frozenset(keys)) | named
+        except UnavailableError:
+            self.is_complete = False
+            return None
+
+    def _project_uses(self, key: str) -> Found:
+        if key not in self._found:
+            self._found[key] = self._project.uses(self._project.lockfile.packages[key].name, self._project.direct[key])
+        return self._found[key]
+
+    def _through(self, key: str, package: Locked, alias: str) -> Iterator[Contact]:
+        inside, project = self._installed.inside(package), self._project
+        inner, inner_keys = inside.code.uses(alias, self._surface.leads_on)
+        outer, outer_keys = self._project_uses(key) if project.has_source and key in project.direct else ([], set())
+        keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
+        if not outer or self._scopes.has_production_dependents(key):
+            # Other packages call this one, and they are not followed.
+            yield from (Contact(use, None, True, package.name, Way.POSSIBLE, keys) for use in inner)
+        yield from (self._in_project(use, outer_keys) for each in outer if (use := inside.passed_on(each, alias)))
+        production = [use for use in outer if project.role_of(use.place.file) == "production"]
+        for use in inner if outer else ():
+            if use.is_export:
+                if use.maker or _hands_on_all(outer):
+                    yield Contact(use.opened(False), None, bool(production), package.name, Way.POSSIBLE, keys)
+            elif use.kind == "load":
+                yield Contact(use, None, bool(production), package.name)
+            elif arrival := (
+                inside.arrival(production, frozenset(outer_keys), [use.place])
+                or inside.arrival(outer, frozenset(outer_keys), [use.place])
+            ):
+                way = Way.UNLIKELY if not arrival.is_named else Way.SURE if arrival.use.kind == "call" else Way.POSSIBLE
+                yield Contact(use, arrival.use.place, arrival.use in production, package.name, way, keys)
+
+
+def _hands_on_all(uses: Sequence[Use]) -> bool:
+    return any(use.kind == "unread" or (use.kind == "escape" and not use.path) for use in uses)
+
+
+def _unread(note: str, through: str | None = None, in_production: bool = True) -> Contact:
+    return Contact(Use("unread", Location("", 0), note=note), None, in_production, through)

@@ -1,0 +1,162 @@
+"""Compares the releases of each bump, and leaves of each change what the project can reach."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec import Struct
+
+from bundlescan import pipeline
+from bundlescan.errors import UnavailableError
+from bundlescan.gate.bumps import Bump
+from bundlescan.gate.installed import Installed
+from bundlescan.gate.pins import pin
+from bundlescan.gate.project import Project
+from bundlescan.gate.scope import Scopes
+from bundlescan.gate.surface import Surface
+from bundlescan.inputs.lockfiles import Lockfile
+from bundlescan.model.report import Drift, Edit, ExcusedGap, Hazard, PackageReport
+from bundlescan.model.verdict import Usage, Verdict
+from bundlescan.policy import reach
+from bundlescan.policy.reach import Touch
+from bundlescan.runtime.threads import in_parallel
+lazy from bundlescan.gate.contacts import Contacts
+lazy from bundlescan.gate.reach import Reach
+
+LARGEST_TOOL = 200_000
+"""A test library or a tool with more bytes of JavaScript than this is compared only when its changes can fail."""
+type Change = Drift | Edit | Hazard
+
+
+class _Answer(Struct):
+    verdict: Verdict
+    usages: list[Usage]
+
+
+class Judge:
+    def __init__(self, project: Project) -> None:
+        self._project, self._scanner = project, project.scanner
+        self._installed = Installed(project.scanner, project.config)
+        self.scopes = Scopes(project, self._installed)
+
+    def compare(self, bumps: Sequence[Bump], before: Lockfile) -> list[PackageReport]:
+        """One report for each bump, with the levels that hold for any caller."""
+        config, scopes = self._project.config, [*map(self.scopes.of_bump, bumps)]
+        is_read = in_parallel(lambda each: self._is_worth_reading(*each), [*zip(bumps, scopes, strict=True)])
+        wanted = [
+            pipeline.Bump(
+                pin(bump.old, before, config), pin(bump.new, self._project.lockfile, config), self._imported(bump)
+            )
+            for bump, reads in zip(bumps, is_read, strict=True)
+            if reads
+        ]
+        compared = iter(self._scanner.bumps(wanted))
+        return [
+            next(compared) if reads else _unread(bump, scope)
+            for bump, scope, reads in zip(bumps, scopes, is_read, strict=True)
+        ]
+
+    def apply_reach(self, report: PackageReport, bump: Bump) -> None:
+        changes = [each for each in report.judged if each.level != "quiet"]
+        if (scope := self.scopes.of_bump(bump)) != "production":
+            report.excused_gaps += [ExcusedGap(gap, reach.gap_by_scope(scope)) for gap in report.gaps]
+            report.gaps = []
+        is_imported = bool(self._project.importers(bump.new.name, bump.workspaces))
+        followed = []
+        for change in changes:
+            if not self._project.has_source and scope == "production":
+                change.reach = reach.without_source(
+                    bool(bump.workspaces), _is_weighty(change, report), type(change) is Edit
+                )
+            elif scope != "production" and not is_imported:
+                change.reach = reach.by_scope(scope)
+            elif type(change) is Edit and not is_imported:
+                change.reach = reach.TRANSITIVE_EDIT()
+            elif is_imported or change.fails or change.level == "fail":
+                followed.append(change)
+        for change, answer in zip(followed, self._answers(report, bump, followed), strict=True):
+            change.reach, change.usages = answer.verdict, answer.usages
+
+    def _is_worth_reading(self, bump: Bump, scope: reach.Scope) -> bool:
+        if scope == "production" or "review" in self._scanner.settings.fail_on:
+            return True
+        with suppress(UnavailableError):  # The comparison then reports the gap.
+            return bool(bump.workspaces) and self._installed.size(bump.new) <= LARGEST_TOOL
+        return True
+
+    def _imported(self, bump: Bump) -> frozenset[tuple[str, str]] | None:
+        """None where the package may be loaded in a way that no import shows."""
+        project, name = self._project, bump.new.name
+        if not project.importers(name, bump.workspaces) or project.unreadable or project.may_load_by_name(name):
+            return None
+        return None if self.scopes.dependents(bump) else frozenset(project.imported(name, bump.workspaces))
+
+    def _answers(self, report: PackageReport, bump: Bump, changes: list[Change]) -> list[_Answer]:
+        if not changes:
+            return []
+        work = _Following(report, bump, self._project, self._installed, self.scopes, self._imported(bump))
+        label = repr((bump, [(_name(change), change.own) for change in changes]))
+        return self._project.remember(
+            label, list[_Answer], lambda: [work.answer(change) for change in changes], lambda: work.contacts.is_complete
+        )
+
+
+class _Following:
+    def __init__(
+        self,
+        report: PackageReport,
+        bump: Bump,
+        project: Project,
+        installed: Installed,
+        scopes: Scopes,
+        imported: frozenset[tuple[str, str]] | None,
+    ) -> None:
+        self._report, self._bump, self._project = report, bump, project
+        self._installed, self._scopes, self._imported = installed, scopes, imported
+
+    def answer(self, change: Change) -> _Answer:
+        touches = self._reach.touches(change)
+        return _Answer(reach.by_touches(touches, is_weighty=_is_weighty(change, self._report)), usages(touches))
+
+    @cached_property
+    def contacts(self) -> Contacts:
+        return Contacts(self._bump, self._surface, self._project, self._installed, self._scopes)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        sides = (self._bump.old, self._bump.new)
+        return Surface(self._project.scanner.facts(side.name, side.version, side.integrity) for side in sides)
+
+    @cached_property
+    def _reach(self) -> Reach:
+        rules = self._project.scanner.rules
+        return Reach(self._report, self._bump, self.contacts, self._surface, self._installed, rules)
+
+
+def usages(touches: Sequence[Touch]) -> list[Usage]:
+    """One for each line, by its surest touch."""
+    ranked = sorted(touches, key=lambda touch: touch.way)
+    by_line = {(touch.usage.file, touch.usage.line): touch.usage for touch in ranked if touch.usage}
+    return [by_line[line] for line in sorted(by_line)]
+
+
+def _is_weighty(change: Change, report: PackageReport) -> bool:
+    if isinstance(change, Edit):
+        return change.kind == "request" or (change.kind != "option" and change.own.level == "fail")
+    ids = change.facts if isinstance(change, Hazard) else [change.fact]
+    return any(fact.topic or fact.kind != "default" for fact in report.facts if fact.id in ids)
+
+
+def _name(change: Change) -> object:
+    return (
+        change.fact
+        if isinstance(change, Drift)
+        else (change.function, change.new)
+        if isinstance(change, Edit)
+        else change.facts
+    )
+
+
+def _unread(bump: Bump, scope: reach.Scope) -> PackageReport:
+    why = reach.by_scope(scope).reason
+    return PackageReport(bump.new.name, [bump.old.version, bump.new.version], not_scanned=why, unread_tool=True)

@@ -1,0 +1,54 @@
+"""Modules that are parsed when something first asks for them."""
+
+from collections.abc import Iterator, Mapping
+
+from bundlescan.frontend.summaries import Summaries
+from bundlescan.modules.loading import source_of
+from bundlescan.modules.module import Module
+from bundlescan.modules.sources import Sources, scripts_in
+from bundlescan.modules.updating import update
+from bundlescan.modules.workspace import Destination
+
+
+class Modules(Mapping[str, Module]):
+    def __init__(self, sources: Sources, summaries: Summaries, version: str = "") -> None:
+        """`version` is that of a release. It is hidden as in a scan, so that places agree."""
+        self.sources, self.summaries, self._version = sources, summaries, version
+        self._loaded: dict[str, Module] = {}
+
+    def __getitem__(self, path: str) -> Module:
+        if path not in self._loaded:
+            text = self.sources.files[path]
+            module = self._loaded[path] = Module(path, self)
+            update(module, source_of(*scripts_in(path, text), self._version), self.summaries)
+            for specifier in module.specifiers:
+                if "*" in specifier:
+                    module.targets |= self.sources.workspace.matching(specifier, path)
+                else:
+                    self.destination(module, specifier)
+        return self._loaded[path]
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.sources.files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sources.files)
+
+    def __len__(self) -> int:
+        return len(self.sources.files)
+
+    def destination(self, module: Module, specifier: str) -> Destination:
+        """Also for a specifier that the module works out as it runs."""
+        found = self.sources.workspace.lead(specifier, module.path)
+        module.targets[specifier] = found.file
+        return found
+
+    def loaded_by(self, paths: list[str]) -> list[Module]:
+        """These modules, and all that they import."""
+        waiting = [*dict.fromkeys(paths)]
+        found = set(waiting)
+        for path in waiting:
+            new = [target for target in dict.fromkeys(self[path].targets.values()) if target and target not in found]
+            found.update(new)
+            waiting += new
+        return [self[path] for path in waiting]

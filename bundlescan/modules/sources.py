@@ -1,0 +1,151 @@
+"""A project's source files, and what their text alone tells about them.
+
+Most files have nothing to do with a given package. These searches say which ones may, so that only those are parsed.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from bundlescan.modules.specifiers import package_of
+from bundlescan.modules.workspace import Destination, Workspace, is_settings
+
+SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+DOCUMENTS = (".vue", ".svelte", ".astro", ".mdx", ".html")
+"""Their scripts stand among markup, which can use whatever the scripts declare."""
+_NOT_SOURCE = re.compile(r"\.d\.[cm]?ts$|(?:^|/)(?:\.yarn/|\.pnp\.)")
+_SHEBANG = re.compile(rb"#!.*\b(?:node|bun|deno|tsx|ts-node|zx)\b")
+_SCRIPT_BLOCK = re.compile(rb"<script\b(?![^>]*json)[^>]*+>(.*?)(?:</script>|\Z)", re.DOTALL)
+_SCRIPT_BLOCKS = {
+    ".astro": re.compile(_SCRIPT_BLOCK.pattern + rb"|\A\s*---(.*?)^---", re.DOTALL | re.MULTILINE),
+    # A paragraph that starts with `import` or `export` is code, unless it stands in a fenced block.
+    ".mdx": re.compile(rb"^```.*?^```|^((?:import|export)\b.*?)(?:\n\s*\n|\Z)", re.DOTALL | re.MULTILINE),
+}
+_QUOTED = re.compile(rb"""["'`]([@#~$\w.][^"'`\s]{0,250})(?=["'`])""")
+_GAP = rb"(?:\s|/\*.*?\*/)*"
+_LOADING = re.compile(rb"(?:from|import|(?:require|import)%b\()%b\Z" % (_GAP, _GAP))
+_ONLY_TYPES = re.compile(rb"""(?:import|export)\s+type\s*(?:\{[^{}]*\}|[\w$]+|\*(?:\s*as\s+\w+)?)\s*from\s*(?=["'])""")
+_COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])|createRequire""")
+_MEMBER = re.compile(rb"\.\s*([A-Za-z_$][\w$]*)")
+_DESTRUCTURED = re.compile(rb"\{([^{}()]*)\}\s*=[^=]")
+_WRITTEN = re.compile(rb"""[.\["'](#?[\w$]+)(?:["']\])?\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])""")
+_DELETED = re.compile(rb"""delete\s[\w$.?()\s]*[.\["'](#?[\w$]+)""")
+_WRITES_ANY_KEY = re.compile(rb"\]\s*(?:\?\?|\|\||&&)?=(?![=>])|delete\s[^;\n]*\]|Object\.(?:assign|defineP)|Reflect\.")
+
+
+def may_be_source(path: str) -> bool:
+    """A file with no extension is source if `is_source` says so too."""
+    name = path.rpartition("/")[2]
+    return (name.endswith(SCRIPTS + DOCUMENTS) or "." not in name) and not _NOT_SOURCE.search(path)
+
+
+def is_source(path: str, start: bytes) -> bool:
+    return "." in path.rpartition("/")[2] or _SHEBANG.match(start) is not None
+
+
+def scripts_in(path: str, text: bytes) -> tuple[str, bytes]:
+    """A document with its markup blanked, so that lines and columns stay, under a name that tells its language."""
+    if not path.endswith(DOCUMENTS):
+        return path, text
+    scripts = bytearray(re.sub(rb"[^\n]", b" ", text))
+    for block in _SCRIPT_BLOCKS.get(path[path.rindex(".") :], _SCRIPT_BLOCK).finditer(text):
+        if block.lastindex:
+            start, end = block.span(block.lastindex)
+            scripts[start:end] = text[start:end]
+    return path + (".js" if path.endswith((".mdx", ".html")) else ".ts"), bytes(scripts)
+
+
+class Sources:
+    def __init__(self, workspace: Workspace) -> None:
+        self.files, self.workspace = workspace.files, workspace
+
+    def importers_of_package(self, alias: str) -> list[str]:
+        return [*self._index.packages.get(alias, ())]
+
+    def importers_of_file(self, path: str) -> list[str]:
+        return [*self._index.files.get(path, ())]
+
+    def naming(self, alias: str) -> dict[str, int]:
+        """The files that spell a package's name in a string that is no import, each with the offset."""
+        return self._index.named.get(alias, {})
+
+    def imported_from(self, paths: Iterable[str]) -> set[str]:
+        """These files, and all the project's files that they lead to."""
+        waiting = [*paths]
+        found = set(waiting)
+        for path in waiting:
+            new = [target for target in self._index.imports.get(path, ()) if target not in found]
+            found.update(new)
+            waiting += new
+        return found
+
+    def loads_by_name(self, path: str) -> bool:
+        """Whether a file works out what to import, or stands next to one that does in the graph of imports."""
+        near = path, *self._index.imports.get(path, ()), *self.importers_of_file(path)
+        return any(_COMPUTED_LOAD.search(self.files[each]) for each in near)
+
+    def markup(self, path: str) -> bytes:
+        """A document with its scripts blanked."""
+        text = self.files[path]
+        return bytes(
+            ord(" ") if own == kept != ord("\n") else own
+            for own, kept in zip(text, scripts_in(path, text)[1], strict=True)
+        )
+
+    @cached_property
+    def keys_read(self) -> Counter[str]:
+        """How often each key is spelled after a dot or in a destructuring pattern."""
+        found: Counter[bytes] = Counter()
+        for text in self.files.values():
+            found.update(_MEMBER.findall(text))
+            found.update(re.findall(rb"[\w$]+", b" ".join(_DESTRUCTURED.findall(text))))
+        return Counter({key.decode(): count for key, count in found.items()})
+
+    @cached_property
+    def writers(self) -> dict[str, list[str]]:
+        """By key, the files that may assign or delete it."""
+        found = defaultdict(list)
+        for path, text in self.files.items():
+            for key in {*_WRITTEN.findall(text), *_DELETED.findall(text)}:
+                found[key.decode()].append(path)
+        return found
+
+    @staticmethod
+    def may_write(text: bytes, key: str | None) -> bool:
+        """None stands for a key that is worked out."""
+        if key is None:
+            return _WRITES_ANY_KEY.search(text) is not None
+        return key.encode() in text and key.encode() in (*_WRITTEN.findall(text), *_DELETED.findall(text))
+
+    @cached_property
+    def _index(self) -> _Index:
+        index = _Index()
+        for path, text in self.files.items():
+            if not is_settings(path):
+                index.add(path, scripts_in(path, text)[1], self.workspace.lead)
+        return index
+
+
+class _Index:
+    def __init__(self) -> None:
+        self.packages: dict[str, dict[str, None]] = defaultdict(dict)
+        self.files: dict[str, dict[str, None]] = defaultdict(dict)
+        self.imports: dict[str, set[str]] = defaultdict(set)
+        self.named: dict[str, dict[str, int]] = defaultdict(dict)
+
+    def add(self, path: str, text: bytes, resolve: Callable[[str, str], Destination]) -> None:
+        types = {match.end() for match in _ONLY_TYPES.finditer(text)}
+        for match in _QUOTED.finditer(text):
+            at, specifier = match.start(), match[1].decode(errors="replace")
+            if at in types:
+                continue
+            if not _LOADING.search(text, max(at - 60, 0), at):
+                self.named[package_of(specifier)].setdefault(path, at)
+                continue
+            target = resolve(specifier, path)
+            if target.file:
+                self.files[target.file][path] = None
+                self.imports[path].add(target.file)
+            elif target.outside:
+                self.packages[package_of(target.outside)][path] = None

@@ -1,0 +1,160 @@
+"""What one project leaves of a change's level, by how surely its code reaches the change."""
+
+from collections.abc import Collection, Sequence
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bundlescan.model.verdict import Usage, Verdict
+from bundlescan.policy.rule import Example, VerdictRule, swap
+
+type Scope = Literal["production", "tests", "tools", "nothing"]
+"""The most important part of a project that can load a package."""
+SCOPES: tuple[Scope, ...] = ("production", "tests", "tools", "nothing")
+
+
+class Way(IntEnum):
+    """How surely some code reaches a change."""
+
+    NONE = 0
+    """It is shown not to."""
+    UNLIKELY = 1
+    """No name in the code leads there, but a value went where it cannot be followed."""
+    POSSIBLE = 2
+    SURE = 3
+
+
+class Touch(Struct, frozen=True):
+    """What one place in a project has to do with a change."""
+
+    way: Way
+    why: str
+    usage: Usage | None = None
+    in_production: bool = True
+
+
+def _example(app: str, option: str = "timeout", file: str = "app.js") -> Example:
+    package = f"export function ask({{ {option} = «5000|1000» }} = {{}}) {{ return send({option}); }}"
+    return replace(swap(package, app=f'import {{ ask }} from "pkg";\n{app}'), app_file=file)
+
+
+RELIED_ON = VerdictRule(
+    "relied-on",
+    "fail",
+    "{why}",
+    "A call in production code relies on what changed, directly or through another package.",
+    _example("ask();"),
+)
+NOT_RULED_OUT = VerdictRule(
+    "not-ruled-out",
+    "fail",
+    "could not check: {why}",
+    "Production code may reach the change, and it is one that breaks programs most often: a timeout, a limit or "
+    "another watched default, a loop, the history or a request.",
+    _example("export const handler = (options) => ask(options);"),
+)
+MAY_REACH = VerdictRule(
+    "may-reach",
+    "review",
+    "could not check: {why}",
+    "Production code may reach the change, but nothing shows that it does, and the option is not a watched one.",
+    _example("export const handler = (options) => ask(options);", "indent"),
+)
+UNLIKELY_TO_REACH = VerdictRule(
+    "unlikely-to-reach",
+    "review",
+    "probably not reached: {why}",
+    "No name in the code leads to the change. That is no proof, because a value went where it cannot be followed.",
+    swap(
+        "export class Client { ask({ timeout = «5000|1000» } = {}) { return send(timeout); } }",
+        app='import { Client } from "pkg";\nregister(new Client());',
+    ),
+)
+OUTSIDE_PRODUCTION = VerdictRule(
+    "outside-production",
+    "review",
+    "{why}",
+    "Only tests or development tools reach the change, or no source file names the package.",
+    _example("ask();", file="app.test.js"),
+)
+TRANSITIVE_EDIT = VerdictRule(
+    "transitive-edit",
+    "review",
+    "the project does not import this package itself",
+    "An edit in a package that only other packages import. They were written against it, and often changed with it.",
+)
+OUT_OF_REACH = VerdictRule(
+    "out-of-reach",
+    "quiet",
+    "cannot reach the project: {why}",
+    "Every use of the package was followed, and none is affected.",
+    _example("ask({ timeout: 5000 });"),
+)
+NO_SOURCE = VerdictRule(
+    "no-source",
+    "fail",
+    "no source was found that shows which parts are used",
+    "The project has a lockfile and no JavaScript or TypeScript, so every change of a direct dependency counts.",
+)
+HAZARD_RELIED_ON = VerdictRule(
+    "hazard-relied-on",
+    "fail",
+    "a call relies on the hazard",
+    "`audit` found a call in production code that relies on it.",
+)
+HAZARD_IN_TESTS = VerdictRule(
+    "hazard-in-tests", "review", "only tests rely on the hazard", "`audit` found such calls only in tests or tools."
+)
+HAZARD_AVOIDED = VerdictRule(
+    "hazard-avoided", "quiet", "no call is known to rely on the hazard", "`audit` lists each call with the reason."
+)
+GAP_OUTSIDE_PRODUCTION = VerdictRule(
+    "gap-outside-production",
+    "quiet",
+    "{why}",
+    "Something was not read, but production code cannot load it. It is a note, and does not change the exit code.",
+)
+
+_LOADED_BY: dict[Scope, str] = {
+    "tests": "only tests load this package",
+    "tools": "only development tools load this package",
+    "nothing": "no source file names this package",
+}
+
+
+def by_scope(scope: Scope) -> Verdict:
+    """For a change in a package that production code does not load."""
+    return OUTSIDE_PRODUCTION(why=_LOADED_BY[scope])
+
+
+def gap_by_scope(scope: Scope) -> Verdict:
+    return GAP_OUTSIDE_PRODUCTION(why=_LOADED_BY[scope])
+
+
+def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
+    if is_direct:
+        return NO_SOURCE()
+    touch = Touch(Way.POSSIBLE, "other packages import this one")
+    return TRANSITIVE_EDIT() if is_edit else by_touches([touch], is_weighty=is_weighty)
+
+
+def by_audit(roles: Collection[str]) -> Verdict:
+    """`roles` are those of the files whose calls rely on a hazard."""
+    return (HAZARD_RELIED_ON if "production" in roles else HAZARD_IN_TESTS if roles else HAZARD_AVOIDED)()
+
+
+def by_touches(touches: Sequence[Touch], *, is_weighty: bool) -> Verdict:
+    """`is_weighty` holds for a watched default, a loop, the history and a request. There is at least one touch."""
+    live = [touch for touch in touches if touch.way]
+    if not live:
+        return OUT_OF_REACH(why=" or ".join(dict.fromkeys(touch.why for touch in touches)))
+    worst = max(live, key=lambda touch: (touch.in_production, touch.way))
+    if not worst.in_production:
+        return OUTSIDE_PRODUCTION(why="only tests or development tools reach it")
+    if worst.way is Way.SURE:
+        return RELIED_ON(why=worst.why)
+    if worst.way is Way.UNLIKELY:
+        return UNLIKELY_TO_REACH(why=worst.why)
+    return (NOT_RULED_OUT if is_weighty else MAY_REACH)(why=worst.why)
