@@ -64,8 +64,9 @@ class Contacts:
                 file for file in project.namers(bump.new.name, bump.workspaces) if project.role_of(file) == "production"
             ]
             contacts += [_unread(f"{file} names the package without importing it") for file in namers[:1]]
-        if bump.workspaces and not uses and (script := self._scopes.script_running(bump.new)):
-            contacts.append(_unread(f"the script `{script}` runs the package"))
+        for for_production in (True, False) if bump.workspaces else ():
+            if script := self._scopes.script_running(bump.new, for_production):
+                contacts.append(_unread(f"the script `{script}` runs the package", None, for_production))
         return contacts
 
     @cached_property

@@ -115,10 +115,11 @@ class Project:
         tables = [_table(manifest, key) for key in ("devDependencies", "dependencies", "optionalDependencies")]
         return [edge.alias in table for table in tables] == [True, False, False]
 
-    def production_scripts(self) -> dict[str, str]:
-        """The commands that start the application, by name."""
+    def scripts(self, for_production: bool) -> list[tuple[str, str]]:
+        """The name and the command of each script that starts the application, or of each other one."""
         tables = (_table(self._manifest(folder) or {}, "scripts") for folder in self._workspaces)
-        return {name: str(table[name]) for table in tables for name in table if _PRODUCTION_SCRIPTS.fullmatch(name)}
+        scripts = [(name, str(command)) for table in tables for name, command in table.items()]
+        return [each for each in scripts if bool(_PRODUCTION_SCRIPTS.fullmatch(each[0])) == for_production]
 
     def _files_of(self, index: Mapping[str, list[str]], name: str, edges: Iterable[Edge]) -> list[str]:
         held = self._aliases(name, edges).items()

@@ -41,16 +41,16 @@ class Scopes:
         ]
         return "production" in map(self.of_key, holders)
 
-    def script_running(self, package: Locked) -> str | None:
-        """A script that starts the application by running the package's command, or that loads the package by name."""
-        scripts = self._project.production_scripts()
+    def script_running(self, package: Locked, for_production: bool = True) -> str | None:
+        """A script that runs the package's command, or that loads the package by name."""
+        scripts = self._project.scripts(for_production)
         names = [package.name, package.name.rpartition("/")[2]]
-        if any(command.split()[:1] not in (["node"], []) for command in scripts.values()):
+        if any(command.split()[:1] not in (["node"], []) for _, command in scripts):
             with suppress(UnavailableError):  # its own gap says so
                 commands = self._installed.manifest(package).get("bin")
                 names += map(str, commands) if isinstance(commands, dict) else ()
         pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, names))})(?![\w.:-])")
-        return next((name for name, command in scripts.items() if pattern.search(command)), None)
+        return next((name for name, command in scripts if pattern.search(command)), None)
 
     def _of_key(self, key: str) -> Scope:
         waiting, seen, scopes = [key], {key}, list[Scope]()

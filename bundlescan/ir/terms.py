@@ -261,6 +261,11 @@ class SchemaTerm(Expression, frozen=True):
     method: str | None
     arguments: tuple[Term, ...]
 
+    @property
+    def call(self) -> CallTerm:
+        """As it is written."""
+        return CallTerm(self.target if self.method is None else MemberTerm(self.target, self.method), self.arguments)
+
 
 Invocation = CallTerm | NewTerm | SuperTerm
 UNKNOWN_TERM: Final = UnknownTerm()

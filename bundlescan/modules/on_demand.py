@@ -14,19 +14,19 @@ class Modules(Mapping[str, Module]):
     def __init__(self, sources: Sources, summaries: Summaries, version: str = "") -> None:
         """`version` is that of a release. It is hidden as in a scan, so that places agree."""
         self.sources, self.summaries, self._version = sources, summaries, version
-        self._loaded: dict[str, Module] = {}
+        self.loaded: dict[str, Module] = {}
 
     def __getitem__(self, path: str) -> Module:
-        if path not in self._loaded:
+        if path not in self.loaded:
             text = self.sources.files[path]
-            module = self._loaded[path] = Module(path, self)
+            module = self.loaded[path] = Module(path, self)
             update(module, source_of(*scripts_in(path, text), self._version), self.summaries)
             for specifier in module.specifiers:
                 if "*" in specifier:
                     module.targets |= self.sources.workspace.matching(specifier, path)
                 else:
                     self.destination(module, specifier)
-        return self._loaded[path]
+        return self.loaded[path]
 
     def __contains__(self, path: object) -> bool:
         return path in self.sources.files

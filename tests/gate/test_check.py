@@ -88,12 +88,13 @@ def test_from_a_bump_to_the_calling_line_and_both_ways_out(repo, registry, cli):
         ("const options = { maxRetries: 1 }; ask({ ...options })", False),
         ("other(); new Client().close()", False),
         ("ask({ maxRetries: 1, ...rest })", True),
-        ("const mine = (options) => ask(options); mine({ maxRetries: 1 })", True),
+        ("const mine = (options) => ask(options); mine({ maxRetries: 1 })", False),
+        ("export const mine = (options) => ask(options)", True),
         ("retry(ask)", True),
         ("askTwice('calls ask itself')", True),
         ("ask({ maxRetries: 1 }); ask({ maxRetries: 1, ;", True),
         ({}, True),
-        ({"app.ts": "console.log('it may be a plugin')"}, True),
+        ({"app.ts": "load({ plugins: ['sdk'] })"}, True),
     ],
 )
 def test_a_default_fails_unless_it_provably_cannot_reach(bump, source, fails):
@@ -112,7 +113,8 @@ def test_a_default_fails_unless_it_provably_cannot_reach(bump, source, fails):
         ("c.get('/', { timeout: wait ?? 5 })", True),
         ("c.get('/', { timeout: end - start })", True),
         ("c.get('/')", True),
-        ("use(c)", True),
+        ("export const all = new Map([[1, c]]); all.get(1).get()", True),
+        ("use(c)", False),
     ],
 )
 def test_a_method_is_found_through_its_instance(bump, call, expected):
@@ -141,14 +143,15 @@ def test_setting_the_cap_clears_a_change_of_its_default(bump, options, fails):
 def test_another_package_that_imports_the_entry_point_keeps_it_failing(bump, registry, imported, fails):
     registry.publish("kit", "1.0.0", f'import {{ {imported} }} from "sdk"; export const go = () => {{ {imported}() }};')
     kit = {"kit": {"version": "1.0.0", "peerDependencies": {"sdk": "*"}}}
-    assert bump(client(), client(retries=5), "ask({ maxRetries: 1 })", others=kit).exit_code == fails
+    source = 'import { go } from "kit"; go(); ask({ maxRetries: 1 })'
+    assert bump(client(), client(retries=5), source, others=kit).exit_code == fails
 
 
-def test_a_script_that_runs_the_package_keeps_it_failing(bump):
-    files = {"app.ts": IMPORT + "other()", "package.json": {"scripts": {"build": "sdk-cli build"}}}
+@pytest.mark.parametrize(("script", "level"), [("start", "fail"), ("build", "review")])
+def test_a_script_that_runs_the_package_may_reach_any_change(bump, script, level):
+    files = {"app.ts": IMPORT + "other()", "package.json": {"scripts": {script: "sdk-cli now"}}}
     report = bump(client(), client(retries=5), files, bin={"sdk-cli": "index.js"})
-    assert "`build` runs the package" in drift(report, RETRIES).reason
-    assert report.exit_code == 1
+    assert drift(report, RETRIES).level == level
 
 
 def test_only_the_workspace_that_moved_is_searched(bump):
@@ -161,10 +164,11 @@ def test_yarn_classic_sees_a_move_in_package_json_alone_and_unlisted_peers(repo,
     registry.publish("sdk", "1.0.0", client(), type="module")
     registry.publish("sdk", "2.0.0", client(retries=5), type="module")
     registry.publish("kit", "1.0.0", 'export { ask } from "sdk"', peerDependencies={"sdk": "*"})
+    source = IMPORT + 'other(); require("kit").ask()'
     entries = "".join(f'{name}@^{n}:\n  version "{n}.0.0"\n' for name, n in [("sdk", 1), ("sdk", 2), ("kit", 1)])
     repo.commit({"yarn.lock": entries, "package.json": {"dependencies": {"sdk": "^1", "kit": "^1"}}})
-    repo.write({"package.json": {"dependencies": {"sdk": "^2", "kit": "^1"}}, "app.ts": IMPORT + "other()"})
-    assert "kit also imports it" in drift(run_gate("check"), RETRIES).reason
+    repo.write({"package.json": {"dependencies": {"sdk": "^2", "kit": "^1"}}, "app.ts": source})
+    assert lines(drift(run_gate("check"), RETRIES)) == [(2, True)]
 
 
 @pytest.mark.parametrize(("changed", "fails"), [(client(retries=5), True), (client(quiet="true"), False)])
@@ -323,7 +327,7 @@ export class Client {{
         ("c.files.upload()", "", True),
         ("c.chat.attach()", "", True),
         ("c.chat.parse({})", "this.upload();", True),
-        ("use(c.chat)", "", True),
+        ("use(c.chat); export const f = (x) => x.attach()", "", True),
     ],
 )
 def test_the_parts_of_a_client_are_told_apart(bump, call, warm, fails):
@@ -353,10 +357,9 @@ def test_an_accepted_loop_is_stored_readably_and_covers_the_revert_of_a_renamed_
     assert (reverted.exit_code, reverted.notes) == (0, [])
 
 
-def test_in_a_package_too_large_to_follow_a_default_that_went_away_keeps_failing(bump, monkeypatch):
-    monkeypatch.setattr("bundlescan.gate.reach.MAX_INTERNALS_BYTES", 10)
+def test_a_default_that_went_away_is_followed_in_the_old_release(bump):
     report = bump(client(), client().replace("maxRetries = 2", "maxRetries"), "askTwice('calls ask itself')")
-    assert drift(report, RETRIES).fails
+    assert drift(report, RETRIES).reach.id == "relied-on"
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from bundlescan.ir.terms import (
     MemberTerm,
     ObjectTerm,
     PriorTerm,
+    SchemaTerm,
     Slot,
     Term,
     ThisTerm,
@@ -129,8 +130,8 @@ class Routes[Cause]:
         elif type(term) is WithTerm:
             self._need(unit, [term.target], how)
             self._keyed(unit, Entry(term.key, term.value), how, self._members)
-        elif isinstance(term, Invocation):
-            self._call(unit, term, how)
+        elif isinstance(term, Invocation | SchemaTerm):
+            self._call(unit, term.call if isinstance(term, SchemaTerm) else term, how)
         else:
             self._touch(unit)
             if isinstance(term, Expression):
@@ -212,7 +213,10 @@ class Routes[Cause]:
         if type(term) is CallTerm and statements.is_loader(callee) and arguments:
             if module := statements.module_behind(unit, term):
                 self._export(module, WHOLE, how)
-            self.loads_by_name |= statements.is_relative_name(arguments[0])
+            elif statements.is_relative_name(arguments[0]):
+                self.loads_by_name = True
+                for module in filter(None, map(unit.module.behind, [*unit.module.targets])):
+                    self._export(module, WHOLE, How.ESCAPED)
         elif statements.only_defines(unit, callee):
             self._need(unit, [term.callee])
             if len(arguments) > 2 and type(arguments[1]) is str:
@@ -242,7 +246,7 @@ class Routes[Cause]:
         if not module.is_esm:
             exact = [*self._statements.assigned_exports(module, name)]
             self._needs += [Need(unit, term, how) for unit, term in exact]
-            if not exact:
+            if not exact or any(self._statements.uses_this(*each) for each in exact):
                 self._read(name)
                 self._binding(module, "exports", how if name in (WHOLE, "default") else How.HELD)
         elif name == WHOLE:

@@ -81,6 +81,15 @@ class Statements:
                     yield unit, term.value
                 term = term.target
 
+    def uses_this(self, unit: Unit, term: Term) -> bool:
+        """Whether a term is a function, or names one, that reads the object which it is called on."""
+        if isinstance(term := held(term), GlobalTerm):
+            return any(
+                type(held(value)) is FunctionTerm and self.uses_this(home, value)
+                for home, value in self.writes(unit.module, term.name)
+            )
+        return type(term) is FunctionTerm and self.body(unit).functions[term.index].uses_this
+
     def entries_under(self, unit: Unit, target: Term, key: str) -> Iterator[Term]:
         """What an object literal of the same statement has under a key."""
         if type(literal := held(target)) is ObjectTerm:

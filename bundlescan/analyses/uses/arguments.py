@@ -207,7 +207,7 @@ class Argument:
             if key in value.entries:
                 return [value.member(key), *computed], False
             inherited, may_lack = self._with([value.base])._entries(key, depth + 1)
-            return inherited + computed, may_lack
+            return inherited + computed, may_lack and not computed
         if isinstance(value, Without):
             return ([], True) if key in value.taken else self._with([value.base])._entries(key, depth + 1)
         if type(value) is Merged:

@@ -84,7 +84,7 @@ class Inside:
     def settings_behind(self, place: Location, key: str) -> list[Location]:
         """The module's variables that the code at a place writes and that have the key, as a shared config does."""
         module = self._modules.get(place.file)
-        unit = module and _unit_at(module, place)
+        unit = _unit_at(module, place) if module else None
         if module is None or unit is None:
             return []
         homes = (home for name in sorted(self._statements.body(unit).assigns) for home in _homes(module, name))

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from bundlescan.analyses.uses.acts import deeds_in
 from bundlescan.evaluate.budget import Budget
-from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice, outcomes
-from bundlescan.evaluate.dependencies import Library
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.host import HOSTS
@@ -31,6 +30,7 @@ from bundlescan.ir.terms import (
     DeleteTerm,
     GlobalTerm,
     MemberTerm,
+    SchemaTerm,
     Slot,
     Term,
     WithTerm,
@@ -65,6 +65,20 @@ def write_in(frame: Frame, act: Act) -> Write | None:
     return Write(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
 
 
+class Package(External):
+    """An import, under its whole specifier. A call of it stays as it is written, but for a compiler's helper."""
+
+    __slots__ = ("patterns",)
+
+    def __init__(self, specifier: str, patterns: Patterns) -> None:
+        super().__init__(specifier)
+        self.patterns = patterns
+
+    def member(self, key: Value) -> Value:
+        role = self.patterns.helper_named(key) if type(key) is str else None
+        return helper(role) if role else super().member(key)
+
+
 class CallerFrame(Interpreter):
     __slots__ = ()
     globals: CallerLinker
@@ -83,7 +97,7 @@ class CallerFrame(Interpreter):
             return self.globals.read(self.evaluate(term.target), term.key)
         if type(term) is GlobalTerm:
             return self.globals.seen_from(self, term.name)
-        return super().evaluate(term)
+        return super().evaluate(term.call if type(term) is SchemaTerm else term)
 
     def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> Frame:
         frame = super().enter(function, arguments, this, load_depth)
@@ -93,8 +107,6 @@ class CallerFrame(Interpreter):
 
 
 class CallerLinker(Linker):
-    """An import of a package is a `Library` under the whole specifier, so that its subpath is kept."""
-
     interpreter = CallerFrame
 
     def __init__(self, modules: Modules, patterns: Patterns) -> None:
@@ -111,8 +123,8 @@ class CallerLinker(Linker):
         outside = self.modules.destination(module, specifier).outside
         if outside is None:
             return super().imported(module, specifier, name, reader, hops) if module.behind(specifier) else UNKNOWN
-        is_nodes = outside.removeprefix("node:") in HOSTS
-        whole = self._external(outside, reader) if is_nodes else Library(outside, self._patterns)
+        is_plumbing = outside.removeprefix("node:") in HOSTS or "/helpers/" in outside
+        whole = self._external(outside, reader) if is_plumbing else Package(outside, self._patterns)
         return whole if name == WHOLE else member(whole, name)
 
     def exported(self, module: Module, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
@@ -130,6 +142,12 @@ class CallerLinker(Linker):
         before = sum(unit.offset < frame.unit.offset for unit in writers) if frame.outer is None else 0
         value = self.binding(module, name, frame.unit, before or None)
         return UNKNOWN if value is UNDEFINED and not writers else value  # such as `window`, which Node lacks
+
+    def prior(self, unit: Unit, name: str) -> Value:
+        """A global that a statement hands to a call counts as written there, though nothing declares it."""
+        value = super().prior(unit, name)
+        is_declared = value is not UNDEFINED or re.search(rb"\b(let|var)\b[^;]*?%b" % _escaped(name), unit.module.source)
+        return value if is_declared else builtin(name)
 
     def binding(self, module: Module, name: str, reader: Unit | None, before: int | None = None) -> Value:
         first = super().binding(module, name, reader, before)

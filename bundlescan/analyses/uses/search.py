@@ -27,6 +27,7 @@ from bundlescan.ir.terms import (
     Invocation,
     MemberTerm,
     ObjectTerm,
+    SchemaTerm,
     Term,
     held,
 )
@@ -144,7 +145,8 @@ class Search:
             scene, act = start._replace(frame=deed.frame), deed.act
             place = self._lines.of(deed.frame.unit, act.offset)
             self._reads(scene, deed, place)
-            if act.kind == "call" and isinstance(invocation := held(act.term), Invocation):
+            invocation = term.call if type(term := held(act.term)) is SchemaTerm else term
+            if act.kind == "call" and isinstance(invocation, Invocation):
                 self._call(scene, act.term, invocation, place)
             if write := write_in(deed.frame, act):
                 if act.name not in ("exports", "module"):
@@ -287,7 +289,7 @@ class Search:
         for unit in sight.units:
             self._walk(Scene(self._linker.frame(unit)))
         is_in_markup = any(module.path.endswith(DOCUMENTS) or module.errors for module in sight.names)
-        is_named_elsewhere = function.uses_this and function.name in self.loose_keys()
+        is_named_elsewhere = function.name not in frame.unit.statement.writes and function.name in self.loose_keys()
         return not (function in self._escaped or is_in_markup or is_named_elsewhere or any(sight.left_open()))
 
 
