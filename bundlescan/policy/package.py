@@ -11,7 +11,7 @@ from bundlescan.changes.hazards import find_hazards
 from bundlescan.changes.package import compare
 from bundlescan.changes.rows import changed_rows
 from bundlescan.model.facts import ReleaseFacts
-from bundlescan.model.report import Drift, PackageReport, Verdict
+from bundlescan.model.report import Drift, PackageReport
 from bundlescan.policy.edit_list import Steps, list_edits, precedent_in
 from bundlescan.policy.fail_on import fails_from
 from bundlescan.policy.hazards import judge_hazard

@@ -146,7 +146,9 @@ class CallerLinker(Linker):
     def prior(self, unit: Unit, name: str) -> Value:
         """A global that a statement hands to a call counts as written there, though nothing declares it."""
         value = super().prior(unit, name)
-        is_declared = value is not UNDEFINED or re.search(rb"\b(let|var)\b[^;]*?%b" % _escaped(name), unit.module.source)
+        is_declared = value is not UNDEFINED or re.search(
+            rb"\b(let|var)\b[^;]*?%b" % _escaped(name), unit.module.source
+        )
         return value if is_declared else builtin(name)
 
     def binding(self, module: Module, name: str, reader: Unit | None, before: int | None = None) -> Value:
