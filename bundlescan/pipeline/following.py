@@ -1,6 +1,6 @@
 """A default that seems to vanish, appear or become computed may only have moved into a dependency, or out of one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -38,21 +38,59 @@ class _Lead(Struct):
 def followed(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:
     """The report on each. Which version a range gives can change from run to run, so that alone is worked out anew."""
     reports = library.reports(comparisons)
-    searches = {}
-    for place, (comparison, report) in enumerate(zip(comparisons, reports, strict=True)):
-        if drifts := [*filter(_in_question, report.drift)]:
-            searches[place] = Task(comparison.title, comparison.sources, partial(_doubts, library, comparison, drifts))
-    repeats = {}
-    for place, doubts in zip(searches, library.work_out("doubts", list[_Doubt], [*searches.values()]), strict=True):
-        comparison = comparisons[place]
-        if leads := [_lead(library, comparison.sources[doubt.index], doubt) for doubt in doubts]:
-            repeats[place] = Task(
-                f"{comparison.title} {[lead.problems for lead in leads]}",
-                (*comparison.sources, *(lead.source for lead in leads)),
-                partial(_compare_again, library, comparison, leads),
-            )
+    asked = {place: [*filter(_in_question, report.drift)] for place, report in enumerate(reports)}
+    # Following a whole range costs as much as scanning it, so each drift's own two releases are tried first.
+    trials = {}
+    ranges = {place: drifts for place, drifts in asked.items() if len(comparisons[place].sources) > 2}
+    for place, leads in _leads(library, comparisons, ranges, is_trial=True).items():
+        trials[place] = _task(comparisons[place], leads, partial(_founded, library, comparisons[place], leads))
+    founded = dict(zip(trials, library.work_out("founded", list[Finding], [*trials.values()]), strict=True))
+    asked |= {place: [x for x in ranges[place] if _in_question(x) in founded.get(place, ())] for place in ranges}
+    repeats = {
+        place: _task(comparisons[place], leads, partial(_compare_again, library, comparisons[place], leads))
+        for place, leads in _leads(library, comparisons, asked, is_trial=False).items()
+    }
     again = dict(zip(repeats, library.work_out("followed", PackageReport, [*repeats.values()]), strict=True))
     return [again.get(place, report) for place, report in enumerate(reports)]
+
+
+def _leads(
+    library: Library, comparisons: Sequence[Comparison], asked: Mapping[int, list[Drift]], is_trial: bool
+) -> dict[int, list[_Lead]]:
+    """By the place of each comparison that has any."""
+    searches = {
+        place: Task(
+            f"{comparisons[place].title} {is_trial} {[drift.fact for drift in drifts]}",
+            comparisons[place].sources,
+            partial(_doubts, library, comparisons[place], drifts, is_trial),
+        )
+        for place, drifts in asked.items()
+        if drifts
+    }
+    found = zip(searches, library.work_out("doubts", list[_Doubt], [*searches.values()]), strict=True)
+    return {
+        place: [_lead(library, comparisons[place].sources[doubt.index], doubt) for doubt in doubts]
+        for place, doubts in found
+        if doubts
+    }
+
+
+def _task[T](comparison: Comparison, leads: list[_Lead], work: Callable[[], T]) -> Task[T]:
+    title = f"{comparison.title} {[lead.problems for lead in leads]}"
+    return Task(title, (*comparison.sources, *(lead.source for lead in leads)), work)
+
+
+def _founded(library: Library, comparison: Comparison, leads: list[_Lead]) -> list[Finding]:
+    """The defaults that look different with the dependencies, or for which those could not be read."""
+    founded = []
+    for lead in leads:
+        alone, linked = library.facts(comparison.sources[lead.doubt.index]), library.facts(lead.source)
+        is_unread = bool(lead.problems) or not {*linked.gaps} <= {*alone.gaps}
+        for asked, _ in lead.doubt.questions:
+            merged = _merge(alone, linked, [asked])
+            if is_unread or merged.entry_points != alone.entry_points or {*merged.findings} != {*alone.findings}:
+                founded.append(asked)
+    return founded
 
 
 def _in_question(drift: Drift) -> Finding | None:
@@ -63,22 +101,20 @@ def _in_question(drift: Drift) -> Finding | None:
     return candidates[0] if is_open else None
 
 
-def _doubts(library: Library, comparison: Comparison, drifts: list[Drift]) -> list[_Doubt]:
-    """The whole range is searched only if a release on one side of these drifts has a doubt."""
-    asked = [*dict.fromkeys(filter(None, map(_in_question, drifts)))]
-    owners = {name for finding in asked for name in names_of(finding)}
-
-    def doubt(index: int) -> _Doubt | None:
-        facts = library.facts(comparison.sources[index])
-        holders, ranges = _Holders(facts, owners), dict(facts.dependencies)
-        questions = [(finding, found) for finding in asked if (found := holders.of(finding))]
-        needed = {name: ranges[name] for _, found in questions for name in found}
-        return _Doubt(index, questions, needed) if questions else None
-
-    sides = {version for drift in drifts for version in (drift.from_version, drift.to_version)}
-    if not any(doubt(index) for index, source in enumerate(comparison.sources) if source.shown in sides):
-        return []
-    return [*filter(None, map(doubt, range(len(comparison.sources))))]
+def _doubts(library: Library, comparison: Comparison, drifts: list[Drift], is_trial: bool) -> list[_Doubt]:
+    """A trial asks each release only about the drifts that it is a side of."""
+    doubts = []
+    for index, source in enumerate(comparison.sources):
+        own = (drift for drift in drifts if not is_trial or source.shown in (drift.from_version, drift.to_version))
+        if asked := [*dict.fromkeys(filter(None, map(_in_question, own)))]:
+            facts = library.facts(source)
+            holders = _Holders(facts, {name for finding in asked for name in names_of(finding)})
+            if questions := [(finding, found) for finding in asked if (found := holders.of(finding))]:
+                ranges = dict(facts.dependencies)
+                doubts.append(
+                    _Doubt(index, questions, {name: ranges[name] for _, found in questions for name in found})
+                )
+    return doubts
 
 
 def _lead(library: Library, source: Source, doubt: _Doubt) -> _Lead:
