@@ -2,29 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Literal
 
 from bundlescan.model.report import Drift
 
+type Grouping = Literal["value", "name", "place"]
+"""What the drifts of one cause share: a place and their values, a name and their values, or only a place."""
 
-def causes_of(drifts: Sequence[Drift], stamps: Sequence[bool]) -> list[str]:
-    """A text for each drift, equal for those with one cause. The copies of a stamp have one cause wherever they are."""
-    places = [_place(drift, is_stamp) for drift, is_stamp in zip(drifts, stamps, strict=True)]
+
+def causes_of(drifts: Sequence[Drift], groupings: Sequence[Grouping]) -> list[str]:
+    """A text for each drift, equal for those with one cause."""
+    causes = [*map(_cause, drifts, groupings, strict=True)]
     keys: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for drift, place in zip(drifts, places, strict=True):
-        keys[place, drift.finding.owner].add(_key(drift))
+    for drift, cause, grouping in zip(drifts, causes, groupings, strict=True):
+        if grouping == "value":
+            keys[cause, drift.finding.owner].add(_key(drift))
     # The options of one object of defaults share a place. Two of them on one owner are two changes.
-    crowded = {place for (place, _), found in keys.items() if len(found) > 1}
-    return [
-        f"{place} {_key(drift)}" if place in crowded else place for drift, place in zip(drifts, places, strict=True)
-    ]
+    crowded = {cause for (cause, _), found in keys.items() if len(found) > 1}
+    return [f"{each} {_key(drift)}" if each in crowded else each for drift, each in zip(drifts, causes, strict=True)]
 
 
-def _place(drift: Drift, is_stamp: bool) -> str:
+def _cause(drift: Drift, grouping: Grouping) -> str:
     finding = drift.finding
-    at = finding.defined_at or finding.locations[0]
-    where = _key(drift) if is_stamp else f"{at.file}:{at.line}:{at.column}"
-    values = " ".join(side.value if side else "None" for side in (drift.old, drift.new))
-    return f"{finding.kind} {drift.from_version} {drift.to_version} {where} {values}"
+    at = (grouping == "value" and finding.defined_at) or finding.locations[0]
+    where = _key(drift) if grouping == "name" else f"{at.file}:{at.line}:{at.column}"
+    values = [] if grouping == "place" else [side.value if side else "None" for side in (drift.old, drift.new)]
+    return " ".join([finding.kind, drift.from_version, drift.to_version, where, *values])
 
 
 def _key(drift: Drift) -> str:

@@ -1,16 +1,11 @@
 """One fact's change between two releases, and the evidence that its verdict rests on."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
 from bundlescan.changes.absence import Absence
 from bundlescan.changes.surface import Surface
-from bundlescan.model.code import Precedent as Precedent
+from bundlescan.model.code import CodeChanges, Precedent
 from bundlescan.model.facts import Finding
-
-type PrecedentOf = Callable[[Finding, str, str, bool], Precedent]
-"""Called with a finding, the two versions, and whether the finding appears in the second or goes away."""
 
 
 class Change(Struct, frozen=True):
@@ -19,6 +14,8 @@ class Change(Struct, frozen=True):
     old: Finding | None
     """None is a proven absence, as with `new`."""
     new: Finding | None
+    code: CodeChanges
+    """How the code of the two differs. It is empty unless they are neighbours."""
 
     @property
     def finding(self) -> Finding:
@@ -34,3 +31,19 @@ class Change(Struct, frozen=True):
             return None
         home, other = (self.after, self.before) if self.new else (self.before, self.after)
         return Absence(self.finding, home, other)
+
+    @property
+    def precedent(self) -> Precedent:
+        """What the code of the release that lacks the fact does at its place."""
+        wanted = self.old is None, self.finding.option, self.finding.locations[0]
+        found = (each for each in self.code.defaults if (each.appears, each.option, each.location) == wanted)
+        return Precedent() if self.old and self.new else next((each.precedent for each in found), Precedent())
+
+    @property
+    def is_reached(self) -> bool:
+        """Whether an export leads to the line that changed, even if no route for the option was found."""
+        places = {(place.file, place.line) for place in self.finding.sources}
+        differences = (each for function in self.code.functions for each in function.differences)
+        return any(
+            (line.location.file, line.location.line) in places for each in differences for line in each.new_lines
+        )

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from bundlescan.changes.change import Change
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import agree, same, same_value, variant_values
+from bundlescan.model.code import CodeChanges, Steps
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Fact, Run
 
@@ -45,14 +46,14 @@ def runs_of(track: Track, timeline: Timeline) -> list[Run]:
     return runs
 
 
-def course_of(fact: Fact, track: Track, timeline: Timeline) -> Course | None:
+def course_of(fact: Fact, track: Track, timeline: Timeline, code: Steps) -> Course | None:
     if len(track.spans) == 1 and (track.spans[0].first, track.spans[0].last) == (0, timeline.end):
         return None
     sightings = list(_sightings(track, timeline))
-    steps = [change for old, new in pairwise(sightings) if (change := _change(old, new, timeline))]
+    steps = [change for old, new in pairwise(sightings) if (change := _change(old, new, timeline, code))]
     if not steps:
         return None
-    ends = _change(sightings[0], sightings[-1], timeline)
+    ends = _change(sightings[0], sightings[-1], timeline, code)
     return Course(fact, steps, ends, _lasting(steps) if ends else set())
 
 
@@ -77,7 +78,7 @@ def _sightings(track: Track, timeline: Timeline) -> Iterator[Sighting]:
     yield from absence(range(start, timeline.end + 1), start - 1, timeline.latest(track))
 
 
-def _change(old: Sighting, new: Sighting, timeline: Timeline) -> Change | None:
+def _change(old: Sighting, new: Sighting, timeline: Timeline, code: Steps) -> Change | None:
     before, after = timeline.surfaces[old.at], timeline.surfaces[new.at]
     was, now = old.finding, new.finding
     if was and not now and was.public:
@@ -90,7 +91,7 @@ def _change(old: Sighting, new: Sighting, timeline: Timeline) -> Change | None:
         was, now = _other_build(was, now), _other_build(now, was)
     elif was and now and was.computed and now.computed and (before.release.gaps or after.release.gaps):
         return None  # What its helper can return may lie in the gap.
-    return Change(before, after, was, now)
+    return Change(before, after, was, now, code.get((before.version, after.version), CodeChanges()))
 
 
 def _other_build(finding: Finding, other: Finding) -> Finding:

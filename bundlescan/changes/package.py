@@ -10,6 +10,7 @@ from bundlescan.changes.identity import names_of
 from bundlescan.changes.repointing import with_repointed_names
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import same_value
+from bundlescan.model.code import Steps
 from bundlescan.model.facts import Gap, ReleaseFacts
 from bundlescan.model.report import Fact
 from bundlescan.rulebook import Rulebook
@@ -24,13 +25,13 @@ class Changes(Struct):
     notes: list[str] = field(default_factory=list)
 
 
-def compare(releases: Sequence[ReleaseFacts], rules: Rulebook) -> Changes:
+def compare(releases: Sequence[ReleaseFacts], rules: Rulebook, code: Steps) -> Changes:
     scanned, gaps = _scanned(releases)
     if not any(release.has_javascript for release in scanned):
         return Changes(gaps)
     timeline = Timeline(with_repointed_names(scanned))
     facts = {track: _fact(track, timeline, rules) for track in timeline.tracks}
-    courses = [course for track, fact in facts.items() if (course := course_of(fact, track, timeline))]
+    courses = [course for track, fact in facts.items() if (course := course_of(fact, track, timeline, code))]
     notes = list(dict.fromkeys(_renames(timeline)))
     notes += scanned[-1].notes or scanned[0].notes
     if any(release.cut_short for release in scanned):

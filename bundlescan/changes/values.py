@@ -36,6 +36,12 @@ def literals_in(value: str) -> set[str]:
     return set(_LITERAL.findall(value))
 
 
+def differ_only_in_literals(old: str, new: str) -> bool:
+    """Not for functions, or for values that are cut short."""
+    is_plain = is_whole(old + new) and "=>" not in old + new
+    return is_plain and old != new and _LITERAL.split(old) == _LITERAL.split(new)
+
+
 def is_data(value: str) -> bool:
     """A number, string, boolean, array, object or pattern, as against a function or a call."""
     return bool(_DATA.match(value))

@@ -1,5 +1,6 @@
 """How the code of two releases differs. It is evidence: `policy/` decides what it means."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from bundlescan.model.facts import Location, Record
@@ -78,3 +79,7 @@ class CodeChanges(Record, frozen=True):
     defaults: tuple[OneSidedDefault, ...] = ()
     has_code: bool = False
     """False where neither release has an entry point with code, so that nothing was compared."""
+
+
+type Steps = Mapping[tuple[str, str], CodeChanges]
+"""By the two versions, in the order of the range."""

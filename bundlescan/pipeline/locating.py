@@ -6,11 +6,11 @@ from functools import cache
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from bundlescan.changes.changelog import quote
+from bundlescan.changes.changelog import quote, quote_about
 from bundlescan.changes.surface import Surface
-from bundlescan.changes.values import same
+from bundlescan.changes.values import agree
 from bundlescan.errors import UnavailableError
-from bundlescan.model.report import Drift, PackageReport
+from bundlescan.model.report import Drift, Edit, PackageReport
 from bundlescan.npm.versions import between, sort_key
 from bundlescan.pipeline.library import Comparison, Library
 from bundlescan.pipeline.settings import Pin
@@ -20,40 +20,40 @@ _MAX_UNREADABLE = 3
 
 
 class _Search(Struct):
-    """Looks for the release from which on the fact is as in the newer of the drift's two."""
+    """Looks for the first release that has the change."""
 
-    drift: Drift
+    change: Drift | Edit
+    comparison: Comparison
     older: Source
     newer: Source
     versions: list[str]
-    """Oldest first. The first differs from `newer` and the last does not."""
+    """Oldest first. The first does not have the change, and the last does."""
     unreadable: set[str] = field(default_factory=set)
+
+    @property
+    def is_upgrade(self) -> bool:
+        return self.newer.version == self.change.to_version
 
     def next_probe(self) -> str | None:
         open_versions = [version for version in self.versions[1:-1] if version not in self.unreadable]
         has_hope = open_versions and len(self.unreadable) < _MAX_UNREADABLE
         return open_versions[len(open_versions) // 2] if has_hope else None
 
-    def narrow(self, probe: Surface, older: Surface, newer: Surface) -> None:
-        drift, place = self.drift, self.versions.index(probe.version)
-        start, goal = (drift.old, drift.new) if newer.version == drift.to_version else (drift.new, drift.old)
-        known, home = (goal, newer) if goal else (drift.finding, older)
-        found = probe.find(known, home) or (start and probe.find(start, older))
-        if not found and probe.may_hide(known, home):
-            self.unreadable.add(probe.version)
-        elif same(found, goal) if found and goal else found is goal:
-            self.versions = self.versions[: place + 1]
+    def up_to(self, probe: Source) -> Comparison:
+        """In the direction of the change."""
+        return replace(self.comparison, sources=(self.older, probe) if self.is_upgrade else (probe, self.older))
+
+    def narrow(self, version: str, has_it: bool | None) -> None:
+        place = self.versions.index(version)
+        if has_it is None:
+            self.unreadable.add(version)
         else:
-            self.versions = self.versions[place:]
+            self.versions = self.versions[: place + 1] if has_it else self.versions[place:]
 
 
 def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]) -> None:
     """All searches step together, so that each round is one batch. A search that cannot finish names no release."""
-    scanned = [
-        (comparison, report)
-        for comparison, report in scanned
-        if any(drift.fails for drift in report.drift) and not any(source.path for source in comparison.sources)
-    ]
+    scanned = [(each, report) for each, report in scanned if not any(source.path for source in each.sources)]
     library.fetch_packuments(comparison.name for comparison, _ in scanned)
     searches = [search for comparison, report in scanned for search in _searches(library, comparison, report)]
 
@@ -61,27 +61,27 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
     def surface(source: Source) -> Surface:
         return Surface(library.facts(source))
 
-    def focused(source: Source, search: _Search) -> Source:
-        """On the exports that the bump itself was analysed for."""
-        focus = surface(search.newer).release.focus
+    def source_of(search: _Search, version: str) -> Source:
+        """To be analysed for the same exports as the bump itself."""
+        if version == search.newer.version:
+            return search.newer
+        (source,), focus = library.resolve([Pin(search.newer.name, version)]), surface(search.newer).release.focus
         return source if focus is None else replace(source, uses=frozenset(focus))
 
-    while probes := [(search, version) for search in searches if (version := search.next_probe())]:
-        resolved = library.resolve([Pin(search.newer.name, version) for search, version in probes])
-        sources = [focused(source, search) for (search, _), source in zip(probes, resolved, strict=True)]
-        library.prepare(sources)
-        for (search, _), source in zip(probes, sources, strict=True):
-            search.narrow(surface(source), surface(search.older), surface(search.newer))
-    for search in searches:
-        if len(search.versions) == 2:
-            drift, found = search.drift, search.versions[1]
-            drift.introduced_in = found
-            if found != drift.to_version:
-                is_newer = found == search.newer.version
-                source = (
-                    search.newer if is_newer else focused(library.resolve([Pin(search.newer.name, found)])[0], search)
-                )
-                drift.changelog = quote(surface(source).release.changelog, drift.old, drift.new)
+    while asked := [(search, source_of(search, version)) for search in searches if (version := search.next_probe())]:
+        wanted = [*dict.fromkeys(search.up_to(probe) for search, probe in asked if isinstance(search.change, Edit))]
+        library.prepare([probe for _, probe in asked], [step for each in wanted for step in each.steps])
+        reports = dict(zip(wanted, library.reports(wanted), strict=True))
+        for search, probe in asked:
+            if isinstance(search.change, Edit):
+                search.narrow(probe.version, _has_edit(reports[search.up_to(probe)], search.change))
+            else:
+                sides = map(surface, (probe, search.older, search.newer))
+                search.narrow(probe.version, _has_drift(search.change, *sides))
+    for search in (search for search in searches if len(search.versions) == 2):
+        change, found = search.change, search.versions[1]
+        change.introduced_in = found
+        change.changelog = _quoted(surface(source_of(search, found)).release.changelog, change)
 
 
 def _searches(library: Library, comparison: Comparison, report: PackageReport) -> Iterator[_Search]:
@@ -90,8 +90,28 @@ def _searches(library: Library, comparison: Comparison, report: PackageReport) -
     except UnavailableError:
         return
     sources = {source.shown: source for source in comparison.sources if source.name == comparison.name}
-    for drift in report.drift:
-        older, newer = sorted((drift.from_version, drift.to_version), key=sort_key)
-        if drift.fails and older in sources and newer in sources and not sources[newer].label:
+    for change in report.failing_changes:
+        older, newer = sorted((change.from_version, change.to_version), key=sort_key)
+        if older in sources and newer in sources and not sources[newer].label:
             inner = [v for v in between(published, older, newer, library.settings.pre) if v not in (older, newer)]
-            yield _Search(drift, sources[older], sources[newer], [older, *inner, newer])
+            yield _Search(change, comparison, sources[older], sources[newer], [older, *inner, newer])
+
+
+def _has_drift(drift: Drift, probe: Surface, older: Surface, newer: Surface) -> bool | None:
+    """Whether the fact is in the probe as it is in the newer release. None when a gap hides it."""
+    start, goal = (drift.old, drift.new) if newer.version == drift.to_version else (drift.new, drift.old)
+    known, home = (goal, newer) if goal else (drift.finding, older)
+    found = probe.find(known, home) or (probe.find(start, older) if start else None)
+    return None if not found and probe.may_hide(known, home) else agree(found, goal)
+
+
+def _has_edit(report: PackageReport, edit: Edit) -> bool | None:
+    if any((each.function, each.own) == (edit.function, edit.own) for each in report.edits):
+        return True
+    return None if any(gap.file is None for gap in report.gaps) else False
+
+
+def _quoted(entry: str | None, change: Drift | Edit) -> str | None:
+    if isinstance(change, Drift):
+        return quote(entry, change.old, change.new)
+    return quote_about(entry, change.option or change.function, change.own.reason, change.function, or_all=True)

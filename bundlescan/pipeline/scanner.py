@@ -99,8 +99,8 @@ class Scanner:
         return self._library.remember(namespace, key, kind, work, is_final)
 
     def locate(self, reports: Sequence[PackageReport]) -> None:
-        """Sets `introduced_in` and `changelog` on each failing drift by bisecting the releases in between."""
-        if failing := [report for report in reports if any(drift.fails for drift in report.drift)]:
+        """Sets `introduced_in` and `changelog` on each failing drift and edit by bisecting the releases in between."""
+        if failing := [report for report in reports if report.failing_changes]:
             from bundlescan.pipeline.locating import locate
 
             locate(self._library, [(self._comparison_of(report), report) for report in failing])

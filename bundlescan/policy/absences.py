@@ -1,8 +1,8 @@
 """The verdict on a default that appears or goes away."""
 
 from bundlescan.changes.absence import Absence
-from bundlescan.changes.change import Precedent
 from bundlescan.changes.values import is_off, is_reference
+from bundlescan.model.code import Precedent
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
 
@@ -47,6 +47,7 @@ LOST = VerdictRule(
     "review",
     "found in one release only, though both have the code that gives it",
     "The code is unchanged and the way to it changed. Either callers reach it differently, or the analysis lost it.",
+    swap("function ask({ timeout = 50 }) { return send(timeout) }\nexport const get = (o) => «ask(o)|o.send(ask)»"),
 )
 CUT_SHORT = VerdictRule(
     "too-large-to-follow",
@@ -61,11 +62,12 @@ EXPORT_REMOVED = VerdictRule(
     "A watched default or a loop went away with the function or constant that had it.",
     swap("export function ping() {}«\nexport function ask({ timeout = 5000 }) { return send(timeout) }|»"),
 )
-EXPORT_ADDED = VerdictRule(
-    "newly-exported-code-changed",
+ONE_EXPORTS = VerdictRule(
+    "exported-on-one-side",
     "review",
-    "{event} in code that only one release exports, and {other} does something else there",
-    "The function is in both releases and is exported by one. Callers may have reached it through another export.",
+    "{event}, with an export whose code {other} may have too",
+    "A function is not new because it is newly exported. Callers may have reached it through another export.",
+    swap("«|export »function print({ indent«| = 2» }) { return pad(indent) }\nexport const run = (name) => eval(name)"),
 )
 SAME = VerdictRule(
     "same-as-before",
@@ -128,15 +130,17 @@ def judge_absent(absence: Absence, precedent: Precedent, topic: str | None, *, a
 
 def rule_without_owner(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> VerdictRule:
     """For a fact of any kind, when the other release does not export its owner."""
-    if precedent.kind in _DIFFERENT:
-        return EXPORT_ADDED
+    if precedent.kind == "other-value" and precedent.value:
+        return OTHER_VALUE
     if appears:
-        return NEW_EXPORT
+        return NEW_EXPORT if precedent.kind in ("new-function", "still-there", *_SAME) else ONE_EXPORTS
     if absence.has_it_under_another_name:
         return STAYS
     if precedent.kind == "still-there":
         return LOST
-    return EXPORT_REMOVED if topic else GONE_WITH_EXPORT
+    if topic:
+        return EXPORT_REMOVED
+    return GONE_WITH_EXPORT if precedent.kind in ("new-function", *_SAME) else ONE_EXPORTS
 
 
 def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> VerdictRule:

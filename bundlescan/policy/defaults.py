@@ -1,7 +1,7 @@
 """The verdict on a default that both releases have."""
 
 from bundlescan.changes.rows import changed_rows
-from bundlescan.changes.values import is_code, is_off, literals_in
+from bundlescan.changes.values import differ_only_in_literals, is_code, is_off, literals_in
 from bundlescan.model.facts import OTHERWISE, Finding
 from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
@@ -51,7 +51,8 @@ OTHER_RESULT = VerdictRule(
     "default-gives-other-result",
     "fail",
     "the default is computed, and can give another result",
-    "A watched default is code in both releases, and the two can give different results.",
+    "A default is computed in both releases, and the two can give different results. It is watched, or the two differ "
+    "only in a literal.",
     swap("export function ask({ text, maxTokens = text.length * «2|4» }) { return send(text, maxTokens) }"),
 )
 OTHER_CODE = VerdictRule(
@@ -59,7 +60,7 @@ OTHER_CODE = VerdictRule(
     "review",
     "the default is code, and that code changed",
     "A default that is not watched is a function or an expression, and it differs. It may still give the same result.",
-    swap("export function round({ mode = pick(«'down'|'up'») }) { return use(mode) }"),
+    swap("import { grow, fit } from 'sizes'\nexport const f = ({ x, size = «grow(x, 2)|fit(x, 3)» }) => use(size)"),
 )
 MAY_BE_RESPELLED = VerdictRule(
     "default-may-be-respelled",
@@ -73,19 +74,19 @@ INTERNAL_CHANGED = VerdictRule(
     "internal-default-changed",
     "review",
     "the default changed, in code to which no route from an export was found",
-    "A watched default changed in a function that the package does not export. Callers may reach it in a way that "
-    "bundlescan did not follow.",
+    "A watched default changed in a function that no export leads to. Callers may reach it in a way that bundlescan "
+    "did not follow.",
     swap("function ask({ timeout = «5000|1000» }) { return send(timeout) }\nexport const run = (name) => eval(name)"),
 )
 
 
-def judge_changed(old: Finding, new: Finding, topic: str | None) -> Verdict:
-    if not (old.public or new.public):
+def judge_changed(old: Finding, new: Finding, topic: str | None, *, is_reached: bool) -> Verdict:
+    if not (old.public or new.public or (is_reached and not old.computed and not new.computed)):
         return INTERNAL_CHANGED()
     if rows := changed_rows(old, new):
         return _judge_rows(rows)
     if old.computed and new.computed:
-        return OTHER_RESULT() if topic else OTHER_CODE()
+        return OTHER_RESULT() if topic or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
     if not (old.computed or new.computed):
         return OTHER_CODE() if not topic and is_code(old.value) and is_code(new.value) else DEFAULT_CHANGED()
     fixed, computed = (new, old) if old.computed else (old, new)

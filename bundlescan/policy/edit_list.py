@@ -1,37 +1,26 @@
 """Turns the differences in code into the edits of a report: one for each function and verdict, most serious first."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from bundlescan.changes.changelog import quote_about
 from bundlescan.changes.edits.explained import explains
-from bundlescan.model.code import MOST_LINES, ChangedFunction, CodeChanges, Difference, Line, Precedent
-from bundlescan.model.facts import Finding, ReleaseFacts
+from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, Line, Steps
+from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Edit, Passage
 from bundlescan.model.verdict import LEVELS, NextStep, Verdict, is_at_least
 from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_difference
 from bundlescan.policy.next_steps import accept_command
 from bundlescan.rulebook import Rulebook
 
-type Steps = Mapping[tuple[str, str], CodeChanges]
-"""By the two versions, in the order of the range."""
 _RANKS = ("request", "loop", "default-code", "option", "constant", "other")
-
-
-def precedent_in(steps: Steps, finding: Finding, old: str, new: str, appears: bool) -> Precedent:
-    changes = steps.get((old, new))
-    wanted = appears, finding.option, finding.locations[0]
-    found = (
-        each for each in (changes.defaults if changes else ()) if (each.appears, each.option, each.location) == wanted
-    )
-    return next((each.precedent for each in found), Precedent())
 
 
 def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:
     changelogs = {release.version: release.changelog for release in releases}
     public: dict[str, list[Drift]] = defaultdict(list)
     for drift in drifts:
-        if drift.finding.public:
+        if drift.finding.public or drift.level == "fail":
             public[drift.to_version].append(drift)
     undone = _undone(steps)
     edits = []

@@ -3,8 +3,8 @@
 from msgspec.structs import astuple
 
 from bundlescan.changes.absence import Absence
-from bundlescan.changes.change import Precedent
 from bundlescan.changes.values import same_value
+from bundlescan.model.code import Precedent
 from bundlescan.model.facts import Finding
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy import absences

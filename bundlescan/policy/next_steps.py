@@ -3,27 +3,28 @@
 import json
 import shlex
 
-from bundlescan.changes.change import Change, Precedent
+from bundlescan.changes.change import Change
 from bundlescan.changes.values import is_whole
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Fact
 from bundlescan.model.verdict import NextStep
 
 
-def next_step(fact: Fact, change: Change, precedent: Precedent) -> NextStep:
-    return NextStep(_keep(change, precedent), accept_command(fact.id.partition(":")[2]))
+def next_step(fact: Fact, change: Change) -> NextStep:
+    return NextStep(_keep(change), accept_command(fact.id.partition(":")[2]))
 
 
 def accept_command(name: str) -> str:
     return f"bundlescan accept {shlex.quote(name)}"
 
 
-def _keep(change: Change, precedent: Precedent) -> str | None:
+def _keep(change: Change) -> str | None:
     """None where a caller cannot set the option, or the old value cannot be written down."""
     finding, old, absence = change.finding, change.old, change.absence
     if finding.kind != "default" or not finding.option or not finding.public:
         return None
     if old is None:
+        precedent = change.precedent
         value = precedent.value or ("Infinity" if precedent.kind == "no-limit" else None)
     else:
         value = None if old.computed or (absence and not absence.has_option) else old.value

@@ -3,22 +3,25 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bundlescan.changes.causes import causes_of
-from bundlescan.changes.change import Change, Precedent, PrecedentOf
+from bundlescan.changes.causes import Grouping, causes_of
 from bundlescan.changes.changelog import quote
 from bundlescan.changes.drift import Course
 from bundlescan.changes.hazards import find_hazards
 from bundlescan.changes.package import compare
 from bundlescan.changes.rows import changed_rows
+from bundlescan.model.code import Steps
 from bundlescan.model.facts import ReleaseFacts
-from bundlescan.model.report import Drift, PackageReport
-from bundlescan.policy.edit_list import Steps, list_edits, precedent_in
+from bundlescan.model.report import Drift, PackageReport, Verdict
+from bundlescan.policy.absences import LOST
+from bundlescan.policy.edit_list import list_edits
 from bundlescan.policy.fail_on import fails_from
 from bundlescan.policy.hazards import judge_hazard
 from bundlescan.policy.next_steps import next_step
 from bundlescan.policy.ranges import judge_course
 from bundlescan.policy.stamps import STAMP_TO_REVIEW
 from bundlescan.rulebook import Rulebook
+
+_GROUPINGS: dict[str, Grouping] = {STAMP_TO_REVIEW.id: "name", LOST.id: "place"}
 
 
 def judge(
@@ -30,7 +33,7 @@ def judge(
     code: Steps = frozendict(),
 ) -> PackageReport:
     """Compares the releases in the order given."""
-    changes = compare(releases, rules)
+    changes = compare(releases, rules, code)
     versions = [release.version for release in releases]
     report = PackageReport(name, versions, changes.facts, gaps=changes.gaps, notes=changes.notes)
     if changes.timeline is None:
@@ -38,11 +41,10 @@ def judge(
         return report
 
     order = {version: index for index, version in enumerate(versions)}
-    precedent_of = partial(precedent_in, code)
-    drifts = [drift for course in changes.courses for drift in _drifts(course, rules, fail_on, precedent_of)]
+    drifts = [drift for course in changes.courses for drift in _drifts(course, rules, fail_on)]
     report.drift = sorted(drifts, key=lambda drift: (order[drift.to_version], drift.fact))
-    stamps = [drift.own.id == STAMP_TO_REVIEW.id for drift in report.drift]
-    for drift, cause in zip(report.drift, causes_of(report.drift, stamps), strict=True):
+    groupings = [_GROUPINGS.get(drift.own.id, "value") for drift in report.drift]
+    for drift, cause in zip(report.drift, causes_of(report.drift, groupings), strict=True):
         drift.cause = cause
 
     report.edits = list_edits(code, releases, report.drift, rules)
@@ -60,9 +62,8 @@ def judge(
     return report
 
 
-def _drifts(course: Course, rules: Rulebook, fail_on: frozenset[str], precedent_of: PrecedentOf) -> Iterator[Drift]:
-    precedents = [_precedent(step, precedent_of) for step in course.steps]
-    for step, precedent, verdict in zip(course.steps, precedents, judge_course(course, precedents, rules), strict=True):
+def _drifts(course: Course, rules: Rulebook, fail_on: frozenset[str]) -> Iterator[Drift]:
+    for step, verdict in zip(course.steps, judge_course(course, rules), strict=True):
         is_shown = verdict.level != "quiet"
         entry = step.after.release.changelog if is_shown or step.finding.public else None
         yield Drift(
@@ -75,11 +76,5 @@ def _drifts(course: Course, rules: Rulebook, fail_on: frozenset[str], precedent_
             rows=changed_rows(step.old, step.new),
             own=verdict,
             fails_from=fails_from(fail_on, course.fact.kind),
-            next_step=next_step(course.fact, step, precedent) if is_shown else None,
+            next_step=next_step(course.fact, step) if is_shown else None,
         )
-
-
-def _precedent(change: Change, precedent_of: PrecedentOf) -> Precedent:
-    if change.old and change.new:
-        return Precedent()
-    return precedent_of(change.finding, change.before.version, change.after.version, change.old is None)

@@ -1,6 +1,6 @@
 """The verdicts on one fact's changes. A range is judged by its two ends."""
 
-from bundlescan.changes.change import Change, Precedent
+from bundlescan.changes.change import Change
 from bundlescan.changes.drift import Course
 from bundlescan.model.verdict import Verdict, is_at_least
 from bundlescan.policy import absences, defaults, loops
@@ -28,9 +28,9 @@ ADDS_UP = VerdictRule(
 )
 
 
-def judge_course(course: Course, precedents: list[Precedent], rules: Rulebook) -> list[Verdict]:
+def judge_course(course: Course, rules: Rulebook) -> list[Verdict]:
     """One verdict for each step of the course."""
-    alone = [_judge(step, precedent, rules) for step, precedent in zip(course.steps, precedents, strict=True)]
+    alone = [_judge(step, rules) for step in course.steps]
     ends = course.ends
     absence = ends and ends.absence
     is_new = ends and ends.new and absence and ends.new.public and not absence.has_owner and len(alone) > 1
@@ -56,20 +56,20 @@ def _missed_failure(course: Course, rules: Rulebook) -> Verdict | None:
         return None
     if ends.absence is None and len(course.steps) == 1:
         return None
-    verdict = _judge(ends, Precedent(), rules)
+    verdict = _judge(ends, rules)
     return verdict if is_at_least(verdict.level, "fail") else None
 
 
-def _judge(change: Change, precedent: Precedent, rules: Rulebook) -> Verdict:
+def _judge(change: Change, rules: Rulebook) -> Verdict:
     finding, absence, appears = change.finding, change.absence, change.old is None
     if finding.kind == "default" and (stamp := judge_stamp(change, rules)):
         return stamp
     topic = rules.topic_of_finding(finding)
     if absence:
         if finding.kind == "default":
-            return absences.judge_absent(absence, precedent, topic, appears=appears)
-        return loops.judge_absent(absence, precedent, appears=appears)
+            return absences.judge_absent(absence, change.precedent, topic, appears=appears)
+        return loops.judge_absent(absence, change.precedent, appears=appears)
     assert change.old
     if finding.kind == "default":
-        return defaults.judge_changed(change.old, finding, topic)
+        return defaults.judge_changed(change.old, finding, topic, is_reached=not finding.public and change.is_reached)
     return loops.judge_changed(change.old, finding)

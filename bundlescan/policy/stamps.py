@@ -3,7 +3,7 @@
 from bundlescan.changes.change import Change
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
-from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook import OWN_VERSIONS, Rulebook
 
 STAMP = VerdictRule(
     "stamp",
@@ -23,8 +23,8 @@ STAMP_TO_REVIEW = VerdictRule(
     "stamp-to-review",
     "review",
     "a version stamp changed, which other code may test",
-    "The packages of one family exchange this version, or it is a watched version that follows the package's own. "
-    "All its copies make one item.",
+    "The packages of one family exchange this version, or it is not clear whether it is the package's own. All its "
+    "copies make one item.",
     swap('export function model({ specificationVersion = "«v2|v3»" }) { return make(specificationVersion) }'),
 )
 
@@ -33,11 +33,14 @@ def judge_stamp(change: Change, rules: Rulebook) -> Verdict | None:
     finding = change.finding
     values = [side.value for side in (change.old, change.new) if side]
     name = finding.option or finding.owner
-    if rule := rules.noise_rule(name, values) or rules.noise_rule(f"{finding.owner}.{name}", values):
-        return STAMP_TO_REVIEW() if rule.review else STAMP(rule=rule.id)
     if _follows_the_release(change):
         return STAMP_TO_REVIEW() if rules.topic_of(name) else OWN_VERSION()
-    return None
+    rule = rules.noise_rule(name, values) or rules.noise_rule(f"{finding.owner}.{name}", values)
+    if rule is None:
+        return None
+    # An option called `version` that does not follow the release may be the version of anything.
+    is_doubtful = rule.id == OWN_VERSIONS and finding.option and change.old and change.new
+    return STAMP_TO_REVIEW() if rule.review or is_doubtful else STAMP(rule=rule.id)
 
 
 def _follows_the_release(change: Change) -> bool:

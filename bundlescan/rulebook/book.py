@@ -11,6 +11,7 @@ from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, words_of
 from bundlescan.rulebook.library_rules import LibraryRule
 
 LOOP_CAPS = "loop-caps"
+OWN_VERSIONS = "own-version"
 RETRIES = "retries"
 SAFETY = "safety"
 

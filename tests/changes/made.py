@@ -1,7 +1,9 @@
 """Releases made by hand, as the analyzer would give them."""
 
 from functools import cache
+from itertools import pairwise
 
+from bundlescan.model.code import CodeChanges, OneSidedDefault, Precedent
 from bundlescan.model.facts import EntryPoint, Finding, Gap, Location, Loop, MaxCalls, ReleaseFacts
 from bundlescan.policy.package import judge
 from bundlescan.rulebook import load_rules
@@ -52,7 +54,19 @@ def report(*contents, **options):
         parts if isinstance(parts, ReleaseFacts) else release(f"{number}.0.0", parts)
         for number, parts in enumerate(contents, 1)
     ]
-    return judge("pkg", releases, rules(), **options)
+    code = {(old.version, new.version): code_changes(old, new) for old, new in pairwise(releases)}
+    return judge("pkg", releases, rules(), **{"code": code} | options)
+
+
+def code_changes(old, new):
+    """An owner that only one release names is a function that only that one has."""
+    defaults = [
+        OneSidedDefault(home is new, each.option, each.locations[0], Precedent("new-function"))
+        for home, other in ((old, new), (new, old))
+        for each in home.findings
+        if not any((x.owner, x.subpath) == (each.owner, each.subpath) for x in (*other.findings, *other.entry_points))
+    ]
+    return CodeChanges(defaults=tuple(defaults))
 
 
 def changes(package):

@@ -120,3 +120,14 @@ def test_an_entry_of_0_2_2_whose_sides_read_the_same_passes_and_is_shown(project
     report = app.check(2)
     assert report.exit_code == 0
     assert [(drift.accepted, drift.level) for drift in report.packages[0].drift] == [(True, "review")]
+
+
+SENDS = "export function ask(text) { return fetch('/v1', { body: JSON.stringify({ text%s }) }) }"
+
+
+def test_an_edit_is_accepted_until_its_function_changes_again(project):
+    stores = SENDS % ", store: true"
+    app = project(SENDS % "", stores, stores + "\nexport const other = 1", SENDS % ", store: true, tier: 'flex'")
+    assert [(entry.edit, entry.versions) for entry in app.accept(2)] == [("ask", ("1.0.0", "2.0.0"))]
+    reports = [app.check(number) for number in (2, 3, 4)]
+    assert [(report.exit_code, len(stale(report))) for report in reports] == [(0, 0), (0, 0), (1, 1)]

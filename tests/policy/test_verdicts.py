@@ -47,6 +47,9 @@ FAILS = {
     "loses its loop": ([loop("f:cap")], [entry("f")]),
     "history": ([history("f", "replaced")], [history("f", "appended")]),
     "meaning": ([loop("f:cap", meaning="a")], [loop("f:cap", meaning="b")]),
+    "builds change places": ([d("f:a", "1", variants=cjs("2"))], [d("f:a", "2", variants=cjs("1"))]),
+    "a word is no message text": ([d("f:warning", '"throw"')], [d("f:warning", '"ignore"')]),
+    "computed, with another literal": ([computed("f:locale", 'a() ?? "en"')], [computed("f:locale", 'a() ?? "de"')]),
     "a switch is no user agent": ([d("f:sendUserAgent", "false")], [d("f:sendUserAgent", "true")]),
     "a safety option is never off": ([entry("f", "rejectUnauthorized")], [d("f:rejectUnauthorized", "false")]),
 }
@@ -79,6 +82,7 @@ REVIEW = {
         f"new and {value}": ([entry("f")], [d("f:maxRetries", value)])
         for value in ("false", "null", "0", "{}", "[]", '""', "Infinity")
     },
+    "some other version": ([d("f:version", '"7.1.0"')], [d("f:version", '"8.0.0"')]),
     "a family's stamp": ([d("f:specificationVersion", '"v2"')], [d("f:specificationVersion", '"v3"')]),
     "a watched version follows the package's": ([d("f:apiVersion", '"1.0.0"')], [d("f:apiVersion", '"2.0.0"')]),
 }
@@ -102,7 +106,7 @@ QUIET = {
     "new constant": ([], [d("TIMEOUT", "5")]),
     "new subpath": ([d("f:a", "1")], [d("f:a", "1"), d("f:a", "2", subpath="./next")]),
     "new loop in a new function": ([], [loop("f:cap")]),
-    "message": ([d("f:errorMessage", '"a"')], [d("f:errorMessage", '"b"')]),
+    "message": ([d("f:errorMessage", '"Too long"')], [d("f:errorMessage", '"Too big"')]),
     "error text": ([d("AbortError:reason", '"It ended"')], [d("AbortError:reason", '"It stopped"')]),
     "user agent": ([d("f:headers.User-Agent", '"a"')], [d("f:headers.User-Agent", '"b"')]),
     "own version by name": ([d("VERSION", '"0.1.0"')], [d("VERSION", '"0.2.0"')]),
@@ -117,7 +121,6 @@ NO_DRIFT = {
     "meaning": ([computed("f:timeout", "a(b)", meaning="1|2")], [computed("f:timeout", "c(d)", meaning="1|2")]),
     "parameter renamed": ([d("f:size", "1", position=0)], [d("f:arg1", "1", position=0)]),
     "two functions become one": ([d("f:a", "1"), d("g:a", "1")], [d("f:a", "1", aliases=("g",))]),
-    "builds change places": ([d("f:a", "1", variants=cjs("2"))], [d("f:a", "2", variants=cjs("1"))]),
     "predicate respelled": ([loop("f:cap", meaning="m")], [loop("f:cap", predicate="i < n", meaning="m")]),
     "its file is a gap": ([d("f:timeout", "1")], [entry("f", "timeout"), broken("index.js")]),
     "its file was a gap": ([entry("f"), broken("index.js")], [d("f:timeout", "1")]),
