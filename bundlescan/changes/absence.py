@@ -20,7 +20,8 @@ class Absence:
 
     @property
     def has_owner(self) -> bool:
-        return self._entry is not None
+        """The owner of a default that was not traced to a function is a type, of which no release keeps a list."""
+        return self._entry is not None or not self.finding.is_traced
 
     @property
     def has_option(self) -> bool:
@@ -103,6 +104,8 @@ class Absence:
         return self._other.entry_point(self.finding, self._home)
 
     def _reads(self, *options: str) -> bool:
+        if not self.finding.is_traced:
+            return True
         keys = {key for option in options for key in option.split(".") if key}
         return keys.issubset(self._entry.options.split() if self._entry else ())
 

@@ -1,7 +1,7 @@
 """Which drifts one change in shared code brought about."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from bundlescan.model.report import Drift
@@ -19,7 +19,15 @@ def causes_of(drifts: Sequence[Drift], groupings: Sequence[Grouping]) -> list[st
             keys[cause, drift.finding.owner].add(_key(drift))
     # The options of one object of defaults share a place. Two of them on one owner are two changes.
     crowded = {cause for (cause, _), found in keys.items() if len(found) > 1}
-    return [f"{each} {_key(drift)}" if each in crowded else each for drift, each in zip(drifts, causes, strict=True)]
+    causes = [f"{each} {_key(drift)}" if each in crowded else each for drift, each in zip(drifts, causes, strict=True)]
+    # An internal function that gives an option the same new value as an export is that change, seen from inside.
+    pairs = [*zip(drifts, causes, strict=True)]
+    public = {_gist(drift): each for drift, each in pairs if drift.finding.public and drift.level != "quiet"}
+    return [each if drift.finding.public else public.get(_gist(drift), each) for drift, each in pairs]
+
+
+def _gist(drift: Drift) -> Hashable:
+    return drift.to_version, drift.finding.kind, _key(drift), drift.finding.value, drift.new is None
 
 
 def _cause(drift: Drift, grouping: Grouping) -> str:

@@ -26,6 +26,12 @@ def quote(entry: str | None, old: Finding | None, new: Finding | None, *, or_all
     return quote_about(entry, either.option or either.owner, " ".join(changed), either.owner, or_all=or_all)
 
 
+def is_next_patch(old: str, new: str) -> bool:
+    """Only then is it sure that no other release lies between, so that all of an entry speaks of this step."""
+    (series, _, patch), (new_series, _, new_patch) = old.rpartition("."), new.rpartition(".")
+    return series == new_series and patch.isdecimal() and new_patch == str(int(patch) + 1)
+
+
 def quote_about(entry: str | None, subject: str, changed_text: str, holder: str, *, or_all: bool) -> str | None:
     if not entry:
         return None

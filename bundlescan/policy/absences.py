@@ -149,6 +149,8 @@ def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears:
         return _SAME.get(precedent.kind) or _internal(precedent, appears=appears)
     if absence.has_copy:
         return STAYS
+    if not finding.is_traced and precedent.kind in ("new-function", "still-there"):
+        return _internal(precedent, appears=appears)
     if not absence.has_owner:
         return rule_without_owner(absence, precedent, topic, appears=appears)
     if appears and not absence.has_conditions:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from bundlescan.changes.changelog import quote_about
+from bundlescan.changes.changelog import is_next_patch, quote_about
 from bundlescan.changes.edits.explained import explains
 from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, Line, Steps
 from bundlescan.model.facts import ReleaseFacts
@@ -79,7 +79,9 @@ def _edit(
         _passage([line for each in differences for line in each.old_lines]),
         _passage([line for each in differences for line in each.new_lines]),
         list(function.reaches),
-        changelog=quote_about(entry, first.name or function.name, words, function.name, or_all=is_shown),
+        changelog=quote_about(
+            entry, first.name or function.name, words, function.name, or_all=is_shown and is_next_patch(old, new)
+        ),
         option=first.name if is_about_an_option and all(each.name == first.name for each in differences) else None,
         own=verdict,
         next_step=NextStep(accept=accept_command(function.name)) if is_shown else None,

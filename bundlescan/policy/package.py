@@ -1,22 +1,22 @@
 """Turns the changes of one package into its report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from bundlescan.changes.causes import Grouping, causes_of
-from bundlescan.changes.changelog import quote
-from bundlescan.changes.drift import Course
+from bundlescan.changes.change import Change
+from bundlescan.changes.changelog import is_next_patch, quote
 from bundlescan.changes.hazards import find_hazards
 from bundlescan.changes.package import compare
 from bundlescan.changes.rows import changed_rows
 from bundlescan.model.code import Steps
 from bundlescan.model.facts import ReleaseFacts
-from bundlescan.model.report import Drift, PackageReport, Verdict
+from bundlescan.model.report import Drift, Fact, NextStep, PackageReport, Verdict
 from bundlescan.policy.absences import LOST
 from bundlescan.policy.edit_list import list_edits
 from bundlescan.policy.fail_on import fails_from
 from bundlescan.policy.hazards import judge_hazard
-from bundlescan.policy.next_steps import next_step
+from bundlescan.policy.next_steps import accept_command, next_step
 from bundlescan.policy.ranges import judge_course
 from bundlescan.policy.stamps import STAMP_TO_REVIEW
 from bundlescan.rulebook import Rulebook
@@ -41,7 +41,11 @@ def judge(
         return report
 
     order = {version: index for index, version in enumerate(versions)}
-    drifts = [drift for course in changes.courses for drift in _drifts(course, rules, fail_on)]
+    drifts = [
+        _drift(course.fact, step, verdict, fail_on)
+        for course in changes.courses
+        for step, verdict in zip(course.steps, judge_course(course, rules), strict=True)
+    ]
     report.drift = sorted(drifts, key=lambda drift: (order[drift.to_version], drift.fact))
     groupings = [_GROUPINGS.get(drift.own.id, "value") for drift in report.drift]
     for drift, cause in zip(report.drift, causes_of(report.drift, groupings), strict=True):
@@ -57,24 +61,24 @@ def judge(
     report.hazards = find_hazards(changes.timeline, rules, failing, partial(judge_hazard, fail_on))
     for hazard in report.hazards:
         hazard.fails_from = fails_from(fail_on, "hazard" if "hazard" in fail_on else "new-hazard")
+        hazard.next_step = NextStep(accept=accept_command(hazard.rule)) if hazard.level != "quiet" else None
     last = changes.timeline.surfaces[-1].release
     report.mentions, report.passings = list(last.mentions), list(last.passings)
     return report
 
 
-def _drifts(course: Course, rules: Rulebook, fail_on: frozenset[str]) -> Iterator[Drift]:
-    for step, verdict in zip(course.steps, judge_course(course, rules), strict=True):
-        is_shown = verdict.level != "quiet"
-        entry = step.after.release.changelog if is_shown or step.finding.public else None
-        yield Drift(
-            course.fact.id,
-            step.before.version,
-            step.after.version,
-            step.old,
-            step.new,
-            changelog=quote(entry, step.old, step.new, or_all=is_shown),
-            rows=changed_rows(step.old, step.new),
-            own=verdict,
-            fails_from=fails_from(fail_on, course.fact.kind),
-            next_step=next_step(course.fact, step) if is_shown else None,
-        )
+def _drift(fact: Fact, step: Change, verdict: Verdict, fail_on: frozenset[str]) -> Drift:
+    old, new, is_shown = step.before.version, step.after.version, verdict.level != "quiet"
+    entry = step.after.release.changelog if is_shown or step.finding.public else None
+    return Drift(
+        fact.id,
+        old,
+        new,
+        step.old,
+        step.new,
+        changelog=quote(entry, step.old, step.new, or_all=is_shown and is_next_patch(old, new)),
+        rows=changed_rows(step.old, step.new),
+        own=verdict,
+        fails_from=fails_from(fail_on, fact.kind),
+        next_step=next_step(fact, step) if is_shown else None,
+    )

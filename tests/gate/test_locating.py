@@ -49,6 +49,6 @@ def test_on_a_real_package(tmp_path, real_cache):
     (tmp_path / "new" / "app.js").write_text(f'import * as sdk from "{name}/types.js"; use(sdk)')
     old, new = (tmp_path / side / "package-lock.json" for side in ("old", "new"))
     (package,) = bundlescan.check(new.parent, old=old, new=new, cache_dir=real_cache).packages
-    assert {each.introduced_in for each in package.drift if each.fails and each.new.value == '"2025-11-25"'} == {
-        "1.24.1"
-    }
+    assert {
+        each.introduced_in for each in package.drift if each.fails and each.new and each.new.value == '"2025-11-25"'
+    } == {"1.24.1"}

@@ -112,9 +112,21 @@ def test_one_change_in_a_helper_is_one_cause():
 )
 def test_the_changelog_is_quoted(option, quoted):
     new = release(
-        "2.0.0", [default(f"f:{option}", "3")], changelog="### Fixes\n- Fix a typo\n- 1a2b3c4: Raise the max retries"
+        "1.0.1", [default(f"f:{option}", "3")], changelog="### Fixes\n- Fix a typo\n- 1a2b3c4: Raise the max retries"
     )
     assert report([default(f"f:{option}", "2")], new).drift[0].changelog == quoted
+
+
+def test_a_line_that_does_not_name_the_change_is_not_quoted_across_several_releases():
+    new = release("1.0.5", [default("f:indent", "3")], changelog="- Fix a typo")
+    assert report([default("f:indent", "2")], new).drift[0].changelog is None
+
+
+def test_an_internal_copy_of_a_change_has_its_cause():
+    new = [default("f:depth", "32"), default("inner:depth", "32", public=False)]
+    package = report([default("f:depth", "9"), default("inner:depth", "9", public=False)], new)
+    outer, inner = package.drift
+    assert outer.cause == inner.cause
 
 
 def test_no_javascript_is_not_scanned():
