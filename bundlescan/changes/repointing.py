@@ -4,6 +4,7 @@ After `export { V1 as Client }` becomes `export { V2 as Client }`, neither V1 no
 gets facts of its own.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -26,14 +27,20 @@ def with_repointed_names(releases: Sequence[ReleaseFacts]) -> Sequence[ReleaseFa
 
 
 def _repointed(old: Sequence[EntryPoint], new: Sequence[EntryPoint]) -> Iterator[tuple[str, str]]:
-    was, now = ({(each.subpath, each.owner): each.aliases for each in side if each.aliases} for side in (old, new))
-    if was == now:
+    if old == new:
         return
-    owners = {(subpath, alias): owner for (subpath, owner), aliases in now.items() for alias in aliases}
+    was, now = _owners(old), _owners(new)
     kept = {(each.subpath, each.owner) for each in new}
-    for (subpath, owner), aliases in was.items():
-        if (subpath, owner) in kept:
-            yield from ((subpath, alias) for alias in aliases if owners.get((subpath, alias), owner) != owner)
+    for (subpath, alias), owner in was.items():
+        if (subpath, owner) in kept and now.get((subpath, alias), owner) != owner:
+            yield subpath, alias
+
+
+def _owners(entry_points: Sequence[EntryPoint]) -> dict[tuple[str, str], str]:
+    """By subpath and alias. An alias with several owners is left out: it is their name under other subpaths."""
+    pairs = [((each.subpath, alias), each.owner) for each in entry_points for alias in each.aliases]
+    counts = Counter(key for key, _ in {*pairs})
+    return {key: owner for key, owner in pairs if counts[key] == 1}
 
 
 def _split[T: (Finding, EntryPoint)](items: Sequence[T], moved: Aliases) -> Iterator[T]:

@@ -94,8 +94,10 @@ def changes_of(context: PackageContext) -> list[ShownChange]:
     """Most serious first. Changes to what no caller reaches are left out unless they need a look."""
     package = context.package
     drifts: dict[object, list[Drift]] = defaultdict(list)
+    told = {drift.cause for drift in package.drift if drift.level != "quiet" and context.facts[drift.fact].public}
     for drift in package.drift:
-        if context.show_all or drift.level != "quiet" or context.facts[drift.fact].public:
+        needs_a_look = drift.fails or (drift.level != "quiet" and drift.cause not in told)
+        if context.show_all or needs_a_look or context.facts[drift.fact].public:
             drifts[_cause(drift), both_sides(drift.old, drift.new), *_outcome(drift)].append(drift)
     edits: dict[object, list[Edit]] = defaultdict(list)
     for edit in package.edits:
