@@ -3,14 +3,16 @@
 from collections.abc import Callable
 
 from bundlescan.evaluate.builtins import MUTATORS, Builtin, Keys, PrivateField, constructed, helper
+from bundlescan.evaluate.builtins.methods import ANY_TARGET
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, chosen
 from bundlescan.evaluate.dependencies import MERGING, Imported, guessed_call
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
+from bundlescan.evaluate.mutation import changed
 from bundlescan.evaluate.objects import Entries, Fields, Merged, Pruned, Without, written
 from bundlescan.evaluate.operators import Unary, binary, unary
-from bundlescan.evaluate.things import Getter, Items, joined, listed, sliced
+from bundlescan.evaluate.things import Getter, Items, joined, sliced
 from bundlescan.evaluate.unrolling import filled
 from bundlescan.evaluate.values import (
     EACH,
@@ -27,7 +29,7 @@ from bundlescan.evaluate.values import (
     send,
 )
 from bundlescan.ir import terms as ir
-from bundlescan.ir.terms import UNDEFINED, CallTerm, Expression, MemberTerm, Slot, SpreadTerm, Term
+from bundlescan.ir.terms import RECEIVER, UNDEFINED, CallTerm, Expression, MemberTerm, Slot, SpreadTerm, Term
 
 
 class Interpreter(Frame):
@@ -86,8 +88,8 @@ def _call(frame: Frame, term: CallTerm) -> Value:
             return UNKNOWN
         if type(name) is str:
             arguments = frame.items(term.arguments)
-            if name == "split" and type(target) is str and (texts := _split(target, arguments)):
-                return listed(texts)
+            if name in ANY_TARGET and (known := ANY_TARGET[name](target, arguments)) is not None:
+                return known
             result = send(target, name, arguments)
         else:
             result = call(member(target, name), target, frame.items(term.arguments))
@@ -96,11 +98,6 @@ def _call(frame: Frame, term: CallTerm) -> Value:
     if frame.load_depth and type(result) is Call and not result.load_depth and not result.roots:
         result.load_depth = frame.load_depth
     return result
-
-
-def _split(text: str, arguments: Items) -> list[str] | None:
-    separator, *others = arguments.parts() or [UNDEFINED]
-    return text.split(separator) if type(separator) is str and separator and not others else None
 
 
 def _super(frame: Frame, term: ir.SuperTerm) -> Value:
@@ -176,7 +173,11 @@ def _after(frame: Frame, term: ir.AfterTerm) -> Value:
     method = None
     if type(called.callee) is MemberTerm:
         method = called.callee.key
-        is_set = method == "set" and len(called.arguments) == 2
+        if position == RECEIVER and type(method) is str and frame.outer is None:
+            after = changed(before, method, frame.items(called.arguments))
+            if after is not None:
+                return after
+        is_set = method == "set" and len(called.arguments) == 2 and position != RECEIVER
         if is_set and type(field := frame.evaluate(called.callee.target)) is PrivateField:
             return written(before, {field: Unread(frame, called.arguments[1])}, frame.roots)
     callee = core(frame.evaluate(called.callee))

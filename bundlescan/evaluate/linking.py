@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
+from bundlescan.evaluate.builtins.outside import PRESENT
 from bundlescan.evaluate.dependencies import Library
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, applied
@@ -87,7 +88,7 @@ class Linker:
             return self._no_exports.setdefault(module, Fields({}))
         if name == "require" and reader:
             return self._require(reader)
-        return UNDEFINED if writers else builtin(name)
+        return UNDEFINED if writers and not PRESENT.fullmatch(name) else builtin(name)
 
     def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
         target = module.behind(specifier)

@@ -101,9 +101,13 @@ class Viewed(Fields):
         return self.env.apply(self.inner.entry(key))
 
 
-def written(target: Value, entries: Entries, roots: Roots) -> Fields:
+def written(target: Value, entries: Entries, roots: Roots) -> Fields | Items:
     """The object after a write. `roots` are those of the entries."""
     target = opened(target)
+    if type(target) is Items and target.rest is None and type(index := next(iter(entries), None)) is float:
+        items = target.items
+        if len(entries) == 1 and index in range(len(items) + 1):
+            return Items([*items[: int(index)], entries[index], *items[int(index) + 1 :]], united(target.roots, roots))
     if type(target) is not Fields or len(target.entries) > LARGEST_COPY:
         return Fields(entries, target, roots)
     copy = Fields(target.entries | entries, target.base, united(target.roots, roots))

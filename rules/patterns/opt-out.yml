@@ -3,7 +3,7 @@ id: opt-out
 finds: default
 explanation: An option that is only compared with `false` is on until the caller switches it off.
 query: |
-  (binary_expression operator: ["!==" "==="]) @site
+  (binary_expression operator: ["!==" "===" "!=" "=="]) @site
 examples:
   match:
     - code: |

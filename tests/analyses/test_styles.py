@@ -1,9 +1,12 @@
 """Ways of writing a default that take more than one fallback to read."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.analyses.analysis import findings, values
 
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = {
     "a loop over a table": (
         "const D = { size: 5, tries: 2 }; export function go(o) { for (const k in D) o[k] ??= D[k]; use(o) }",
@@ -120,3 +123,11 @@ def test_a_declared_option_that_cannot_be_traced_goes_by_its_type(others, expect
         "index.d.ts": "export interface Options {\n  /** @default 7 */\n  size?: number;\n  page?: number;\n}",
     }
     assert values(files) == expected
+
+
+ONE_LINERS = [line.split("\t") for line in (FIXTURES / "one-liners.tsv").read_text().splitlines()[1:]]
+
+
+@pytest.mark.parametrize(("option", "value", "code"), ONE_LINERS, ids=[code for _, _, code in ONE_LINERS])
+def test_the_value_is_the_one_that_is_left_in_the_end(option, value, code):
+    assert values(code).get(option, "none") == value

@@ -15,7 +15,7 @@ TEXTS += ["inf", "nan", "é😀", "\uffff", "A b "]
 ATOMS = [*(f"({each})" for each in NUMBERS), *map(json.dumps, TEXTS), "true", "false", "null", "undefined"]
 OPERATORS = "+ - * / % | & ^ << >> >>> < <= > >= == != === !== && || ??".split()  # noqa: SIM905
 FUNCTIONS = """Number String Boolean parseInt parseFloat isNaN isFinite Number.isNaN Number.isFinite Number.isInteger
-    Number.isSafeInteger Math.abs Math.ceil Math.floor Math.round Math.trunc Array.isArray""".split()  # noqa: SIM905
+    Number.isSafeInteger Math.sqrt Math.abs Math.ceil Math.floor Math.round Math.trunc Array.isArray""".split()  # noqa: SIM905
 FORMS = [
     *(f"({{}} {each} {{}})" for each in OPERATORS),
     *(f"{each}({{}})" for each in FUNCTIONS),

@@ -1,18 +1,19 @@
 """What a function goes on to do with a default: fall back again, clamp it, or overwrite the field that holds it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bundlescan.analyses.flow.site import Site
 from bundlescan.evaluate.choices import Choice, choice
 from bundlescan.evaluate.frames import Frame
-from bundlescan.evaluate.functions import Instance
+from bundlescan.evaluate.functions import Call, Instance
 from bundlescan.evaluate.operators import Unary, unary
 from bundlescan.evaluate.settling import Silence
-from bundlescan.evaluate.things import listed
-from bundlescan.evaluate.values import Opaque, Symbolic, Value, call, member, name_of, opened, parts, truth
+from bundlescan.evaluate.things import Thing, listed
+from bundlescan.evaluate.values import Opaque, Symbolic, Value, call, carried, member, name_of, opened, parts, truth
 from bundlescan.evaluate.walking import given_in
 from bundlescan.ir.functions import written_field
-from bundlescan.ir.terms import CallTerm, held
+from bundlescan.ir.terms import UNDEFINED, CallTerm, held
 
 CLAMPS = ("Math.min", "Math.max")
 
@@ -23,8 +24,10 @@ def follow_up(frame: Frame, sites: Sequence[Site]) -> None:
     if chained := [site for site in fallbacks if isinstance(site.value, Symbolic) and not site.value.is_object]:
         _fall_back_again(frame, chained)
     constants = [site for site in fallbacks if not isinstance(site.value, Symbolic)]
-    if constants and not frame.function.keys.isdisjoint(("min", "max")):
-        _clamp(frame, constants)
+    if numbers := [site for site in constants if type(site.value) is float]:
+        _clamp(frame, numbers)
+    if constants:
+        _reassign(frame, constants)
     if constants and type(frame.this) is Instance and not frame.this.complete:
         _overwrite(frame, frame.this, constants)
 
@@ -49,21 +52,38 @@ def _retested(test: Value, old: Value, new: Value) -> tuple[Value] | None:
 
 
 def _clamp(frame: Frame, sites: list[Site]) -> None:
-    """`Math.min(options.wait ?? 60, 10)` and `wait = Math.min(wait, 10)` leave nobody the 60."""
-    stored = {(field := written_field(act)).value: field.key or act.name for act in frame.function.acts if act.name}
-    stored = {held(term): key if type(key) is str else "" for term, key in stored.items()}
+    """`Math.min(options.wait ?? 60, 10)` and `wait = clamp(wait, 1, 10)` leave nobody the 60."""
+    fields = [(written_field(act), act.name) for act in frame.function.acts if act.kind in ("assign", "write")]
+    stored = {held(field.value): field.key if type(field.key) is str else name for field, name in fields}
     inline = {each.term for each in frame.function.candidates}
-    for site in sites:
-        current: Value = site.choice
-        for each in frame.function.calls:
-            clamp, term = frame.evaluate(each.slot), each.slot.term
-            if type(clamp) is not Opaque or name_of(clamp.target) not in CLAMPS or type(term) is not CallTerm:
-                continue
-            is_only_use = not inline.isdisjoint(term.arguments) or (stored.get(term),) == site.option.path[-1:]
-            passed = [site.value if part is current else opened(part) for part in parts(clamp.arguments)]
-            if is_only_use and current in parts(clamp.arguments) and all(type(part) is float for part in passed):
-                site.value, current = call(clamp.target, None, listed(passed)), clamp
-                inline.add(each.slot)
+    latest: dict[Value, Site] = {site.choice: site for site in sites}
+    for slot in (each.slot for each in frame.function.calls):
+        if type(term := slot.term) is not CallTerm or not (term in stored or inline.intersection(term.arguments)):
+            continue
+        clamp = frame.evaluate(slot)
+        if not (type(clamp) is Call or (type(clamp) is Opaque and name_of(clamp.target) in CLAMPS)):
+            continue
+        for site in [latest[part] for part in parts(clamp.arguments) if isinstance(part, Symbolic) and part in latest]:
+            is_only_use = inline.intersection(term.arguments) or (stored.get(term),) == site.option.path[-1:]
+            passed = [site.value if latest.get(part) is site else opened(part) for part in parts(clamp.arguments)]
+            if is_only_use and all(type(part) is float for part in passed) and site.option in carried(clamp):
+                function = clamp.target if isinstance(clamp, Opaque) else clamp.closure
+                result = opened(call(function, UNDEFINED, listed(passed)))
+                site.value, latest[clamp] = result if type(result) is float else site.value, site
+                inline.add(slot)
+
+
+def _reassign(frame: Frame, sites: list[Site]) -> None:
+    """The very next statement may overwrite or delete what a variable got."""
+    for one, other in pairwise(frame.function.acts):
+        if one.kind != "assign" or other.kind not in ("assign", "write") or one.name != other.name.partition(".")[0]:
+            continue
+        for site in sites if one.guard is other.guard else ():
+            before, after = frame.evaluate(one.term), frame.evaluate(other.term)
+            if before is not site.choice and site.option.path and isinstance(before, Thing):
+                before, after = (member(each, site.option.path[-1]) for each in (before, after))
+            if before is site.choice and not isinstance(after, Symbolic):
+                site.value = after
 
 
 def _overwrite(frame: Frame, this: Instance, sites: list[Site]) -> None:

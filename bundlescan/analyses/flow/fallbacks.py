@@ -115,6 +115,8 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
         if call.slot in merging or type(value) is Merged:
             for outcome in outcomes(value):
                 yield from _merged(outcome, place)
+        elif type(value) is Fields and type(term) is CallTerm and _builds_by_key(term):
+            yield from _filled_in(value, place)
         elif type(value) is Outcome:
             yield from _fallbacks(value.data, place) if type(value.data) is Choice else _merged(value.data, place)
         elif type(value) is Choice and _is_a_librarys(term, frame):
@@ -207,6 +209,10 @@ def _filled_in(value: Value, place: Place) -> Iterator[Site]:
     for key in [*keys(value)][:LARGEST_MERGE] if type(value) is not Merged else ():
         if type(found := member(value, key)) is Choice:
             yield from _fallbacks(found, place)
+
+
+def _builds_by_key(call: CallTerm) -> bool:
+    return type(call.callee) is MemberTerm and call.callee.key in ("reduce", "fromEntries")
 
 
 def _looked_up(call: Call) -> bool:

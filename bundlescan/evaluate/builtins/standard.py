@@ -1,5 +1,6 @@
 """The standard library, as far as options pass through it."""
 
+import json
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -30,6 +31,7 @@ from bundlescan.evaluate.values import (
     is_nullish,
     keys,
     member,
+    name_of,
     opened,
     roots_of,
     truth,
@@ -167,6 +169,31 @@ def prototype_of(arguments: Arguments) -> Value | Missing:
     return value.base if isinstance(value, Fields) and isinstance(value.base, Thing) else MISSING
 
 
+def _parse_json(arguments: Arguments) -> Value | Missing:
+    """A file of the package, a copy by way of `JSON.stringify`, or the data that a bundler inlined."""
+    text = opened(arguments[0])
+    if type(text) is FileText:
+        return text.data
+    if type(text) is Opaque and name_of(text.target) == "JSON.stringify":
+        return member(text.arguments, 0.0)
+    try:
+        return _as_value(json.loads(text, parse_int=float)) if type(text) is str and len(text) < 10_000 else MISSING
+    except ValueError:
+        return MISSING
+
+
+def _as_value(data: object) -> Value:
+    if isinstance(data, dict):
+        return Fields({key: _as_value(value) for key, value in data.items()})
+    return (
+        listed([*map(_as_value, data)])
+        if isinstance(data, list)
+        else data
+        if isinstance(data, str | float | bool)
+        else None
+    )
+
+
 def _keeps_entries(mapping: Opaque) -> bool:
     """Whether a `map` gives each entry its own key, and a value that may be its own."""
     key, value = Given(), Given()
@@ -209,6 +236,8 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "String": _of_constant(as_text),
     "Symbol": lambda arguments: Token("Symbol()"),
     "Symbol.for": _of_constant(lambda name: builtin(f"Symbol.for({as_text(name)!r})")),
+    "Math.log2": _numeric(lambda x: math.log2(x) if x > 0 else -math.inf if x == 0 else math.nan),
+    "Math.sqrt": _numeric(lambda x: math.sqrt(x) if x >= 0 else math.nan),
     "Math.abs": _numeric(abs),
     "Math.ceil": _rounding(math.ceil),
     "Math.floor": _rounding(math.floor),
@@ -224,8 +253,9 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "Object.getPrototypeOf": prototype_of,
     "Object.defineProperty": _define_property,
     "Object.defineProperties": lambda arguments: define_all(arguments, described),
-    "JSON.parse": lambda a: text.data if type(text := opened(a[0])) is FileText else MISSING,
     "Reflect.get": get,
+    "Reflect.set": lambda arguments: define(arguments, arguments[1], arguments.later(2)),
+    "JSON.parse": _parse_json,
 }
 
-MUTATORS = ("Object.assign", "Object.defineProperty", "Object.defineProperties")
+MUTATORS = ("Object.assign", "Object.defineProperty", "Object.defineProperties", "Reflect.set")

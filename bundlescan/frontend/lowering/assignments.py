@@ -164,6 +164,9 @@ def _update(state: Lowering, node: Node) -> Term:
 
 def _count(state: Lowering, node: Node, stride: float) -> Term:
     """Steps a count and gives its new value. A field keeps its first value, and its steps are recorded."""
+    if node.kind_id not in IDENTIFIER and state.function is state.module and (target := target_of(state, node)):
+        written(state, node, *target, after := state.slot(BinaryTerm("+", along(target[0].term, target[1]), stride)))
+        return after
     before = state.lower(node)
     counted = held(before)
     state.note("assign", BinaryTerm("+", before, stride), node)

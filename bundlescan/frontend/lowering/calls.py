@@ -36,6 +36,8 @@ from bundlescan.ir.terms import (
 
 type Arguments = tuple[Term, ...]
 
+CHANGING_METHODS = frozenset("push unshift pop shift splice reverse sort fill add set delete clear".split())  # noqa: SIM905
+REFLECT = GlobalTerm("Reflect")
 KEY_LISTS = ("keys", "entries")
 INDIRECT = ("call", "apply")
 EXPORT_ALL = re.compile(
@@ -51,7 +53,7 @@ OLD_SUPER = re.compile(rb"(?:[\w$]+\s*!==\s*[\w$]+\s*&&\s*)?[\w$]+\.(?:call|appl
 REGENERATOR = re.compile(rb"\.(w|wrap)\(")
 """In a generator that Babel marks for its runtime."""
 STANDARD_METHODS = frozenset(
-    """map filter forEach reduce some every find findIndex findLast flatMap flat includes indexOf lastIndexOf slice
+    """map filter forEach some every find findIndex findLast flatMap flat includes indexOf lastIndexOf slice
     splice join split trim trimStart trimEnd startsWith endsWith replace replaceAll toLowerCase toUpperCase toString
     charAt charCodeAt substring padStart padEnd test sort reverse concat push pop shift unshift then catch finally has
     keys values entries at stringify isArray hasOwnProperty enqueue addEventListener removeEventListener
@@ -107,7 +109,8 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         effects.note_private_step(state, arguments[1], arguments[2], node)
     if method == "push":
         effects.note_push(state, optional(function, Field.object), holder, node)
-        effects.extend_constant(state, optional(function, Field.object), arguments)
+    if method in CHANGING_METHODS and holder != REFLECT:
+        effects.change_constant(state, optional(function, Field.object), slot)
     label = _label(state, callee, function) if method is None else f"{field_name(state, holder) or ''}.{method}"
     state.note("call", slot, argument_list, label)
     if method in STANDARD_METHODS and not is_this(state, holder):

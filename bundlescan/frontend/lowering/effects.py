@@ -13,12 +13,10 @@ from bundlescan.frontend.lowering.targets import NAME, target_of, write
 from bundlescan.ir.terms import (
     RECEIVER,
     AfterTerm,
-    ArrayTerm,
     BinaryTerm,
     CallTerm,
     GrownTerm,
     Slot,
-    SpreadTerm,
     Term,
     held,
 )
@@ -78,12 +76,12 @@ def note_push(state: Lowering, written: Node | None, items: Term, call: Node) ->
         note_step(state, first, call, items)
 
 
-def extend_constant(state: Lowering, written: Node | None, added: tuple[Term, ...]) -> None:
-    """A module that pushes to one of its lists while it loads leaves the longer list to its functions."""
-    is_plain = state.function is state.module and state.guard is None and not state.jumps
-    if is_plain and written and PLAIN_PATH.fullmatch(state.bytes_of(written)) and (target := target_of(state, written)):
+def change_constant(state: Lowering, written: Node | None, call: Slot) -> None:
+    """A module that changes one of its lists while it loads leaves the changed list to its functions."""
+    is_plain = state.function is state.module and written and PLAIN_PATH.fullmatch(state.bytes_of(written))
+    if is_plain and written and (target := target_of(state, written)):
         variable, path = target
-        write(state, variable, path, ArrayTerm((SpreadTerm(along(variable.term, path)), *added)))
+        write(state, variable, path, AfterTerm(along(variable.term, path), call, RECEIVER))
 
 
 def _holder(state: Lowering, term: Term) -> Variable | None:

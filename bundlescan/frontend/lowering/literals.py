@@ -7,11 +7,13 @@ from bundlescan.ir.terms import UNKNOWN_TERM, Term
 ESCAPE = re.compile(
     r"\\(?:u\{([0-9a-fA-F]{1,5}|10[0-9a-fA-F]{4})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.S
 )
+LEGACY_OCTAL = re.compile(rb"0[0-7]+")
 SINGLE = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 
 
 def number(source: bytes) -> Term:
     text = source.replace(b"_", b"").removesuffix(b"n").lower()
+    text = b"0o" + text if LEGACY_OCTAL.fullmatch(text) else text
     try:
         return float(int(text, 0)) if text.startswith((b"0x", b"0o", b"0b")) else float(text)
     except ValueError, OverflowError:

@@ -172,7 +172,7 @@ def unary(state: Lowering, node: Node) -> Term:
             inner = held(value)
             if argument.type == "unary_expression" and type(inner) is UnaryTerm and inner.kind == "not":
                 return CallTerm(BOOLEAN, (inner.operand,))  # Minifiers write `Boolean(x)` as `!!x`.
-            return not value if type(value) is float else UnaryTerm("not", value)
+            return not value if type(value) is float and value in (0, 1) else UnaryTerm("not", value)
         case "void":
             return UNDEFINED
         case "typeof":
