@@ -35,9 +35,9 @@ class Contact(Struct, frozen=True, eq=False):
     """For an escape, the keys that the code which gets it reads."""
 
     def touch(self, way: Way, note: str) -> Touch:
-        """`note` goes on from "the call", as in "leaves timeout to its default"."""
+        """`note` is shown at the line, as "leaves timeout to its default" is."""
         way, place = min(way, self.at_most), self.place
-        why = f"{self.through} {note}" if self.through else f"{place.file}:{place.line} {note}" if place else note
+        why = f"in {self.through}, {note}" if self.through and self.use.kind != "unread" else note
         is_checked = way in (Way.NONE, Way.SURE)
         usage = Usage(place.file, place.line, way >= Way.POSSIBLE, note, is_checked, self.through) if place else None
         return Touch(way, why if way else f"every call {note}", usage, self.in_production)
@@ -81,7 +81,7 @@ class Contacts:
                 found = [*self._through(key, package, alias)] if is_followed else None
             except UnavailableError:
                 found, self.is_complete = None, False
-            unread = [_unread("may use it, and was not followed", package.name, scope == "production")]
+            unread = [_unread(f"{package.name} may use it, and was not followed", package.name, scope == "production")]
             contacts[str(package), alias] = unread if found is None else found
         return [contact for found in contacts.values() for contact in found]
 

@@ -131,7 +131,7 @@ class Reach:
         if drift.level == "review" or not self._arrival(package, contacts, finding.locations):
             return []
         calls = (each for each in contacts if each.use.kind == "call")
-        note = f"calls {{}}, which leaves {finding.option} to its default"
+        note = f"{{}} makes a call that leaves {finding.option} to its default"
         fallbacks = self._fallbacks(str(package))
         return [
             each.touch(Way.SURE, note.format(each.use.name))
@@ -162,7 +162,7 @@ class Reach:
                 way = Way.POSSIBLE if arrival.is_named and not is_elsewhere else Way.UNLIKELY
                 return [*found, contact.touch(way, _leading(contact.use, finding.owner))]
         if (arrived := self._arrival(package, contacts, finding.locations)) and arrived[1].has_escaped:
-            found.append(arrived[0].touch(Way.UNLIKELY, f"calls {arrived[0].use.name}, which hands {finding.owner} on"))
+            found.append(arrived[0].touch(Way.UNLIKELY, f"{arrived[0].use.name} hands {finding.owner} on"))
         return found
 
     def _of_edit(self, edit: Edit, contacts: list[Contact]) -> list[Touch]:
@@ -174,8 +174,18 @@ class Reach:
                 contact, arrival = arrived
                 is_called = contact.use.kind == "call"
                 way = Way.UNLIKELY if not arrival.is_named else Way.SURE if is_called else Way.POSSIBLE
+                if edit.option and way is Way.SURE and self._sets_everywhere(edit, group):
+                    return [contact.touch(Way.UNLIKELY, f"sets {edit.option}")]
                 return [contact.touch(way, _leading(contact.use, edit.function, way is Way.SURE))]
-        return []
+        is_on_load = "*" in edit.reaches and contacts
+        return [contacts[0].touch(Way.UNLIKELY, f"{edit.function} may run as the package loads")] if is_on_load else []
+
+    def _sets_everywhere(self, edit: Edit, contacts: list[Contact]) -> bool:
+        """Whether each use of an entry point that leads to an edit is a call that sets the edit's option."""
+        uses = [each.use for each in contacts if each.use.kind in ("call", "escape")]
+        near = [use for use in uses if (use.path[:1] or ("default",))[0] in edit.reaches or "default" in edit.reaches]
+        values = ([option_in(link, edit.option or "") for link in use.chain if link.kind == "call"] for use in near)
+        return bool(near) and all(any(each.is_set for each in chain) for chain in values)
 
     def _of_hazard(self, hazard: Hazard, contacts: list[Contact]) -> list[Touch]:
         rule = next(rule for rule in self._rules.hazards if rule.id == hazard.rule)
@@ -235,11 +245,13 @@ def _production_first(contacts: list[Contact]) -> list[list[Contact]]:
 
 
 def _escape(use: Use) -> str:
-    return f"has {use.name}, which {use.note}"
+    return f"{use.name} {use.note}"
 
 
 def _leading(use: Use, name: str, surely: bool = False) -> str:
-    start = _escape(use) + " and" if use.kind == "escape" else f"uses {use.name}, which"
+    if use.kind == "escape":
+        return f"{_escape(use)}, and may lead to {name}"
+    start = "loading the package" if use.kind == "load" else use.name
     return f"{start} {'leads' if surely else 'may lead'} to {name}"
 
 

@@ -43,14 +43,14 @@ def _example(app: str, option: str = "timeout", file: str = "app.js") -> Example
 RELIED_ON = VerdictRule(
     "relied-on",
     "fail",
-    "{why}",
+    "the project relies on it{why}",
     "A call in production code relies on what changed, directly or through another package.",
     _example("ask();"),
 )
 NOT_RULED_OUT = VerdictRule(
     "not-ruled-out",
     "fail",
-    "could not check: {why}",
+    "could not check whether it reaches the project{why}",
     "Production code may reach the change, and it is one that breaks programs most often: a timeout, a limit or "
     "another watched default, a loop, the history or a request.",
     _example("export const handler = (options) => ask(options);"),
@@ -58,14 +58,14 @@ NOT_RULED_OUT = VerdictRule(
 MAY_REACH = VerdictRule(
     "may-reach",
     "review",
-    "could not check: {why}",
+    "could not check whether it reaches the project{why}",
     "Production code may reach the change, but nothing shows that it does, and the option is not a watched one.",
     _example("export const handler = (options) => ask(options);", "indent"),
 )
 UNLIKELY_TO_REACH = VerdictRule(
     "unlikely-to-reach",
     "review",
-    "probably not reached: {why}",
+    "it probably does not reach the project{why}",
     "No name in the code leads to the change. That is no proof, because a value went where it cannot be followed.",
     swap(
         "export class Client { ask({ timeout = «5000|1000» } = {}) { return send(timeout); } }",
@@ -153,8 +153,10 @@ def by_touches(touches: Sequence[Touch], *, is_weighty: bool) -> Verdict:
     worst = max(live, key=lambda touch: (touch.in_production, touch.way))
     if not worst.in_production:
         return OUTSIDE_PRODUCTION(why="only tests or development tools reach it")
+    # A report shows each usage with its own note.
+    why = "" if worst.usage else f": {worst.why}"
     if worst.way is Way.SURE:
-        return RELIED_ON(why=worst.why)
+        return RELIED_ON(why=why)
     if worst.way is Way.UNLIKELY:
-        return UNLIKELY_TO_REACH(why=worst.why)
-    return (NOT_RULED_OUT if is_weighty else MAY_REACH)(why=worst.why)
+        return UNLIKELY_TO_REACH(why=why)
+    return (NOT_RULED_OUT if is_weighty else MAY_REACH)(why=why)

@@ -1,5 +1,8 @@
 """Made-up SDKs whose defaults and loops a test can vary."""
 
+IMPORT = 'import { ask, askTwice, other, Client, generate } from "sdk";\n'
+RETRIES = "default:ask.maxRetries"
+
 
 def client(retries=2, quiet="false", timeout=1000):
     return f"""
@@ -30,3 +33,11 @@ export async function generate({{ model, tools, messages, maxSteps = {cap} }}) {
   return response;
 }}
 """
+
+
+def drift(report, fact):
+    return next(drift for package in report.packages for drift in package.drift if drift.fact == fact)
+
+
+def lines(drift):
+    return [(usage.line, usage.relies) for usage in drift.usages]

@@ -78,3 +78,39 @@ def test_a_loop_behind_a_facade_is_audited(repo, registry, run_gate):
     source = 'import { generate } from "sdk";\ngenerate({ model, tools })'
     repo.write({"package-lock.json": lock({"sdk": "1.0.0", "sdk>core": "1.0.0"}), "app.ts": source})
     assert relied_on(run_gate("audit")) == {("single-call-by-default", 2)}
+
+
+@pytest.mark.parametrize(
+    ("tools", "code"),
+    [
+        ("{ ask: { description: 'the caller runs it' } }", 0),
+        ("{ ask: tool({ description: 'the caller runs it' }) }", 0),
+        ("{ ask: tool({ description: '' }), find: tool({ execute: search }) }", 1),
+        ("{ ...more, ask: {} }", 1),
+    ],
+)
+def test_a_tool_with_no_function_does_not_run(audit, tools, code):
+    sdk = looping() + "export const tool = (definition) => definition;"
+    assert audit(sdk, f'import {{ tool }} from "sdk"; generate({{ model, tools: {tools} }})').exit_code == code
+
+
+@pytest.mark.parametrize(
+    "call", ["export const f = (options) => generate(options)", "later(generate)", 'require("sdk").plan({ tools })']
+)
+def test_a_call_that_cannot_be_judged_is_listed(audit, call):
+    report = audit(looping() + "export const plan = (options) => engine(options);", call)
+    assert (report.exit_code, [usage.line for usage in report.packages[0].unjudged]) == (0, [2])
+
+
+def test_a_call_in_a_test_is_left_for_review(repo, registry, run_gate):
+    registry.publish("sdk", "1.0.0", looping(), type="module")
+    repo.write({"package-lock.json": lock({"sdk": "1.0.0"}), "a.test.js": 'require("sdk").generate({ tools })'})
+    assert [run_gate("audit", fail_on=[kind]).exit_code for kind in ("drift", "review")] == [0, 1]
+
+
+def test_a_package_that_runs_no_tools_is_not_analysed(repo, registry, run_gate):
+    registry.publish("widgets", "1.0.0", "export const Tooltip = (props) => props.children", type="module")
+    repo.write(
+        {"package-lock.json": lock({"widgets": "1.0.0"}), "app.jsx": 'import { Tooltip } from "widgets"; <Tooltip />'}
+    )
+    assert run_gate("audit").packages == []

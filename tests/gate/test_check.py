@@ -7,40 +7,8 @@ import pytest
 from bundlescan import gate
 from bundlescan.inputs.config import load_config
 from tests.gate.repository import lock
-from tests.gate.sdks import client, looping
+from tests.gate.sdks import IMPORT, RETRIES, client, drift, lines, looping
 from tests.support.registry import Registry, status
-
-IMPORT = 'import { ask, askTwice, other, Client, generate } from "sdk";\n'
-RETRIES = "default:ask.maxRetries"
-
-
-@pytest.fixture
-def bump(repo, registry, run_gate):
-    """Publishes two versions of sdk, bumps it in the work tree and gives the report."""
-
-    def run(old, new, files, place="sdk", others=None, **manifest):
-        dists = [
-            registry.publish("sdk", f"{n}.0.0", code, type="module", **manifest) for n, code in ((1, old), (2, new))
-        ]
-        locks = [
-            lock({place: {"version": f"{n}.0.0", "integrity": dist["integrity"]}, **(others or {})})
-            for n, dist in enumerate(dists, 1)
-        ]
-        repo.commit(
-            {"package-lock.json": locks[0], **({"app.ts": IMPORT + files} if isinstance(files, str) else files)}
-        )
-        repo.write({"package-lock.json": locks[1]})
-        return run_gate("check")
-
-    return run
-
-
-def drift(report, fact):
-    return next(drift for package in report.packages for drift in package.drift if drift.fact == fact)
-
-
-def lines(drift):
-    return [(usage.line, usage.relies) for usage in drift.usages]
 
 
 def test_from_a_bump_to_the_calling_line_and_both_ways_out(repo, registry, cli):

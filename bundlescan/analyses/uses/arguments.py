@@ -90,6 +90,10 @@ class Argument:
         return all(case.value is UNDEFINED for case in self.cases)
 
     @property
+    def is_set(self) -> bool:
+        return all(case.value is not UNDEFINED for case in self.cases)
+
+    @property
     def is_open(self) -> bool:
         """Whether it may have keys, or items, that `names` does not show."""
         return any(map(self._is_open, self._objects))

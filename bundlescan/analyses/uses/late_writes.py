@@ -65,6 +65,15 @@ def write_in(frame: Frame, act: Act) -> Write | None:
     return Write(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
 
 
+class _EachQuestionAfresh(Budget):
+    """However large a project is, no statement gets fewer steps than the first."""
+
+    __slots__ = ()
+
+    def renew(self) -> None:
+        self.start_release()
+
+
 class Package(External):
     """An import, under its whole specifier. A call of it stays as it is written, but for a compiler's helper."""
 
@@ -110,7 +119,7 @@ class CallerLinker(Linker):
     interpreter = CallerFrame
 
     def __init__(self, modules: Modules, patterns: Patterns) -> None:
-        super().__init__(modules.summaries, patterns, Budget())
+        super().__init__(modules.summaries, patterns, _EachQuestionAfresh())
         self.modules = modules
         self.takers: dict[Given, Frame] = {}
         """The function behind each list of arguments."""

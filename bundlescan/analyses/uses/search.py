@@ -153,6 +153,10 @@ class Search:
                     self._hand_over(scene.value(write.value), place, "is stored")
             elif deed.frame.function.assigns_outside(act) or _is_left_by_catch(act):
                 self._hand_over(scene.value(act.term), place, "is stored")
+            if self._linker.budget.left < 0:
+                self._record(
+                    Part(self._alias), Use("escape", place, note="may be used in code too intricate to follow")
+                )
 
     def _reads(self, scene: Scene, deed: Deed, place: Location) -> None:
         inner = {id(term.target) for term in deed.terms if type(term) is MemberTerm}
