@@ -23,6 +23,7 @@ from bundlescan.model.facts import Gap
 from bundlescan.model.report import Hazard, PackageReport, Report
 from bundlescan.model.verdict import Usage
 from bundlescan.pipeline import Scanner
+from bundlescan.pipeline.analyst import explain_failure
 from bundlescan.policy import reach
 from bundlescan.policy.reach import Way
 from bundlescan.runtime.threads import in_parallel
@@ -121,7 +122,12 @@ class _Audit:
         if entry.not_scanned or any(gap.file is None for gap in entry.gaps):
             return
         label = repr(("audit", str(self._package), doors, [(hazard.rule, hazard.facts) for hazard in entry.hazards]))
-        calls = self._project.remember(label, _Calls, lambda: self._calls(doors))
+        try:
+            calls = self._project.remember(label, _Calls, lambda: self._calls(doors))
+        except Exception as error:
+            calls = _Calls(
+                [[] for _ in entry.hazards], [], [Gap(None, None, f"its calls were not read: {explain_failure(error)}")]
+            )
         for hazard, usages in zip(entry.hazards, calls.usages, strict=True):
             roles = {self._project.role_of(usage.file) for usage in usages if usage.relies}
             hazard.usages, hazard.fails_from = usages, hazard.fails_from or "fail" if fails else None

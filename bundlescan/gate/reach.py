@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.inside import Arrival
 from bundlescan.analyses.uses.use import Use
-from bundlescan.errors import UnavailableError
 from bundlescan.gate.agent_calls import AgentLoop
 from bundlescan.gate.bumps import Bump
 from bundlescan.gate.contacts import Contact, Contacts
@@ -16,6 +15,7 @@ from bundlescan.gate.surface import Surface, Target
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Finding, Location
 from bundlescan.model.report import Drift, Edit, Hazard, PackageReport
+from bundlescan.pipeline.analyst import explain_failure
 from bundlescan.policy.reach import Touch, Way
 from bundlescan.rulebook import Rulebook
 
@@ -43,9 +43,9 @@ class Reach:
             found = self._touches(change, self._contacts.own)
             if not _is_sure(found) and self._contacts.foreign:
                 found = self._touches(change, self._contacts.own + self._contacts.foreign)
-        except UnavailableError as error:
+        except Exception as error:  # Whatever stopped the search, nothing was ruled out.
             self._contacts.is_complete = False
-            found.append(Touch(Way.POSSIBLE, str(error)))
+            found.append(Touch(Way.POSSIBLE, explain_failure(error)))
         name = change.finding.owner if isinstance(change, Drift) else "it"
         return found or [Touch(Way.NONE, f"nothing uses {name}")]
 

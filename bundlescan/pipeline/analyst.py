@@ -46,7 +46,7 @@ class Analyst:
             raise
         except Exception as error:
             self._start_afresh(None)  # It may have stopped halfway through an update.
-            return Failure(_explain(error))
+            return Failure(explain_failure(error))
 
     def _start_afresh(self, name: str | None) -> None:
         self._name, self._analyzer = name, Analyzer(self._rules, cut=self._cut)
@@ -110,7 +110,7 @@ class Analyst:
         return scopes[uses]
 
 
-def _explain(error: Exception) -> str:
+def explain_failure(error: Exception) -> str:
     if isinstance(error, UnavailableError):
         return str(error)
     if is_out_of_memory(error):
