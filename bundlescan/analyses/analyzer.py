@@ -54,6 +54,8 @@ class Analyzer:
         self._rules, self._patterns = rules, Patterns(rules)
         self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
+        self.imported: frozenset[str] = frozenset()
+        """The subpaths that a project imports."""
         self.on_linked: Callable[[Linked], None] | None = None
         self._start_afresh()
         self.loaded: Program | None = None
@@ -95,6 +97,7 @@ class Analyzer:
 
     def _load(self, release: Release, dependencies: Sequence[Release]) -> None:
         self._take_ranges(_dependencies(release.manifest))
+        self._program.imported = self.imported
         modules = self._program.modules.values()
         self._summaries.finish_release({unit.first.key for each in modules for unit in each.units})
         with Ahead(self._summaries, self._patterns, self.cores) as ahead:
@@ -144,7 +147,7 @@ class Analyzer:
         lift_cycles(nodes, callers, rules)
 
         findings = Findings(Lines(program.copies.of))
-        entry_points = report_public(naming, rules, findings)
+        entry_points = report_public(naming, rules, findings, program.internal_subpaths)
         report_untraced(declared.options, (spot.node for spot in naming.names if spot.node), findings)
         passings = report_internal(internals, naming, rules, findings)
         if self.on_linked:

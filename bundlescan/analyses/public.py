@@ -1,6 +1,6 @@
 """The facts and entry points of what callers can reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,17 +20,20 @@ from bundlescan.model.facts import EntryPoint
 from bundlescan.rulebook import Rulebook
 
 
-def report_public(naming: Naming, rules: Rulebook, findings: Findings) -> tuple[EntryPoint, ...]:
+def report_public(
+    naming: Naming, rules: Rulebook, findings: Findings, internal: Container[str]
+) -> tuple[EntryPoint, ...]:
+    """The facts of the `internal` subpaths are not public."""
     identities = naming.identities()
     entry_points: dict[tuple[str, str], EntryPoint] = {}
     for spot, identity in identities.items():
         if node := spot.node:
             for conclusion in _conclusions(node, naming.functions.get, rules):
-                findings.add(identity, conclusion)
+                findings.add(identity, conclusion, identity.subpath not in internal)
             if identity[::2] not in entry_points:
                 entry_points[identity[::2]] = EntryPoint(*identity, *_options_of(node))
     for identity, constant in _constants(naming, identities, rules):
-        findings.add(identity, constant)
+        findings.add(identity, constant, identity.subpath not in internal)
     for spot, name in naming.modules:
         identity = identities.get(spot) or Identity(name.text, ("default",), name.subpath)
         entry_points.setdefault(identity[::2], EntryPoint(*identity))

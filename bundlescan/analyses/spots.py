@@ -132,7 +132,10 @@ class Spots:
 def _wrapped(value: Value) -> Value:
     """The function in `plugin(handler)` or `traced("name", handler)`, whose wrapper comes from a dependency."""
     value = value.base if type(value) is Fields else value
-    if type(value) is not Opaque or value.method or not isinstance(value.target, External):
+    if type(value) is not Opaque or value.method:
+        return None
+    maker = value.target.target if type(value.target) is Opaque and not value.target.method else value.target
+    if not isinstance(maker, External):  # or what it returns, as in `connect(select)(View)`
         return None
     first = opened(member(value.arguments, 0.0))
     inner = opened(member(value.arguments, 1.0)) if type(first) is str else first

@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Callable
 
 from bundlescan.evaluate.builtins import External, FileText, New
+from bundlescan.evaluate.choices import WIDEST, Choice, choice
+from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.operators import Binary
 from bundlescan.evaluate.things import Items, Thing
 from bundlescan.evaluate.values import UNKNOWN, Member, Opaque, Value, call, member, name_of, opened
@@ -27,7 +29,16 @@ class Require(Thing):
         self.load = load
 
     def call(self, this: Value, arguments: Value) -> Value:
-        specifier = opened(member(arguments, 0.0))
+        return self._loaded(member(arguments, 0.0))
+
+    def _loaded(self, specifier: Value) -> Value:
+        specifier = opened(specifier)
+        if (
+            type(specifier) is Choice
+            and specifier.width <= WIDEST
+            and not any(type(arm) is Call for arm in specifier.arms)
+        ):
+            return choice(specifier.test, self._loaded(specifier.then), self._loaded(specifier.otherwise))
         specifier = specifier if type(specifier) is str else path_of(specifier)
         return UNKNOWN if specifier is None else self.load(specifier)
 

@@ -7,9 +7,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import Field, field, optional, parts, text_of
+from bundlescan.frontend.grammar import Field, field, optional, parts, text_of, unwrapped
 
-CALL = re.compile(rb"(?:require\w*|import(?:\.defer)?)\s*\(")
+COMPUTED = "*"
+"""The specifier of a load whose argument tells nothing, not even a folder."""
+MOST_GUESSES = 50
+CALL = re.compile(rb"(?:require\d*|import(?:\.defer)?)\s*\(|require\)")
+"""The last branch is for `names.map(require)`."""
+NAME_END = re.compile(rb"[\w$.]")
 OWN_FOLDER = re.compile(r"_*dirname\w*|import\.meta\.dirname|[\w$.]*dirname\(.*(import\.meta\.url|__filename).*")
 JOINS = re.compile(r"\b(join|resolve)\)?$")
 MAY_BE_SKIPPED = re.compile(r"function|method|class|if_|try_|ternary|switch|binary")
@@ -17,6 +22,7 @@ MAY_BE_SKIPPED = re.compile(r"function|method|class|if_|try_|ternary|switch|bina
 _TEXT = rb"""["'`][^"'`\n]*["'`]"""
 REQUIRE_MADE = re.compile(rb"([\w$]+)\s*=\s*(?:/\*.{0,30}?\*/\s*)?(?:\(0, ?)?[\w$.]+\)?\($")
 OWN_FILE = re.compile(rb"import\.meta\.url\)|__filename\)")
+OWN_PATH = re.compile(rb"""["'`](\.\.?/[\w./-]*\w)/?["'`]|dirname\w*((?:\s*[,+]\s*%b)+)""" % _TEXT)
 JSON_PATH = re.compile(rb"""(?:%b\s*,\s*)*["'`][^"'`\n]*\.json["'`]$""" % _TEXT)
 
 
@@ -29,19 +35,28 @@ class Load(NamedTuple):
 
 
 def loads_in(source: bytes, root: Node) -> Iterator[Load]:
-    """Each `require` and `import()` whose argument tells at least a folder."""
+    """Each `require` and `import()`."""
     for match in CALL.finditer(source) if b"require" in source or b"import" in source else ():
         bracket = root.descendant_for_byte_range(match.end() - 1, match.end())
-        arguments = bracket.parent if bracket and bracket.type == "(" else None
+        arguments = bracket.parent if bracket and bracket.type in ("(", ")") else None
         if arguments is None or arguments.type != "arguments" or not parts(arguments):
             continue
-        specifier = re.sub(r"\*+", "*", _spelled(parts(arguments)[0]))
-        if "*" in specifier and not re.match(r"\.\.?/", specifier):
-            continue
-        is_require = bool(re.search(rb"(?<![\w$.])require$", source[max(match.start() - 1, 0) : match.end() - 1]))
-        yield Load(
-            specifier, match.start(), is_require and specifier.startswith((".", "#")) and _always_runs(arguments)
-        )
+        is_require = match[0] == b"require(" and not NAME_END.match(source[max(match.start() - 1, 0) : match.start()])
+        for argument in _arms(first := parts(arguments)[0]):
+            specifier = re.sub(r"\*+", "*", _spelled(argument))
+            is_own = specifier.startswith((".", "#"))
+            if "*" not in specifier:
+                yield Load(
+                    specifier, match.start(), is_require and is_own and argument == first and _always_runs(first)
+                )
+            elif specifier.startswith(("./", "../", "*")):
+                yield Load(specifier if is_own else COMPUTED, match.start())
+
+
+def _arms(node: Node) -> list[Node]:
+    if node.type != "ternary_expression":
+        return [node]
+    return _arms(unwrapped(field(node, Field.consequence))) + _arms(unwrapped(field(node, Field.alternative)))
 
 
 def _spelled(node: Node) -> str:
@@ -78,6 +93,17 @@ def _always_runs(node: Node) -> bool:
     while above is not None and not MAY_BE_SKIPPED.search(above.type):
         above = above.parent
     return above is None
+
+
+def starts_workers(source: bytes) -> bool:
+    return b"worker_threads" in source or b"new Worker(" in source or b".fork(" in source
+
+
+def guesses_in(source: bytes) -> list[str]:
+    """For a module that has a COMPUTED load or starts workers, each file and folder that it names, as patterns."""
+    paths = [match[1] or b"/".join(x[1:-1] for x in re.findall(_TEXT, match[2])) for match in OWN_PATH.finditer(source)]
+    names = dict.fromkeys(_relative(path.decode(errors="replace").lstrip("/")) for path in paths)
+    return [name + ending for name in [*names][:MOST_GUESSES] if name[-1] != "." for ending in ("*", "/*")]
 
 
 def mentioned_in(source: bytes) -> Iterator[str]:

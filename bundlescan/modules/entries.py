@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from bundlescan.frontend import is_javascript, is_script
@@ -13,18 +13,23 @@ NOT_THE_PRODUCT = re.compile(
     r"(^|/)(node_modules|_*vendor(ed)?|third[_-]party|_*tests?_*|__mocks__|__fixtures__|examples?)/|\.(test|spec)\.\w+$"
 )
 NOT_FOR_CALLERS = re.compile(r"/(_|internals?(/|$)|tests?(ing)?([-/]|$))")
+FOR_SIBLINGS = re.compile(r"^\./internals?$")
+"""What a package offers to the others of its family. Its defaults are no public facts."""
+SETTINGS = re.compile(r"(^|/)(?![jt]sconfig)[^/]*(defaults?|config|settings|options)\.json$")
+"""Other JSON that a package exports is data."""
 INTERNAL = re.compile(r"(^|/)(_|internals?/|chunk-|src/)|[.-](?=[a-z\d]*[A-Z]|[a-f\d]{8})\w{8}(\.[cm]?js)?$")
 """Of the files that a `*` exports. The last branch is the hash in a chunk's name."""
 MAY_BE_A_HASH = re.compile(r"[.-](?=[a-z]*\d)\w{8}(\.[cm]?js)?$")
 TOOLING = re.compile(
-    r"(^|/)(\.|(bin|scripts?|bench\w*|perf|docs?|demos?|coverage|specs?|fixtures|templates|public|static)/)"
-    r"|(^|/)(gulpfile|gruntfile|tests?|examples?|bench\w*|(pre|post)?install|cli|build)\.\w+$|[.-](conf|config|min)\.",
+    r"(^|/)(\.|(bin|scripts?|tools?|bench\w*|perf|docs?|demos?|coverage|specs?|fixtures|templates|public|static)/)"
+    r"|(^|/)(gulpfile|gruntfile|tests?|examples?|bench\w*|(pre|post)?install|cli|build[\w-]*)\.\w+$|[.-](conf|config|min|profile)\.",
     re.IGNORECASE,
 )
 BUILD = re.compile(r"(^|[/._-])(es|esm|es\d+|esnext|m?cjs|mjs|commonjs|module|umd|amd|system|iife|bundles?)(?=[/._-])")
 """In a path, it names one of several builds of the same code."""
 STANDALONE = re.compile(rb"define\.amd|__webpack_require__|webpackBootstrap|^[^\n]{2000}", re.MULTILINE)
 """Near the start of a bundle for a `<script>` tag, which is a copy of the package."""
+LARGEST_FOR_SIBLINGS = 50_000
 MOST_UNLISTED, MOST_UNLISTED_BYTES = 1000, 3_000_000
 
 
@@ -33,41 +38,76 @@ class EntryFile(NamedTuple):
     path: str
 
 
-def listed_entries(installation: Installation) -> list[EntryFile]:
-    """Every build of each entry point that package.json names. Of a subpath's builds, the one Node imports is first."""
-    manifest = installation.manifest("")
-    if manifest.get("exports") is None:
-        named = [name for name in map(manifest.get, ("module", "browser", "react-native")) if isinstance(name, str)]
-        paths = [installation.in_folder(""), *(installation.at(posixpath.normpath(name)) for name in named)]
-        found = [EntryFile(".", path) for path in paths if path]
+def listed_entries(installation: Installation, imported: Collection[str] = ()) -> list[EntryFile]:
+    """Every build of each entry point that package.json names, and of each subpath that a project has `imported`.
+
+    Of a subpath's builds, the one that Node imports is first.
+    """
+    if installation.manifest("").get("exports") is None:
+        found = [EntryFile(".", path) for path in _mains(installation, "")]
     else:
         found = [each for each in _exported(installation) if not _may_be_a_chunk(each)]
+    found = [each for each in found if not NOT_FOR_CALLERS.search(each.subpath)]
+    found += [EntryFile(_bare(name), path) for name in sorted(imported) for path in installation.offered(name)]
     found += [EntryFile(subpath, other) for subpath, path in found for other in installation.replacements(path)]
     compiled = {subpath for subpath, path in found if is_javascript(path)}
     first: dict[str, EntryFile] = {}
     for each in found:
-        is_readable = is_javascript(each.path) or (is_script(each.path) and each.subpath not in compiled)
-        if is_readable and not NOT_FOR_CALLERS.search(each.subpath):
+        if (
+            is_javascript(each.path)
+            or (is_script(each.path) and each.subpath not in compiled)
+            or SETTINGS.search(each.path)
+        ):
             first.setdefault(each.path, each)
     return [*first.values()]
+
+
+def _mains(installation: Installation, folder: str) -> Iterator[str]:
+    manifest = installation.manifest(folder)
+    named = [name for name in map(manifest.get, ("module", "browser", "react-native")) if isinstance(name, str)]
+    paths = (installation.at(posixpath.normpath(posixpath.join(folder, name))) for name in named)
+    return filter(None, (installation.in_folder(folder), *paths))
 
 
 def importable(installation: Installation, listed: Iterable[EntryFile]) -> dict[str, str]:
     """The other files that a caller can import, each with its subpath. One that no listed entry loads is an entry."""
     if installation.manifest("").get("exports") is not None:
-        return {each.path: each.subpath for each in _exported(installation) if _may_be_a_chunk(each)}
+        others = (x for x in _exported(installation) if _may_be_a_chunk(x) or _is_for_siblings(x, installation))
+        return {each.path: each.subpath for each in others if is_javascript(each.path)}
+    # A folder with only a package.json is how packages offered subpaths before there was `exports`.
+    folders = sorted(
+        path.removesuffix("/package.json") for path in installation.paths if path.endswith("/package.json")
+    )
+    proxies = {
+        path: f"./{folder}"
+        for folder in folders
+        if _is_product(f"{folder}/") and not BUILD.search(f"{folder}/")
+        for path in _mains(installation, folder)
+        if is_javascript(path)
+    }
     main = installation.in_folder("") or ""
     copies = {_stem(path) for _, path in listed}
     own_build = {match[2] for match in BUILD.finditer(main)}
-    is_from_source = main.startswith("src/")
-    return {
+    is_compiled = not main.startswith("src/") and (
+        "/" in main or any(x in installation.paths for x in (f"src/{main}", "src/index.js"))
+    )
+    files = {
         path: subpath_of(path)
         for path in sorted(installation.paths, key=lambda path: (path.count("/"), path))
         if is_javascript(path) and _stem(path) not in copies
-        if not NOT_THE_PRODUCT.search(path) and not TOOLING.search(path) and not NOT_FOR_CALLERS.search(f"/{path}")
-        if not INTERNAL.search(path.removeprefix("src/") if is_from_source else path)
+        if _is_product(path if is_compiled else path.removeprefix("src/"))
         if all(match[2] in own_build for match in BUILD.finditer(path))
     }
+    return proxies | files | proxies
+
+
+def _is_for_siblings(entry: EntryFile, installation: Installation) -> bool:
+    """A large one is a bundle of its own, which repeats the code of the main entry point."""
+    return bool(FOR_SIBLINGS.search(entry.subpath)) and len(installation.files[entry.path]) < LARGEST_FOR_SIBLINGS
+
+
+def _is_product(path: str) -> bool:
+    return not any(pattern.search(f"/{path}") for pattern in (NOT_THE_PRODUCT, TOOLING, NOT_FOR_CALLERS, INTERNAL))
 
 
 def subpath_of(path: str) -> str:
@@ -119,6 +159,6 @@ def _expanded(pattern: str, target: str, table: Json, paths: Iterable[str]) -> I
     shape = re.compile(f"{first}(?P<star>.+){'(?P=star)'.join(others)}")
     for match in sorted(filter(None, map(shape.fullmatch, paths)), key=lambda match: match.string):
         path, subpath = match.string, pattern.replace("*", match["star"])
-        is_offered = key_for(table, subpath) == pattern and is_script(path)
+        is_offered = key_for(table, subpath) == pattern and (is_javascript(path) or is_script(target))
         if is_offered and not NOT_THE_PRODUCT.search(path) and not INTERNAL.search(match["star"]):
             yield EntryFile(_bare(subpath), path)

@@ -10,7 +10,15 @@ from bundlescan.frontend.summaries import Summaries
 from bundlescan.frontend.typescript import to_javascript
 from bundlescan.model.release import Release
 from bundlescan.modules.copies import Copies, Copy, Pair, likely_originals
-from bundlescan.modules.entries import NOT_THE_PRODUCT, EntryFile, importable, listed_entries, subpath_of, within_bounds
+from bundlescan.modules.entries import (
+    FOR_SIBLINGS,
+    NOT_THE_PRODUCT,
+    EntryFile,
+    importable,
+    listed_entries,
+    subpath_of,
+    within_bounds,
+)
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.resolving import Installation
 from bundlescan.modules.updating import update
@@ -47,7 +55,10 @@ class Program:
         """The modules that none of those loads."""
         self.alternatives: list[str] = []
         """The entries that another runtime, or a computed import, loads in the place of some module."""
+        self.imported: frozenset[str] = frozenset()
+        """The subpaths that a project imports. Each is an entry point, whatever its name and whoever else loads it."""
         self._builds: list[Pair] = []
+        self._listed_for = self.imported
         self._importable: dict[str, str] = {}
         self._stand_ins: dict[Module, list[str]] = {}
         """The files that a module loads only in another runtime, or by a computed name."""
@@ -55,9 +66,10 @@ class Program:
     def load(self, release: Release, dependencies: Sequence[Release], ahead: Ahead | None = None) -> bool:
         """Brings in every module that the entry files lead to, and tells whether any differs from the last time."""
         installation = _installed(release, dependencies)
-        is_rearranged, self.installation = not installation.follows_on(self.installation), installation
+        is_rearranged = not installation.follows_on(self.installation) or self.imported != self._listed_for
+        self.installation, self._listed_for = installation, self.imported
         if is_rearranged:
-            self.listed = listed_entries(installation)
+            self.listed = listed_entries(installation, self.imported)
             self._builds = likely_originals(self.listed)
             self._importable = importable(installation, self.listed)
         earlier = self.modules.copy()
@@ -109,6 +121,10 @@ class Program:
             self._forgotten(module.units)
             self._evaluated.forget_exports(module, is_gone=True)
         return has_changed
+
+    @property
+    def internal_subpaths(self) -> set[str]:
+        return {subpath for subpath, _ in self.entries if FOR_SIBLINGS.search(subpath)} - self.imported
 
     def _reroute(self, module: Module, before: Mapping[str, str | None]) -> bool:
         """Finds the file behind each specifier, and tells whether any now means something else."""

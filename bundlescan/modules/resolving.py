@@ -2,8 +2,10 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
 from bundlescan.frontend import is_javascript
 from bundlescan.modules.specifiers import Json, System, is_relative, package_of, subpaths_of, targets_of
@@ -62,12 +64,18 @@ class Installation:
     def _resolve(self, specifier: str, importer: str, system: System) -> list[str]:
         scope = self.scope(importer)
         if is_relative(specifier):
-            path = _joined(posixpath.dirname(importer), specifier.partition("?")[0])
+            path = _joined(posixpath.dirname(importer), specifier)
+            if path not in self.paths:  # To `import`, a specifier is a URL.
+                path = _joined(posixpath.dirname(importer), unquote(re.split(r"[?#]", specifier)[0]))
             is_folder = specifier.endswith(("/", "/.", "/..")) or specifier in (".", "..")
             found = self.in_folder(path) if is_folder else self.at(path)
             return [found, *self.replacements(found)] if found else []
         if specifier.startswith("#"):
-            return self._listed(scope, self.manifest(scope).get("imports"), specifier, system)
+            table = self.manifest(scope).get("imports")
+            first = next(iter(targets_of(table, specifier, system)), ".")
+            if not first.startswith((".", "#")):
+                return self.resolve(first, importer)
+            return self._listed(scope, table, specifier, system)
         name = package_of(specifier)
         subpath = "." + specifier[len(name) :]
         folders = [scope] if self.manifest(scope).get("name") == name else []
@@ -80,6 +88,12 @@ class Installation:
                 return [found]
         return []
 
+    def offered(self, subpath: str) -> list[str]:
+        """The builds behind a subpath of the package itself."""
+        if table := subpaths_of(self.manifest("").get("exports")):
+            return self._listed("", table, subpath, "import")
+        return [*filter(None, [self.at(_joined(subpath))])]
+
     def is_for_a_dependency(self, specifier: str, importer: str) -> bool:
         """An entry of `imports` may name another package."""
         targets = targets_of(self.manifest(self.scope(importer)).get("imports"), specifier)
@@ -88,8 +102,9 @@ class Installation:
     def matching(self, pattern: str, importer: str) -> dict[str, str]:
         """The files that a computed import such as `./locales/*` may load, by each specifier for them."""
         folder = posixpath.dirname(importer)
+        start = _joined(folder, pattern).partition("*")[0]
         wanted, found = _joined(folder, pattern).replace("[", "[[]"), {}
-        for path in sorted(path for path in self.paths if is_javascript(path) or path.endswith(".json")):
+        for path in sorted(x for x in self.paths if x.startswith(start) and (is_javascript(x) or x.endswith(".json"))):
             stem = posixpath.splitext(path)[0]
             for name in (path, stem, stem.removesuffix("/index")):
                 if fnmatchcase(name, wanted) and name.count("/") == wanted.count("/"):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from bundlescan.frontend.loads import Load, mentioned_in
+from bundlescan.frontend.loads import COMPUTED, Load, guesses_in, mentioned_in, starts_workers
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import Renaming
 from bundlescan.frontend.summaries import Summaries
@@ -64,7 +64,9 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
             for specifier, offset, is_certain in outline.loads:
                 if is_certain or specifier not in module.loads:
                     module.loads[specifier] = Load(specifier, start + offset, is_certain)
-    module.specifiers = [*dict.fromkeys([*module.loads, *mentioned_in(source)])]
+    guesses = guesses_in(source) if module.loads.pop(COMPUTED, None) or starts_workers(source) else []
+    guesses = [each for each in guesses if each.rstrip("/*") not in module.loads]
+    module.specifiers = [*dict.fromkeys([*module.loads, *mentioned_in(source), *guesses])]
     module.targets = dict.fromkeys(module.specifiers)
     return gone
 

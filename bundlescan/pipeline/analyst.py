@@ -56,6 +56,7 @@ class Analyst:
     def _analyse(self, job: Analysis) -> bytes:
         self._turn_to(job.package)
         self._analyzer.cores = job.cores
+        self._analyzer.imported = frozenset(subpath for subpath, _ in job.uses or ())
         other = job.partner and self._partner_scope(job.partner, job.uses)
         release, dependencies = self._load(job.package)
         focus = None if job.partner else job.uses

@@ -50,3 +50,11 @@ def test_the_declared_version_of_a_library_decides_what_its_schemas_mean():
         for wanted in ("^3.25.0", "^4.1.0", "^3.25.0 || ^4")
     ]
     assert found == [{}, {"run.size": "5"}, {}]
+
+
+def test_a_file_that_a_project_imports_is_an_entry_point_whatever_its_name():
+    files = {"index.js": b"require('./_a.js')", "_a.js": b"exports.a = (o) => o.size ?? 1"}
+    analyzer = Analyzer(RULES)
+    assert values(analyzer.analyze(Release("p", "1.0.0", {}, files))) == {}
+    analyzer.imported = frozenset({"./_a.js"})
+    assert [each.subpath for each in analyzer.analyze(Release("p", "1.0.0", {}, files)).findings] == ["./_a"]

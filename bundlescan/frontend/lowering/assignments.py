@@ -47,6 +47,8 @@ def _assignment(state: Lowering, node: Node) -> Term:
         store(state, left, value)
         return value
     if (target := target_of(state, left)) is None:
+        key = optional(left, Field.property)  # as in `require("./config").size = 5`
+        state.note("write", WithTerm(UNKNOWN_TERM, state.text_of(key) if key else UNKNOWN_TERM, value), node)
         return value
     variable, path = target
     inner = held(value)
