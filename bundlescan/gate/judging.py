@@ -94,7 +94,7 @@ class Judge:
     def _answers(self, report: PackageReport, bump: Bump, changes: list[Change]) -> list[_Answer]:
         if not changes:
             return []
-        work = _Following(report, bump, self._project, self._installed, self.scopes, self._imported(bump))
+        work = _Following(report, bump, self._project, self._installed, self.scopes)
         label = repr((bump, [(_name(change), change.own) for change in changes]))
         return self._project.remember(
             label, list[_Answer], lambda: [work.answer(change) for change in changes], lambda: work.contacts.is_complete
@@ -109,10 +109,9 @@ class _Following:
         project: Project,
         installed: Installed,
         scopes: Scopes,
-        imported: frozenset[tuple[str, str]] | None,
     ) -> None:
         self._report, self._bump, self._project = report, bump, project
-        self._installed, self._scopes, self._imported = installed, scopes, imported
+        self._installed, self._scopes = installed, scopes
 
     def answer(self, change: Change) -> _Answer:
         touches = self._reach.touches(change)
@@ -124,8 +123,7 @@ class _Following:
 
     @cached_property
     def _surface(self) -> Surface:
-        sides = (self._bump.old, self._bump.new)
-        return Surface(self._project.scanner.facts(side.name, side.version, side.integrity) for side in sides)
+        return Surface(self._project.scanner.facts_behind(self._report))
 
     @cached_property
     def _reach(self) -> Reach:

@@ -60,16 +60,24 @@ class Scanner:
         return self._compare([[before, after]])[0]
 
     def bumps(self, bumps: Sequence[Bump]) -> list[PackageReport]:
-        """One report for each bump, in order. A missing package or version is a gap."""
-        return self._compare_locked([[bump.old, bump.new] for bump in bumps])
+        """One report for each bump, in order. A missing package or version is a gap.
+
+        It holds no facts where all that the project can reach is the same code in both releases.
+        """
+        pairs = self._resolve([[bump.old, bump.new] for bump in bumps])
+        return self._compare_locked([self._narrowed(pair, bump) for pair, bump in zip(pairs, bumps, strict=True)])
 
     def releases(self, pins: Sequence[Pin]) -> list[PackageReport]:
         """One single-version report for each pin, in order: its facts and hazards."""
-        return self._compare_locked([[pin] for pin in pins])
+        return self._compare_locked(self._resolve([[pin] for pin in pins]))
 
     def facts(self, name: str, version: str, integrity: str | None = None) -> ReleaseFacts:
         """Cheap for a release that was scanned before. One that cannot be had holds only a gap."""
         return self._library.facts(*self._library.resolve([Pin(name, version, integrity)]))
+
+    def facts_behind(self, report: PackageReport) -> list[ReleaseFacts]:
+        """Those of each release that the report was made from."""
+        return [self._library.facts(source) for source in self._comparison_of(report).sources]
 
     def release(self, name: str, version: str, integrity: str | None = None) -> Release:
         """The verified files. Raises UnavailableError. It may be called from several threads."""
@@ -152,11 +160,19 @@ class Scanner:
 
         return fetch(self._library.registry, source).open()
 
-    def _compare_locked(self, groups: list[list[Pin]]) -> list[PackageReport]:
-        if not groups:
-            return []
-        sources = iter(self._library.resolve([pin for pins in groups for pin in pins]))
-        reports = self._compare([[next(sources) for _ in pins] for pins in groups])
+    def _resolve(self, groups: list[list[Pin]]) -> list[list[Source]]:
+        sources = iter(self._library.resolve([pin for pins in groups for pin in pins]) if groups else ())
+        return [[next(sources) for _ in pins] for pins in groups]
+
+    def _narrowed(self, pair: list[Source], bump: Bump) -> list[Source]:
+        """A hazard that both releases have can fail too, and then all facts are needed."""
+        if not self.settings.cut or "hazard" in self.settings.fail_on or any(side.problem for side in pair):
+            return pair
+        partners = [replace(side, locked=()) for side in reversed(pair)]
+        return [replace(side, uses=bump.uses, partner=other) for side, other in zip(pair, partners, strict=True)]
+
+    def _compare_locked(self, groups: list[list[Source]]) -> list[PackageReport]:
+        reports = self._compare(groups) if groups else []
         for report in reports:
             if report.name in self._library.refused:
                 pattern = f"{report.name.partition('/')[0]}/*" if "/" in report.name else report.name

@@ -30,7 +30,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """What a pnpm lockfile calls the registry of a `name@version`, or of the other versions of a `name`."""
     progress: Progress | None = None
     cut: bool = True
-    """False parses each file whole: slower, with the same result."""
+    """False takes no short cut, and analyses all of every build: slower, with the same verdicts."""
 
 
 class Pin(Struct, frozen=True):
