@@ -25,6 +25,7 @@ from bundlescan.model.verdict import Usage
 from bundlescan.pipeline import Scanner
 from bundlescan.pipeline.analyst import explain_failure
 from bundlescan.policy import reach
+from bundlescan.policy.next_steps import hazard_step
 from bundlescan.policy.reach import Way
 from bundlescan.runtime.threads import in_parallel
 
@@ -133,6 +134,7 @@ class _Audit:
             hazard.usages, hazard.fails_from = usages, hazard.fails_from or "fail" if fails else None
             if not hazard.advisory:
                 hazard.own = reach.by_audit(roles)
+                hazard.next_step = hazard_step(hazard)
         entry.hazards = [hazard for hazard in entry.hazards if hazard.usages]
         entry.unjudged = calls.unjudged
         entry.gaps += calls.gaps

@@ -178,11 +178,6 @@ class PackageReport(Struct):
     """Set by `outdated`."""
 
     @property
-    def failing_changes(self) -> list[Drift | Edit]:
-        changes: list[Drift | Edit] = [*self.drift, *self.edits]
-        return [change for change in changes if change.fails]
-
-    @property
     def judged(self) -> list[Drift | Edit | Hazard]:
         return [*self.drift, *self.edits, *self.hazards]
 

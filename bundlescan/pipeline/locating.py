@@ -90,7 +90,9 @@ def _searches(library: Library, comparison: Comparison, report: PackageReport) -
     except UnavailableError:
         return
     sources = {source.shown: source for source in comparison.sources if source.name == comparison.name}
-    for change in report.failing_changes:
+    # The drift to review shares most probes with what fails. An edit needs a comparison of its own for each.
+    changes: list[Drift | Edit] = [drift for drift in report.drift if drift.level != "quiet"]
+    for change in changes + [edit for edit in report.edits if edit.fails]:
         older, newer = sorted((change.from_version, change.to_version), key=sort_key)
         if older in sources and newer in sources and not sources[newer].label:
             inner = [v for v in between(published, older, newer, library.settings.pre) if v not in (older, newer)]

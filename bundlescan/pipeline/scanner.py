@@ -107,8 +107,8 @@ class Scanner:
         return self._library.remember(namespace, key, kind, work, is_final)
 
     def locate(self, reports: Sequence[PackageReport]) -> None:
-        """Sets `introduced_in` and `changelog` on each failing drift and edit by bisecting the releases in between."""
-        if failing := [report for report in reports if report.failing_changes]:
+        """Sets `introduced_in` and `changelog` by bisecting the releases in between, where a change fails."""
+        if failing := [report for report in reports if any(each.fails for each in (*report.drift, *report.edits))]:
             from bundlescan.pipeline.locating import locate
 
             locate(self._library, [(self._comparison_of(report), report) for report in failing])

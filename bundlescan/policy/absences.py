@@ -157,6 +157,8 @@ def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears:
         return NEEDS_NEW_OPTION
     if appears and absence.has_it_under_another_option:
         return SECOND_NAME
+    if precedent.kind == "no-limit" and appears and not (topic or absence.has_parents):
+        return UNPROVEN  # Most often it limits only what its new parent switches on.
     if shown := _DIFFERENT.get(precedent.kind) or _SAME.get(precedent.kind):
         return shown
     if absence.has_it_on_the_nested_object:

@@ -6,12 +6,16 @@ import shlex
 from bundlescan.changes.change import Change
 from bundlescan.changes.values import is_whole
 from bundlescan.model.facts import Finding
-from bundlescan.model.report import Fact
+from bundlescan.model.report import Fact, Hazard
 from bundlescan.model.verdict import NextStep
 
 
 def next_step(fact: Fact, change: Change) -> NextStep:
     return NextStep(_keep(change), accept_command(fact.id.partition(":")[2]))
+
+
+def hazard_step(hazard: Hazard) -> NextStep | None:
+    return None if hazard.level == "quiet" else NextStep(accept=accept_command(hazard.rule))
 
 
 def accept_command(name: str) -> str:

@@ -11,12 +11,12 @@ from bundlescan.changes.package import compare
 from bundlescan.changes.rows import changed_rows
 from bundlescan.model.code import Steps
 from bundlescan.model.facts import ReleaseFacts
-from bundlescan.model.report import Drift, Fact, NextStep, PackageReport, Verdict
+from bundlescan.model.report import Drift, Fact, PackageReport, Verdict
 from bundlescan.policy.absences import LOST
 from bundlescan.policy.edit_list import list_edits
 from bundlescan.policy.fail_on import fails_from
 from bundlescan.policy.hazards import judge_hazard
-from bundlescan.policy.next_steps import accept_command, next_step
+from bundlescan.policy.next_steps import hazard_step, next_step
 from bundlescan.policy.ranges import judge_course
 from bundlescan.policy.stamps import STAMP_TO_REVIEW
 from bundlescan.rulebook import Rulebook
@@ -61,7 +61,7 @@ def judge(
     report.hazards = find_hazards(changes.timeline, rules, failing, partial(judge_hazard, fail_on))
     for hazard in report.hazards:
         hazard.fails_from = fails_from(fail_on, "hazard" if "hazard" in fail_on else "new-hazard")
-        hazard.next_step = NextStep(accept=accept_command(hazard.rule)) if hazard.level != "quiet" else None
+        hazard.next_step = hazard_step(hazard)
     last = changes.timeline.surfaces[-1].release
     report.mentions, report.passings = list(last.mentions), list(last.passings)
     return report

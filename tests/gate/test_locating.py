@@ -46,9 +46,13 @@ def test_on_a_real_package(tmp_path, real_cache):
     for side, version in ("old", "1.23.0"), ("new", "1.25.1"):
         (tmp_path / side).mkdir()
         (tmp_path / side / "package-lock.json").write_text(json.dumps(lock({name: version})))
-    (tmp_path / "new" / "app.js").write_text(f'import * as sdk from "{name}/types.js"; use(sdk)')
+    (tmp_path / "new" / "app.js").write_text(
+        f'import {{ LATEST_PROTOCOL_VERSION as v }} from "{name}/types.js"; use(v)'
+    )
     old, new = (tmp_path / side / "package-lock.json" for side in ("old", "new"))
     (package,) = bundlescan.check(new.parent, old=old, new=new, cache_dir=real_cache).packages
     assert {
-        each.introduced_in for each in package.drift if each.fails and each.new and each.new.value == '"2025-11-25"'
+        each.introduced_in
+        for each in package.drift
+        if each.introduced_in and each.new and each.new.value == '"2025-11-25"'
     } == {"1.24.1"}
