@@ -58,9 +58,10 @@ class Search:
 
     @cached_property
     def _overwritten(self) -> set[str]:
-        """The keys that only one release writes or deletes. That can take a default away and leave its code."""
+        """The keys that one release sets in another way. That can take a default away and leave its code."""
+        kinds = ("write",) if self._pairing.is_rebuilt else ("write", "entry")
         inquiry = self._inquiry
-        return {each.name for each in inquiry.differing if each.kind == "write" and not inquiry.is_moved(each)}
+        return {each.name for each in inquiry.differing if each.kind in kinds and not inquiry.is_moved(each)}
 
     def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
         own = self._deltas_of.get(piece, [])
