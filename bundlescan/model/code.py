@@ -5,7 +5,7 @@ from typing import Literal
 
 from bundlescan.model.facts import Location, Record
 
-type EditKind = Literal["constant", "request", "option", "default-code", "loop", "other"]
+type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "other"]
 type Motion = Literal["replaced", "added", "removed"]
 type PrecedentKind = Literal[
     "other-value",  # It has another value written into the code.
@@ -43,6 +43,8 @@ class Difference(Record, frozen=True):
     """It is the wording of an error, a warning or a description."""
     old_lines: tuple[Line, ...] = ()
     new_lines: tuple[Line, ...] = ()
+    row: str = ""
+    """In a table, the keys that lead to it."""
 
 
 class ChangedFunction(Record, frozen=True):

@@ -9,11 +9,12 @@ from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, Line,
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Edit, Passage
 from bundlescan.model.verdict import LEVELS, NextStep, Verdict, is_at_least
+from bundlescan.policy.absences import NEW_EXPORT
 from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_difference
 from bundlescan.policy.next_steps import accept_command
 from bundlescan.rulebook import Rulebook
 
-_RANKS = ("request", "loop", "default-code", "option", "constant", "other")
+_RANKS = ("request", "loop", "default-code", "check", "option", "constant", "other")
 
 
 def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:
@@ -42,7 +43,7 @@ def _verdicts(
         verdict = judge_difference(difference, rules)
         if id(difference) in undone and verdict.level != "quiet":
             verdict = UNDONE(step=verdict.reason)
-        weighty = (each for each in drifts if is_at_least(each.level, verdict.level) or (each.old and each.new))
+        weighty = (each for each in drifts if _outweighs(each, verdict, difference))
         is_rest = difference.kind == "other"
         if not (is_rest and groups) and not any(explains(drift, function, difference) for drift in weighty):
             groups[verdict.id].append((verdict, difference))
@@ -50,6 +51,13 @@ def _verdicts(
         (verdict, _), more = group[0], len({verdict.reason for verdict, _ in group}) - 1
         reason = f"{verdict.reason}, and {more} more" if more else verdict.reason
         yield Verdict(verdict.id, verdict.level, reason), [difference for _, difference in group]
+
+
+def _outweighs(drift: Drift, verdict: Verdict, difference: Difference) -> bool:
+    """A milder drift counts where its own verdict rests on the same code."""
+    is_same_option = (drift.finding.option or "").rpartition(".")[2] == difference.name
+    is_judged = bool(drift.old and drift.new) or (is_same_option and drift.own.id != NEW_EXPORT.id)
+    return is_judged or is_at_least(drift.level, verdict.level)
 
 
 def _undone(steps: Steps) -> set[int]:

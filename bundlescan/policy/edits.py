@@ -8,14 +8,14 @@ from bundlescan.rulebook import Rulebook
 REQUEST_CHANGED = VerdictRule(
     "request-changed",
     "fail",
-    "{what} in what it sends",
+    "in what it sends, {what}",
     "A fixed key, value, header or route of a model or HTTP call changed, and no new option turns the change on.",
     swap("export function ask(text) { return fetch('/v1', { body: JSON.stringify({ text«|, store: true» }) }) }"),
 )
 REQUEST_MAY_DIFFER = VerdictRule(
     "request-may-differ",
     "review",
-    "{what} in what it may send",
+    "in what it may send, {what}",
     "The request changed under a new condition, in a value that is not fixed, in a prompt or in rewritten code.",
     swap("export function ask(o) { return fetch('/v1', { body: JSON.stringify({ «max|limit»: o.max, n: o.n }) }) }"),
 )
@@ -78,6 +78,13 @@ LOOP_CODE = VerdictRule(
         "  return ['stop'«|, 'length'»].includes(finishReason)\n}"
     ),
 )
+NEW_CHECK = VerdictRule(
+    "new-check",
+    "review",
+    "it raises an error in a case where it did not",
+    "An old function has one more way to fail, and no new option turns that on.",
+    swap("export function sign(key) { «|if (key.bits < 2048) throw new Error('weak'); »return use(key) }"),
+)
 EDITED_STAMP = VerdictRule(
     "edited-stamp",
     "quiet",
@@ -121,6 +128,8 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
             return (WATCHED_DEFAULT_CODE if rules.topic_of(name) else DEFAULT_CODE)(name=name)
         case "default-code":
             return IMPLEMENTATION_SWAPPED(subject=f"`{name}`" if name else "it")
+        case "check":
+            return NEW_CHECK()
         case "loop":
             is_messages = rules.means("messages", name)
             return LOOP_CODE(how="handles its messages in another way" if is_messages else "stops on other conditions")
@@ -141,8 +150,10 @@ def _judge_value(difference: Difference, rules: Rulebook) -> Verdict:
 
 
 def _what(difference: Difference) -> str:
-    name = f"`{difference.name}`" if difference.name else ""
+    name = f"`{'.'.join(filter(None, (difference.row, difference.name)))}`" if difference.name else ""
     old, new = (_short(value) for value in (difference.old_value, difference.new_value))
+    if difference.motion == "replaced" and difference.kind == "request" and old == new:
+        return f"{old or name} depends on another condition"
     if difference.motion == "replaced":
         return f"{name or 'a value'} went from {old} to {new}" if old and new else f"{name or 'a value'} changed"
     subject = f"{name} ({old or new})" if name and (old or new) else name or old or new or "a value"

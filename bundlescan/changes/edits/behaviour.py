@@ -12,7 +12,7 @@ from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import atoms
 from bundlescan.ir.functions import THROW, Function, guards
-from bundlescan.ir.terms import Term
+from bundlescan.ir.terms import ChoiceTerm, Term
 from bundlescan.rulebook.book import LOOP_CAPS
 
 _THIN = 12
@@ -37,12 +37,12 @@ def _words(details: list[Detail]) -> set[str]:
 def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for old, new in delta.redirected:
         is_thin = old.kind == "call" and len(delta.old_details) <= _THIN and len(delta.removed) <= 2
-        if (old.kind in ("entry", "write", "return") or is_thin) and _is_swap(inquiry, old, new):
-            yield Clue("default-code", old.place if old.kind in ("entry", "write") else "", [old], [new])
+        if (old.kind in ("entry", "write", "return", "arm") or is_thin) and _is_swap(inquiry, old, new):
+            yield Clue("default-code", old.name if old.kind in ("entry", "write", "arm") else "", [old], [new])
     if delta.is_empty or (inquiry.pairing.is_rebuilt and not differs_in_words(delta)):
         return
     for old, new in delta.replaced if not inquiry.pairing.is_rebuilt else ():
-        if new.kind == "arm" and not (old.is_literal and new.is_literal) and new.name in inquiry.new.defaults:
+        if new.kind == "arm" and not (old.is_literal and new.is_literal) and _is_a_fallback(inquiry, new):
             yield Clue("default-code", new.name, [old], [new])
     differing = [*delta.added, *(new for _, new in (*delta.moved, *delta.redirected))]
     for option, function in default_functions(inquiry.new, delta.new):
@@ -52,6 +52,12 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         if gone or come:
             yield Clue("default-code", option, gone, come, is_certain=True)
             return
+
+
+def _is_a_fallback(inquiry: Inquiry, arm: Detail) -> bool:
+    choice = arm.holder
+    arms = (choice.then, choice.otherwise) if type(choice) is ChoiceTerm else ()
+    return any(arm.fold.key_read(each) == arm.name and inquiry.new.is_option(arm.piece, each) for each in arms)
 
 
 def _is_in(delta: Delta, detail: Detail, function: Function) -> bool:
@@ -72,7 +78,8 @@ def _is_swap(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
 
 def are_different(inquiry: Inquiry, old: Piece, new: Piece) -> bool:
     """Two functions that were not paired with each other may still be one, where a bundle has copies or no names."""
-    if old.path == new.path or len(old.top.body.functions) == 1:
+    is_copy = old.path == new.path and inquiry.pairing.fingerprint(old) == inquiry.pairing.fingerprint(new)
+    if is_copy or len(old.top.body.functions) == 1:
         return False
     if any(is_minified(name) for name in (*old.path[-1:], *new.path[-1:])):
         before, after = _words(inquiry.old.details(old)), _words(inquiry.new.details(new))

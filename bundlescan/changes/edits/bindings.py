@@ -18,6 +18,7 @@ from bundlescan.ir.terms import (
     MemberTerm,
     ObjectTerm,
     PriorTerm,
+    Slot,
     Term,
     held,
 )
@@ -56,7 +57,8 @@ class Bindings:
 
     def meaning(self, file: File, term: Term) -> Meaning | None:
         """None for a term that is no module binding, and no export of a loaded module."""
-        term = held(term)
+        while type(term) is Slot:
+            term = term.term
         if type(term) is GlobalTerm or type(term) is PriorTerm:
             return self.named(file, term.name)
         if type(term) is MemberTerm and type(term.key) is str:

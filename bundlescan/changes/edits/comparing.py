@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop, differs_in_words
+from bundlescan.changes.edits.checks import new_checks
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.code import Code
 from bundlescan.changes.edits.deltas import Delta
@@ -17,7 +18,8 @@ from bundlescan.frontend.patterns import unnumbered
 from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Motion
 from bundlescan.rulebook import Rulebook
 
-_FINDERS = changed_loop, changed_values, changed_options, changed_default_code
+_FINDERS = changed_loop, changed_values, changed_options, changed_default_code, new_checks
+_CONDITIONS = ("test", "operand", "call")
 _MOST_CLUES = 40
 
 
@@ -64,7 +66,7 @@ def _does_something(inquiry: Inquiry, piece: Piece) -> bool:
     """False for a compiler's helpers and for imports. After a rebuild, also for code that was only moved."""
     details = inquiry.pairing.side_of(piece).details(piece)
     telling = [each for each in details if each.is_literal or each.kind in ("read", "call")]
-    if any(each.kind == "call" and each.place == "require" for each in details):
+    if piece.top.statement.form == "declarator" and len(piece.functions) == 1 and "require" in piece.top.body.reads:
         return False
     return not all(map(inquiry.is_moved, telling)) if inquiry.pairing.is_rebuilt else bool(telling)
 
@@ -94,7 +96,7 @@ def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
             old, new = old or before.naming(clue.name), new or after.naming(clue.name)
         motion: Motion = "replaced" if bool(clue.old) == bool(clue.new) else "added" if clue.new else "removed"
         values = _literal(clue.old), _literal(clue.new)
-        yield Difference(clue.kind, clue.name, motion, *values, clue.is_certain, clue.is_text, old, new)
+        yield Difference(clue.kind, clue.name, motion, *values, clue.is_certain, clue.is_text, old, new, _row(clue))
     yield Difference("other", "", "replaced", old_lines=before.all(delta.removed), new_lines=after.all(delta.added))
 
 
@@ -112,8 +114,17 @@ def _repeats(inquiry: Inquiry, clue: Clue, shown: set[Detail]) -> bool:
     return is_plain and shown.issuperset((*clue.old, *clue.new))
 
 
+def _row(clue: Clue) -> str:
+    row = next((each.row for each in (*clue.new, *clue.old)), None)
+    return row.place.replace("/", ".") if row else ""
+
+
 def _literal(details: Sequence[Detail]) -> str | None:
-    return details[0].value if len(details) == 1 and details[0].is_literal else None
+    return (
+        details[0].value
+        if details and details[0].is_literal and all(each.kind in _CONDITIONS for each in details[1:])
+        else None
+    )
 
 
 def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:

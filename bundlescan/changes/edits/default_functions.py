@@ -35,7 +35,8 @@ def _fallbacks(side: Side, top: TopLevel) -> Iterator[tuple[str, Binding | int]]
         if type(choice) is ChoiceTerm:
             for given, fallback in (choice.then, choice.otherwise), (choice.otherwise, choice.then):
                 option = fold.key_read(given)
-                if option in side.defaults and option and (target := _function_in(side, sketch, fallback)) is not None:
+                is_option = option in side.defaults or side.is_option(side.pieces(top).at(candidate.offset), given)
+                if option and is_option and (target := _function_in(side, sketch, fallback)) is not None:
                     yield option, target
     if len(top.body.functions[0].acts) == 1 and top.statement.form == "declarator":
         for entry in side.details(side.pieces(top).all[0]):

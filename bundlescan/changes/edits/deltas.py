@@ -1,6 +1,6 @@
 """The details that only one of two paired pieces has."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Assumption, Side
 
 type DetailPair = tuple[Detail, Detail]
+_FEW = 20
 _MOST_HELPERS = 30
 _MOST_RIVALS = 400
 
@@ -70,6 +71,11 @@ class Delta:
     def is_rewritten(self) -> bool:
         return len(self.removed) > 6 and 2 * len(self.removed) > len(self.old_details)
 
+    @property
+    def is_small(self) -> bool:
+        """So little else changed that one detail can be judged by itself."""
+        return len(self.removed) <= _FEW and not self.is_rewritten
+
     @cached_property
     def replaced(self) -> list[DetailPair]:
         """The removed and added details that stand in one place, and differ in their value."""
@@ -105,15 +111,21 @@ class Delta:
         return 1 + 2 * is_same_branch + (was == now) + (old.name == new.name)
 
     def _callee(self, argument: Detail) -> Hashable:
-        side = self.pairing.side_of(argument.piece)
-        calls = (each for each in side.details(argument.piece) if each.kind == "call" and each.term is argument.holder)
-        return next((self._target(side, call) for call in calls), None)
+        call = self._calls.get(id(argument.holder))
+        return call and self._target(self.pairing.side_of(call.piece), call)
+
+    @cached_property
+    def _calls(self) -> dict[int, Detail]:
+        return {id(each.holder): each for each in (*self.old_details, *self.new_details) if each.kind == "call"}
 
     def _is_alone(self, old: Detail, new: Detail) -> bool:
         if old.kind not in ("entry", "write", "operand", "argument", "variable") or old.place in ("+", "[]"):
             return False
-        alike = [each for each in (*self.old_details, *self.new_details) if each.key[:2] == old.key[:2]]
-        return len([each for each in alike if each.kind != "variable" or each.name in (old.name, new.name)]) == 2
+        return self._places[_place_of(old)] + (_place_of(new) != _place_of(old)) * self._places[_place_of(new)] == 2
+
+    @cached_property
+    def _places(self) -> Counter[Hashable]:
+        return Counter(map(_place_of, (*self.old_details, *self.new_details)))
 
     def is_in_place(self, old: Detail, new: Detail) -> bool:
         """Whether nothing around a replaced value changed with it."""
@@ -147,3 +159,7 @@ class Delta:
                 if 2 * shared >= min(len(shape[old]), len(shape[new])):
                     kept[old], kept[new] = max(kept[old], shared), max(kept[new], shared)
         return kept
+
+
+def _place_of(detail: Detail) -> Hashable:
+    return detail.kind, detail.name if detail.kind == "variable" else detail.place

@@ -67,6 +67,10 @@ class Detail(Struct, eq=False, gc=False):
     fold: Folding
     target: Binding | int | None = None
     """The package's own binding, or the function of the same statement, that the value names."""
+    is_spread: bool = False
+    """It is an entry of an object that is spread into another."""
+    row: Detail | None = None
+    """In a module's table of objects, the entry that holds the detail's object."""
 
     @property
     def key(self) -> Key:
@@ -82,9 +86,12 @@ class DetailReader:
         self._variables: dict[int, str] = {}
         self._guard: Guard | None = None
         self._offset = 0
+        self._is_at_module_level = False
+        self._row: Detail | None = None
 
     def read(self) -> list[Detail]:
         for function in self._piece.functions:
+            self._is_at_module_level = function is self._piece.top.body.functions[0]
             for act in function.acts:
                 if not self._fold.options or self._fold.is_possible(act.guard):
                     self._guard, self._offset = act.guard, act.offset
@@ -106,14 +113,14 @@ class DetailReader:
         elif act.kind == "assign":
             self._variables[id(term)] = act.name
             start = term.start if isinstance(term, VaryingTerm | CounterTerm | GrownTerm) else term
-            if is_constant(self._fold(start)) or type(held(start)) is RegexTerm or self._is_module_level(act):
+            if is_constant(self._fold(start)) or type(held(start)) is RegexTerm or self._binds(act):
                 self._value("variable", "", start, act.term, act.name)
             else:
                 self._walk(start, act.name)
         else:
             self._value(act.kind, "", term, None, self._piece.path[-1] if self._piece.path else "")
 
-    def _is_module_level(self, act: Act) -> bool:
+    def _binds(self, act: Act) -> bool:
         return act.name in self._piece.top.statement.writes and type(held(act.term)) not in (FunctionTerm, ClassTerm)
 
     def _add(self, kind: DetailKind, place: str, value: str, term: Term, holder: Term, name: str) -> Detail:
@@ -121,6 +128,8 @@ class DetailReader:
         detail = Detail(
             kind, place, value, is_literal, name, term, holder, self._guard, self._offset, self._piece, self._fold
         )
+        if self._row and kind in ("entry", "item"):
+            detail.row, detail.place = self._row, f"{self._row.place}/{place}"
         self._details.append(detail)
         return detail
 
@@ -134,7 +143,10 @@ class DetailReader:
             detail.term = term  # It tells where the literal comes from.
         elif not detail.is_literal:
             detail.target = self._sketch.target(value)
+        outer, is_in_table = self._row, kind == "entry" and self._is_at_module_level
+        self._row = detail if is_in_table else outer
         self._walk(term, name)
+        self._row = outer
 
     def _call(self, term: Term, label: str) -> None:
         if type(term) is SchemaTerm:
@@ -142,7 +154,7 @@ class DetailReader:
         if not isinstance(term, Invocation) or (self._fold.options and self._fold(term.callee) is UNDEFINED):
             return
         callee = self._sketch.callee(term)
-        if callee is None:  # a compiler's helper
+        if callee is None or callee == "require":  # a compiler's helper, or the way to a module
             for argument in term.arguments:
                 self._walk(argument, "")
             return
@@ -239,7 +251,11 @@ class DetailReader:
         for index, entry in enumerate(entries):
             if isinstance(entry, SpreadTerm):
                 place, value = f"...{self._sketch(entry.source)}", entry.source
+                first = len(self._details)
                 self._walk(value, "")
+                arms = _arms(value)
+                for detail in self._details[first:]:
+                    detail.is_spread |= any(detail.holder is arm for arm in arms)
             else:
                 key, value = self._fold(entry.key), entry.value
                 place = key if type(key) is str else self._sketch(key)
@@ -290,6 +306,13 @@ class DetailReader:
             self._add("operand", f"{self._sketch.subject(subject)} {family}", self._sketch(other), other, term, label)
         self._walk(term.left, name)
         self._walk(term.right, name)
+
+
+def _arms(term: Term, depth: int = 3) -> list[Term]:
+    term = held(term)
+    if type(term) is ChoiceTerm and depth:
+        return _arms(term.then, depth - 1) + _arms(term.otherwise, depth - 1)
+    return [term]
 
 
 def _only_part(term: Term) -> Term:

@@ -20,7 +20,7 @@ def explains(drift: Drift, function: ChangedFunction, difference: Difference) ->
     if difference.kind == "default-code" and difference.is_certain:
         return option == difference.name and drift.level != "quiet"
     if option == difference.name.lstrip("_#"):
-        return is_same_value or difference.kind == "option"
+        return is_same_value or difference.kind in ("option", "default-code") or not (drift.old and drift.new)
     return is_same_value and (_holds_a_line(drift, difference) or (has_values and _is_telling(difference)))
 
 

@@ -33,6 +33,7 @@ from bundlescan.ir.terms import (
 )
 
 _OBJECTS = (ObjectTerm, ArrayTerm, FunctionTerm, ClassTerm, NewTerm)
+_FOLDABLE = frozenset((MemberTerm, GlobalTerm, PriorTerm, ChoiceTerm, UnaryTerm, BinaryTerm, CallTerm, FieldTerm))
 _NUMERIC: dict[str, Callable[[float, float], float | bool]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -51,7 +52,9 @@ class Folding:
         self._functions = {function.first_slot: function for function in top.body.functions[1:]}
         self.methods = {function.name: index for index, function in enumerate(top.body.functions)}
         """The place of each named function in the statement."""
-        self._folded: dict[int, Term] = {}
+        self._folded: dict[int, tuple[Term, Term]] = {}
+        """Each holds on to its term, so that no other gets the same id."""
+        self._keys: dict[tuple[int, int], tuple[Term, set[str]]] = {}
         self._possible: dict[Guard | None, bool] = {None: True}
 
     def function_given(self, arguments: Term) -> Function | None:
@@ -93,11 +96,13 @@ class Folding:
             term = term.term
         if is_constant(term):
             return term
-        key = id(term)
-        if key not in self._folded:
-            self._folded[key] = term
-            self._folded[key] = self._fold(term)
-        return self._folded[key]
+        if type(term) not in _FOLDABLE:
+            return term
+        known = self._folded.get(id(term))
+        if known is None:
+            self._folded[id(term)] = term, term
+            known = self._folded[id(term)] = term, self._fold(term)
+        return known[1]
 
     def _fold(self, term: Term) -> Term:
         if type(term) is MemberTerm:
@@ -173,6 +178,11 @@ class Folding:
     def keys_in(self, term: Term, depth: int = _DEEPEST) -> set[str]:
         """The keys and parameters that a test or a value is worked out from."""
         term = held(term)
+        if (id(term), depth) not in self._keys:
+            self._keys[id(term), depth] = term, self._keys_in(term, depth)
+        return self._keys[id(term), depth][1]
+
+    def _keys_in(self, term: Term, depth: int) -> set[str]:
         parts: tuple[Term, ...] = ()
         if type(term) is MemberTerm:
             key = self.key_read(term)
@@ -189,6 +199,15 @@ class Folding:
             callee, depth = held(term.callee), min(depth, 3)
             parts = (*term.arguments[:2], callee.target if type(callee) is MemberTerm else None)
         return set().union(*(self.keys_in(part, depth - 1) for part in parts)) if depth > 0 else set()
+
+
+def without_default(term: Term) -> Term:
+    """The `options` of `options = {}`, or the `o.size` of `o.size ?? 5`."""
+    term = held(term)
+    for _ in range(3):
+        if type(term) is ChoiceTerm:
+            term = held(term.otherwise if type(held(term.otherwise)) in (MemberTerm, ChoiceTerm) else term.then)
+    return term
 
 
 def _has_only_numbers(term: Term) -> bool:

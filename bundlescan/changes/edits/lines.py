@@ -12,6 +12,7 @@ from bundlescan.model.code import MOST_LINES, Line
 from bundlescan.modules.versioning import STAND_IN
 
 _WIDTH = 200
+_FARTHEST = 20_000
 _NUMBERING = re.compile(rb"(?<=[A-Za-z_])\$?\d+\b(?![\"'-])")
 _COMMENT = re.compile(rb"//|/?\*")
 _TOKEN = re.compile(
@@ -90,21 +91,26 @@ class Listing:
     def _offset_of(self, detail: Detail) -> int:
         """A detail knows where its call, test or assignment starts. A large object goes on for many lines."""
         piece, text = detail.piece, detail.piece.top.text
-        words = [detail.value.strip('"')[:30]] if detail.is_literal else []
-        is_key = detail.kind in ("entry", "order", "read")
-        words.insert(0 if is_key else len(words), detail.place if is_key else detail.name.rpartition(".")[2])
+        value, name = detail.value.strip('"')[:30].encode(), detail.name.rpartition(".")[2].encode()
+        if detail.row:
+            key = re.compile(rb"""(?<![\w$.-])%b["']?\s*:""" % re.escape(detail.name.encode()))
+            start = self._offset_of(detail.row)
+            found = key.search(text, start + 1) if detail.kind == "entry" else None
+            return found.start() if found else max(text.find(value, start), start)
+        is_keyed = detail.kind in ("entry", "order", "read")
+        wanted = [(name, value), (name,)] if is_keyed else [(value, name), (value,), (name,)]
+        wanted = [words for words in wanted if all(words) and (detail.is_literal or value not in words)]
         start = max(_line_start(piece, detail.offset), detail.offset - _WIDTH // 2, piece.start)
-        for word in filter(None, map(str.encode, words)):
+        for words in wanted if len(piece.functions) > 1 or piece.start or not is_keyed else ():
             for holder, offset, line in self._changed:
-                at = line.find(word, max(start - offset, 0))
-                if (
-                    holder is piece
-                    and at >= 0
-                    and (len(line) > 2 * _WIDTH or words[-1].encode() in line or not is_key or not detail.is_literal)
-                ):
+                at = line.find(words[0], max(start - offset, 0))
+                if holder is piece and at >= 0 and words[-1] in line and offset < start + _FARTHEST:
                     return offset + at
-        found = (text.find(word.encode(), start, piece.end) for word in words if word)
-        return next((at for at in found if at >= 0), detail.offset)
+        quoted = (
+            re.compile(rb"""(?<![\w$.-])%b["']?\s*[:,}]""" % re.escape(name)).search(text, start) if is_keyed else None
+        )
+        places = (text.find(words[0], start, piece.end) for words in wanted)
+        return quoted.start() if quoted else next((at for at in places if at >= 0), detail.offset)
 
     def _line(self, piece: Piece, offset: int) -> Line:
         top = piece.top

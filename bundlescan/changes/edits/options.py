@@ -5,29 +5,50 @@ from collections.abc import Iterator
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
-from bundlescan.changes.edits.outcomes import contrast
-from bundlescan.ir.terms import UNDEFINED, ArgumentsTerm, ChoiceTerm, MemberTerm, Term, ThisTerm, held
+from bundlescan.changes.edits.folding import without_default
+from bundlescan.changes.edits.outcomes import Contrast, contrast
+from bundlescan.ir.terms import UNDEFINED
 
-_MOST_OPTIONS = 12
+_MOST_OPTIONS, _FEW_OTHERS = 12, 6
+_OFF = (UNDEFINED, None, False, "")
 
 
 def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for option in [*_suspects(inquiry, delta)][:_MOST_OPTIONS]:
-        old, new = ([each for each in side if _uses(inquiry, each, option)] for side in (delta.removed, delta.added))
+        old, new = ([each for each in side if _uses(each, option)] for side in (delta.removed, delta.added))
         if not _reads(delta.new_details, option):
-            if not _is_passed_on(inquiry, delta, option):
-                yield Clue("option", option, old)
+            yield from () if _is_passed_on(inquiry, delta, option) else [Clue("option", option, old)]
             continue
-        before, after = ({option: side.left_out(option)} for side in (inquiry.old, inquiry.new))
-        outcome = contrast(inquiry, [delta], option, before, after)
-        is_optional = bool(_tests(delta.old_details, option) and _tests(delta.new_details, option))
-        if is_optional and (outcome.replaced or outcome.stranded):
-            old = old or [each for each in delta.old_details if each.kind == "test" and each.name == option]
-            new = new or [each for each in delta.new_details if each.kind == "test" and each.name == option]
-            yield Clue("option", option, old, new, is_certain=not (delta.is_rewritten or inquiry.pairing.is_rebuilt))
-        elif not inquiry.pairing.is_rebuilt and _tests(delta.old_details, option) - _tests(delta.new_details, option):
-            yield Clue("option", option, old, new or _reads(delta.new_details, option))
+        before, after = (_tests(details, option) for details in (delta.old_details, delta.new_details))
+        if not (before and after):
+            continue
+        old, new = old or [*before.values()], new or [*after.values()]
+        outcome = (
+            Contrast()
+            if not delta.is_small
+            else contrast(
+                inquiry, [delta], option, *({option: each.left_out(option)} for each in (inquiry.old, inquiry.new))
+            )
+        )
+        if outcome.replaced or outcome.stranded:
+            others = [each for each in (*delta.removed, *delta.added) if not _uses(each, option)]
+            yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.pairing.is_rebuilt)
+        elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.pairing.is_rebuilt:
+            yield Clue("option", option, old, new)
     yield from _overruled(inquiry, delta)
+    yield from _used_anew(inquiry, delta)
+
+
+def _used_anew(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    """An option that has had a default all along now bears on one more function, even for callers who never set it."""
+    for read in delta.added if not inquiry.pairing.is_rebuilt else ():
+        if read.kind != "read" or read.piece is not delta.new or inquiry.old.left_out(read.name) in _OFF:
+            continue
+        is_own = any(
+            each.locations[0].file == read.piece.top.file.path for each in inquiry.new.defaults.get(read.name, ())
+        )
+        if is_own and not inquiry.is_moved(read) and is_option(inquiry, read):
+            yield Clue("option", read.name, [], [each for each in delta.added if _uses(each, read.name)])
 
 
 def _suspects(inquiry: Inquiry, delta: Delta) -> dict[str, None]:
@@ -45,38 +66,10 @@ def _suspects(inquiry: Inquiry, delta: Delta) -> dict[str, None]:
 
 
 def is_option(inquiry: Inquiry, read: Detail) -> bool:
-    """Whether a key is read from what the caller gave, and is no part of the data that passes through."""
-    side, piece = inquiry.side_of(read), read.piece
-    fold, term = side.fold(piece.top), held(read.term)
-    if type(term) is not MemberTerm or term.key == "length":
-        return False
-    holder = _without_default(term.target)
-    root = held(fold.root(term))
-    if inquiry.rules.means("options", fold.key_read(holder) or ""):
-        return True
-    if type(root) is ThisTerm:
-        return type(holder) is not MemberTerm and side.has_default_in(piece.top, read.name)
-    is_top_key = type(root) is ArgumentsTerm and type(holder) is MemberTerm and type(holder.key) is float
-    if (
-        not is_top_key
-        or type(holder) is not MemberTerm
-        or fold.function_given(holder.target) not in piece.functions[:2]
-    ):
-        return False
-    is_destructured = not fold.key_read(holder)
-    is_public = piece.top in side.public_names and len(piece.path) <= 2
-    return read.name in side.defaults or (is_public and (is_destructured or len(fold.key_read(holder) or "") <= 2))
+    return inquiry.side_of(read).is_option(read.piece, read.term)
 
 
-def _without_default(term: Term) -> Term:
-    term = held(term)
-    for _ in range(3):
-        if type(term) is ChoiceTerm:
-            term = held(term.otherwise if type(held(term.otherwise)) in (MemberTerm, ChoiceTerm) else term.then)
-    return term
-
-
-def _uses(inquiry: Inquiry, detail: Detail, option: str) -> bool:
+def _uses(detail: Detail, option: str) -> bool:
     return detail.name == option or detail.fold.key_read(detail.term) == option
 
 
@@ -92,8 +85,8 @@ def _is_passed_on(inquiry: Inquiry, delta: Delta, option: str) -> bool:
     return not reads or any(map(inquiry.is_moved, reads)) or option.encode() in delta.new.text
 
 
-def _tests(details: list[Detail], option: str) -> set[str]:
-    return {each.value for each in details if each.kind == "test" and each.name == option}
+def _tests(details: list[Detail], option: str) -> dict[str, Detail]:
+    return {each.value: each for each in details if each.kind == "test" and each.name == option}
 
 
 def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
@@ -102,6 +95,6 @@ def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         if old.kind == "order" and old.term is not UNDEFINED:
             yield Clue("option", old.name, [old], [new])
         elif old.kind in ("entry", "write", "argument") and new.is_literal and not old.is_literal:
-            option = old.fold.key_read(_without_default(old.term))
+            option = old.fold.key_read(without_default(old.term))
             if option and _reads(delta.new_details, option) and is_option(inquiry, old):
                 yield Clue("option", option, [old], [new])

@@ -71,4 +71,4 @@ def _is_decided_by(detail: Detail, option: str) -> bool:
 def _depends_on(detail: Detail, option: str) -> bool:
     fold = detail.fold
     tests = (guard.test for guard in guards(detail.guard))
-    return any(option in fold.keys_in(term) for term in (detail.term, *tests))
+    return detail.name == option or any(option in fold.keys_in(term) for term in (detail.term, *tests))

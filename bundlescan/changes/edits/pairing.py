@@ -59,9 +59,24 @@ class Pairing:
         )
         self._kept.update(match(old, new, lambda top: (top.file.path, top.statement.key)))
         self._kept.update(match(old, new, lambda top: top.statement.key))
-        for was, now in match(old, new, lambda top: id(top.lineage)):
-            self._kept[was] = now
+        renumbered = dict(match(old, new, lambda top: id(top.lineage)))
+        self._kept |= renumbered
+        for was, now in renumbered.items():
+            if not self._names_the_same(was, now):
+                del self._kept[was]
+                old.append(was)
+                new.append(now)
         return old, new
+
+    def _names_the_same(self, was: TopLevel, now: TopLevel) -> bool:
+        """`name21` became `name22` along with its declaration, but `sha1` and `sha256` are two functions."""
+        for name in map(bytes.decode, was.names - now.names):
+            writer = self._kept.get(was.file.writers[name][0]) if name in was.file.writers else None
+            if writer and now.names.isdisjoint(map(str.encode, writer.statement.writes)):
+                return False
+            if name in was.file.imports and now.file.imports.get(name) == was.file.imports[name]:
+                return False
+        return True
 
     def _pair_pieces(self, changed: int) -> None:
         total = sum(len(file.statements) for file in self.new.code.files.values())

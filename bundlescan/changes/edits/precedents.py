@@ -1,7 +1,7 @@
 """Where only one release has a default, finds out what the other does when the option is left out."""
 
 from bisect import bisect
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from bundlescan.changes.edits.behaviour import differs_in_words
@@ -11,28 +11,26 @@ from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.outcomes import Contrast, contrast
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sides import Assumption, Side, constant_of
+from bundlescan.changes.identity import clues
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
 from bundlescan.model.facts import Finding
 
 _MOST_READERS = 24
 """An option that more functions read has a common name, and most of them mean something else by it."""
+_MOST_EFFORT = 150_000
+"""Details to read again in one release. Past that the answer is `unknown`, which is never quiet."""
 
 
 def one_sided_defaults(inquiry: Inquiry) -> Iterator[OneSidedDefault]:
     for home, other in (inquiry.new, inquiry.old), (inquiry.old, inquiry.new):
-        known = {_identity(each) for each in other.code.findings}
+        known = {clues(each)[0][0] for each in other.code.findings}
         search, seen = Search(inquiry, home), set()
         for finding in home.code.findings:
             key = finding.option, finding.locations[0]
-            if _identity(finding) not in known and key not in seen:
+            if clues(finding)[0][0] not in known and key not in seen:
                 seen.add(key)
                 yield OneSidedDefault(home is inquiry.new, *key, search.precedent(finding))
-
-
-def _identity(finding: Finding) -> Hashable:
-    """Stricter than a fact's identity, so that no fact that is on one side only is left out."""
-    return finding.kind, finding.owner, finding.option, finding.public, finding.subpath, finding.position
 
 
 class Search:
@@ -40,6 +38,8 @@ class Search:
         """`home` is the release that has the defaults."""
         self._inquiry, self._pairing, self._home = inquiry, inquiry.pairing, home
         self._appears = home is inquiry.new
+        self._effort = 0
+        self._unchanged_deltas: dict[Piece, list[Delta]] = {}
         self._found: dict[tuple[Piece, str, str], Precedent] = {}
 
     def precedent(self, finding: Finding) -> Precedent:
@@ -65,7 +65,10 @@ class Search:
 
     def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
         own = self._deltas_of.get(piece, [])
-        if piece not in self._pairing.partners and not own:
+        is_new = piece not in self._pairing.partners
+        if is_new and self._pairing.is_rebuilt and self._was_moved(piece, option):
+            return Precedent("still-there")
+        if is_new and (not own or piece.top in self._home.public_names):
             return Precedent("new-function")
         if finding.kind != "default":
             is_rebuilt = self._pairing.is_rebuilt
@@ -80,6 +83,9 @@ class Search:
         given: Assumption = {option: value}
         assumptions = ({option: UNDEFINED}, given) if self._appears else (given, {option: UNDEFINED})
         readers, is_complete = self._readers(piece, own, option, is_literal=value is not UNDEFINED)
+        self._effort += sum(len(each.old_details) + len(each.new_details) for each in readers)
+        if self._effort > _MOST_EFFORT:
+            return Precedent()
         outcome = contrast(self._inquiry, readers, option, *assumptions)
         kind, other_value = self._verdict(outcome, readers, option, finding.value)
         at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
@@ -96,6 +102,11 @@ class Search:
             for piece in (delta.old, delta.new, *delta.callers):
                 found.setdefault(piece, []).append(delta)
         return found
+
+    def _was_moved(self, piece: Piece, option: str) -> bool:
+        """A compiler put the code into another function, or took it out of one."""
+        values = [each for each in self._home.details(piece) if each.name == option and each.is_literal]
+        return bool(values) and all(map(self._inquiry.is_moved, values))
 
     def _is_touched(self, delta: Delta, option: str) -> bool:
         def is_about(detail: Detail) -> bool:
@@ -120,9 +131,11 @@ class Search:
         return [*readers], is_complete
 
     def _unchanged(self, piece: Piece) -> list[Delta]:
-        partner = self._pairing.partner_of(piece)
-        pair = (partner, piece) if self._appears else (piece, partner)
-        return [Delta(self._pairing, pair[0], pair[1])] if pair[0] and pair[1] else []
+        if piece not in self._unchanged_deltas:
+            partner = self._pairing.partner_of(piece)
+            old, new = (partner, piece) if self._appears else (piece, partner)
+            self._unchanged_deltas[piece] = [Delta(self._pairing, old, new)] if old and new else []
+        return self._unchanged_deltas[piece]
 
     def _verdict(
         self, outcome: Contrast, readers: list[Delta], option: str, value: str
@@ -134,7 +147,8 @@ class Search:
         elsewhere = [each for each in outcome.extra if self._inquiry.side_of(each) is not self._home]
         if outcome.stranded and not tests and value in ("true", "false"):
             return "other-value", "false" if value == "true" else "true"
-        if tests and (outcome.stranded or (elsewhere and tests - {"truthy"})) and constant_of(value) is not UNDEFINED:
+        is_literal = constant_of(value) is not UNDEFINED
+        if tests and (outcome.stranded or (is_literal and elsewhere and tests - {"truthy"})):
             return "told-apart", None
         extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
         extra += outcome.stranded

@@ -8,12 +8,12 @@ from functools import cached_property
 from bundlescan.changes.edits.bindings import Binding, Bindings
 from bundlescan.changes.edits.code import Code, TopLevel
 from bundlescan.changes.edits.details import Detail, DetailReader
-from bundlescan.changes.edits.folding import Folding
-from bundlescan.changes.edits.pieces import Piece, Pieces, pieces_of
+from bundlescan.changes.edits.folding import Folding, without_default
+from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_of
 from bundlescan.changes.edits.reach import Ancestry
 from bundlescan.changes.edits.sketches import Sketcher
 from bundlescan.ir.functions import Guard
-from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, ObjectTerm, Term, held
+from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, ThisTerm, held
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook import Rulebook
 
@@ -100,6 +100,24 @@ class Side:
             if finding.kind == "default" and finding.option:
                 found.setdefault(finding.option.rpartition(".")[2], []).append(finding)
         return found
+
+    def is_option(self, piece: Piece, term: Term) -> bool:
+        """Whether a term reads what the caller configured, and not the data that passes through."""
+        fold, read = self.fold(piece.top), without_default(term)
+        name = fold.key_read(read)
+        if type(read) is not MemberTerm or name is None or name == "length":
+            return False
+        holder = without_default(read.target)
+        if self.rules.means("options", fold.key_read(holder) or ""):
+            return True
+        if type(held(fold.root(read))) is ThisTerm:
+            return type(holder) is not MemberTerm and self.has_default_in(piece.top, name)
+        parameter = holder if type(read.key) is str else read
+        if type(parameter) is not MemberTerm or fold.function_given(parameter.target) not in piece.functions[:2]:
+            return False
+        is_public = piece.top in self.public_names and len(piece.path) <= 2
+        is_a_bag = parameter is not read and is_minified(fold.key_read(parameter) or "")
+        return name in self.defaults or (is_public and is_a_bag)
 
     def has_default_in(self, top: TopLevel, option: str) -> bool:
         """Whether a fact says that this statement gives the option its default."""

@@ -9,6 +9,7 @@ from bundlescan.changes.edits.details import Detail
 from bundlescan.ir.terms import BinaryTerm, Term, held
 
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
+_SHORT_TEXT = 8
 _STORES = re.compile(r"\.(set|append|add|push|setHeader|setRequestHeader) ")
 
 
@@ -23,6 +24,7 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
     for detail in (*(each for each in delta.removed if each.key[:2] in lost), *delta.added):
         if detail not in taken and (clue := _on_one_side(inquiry, delta, detail)):
             yield clue
+    yield from _under_another_condition(inquiry, delta)
 
 
 def _is_borrowed(old: Detail, new: Detail) -> bool:
@@ -42,26 +44,44 @@ def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
 
 def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     is_member = detail.kind in ("entry", "item") and delta.stays(detail)
-    is_stored = detail.kind == "write" or (detail.kind == "argument" and _is_stored(detail))
-    is_alone = detail.kind == "entry" and len(inquiry.side_of(detail).neighbours(detail)) == 1
-    if not (is_member or is_stored or is_alone) or inquiry.is_moved(detail) or inquiry.rules.means("text", detail.name):
+    if not (is_member or _is_put_in(detail)) or inquiry.is_moved(detail) or inquiry.rules.means("text", detail.name):
         return None
-    is_new = inquiry.side_of(detail) is inquiry.new
-    others = delta.old_details if is_new else delta.new_details
-    if not is_member and any(_is_about(each, detail) for each in others):
+    is_new, is_fixed = inquiry.side_of(detail) is inquiry.new, inquiry.is_fixed(detail)
+    if not is_member and any(_is_about(each, detail) for each in (delta.old_details if is_new else delta.new_details)):
+        return None
+    tests = inquiry.tests_of_one_side(delta, detail)
+    is_new_feature = any(map(is_a_case, tests)) or (
+        not is_fixed and (detail.kind == "item" or detail.piece in delta.callers)
+    )
+    if is_new_feature or _PROSE.search(detail.value):
         return None
     old, new = ([], [detail]) if is_new else ([detail], [])
-    is_fixed = inquiry.is_fixed(detail)
-    tests = [] if is_member else inquiry.tests_of_one_side(delta, detail)
-    if any(map(_is_a_case, tests)) or (is_new and detail.kind == "item" and not is_fixed):
-        return None
-    if detail.piece in delta.callers and not is_fixed:
-        return None
-    if inquiry.is_sent(detail, as_key=True) and not _PROSE.search(detail.value):
-        return Clue("request", detail.name, old, new, is_certain=is_fixed and not tests and not delta.is_rewritten)
-    if is_member and is_fixed and not _PROSE.search(detail.value):
-        return Clue("constant", detail.name, old, new, is_certain=detail.kind == "item" and not delta.is_rewritten)
+    is_certain = is_fixed and not tests and delta.is_small
+    if inquiry.is_sent(detail, as_key=True):
+        return Clue("request", detail.name, old, new, is_certain)
+    is_listed = detail.kind == "argument" and detail.value.startswith('"') and len(detail.value) > _SHORT_TEXT
+    if (is_member and is_fixed and not tests) or is_listed:
+        return Clue("constant", detail.name, old, new, is_certain and detail.kind == "item")
     return None
+
+
+def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    """A fixed header or key is sent in other cases than before."""
+    for old, new in delta.moved if not inquiry.pairing.is_rebuilt else ():
+        if new.is_literal and _is_put_in(new) and inquiry.is_sent(new, as_key=True):
+            tests = {*map(id, (*inquiry.tests_of_one_side(delta, old), *inquiry.tests_of_one_side(delta, new)))}
+            if tests and not _PROSE.search(new.value):
+                sides = (
+                    [each for each in details if id(each.holder) in tests] for details in (delta.removed, delta.added)
+                )
+                yield Clue("request", new.name, [old, *next(sides)], [new, *next(sides)])
+
+
+def _is_put_in(detail: Detail) -> bool:
+    """`body.store = true`, `headers.set("accept", type)`, or `...(store && { store })`."""
+    if detail.kind == "entry":
+        return detail.is_spread
+    return detail.kind == "write" or (detail.kind == "argument" and _is_stored(detail))
 
 
 def _is_stored(argument: Detail) -> bool:
@@ -79,6 +99,6 @@ def _is_about(other: Detail, detail: Detail) -> bool:
     return other.name.lower() == detail.name.lower() and other.kind in ("entry", "write", "argument")
 
 
-def _is_a_case(test: Term) -> bool:
+def is_a_case(test: Term) -> bool:
     """`part.type === "video"` opens a branch for a kind of input that the other release does not know."""
     return type(test) is BinaryTerm and test.operator in ("===", "==") and type(held(test.right)) is str

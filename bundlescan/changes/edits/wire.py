@@ -39,7 +39,7 @@ from bundlescan.ir.walking import subterms
 type Wrapping = tuple[str | float, ...]
 """Innermost first. A number is a position among arguments."""
 _RESULT, _ANY_KEY = "()", "*"
-_MOST_STEPS, _DEEPEST = 4000, 7
+_MOST_STEPS, _DEEPEST = 1500, 7
 _PASS_THROUGH = frozenset(
     "map flatMap filter concat join slice flat sort toString trim replace then entries values bind".split()  # noqa: SIM905
 )
@@ -125,7 +125,7 @@ class Wire:
             return False
         key = id(detail.holder or detail.piece), detail.kind, detail.place, as_key
         if key not in self._answers:
-            needed = (detail.place,) if as_key and detail.kind in ("entry", "write") else ()
+            needed = (_key_of(detail),) if as_key and detail.kind in ("entry", "write") else ()
             self._answers[key] = self._arrives([*self._starts(detail)], needed)
         return self._answers[key]
 
@@ -134,7 +134,7 @@ class Wire:
         if detail.kind == "argument" and isinstance(holder, Invocation):
             yield from self._argument(Place(top, None, ()), holder, int(detail.place.rpartition(" ")[2]))
         elif detail.kind == "entry":
-            yield Place(top, holder, (detail.place,))
+            yield Place(top, holder, (_key_of(detail),))
         elif detail.kind == "write" and type(holder) is WithTerm:
             while type(holder.value) is WithTerm:
                 holder = holder.value
@@ -201,21 +201,26 @@ class Wire:
 
     def _written(self, place: Place, write: WithTerm) -> Iterator[Place]:
         key = _key(write.key)
-        yield Place(place.top, write, (*place.wrapping, key), place.caller)
-        if type(held(self._side.fold(place.top).root(write))) is ThisTerm or _is_prototype(write.target):
+        wrapped = place._replace(term=write, wrapping=(*place.wrapping, key))
+        is_field = type(held(write.target)) is not MemberTerm and self._is_this(place.top, write.target)
+        if is_field or _is_prototype(write.target):
             yield from self._members(place, key)
         else:
-            yield from self._stored(place._replace(wrapping=(*place.wrapping, key)), write.target)
+            yield wrapped
+            yield from self._stored(wrapped, write.target)
+
+    def _is_this(self, top: TopLevel, term: Term) -> bool:
+        return type(held(self._side.fold(top).root(term))) is ThisTerm
 
     def _stored(self, place: Place, receiver: Term) -> Iterator[Place]:
         """The value is put into an object that may be a field of another."""
         wrapping = place.wrapping
-        while True:
+        while len(wrapping) <= _DEEPEST:
             read = _node(receiver)
             yield Place(place.top, read, wrapping, place.caller)
             if type(read) is not MemberTerm or type(held(read.target)) is ArgumentsTerm:
                 return
-            if type(held(self._side.fold(place.top).root(read.target))) is ThisTerm:
+            if self._is_this(place.top, read.target):
                 yield from self._members(place._replace(wrapping=wrapping), _key(read.key))
                 return
             receiver, wrapping = read.target, (*wrapping, _key(read.key))
@@ -226,7 +231,7 @@ class Wire:
         for top in dict.fromkeys([place.top, *owners, *self._side.ancestry.users(place.top)]):
             if key.encode() in top.text:
                 for read in self.uses(top).reads.get(key, ()):
-                    is_own = type(held(self._side.fold(top).root(read))) is ThisTerm
+                    is_own = self._is_this(top, read)
                     if is_own or place.wrapping[-1:] == (_RESULT,):
                         yield Place(top, read, place.wrapping)
 
@@ -298,6 +303,10 @@ def _passes_on(parent: Expression, term: Term) -> bool:
     if type(parent) is AfterTerm:
         return _node(parent.before) is term
     return parent.operator in ("+", "*") if type(parent) is BinaryTerm else type(parent) is not UnaryTerm
+
+
+def _key_of(detail: Detail) -> str:
+    return _ANY_KEY if detail.place == "[]" else detail.name
 
 
 def _key(term: Term) -> str:

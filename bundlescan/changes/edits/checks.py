@@ -1,0 +1,28 @@
+"""Finds the edits of the kind `check`: an old function raises an error in a case where it did not."""
+
+from collections.abc import Iterator
+
+from bundlescan.changes.edits.clues import Clue, Inquiry
+from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.values import is_a_case
+from bundlescan.ir.functions import guards
+from bundlescan.ir.terms import CAUGHT, NewTerm
+
+
+def new_checks(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
+    if inquiry.pairing.is_rebuilt or len(_errors(whole.added)) <= len(_errors(whole.removed)):
+        return
+    delta = inquiry.for_old_callers(whole)
+    for error in _errors(delta.added):
+        tests = inquiry.tests_of_one_side(delta, error)
+        is_a_rethrow = any(guard.test is CAUGHT for guard in guards(error.guard))
+        if tests and error.piece is delta.new and not is_a_rethrow and not any(map(is_a_case, tests)):
+            shown = [each for each in delta.added if any(each.holder is test for test in tests)]
+            yield Clue("check", shown[0].name if shown else "", [], [*shown, error])
+
+
+def _errors(details: list[Detail]) -> list[Detail]:
+    """An error is thrown, or handed to a callback or a promise."""
+    made = (each for each in details if each.kind == "call" and type(each.term) is NewTerm)
+    return [each for each in made if each.name.endswith(("Error", "Exception")) or each.place.endswith("Error")]
