@@ -6,7 +6,8 @@ from typing import Literal
 from bundlescan.model.facts import Location, Record
 
 type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "other"]
-type Motion = Literal["replaced", "added", "removed"]
+type Motion = Literal["replaced", "added", "removed", "redirected"]
+"""`redirected`: it names another of the package's functions."""
 type PrecedentKind = Literal[
     "other-value",  # It has another value written into the code.
     "told-apart",  # It has a branch that tells `undefined` from the default.

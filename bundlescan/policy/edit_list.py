@@ -56,7 +56,8 @@ def _verdicts(
 def _outweighs(drift: Drift, verdict: Verdict, difference: Difference) -> bool:
     """A milder drift counts where its own verdict rests on the same code."""
     is_same_option = (drift.finding.option or "").rpartition(".")[2] == difference.name
-    is_judged = bool(drift.old and drift.new) or (is_same_option and drift.own.id != NEW_EXPORT.id)
+    is_ignored = difference.kind == "option" and difference.motion == "removed"
+    is_judged = bool(drift.old and drift.new) or (is_same_option and drift.own.id != NEW_EXPORT.id and not is_ignored)
     return is_judged or is_at_least(drift.level, verdict.level)
 
 

@@ -61,6 +61,13 @@ DEFAULT_CODE = VerdictRule(
     "The body of a function changed that runs when the caller gives none.",
     swap("function show(e) { «log|report»(e) }\nexport function run({ onError = show }) { return start(onError) }"),
 )
+FALLBACK_CODE = VerdictRule(
+    "fallback-code-changed",
+    "review",
+    "the default of `{name}` is worked out in another way",
+    "The expression changed that gives an option its default, and no fact states its value.",
+    swap("export function save({ file, title = «file.slice(1)|file.trim()» }) { return write(file, title) }"),
+)
 IMPLEMENTATION_SWAPPED = VerdictRule(
     "implementation-swapped",
     "review",
@@ -126,6 +133,8 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
             return OPTION_HANDLING(name=name, how=how[difference.motion])
         case "default-code" if is_certain:
             return (WATCHED_DEFAULT_CODE if rules.topic_of(name) else DEFAULT_CODE)(name=name)
+        case "default-code" if difference.motion != "redirected":
+            return FALLBACK_CODE(name=name)
         case "default-code":
             return IMPLEMENTATION_SWAPPED(subject=f"`{name}`" if name else "it")
         case "check":

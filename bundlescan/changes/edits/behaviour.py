@@ -38,7 +38,13 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for old, new in delta.redirected:
         is_thin = old.kind == "call" and len(delta.old_details) <= _THIN and len(delta.removed) <= 2
         if (old.kind in ("entry", "write", "return", "arm") or is_thin) and _is_swap(inquiry, old, new):
-            yield Clue("default-code", old.name if old.kind in ("entry", "write", "arm") else "", [old], [new])
+            yield Clue(
+                "default-code",
+                old.name if old.kind in ("entry", "write", "arm") else "",
+                [old],
+                [new],
+                is_redirected=True,
+            )
     if delta.is_empty or (inquiry.pairing.is_rebuilt and not differs_in_words(delta)):
         return
     for old, new in delta.replaced if not inquiry.pairing.is_rebuilt else ():
@@ -78,13 +84,13 @@ def _is_swap(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
 
 def are_different(inquiry: Inquiry, old: Piece, new: Piece) -> bool:
     """Two functions that were not paired with each other may still be one, where a bundle has copies or no names."""
-    is_copy = old.path == new.path and inquiry.pairing.fingerprint(old) == inquiry.pairing.fingerprint(new)
-    if is_copy or len(old.top.body.functions) == 1:
+    if len(old.top.body.functions) == 1:
         return False
-    if any(is_minified(name) for name in (*old.path[-1:], *new.path[-1:])):
-        before, after = _words(inquiry.old.details(old)), _words(inquiry.new.details(new))
-        return not inquiry.pairing.is_rebuilt and before != after
-    return inquiry.pairing.is_rebuilt is False or _words(inquiry.old.details(old)) != _words(inquiry.new.details(new))
+    if inquiry.pairing.is_rebuilt:
+        is_named = not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))
+        return is_named and _words(inquiry.old.details(old)) != _words(inquiry.new.details(new))
+    has_another_name = old.path != new.path and not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))
+    return has_another_name or inquiry.pairing.fingerprint(old) != inquiry.pairing.fingerprint(new)
 
 
 def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:

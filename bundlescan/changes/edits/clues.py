@@ -13,7 +13,7 @@ from bundlescan.changes.edits.sketches import atoms
 from bundlescan.changes.edits.wire import Wire
 from bundlescan.ir.functions import guards
 from bundlescan.ir.terms import ArrayTerm, CallTerm, Entry, MemberTerm, ObjectTerm, Term, held, is_constant
-from bundlescan.model.code import EditKind
+from bundlescan.model.code import EditKind, Motion
 
 _TESTS = ("test", "operand", "call")
 
@@ -27,6 +27,13 @@ class Clue(Struct):
     new: Sequence[Detail] = ()
     is_certain: bool = False
     is_text: bool = False
+    is_redirected: bool = False
+
+    @property
+    def motion(self) -> Motion:
+        if bool(self.old) == bool(self.new):
+            return "redirected" if self.is_redirected else "replaced"
+        return "added" if self.new else "removed"
 
 
 class Inquiry:

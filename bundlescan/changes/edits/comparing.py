@@ -94,9 +94,10 @@ def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
             old, new = before.all(clue.old), after.all(clue.new)
         elif (clue.kind != "request" and clue.kind != "constant") or (clue.old or clue.new)[0].kind == "item":
             old, new = old or before.naming(clue.name), new or after.naming(clue.name)
-        motion: Motion = "replaced" if bool(clue.old) == bool(clue.new) else "added" if clue.new else "removed"
         values = _literal(clue.old), _literal(clue.new)
-        yield Difference(clue.kind, clue.name, motion, *values, clue.is_certain, clue.is_text, old, new, _row(clue))
+        yield Difference(
+            clue.kind, clue.name, clue.motion, *values, clue.is_certain, clue.is_text, old, new, _row(clue)
+        )
     yield Difference("other", "", "replaced", old_lines=before.all(delta.removed), new_lines=after.all(delta.added))
 
 
@@ -146,7 +147,7 @@ def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
                 Listing([piece], [], side.code.version).all(())[:1]
                 for side, piece in zip((old, new), pieces, strict=True)
             )
-            swap = Difference("default-code", name, "replaced", old_lines=next(lines), new_lines=next(lines))
+            swap = Difference("default-code", name, "redirected", old_lines=next(lines), new_lines=next(lines))
             yield ChangedFunction(name, (name,), (swap,))
 
 

@@ -94,7 +94,13 @@ def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for old, new in delta.replaced:
         if old.kind == "order" and old.term is not UNDEFINED:
             yield Clue("option", old.name, [old], [new])
-        elif old.kind in ("entry", "write", "argument") and new.is_literal and not old.is_literal:
+        elif old.kind in ("entry", "write", "argument") and not old.is_literal:
             option = old.fold.key_read(without_default(old.term))
-            if option and _reads(delta.new_details, option) and is_option(inquiry, old):
+            if not (option and _reads(delta.new_details, option) and is_option(inquiry, old)):
+                continue
+            is_another = is_option(inquiry, new) and _reads(
+                delta.old_details, new.fold.key_read(without_default(new.term)) or ""
+            )
+            is_overruled = new.is_literal or (is_another and option not in new.fold.keys_in(new.term))
+            if is_overruled and not inquiry.pairing.is_rebuilt:
                 yield Clue("option", option, [old], [new])

@@ -13,7 +13,7 @@ from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_o
 from bundlescan.changes.edits.reach import Ancestry
 from bundlescan.changes.edits.sketches import Sketcher
 from bundlescan.ir.functions import Guard
-from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, ThisTerm, held
+from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, held
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook import Rulebook
 
@@ -110,8 +110,8 @@ class Side:
         holder = without_default(read.target)
         if self.rules.means("options", fold.key_read(holder) or ""):
             return True
-        if type(held(fold.root(read))) is ThisTerm:
-            return type(holder) is not MemberTerm and self.has_default_in(piece.top, name)
+        if type(holder) is not MemberTerm and type(read.key) is str:  # a field, or a key of a merged object
+            return self.has_default_in(piece.top, name)
         parameter = holder if type(read.key) is str else read
         if type(parameter) is not MemberTerm or fold.function_given(parameter.target) not in piece.functions[:2]:
             return False

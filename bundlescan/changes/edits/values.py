@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
-from bundlescan.ir.terms import BinaryTerm, Term, held
+from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, held
 
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
+_LITERAL = re.compile(r'"[^"]*"|\b\d+|true|false')
 _SHORT_TEXT = 8
 _STORES = re.compile(r"\.(set|append|add|push|setHeader|setRequestHeader) ")
 
@@ -20,11 +21,23 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
         taken |= {old, new}
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
+        elif _trade_their_fallbacks(delta, old, new):
+            yield Clue("constant", new.name, [old], [new])
     lost = {each.key[:2] for each in whole.removed}
     for detail in (*(each for each in delta.removed if each.key[:2] in lost), *delta.added):
         if detail not in taken and (clue := _on_one_side(inquiry, delta, detail)):
             yield clue
     yield from _under_another_condition(inquiry, delta)
+
+
+def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
+    """Two uses of one option swapped their literals, so that the function has the same literals as before."""
+    is_choice = type(old.term) is ChoiceTerm and type(new.term) is ChoiceTerm and new.kind in ("entry", "write")
+    return (
+        is_choice
+        and all(each.kind != "arm" for each in delta.added)
+        and _LITERAL.sub("", old.value) == _LITERAL.sub("", new.value)
+    )
 
 
 def _is_borrowed(old: Detail, new: Detail) -> bool:
