@@ -13,7 +13,7 @@ from bundlescan.ir.terms import CAUGHT, NewTerm
 def new_checks(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
     if inquiry.pairing.is_rebuilt or len(_errors(whole.added)) <= len(_errors(whole.removed)):
         return
-    delta = inquiry.for_old_callers(whole)
+    delta = inquiry.for_old_callers(whole, only_options=True)
     for error in _errors(delta.added):
         tests = inquiry.tests_of_one_side(delta, error)
         is_a_rethrow = any(guard.test is CAUGHT for guard in guards(error.guard))

@@ -94,13 +94,14 @@ class Inquiry:
     def _differing_keys(self) -> list[set[Key]]:
         return [{each.key for each in self.differing if side.owns(each.piece)} for side in (self.old, self.new)]
 
-    def for_old_callers(self, delta: Delta) -> Delta:
-        """The same change, with the options that it introduces left out."""
-        options = self._new_options(delta)
+    def for_old_callers(self, delta: Delta, only_options: bool = False) -> Delta:
+        """The same change, with the keys that only the new release reads left out of what the caller gives."""
+        options = self._new_keys(delta, only_options)
         return Delta(self.pairing, delta.old, delta.new, None, options) if options else delta
 
-    def _new_options(self, delta: Delta) -> Assumption:
+    def _new_keys(self, delta: Delta, only_options: bool) -> Assumption:
         reads = [each for each in delta.added if each.kind == "read"]
+        reads = [each for each in reads if not only_options or self.new.is_option(each.piece, each.term)]
         called = {each.place.lstrip(".") for each in delta.new_details if each.kind == "call"} if reads else set()
         old_text = delta.old.top.text if reads else b""
         return {

@@ -36,7 +36,23 @@ def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.pairing.is_rebuilt:
             yield Clue("option", option, old, new)
     yield from _overruled(inquiry, delta)
+    yield from _reordered(delta)
     yield from _used_anew(inquiry, delta)
+
+
+def _reordered(delta: Delta) -> Iterator[Clue]:
+    """`o.size ?? o.length` against `o.length ?? o.size`."""
+    before, after = (
+        [each for each in side if each.kind == "arm" and not each.is_literal] for side in (delta.removed, delta.added)
+    )
+    for old in before:
+        for new in after:
+            if (
+                old.name != new.name
+                and new.name in old.fold.keys_in(old.term)
+                and old.name in new.fold.keys_in(new.term)
+            ):
+                yield Clue("option", old.name, [old], [new])
 
 
 def _used_anew(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
