@@ -7,7 +7,6 @@ from bundlescan.frontend.patterns import unnumbered
 from bundlescan.ir.functions import Function, written_field
 
 _NO_NAME = ("", "exports", "$default", "default")
-_LONGEST_MINIFIED = 3
 
 
 class Piece(Struct, eq=False):
@@ -38,7 +37,9 @@ class Piece(Struct, eq=False):
 
 
 def is_minified(name: str) -> bool:
-    return len(name) <= _LONGEST_MINIFIED
+    """`a`, `Qt` and `x$e`, but not `get`, `Map` or `MAX`."""
+    is_word = name.isalpha() and (name[1:].islower() or name.isupper())
+    return len(name) < 3 or (len(name) == 3 and not is_word)
 
 
 class Pieces(Struct):
