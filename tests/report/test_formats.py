@@ -4,13 +4,15 @@ import io
 import json
 import pstats
 from importlib.resources import files
+from typing import get_args
 
 import jsonschema
 import pytest
 
 from bundlescan.errors import UsageError
-from bundlescan.model.report import Report
+from bundlescan.model.report import EditKind, Report
 from bundlescan.report import FORMATS, render
+from bundlescan.report.alerts import RULES
 from tests.report.samples import COMMANDS, bump, edit, edited, filled_with, long, wide
 
 SCHEMA = json.loads(files("bundlescan.report").joinpath("schema.json").read_text())
@@ -56,6 +58,14 @@ def test_a_sarif_alert_points_at_the_call_and_survives_an_edit_above_it():
     report.packages[0].drift[0].usages[0].line = 40
     assert drift_alert(report)["partialFingerprints"] == before["partialFingerprints"]
     assert before["partialFingerprints"].keys() == {"primaryLocationLineHash", "bundlescan/v1"}
+
+
+@pytest.mark.parametrize("kind", get_args(EditKind.__value__))
+def test_each_kind_of_edit_has_its_own_sarif_rule(kind):
+    (run,) = json.loads(render(Report("check", [edited(edit("f", "1", "2", kind=kind))]), "sarif"))["runs"]
+    (rule,), (result,) = run["tool"]["driver"]["rules"], run["results"]
+    assert (rule["id"], rule["shortDescription"]["text"]) == (f"{kind}-edit", RULES[f"{kind}-edit"][0])
+    assert (result["level"], result["properties"]) == ("warning", {"level": "review", "verdict": f"{kind}-changed"})
 
 
 def test_annotations_go_on_the_lines_that_rely_on_a_change():

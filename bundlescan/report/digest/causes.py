@@ -19,7 +19,12 @@ from bundlescan.report.wording import (
 
 _NAMELESS = {"default": "the default export", "*": "possibly any use of the package"}
 _NO_ROW = "no such row"
-_EDIT_LABELS: dict[EditKind, str] = {"default-code": "default code", "loop": "loop code", "other": "code"}
+_EDIT_LABELS: dict[EditKind, str] = {
+    "default-code": "default code",
+    "loop": "loop code",
+    "check": "error check",
+    "other": "code",
+}
 
 
 class ShownDrift(ShownChange):

@@ -43,6 +43,11 @@ class HazardGroup:
         """The reason for its level, where that is more than the hazard's being there."""
         return sentence(self.lead.reason) if self.lead.level != "quiet" or self.lead.fails or self.lead.accepted else ""
 
+    @property
+    def gist(self) -> str:
+        """The first sentence of its message."""
+        return self.lead.message.partition(". ")[0].removesuffix(".")
+
     def message_of(self, hazard: Hazard) -> str:
         versions = self._context.package.versions
         throughout = [hazard.first, hazard.last] == [*versions[:1], *versions[-1:]]

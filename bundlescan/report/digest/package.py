@@ -141,7 +141,7 @@ class PackageDigest:
             return Headline("", self.report.failures[0], self.anchor, failures - 1)
         if self.failing_hazards and not self.failing:
             group = self.failing_hazards[0]
-            return Headline(group.lead.rule, group.lead.message, group.anchor, failures - 1)
+            return Headline(group.lead.rule, group.gist, group.anchor, failures - 1)
         if changes := self.failing or [*self.waived, *self.all_to_review]:
             change = changes[0]
             contrast = change.contrasts[0]
@@ -151,7 +151,7 @@ class PackageDigest:
         if self.gaps:
             return Headline("", self.gaps[0], self.anchor, len(self.gaps) - 1)
         if serious := [group for group in self.hazards if group.status == "hazard"]:
-            return Headline(serious[0].lead.rule, serious[0].lead.message, serious[0].anchor, len(serious) - 1)
+            return Headline(serious[0].lead.rule, serious[0].gist, serious[0].anchor, len(serious) - 1)
         return None
 
     @property
