@@ -1,14 +1,16 @@
 """A dependency that is not at hand. Library rules tell what some of its functions do with options."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import TypeIs, get_args
 
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice
-from bundlescan.evaluate.objects import Merged, Overlay, Without
-from bundlescan.evaluate.operators import unary
+from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
+from bundlescan.evaluate.operators import binary, unary
 from bundlescan.evaluate.schemas import (
+    Check,
     FieldSchema,
     Schema,
     Traits,
@@ -22,7 +24,7 @@ from bundlescan.evaluate.things import Each, Items, Thing, listed
 from bundlescan.evaluate.values import (
     EACH,
     ENVIRONMENT,
-    Env,
+    Borrowed,
     Opaque,
     Symbolic,
     Value,
@@ -39,6 +41,8 @@ from bundlescan.frontend.patterns import Patterns
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rulebook.library_rules import Dialect, FunctionRole, LibraryRole, SchemaRole
 
+_TYPE = re.compile(r"[A-Z][a-z]*|^")
+"""The last word of `isPlainObject`."""
 MERGING = ("assign", "merge", "defaults", "defaults-deep")
 """A call of one of these whose result is not used is made to change its first argument."""
 
@@ -74,6 +78,8 @@ class Imported(External):
             return schema_function(role, rule, self.dialect, written)
         if role == "ambient":
             return written if arguments.parts() else ENVIRONMENT.member(f"{self.own_name}()")
+        if role == "is-type":
+            return binary("===", unary("typeof", member(arguments, 0.0)), _TYPE.findall(self.own_name)[-1].lower())
         if role == "validator":
             return Validator(self.dialect) if rule and truth(member(member(arguments, 0.0), rule.switch)) else written
         result = _BEHAVIOURS[role](arguments) if role in _BEHAVIOURS and arguments.parts() else None
@@ -126,21 +132,6 @@ class Validator(Thing):
         return check if meaning.role == "json-schema" else parsed(check.traits, member(arguments, 1.0))
 
 
-class Check(Thing):
-    __slots__ = ("traits",)
-    type_name = "function"
-
-    def __init__(self, traits: Traits) -> None:
-        super().__init__(roots_of(traits.shape))
-        self.traits = traits
-
-    def call(self, this: Value, arguments: Value) -> Value:
-        return parsed(self.traits, member(arguments, 0.0))
-
-    def substituted(self, env: Env) -> Value:
-        return Check(Traits(env.apply(self.traits.shape)))
-
-
 def guessed_call(target: Value, method: str | None, arguments: Value, role: SchemaRole, dialect: Dialect) -> Value:
     """A call that a pattern rule or a call rule took for a schema's. What a library rule knows about it goes first."""
     target = opened(target) if method else target
@@ -179,7 +170,8 @@ def _get(arguments: Items) -> Value:
     if path is UNDEFINED or (isinstance(path, Symbolic) and type(path) is not Items):
         return None
     found = reduce(member, _steps(path), target)
-    return choice(unary("undefined", found), member(arguments, 2.0), found)
+    fallback = member(arguments, 2.0)
+    return found if fallback is UNDEFINED else choice(unary("undefined", found), fallback, found)
 
 
 def _default_to(arguments: Items) -> Value:
@@ -187,10 +179,27 @@ def _default_to(arguments: Items) -> Value:
     return choice(unary("nullish", value), member(arguments, 1.0), value)
 
 
+def _has(arguments: Items) -> Value:
+    found = _get(listed([member(arguments, 0.0), member(arguments, 1.0)]))
+    return None if found is None else unary("not", unary("undefined", found))
+
+
+def _names(arguments: Items) -> list[Value] | None:
+    """The keys after the first argument, given one by one or in lists."""
+    names = [key for name in arguments.parts()[1:] for key in (name.parts() if type(name) is Items else [name])]
+    return names if all(type(key) is str for key in names) else None
+
+
 def _without(arguments: Items) -> Value:
-    target, *names = arguments.parts()
-    taken = [key for name in names for key in (name.parts() if type(name) is Items else [name])]
-    return Without(target, taken) if all(type(key) is str for key in taken) else None
+    names = _names(arguments)
+    return None if names is None else Without(member(arguments, 0.0), names)
+
+
+def _only(arguments: Items) -> Value:
+    source, names = member(arguments, 0.0), _names(arguments)
+    if names is None:
+        return None
+    return Overlay(Fields({key: Borrowed(source, key) for key in names}, roots=roots_of(source)), False)
 
 
 def _as_list(arguments: Items) -> Value:
@@ -217,6 +226,11 @@ _BEHAVIOURS: dict[FunctionRole, Callable[[Items], Value]] = {
     "get": _get,
     "default-to": _default_to,
     "without": _without,
+    "only": _only,
+    "defined-only": lambda arguments: Overlay(member(arguments, 0.0), False),
+    "is-undefined": lambda arguments: unary("undefined", member(arguments, 0.0)),
+    "is-nullish": lambda arguments: unary("nullish", member(arguments, 0.0)),
+    "has": _has,
     "identity": lambda arguments: member(arguments, 0.0),
     "checked": _checked,
     "as-list": _as_list,

@@ -5,18 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import field
+from msgspec.structs import replace
 
 from bundlescan.rulebook.base import Rule
 
 SchemaRole = Literal[
     "object", "default", "prefault", "catch", "optional", "no-default", "partial", "pick", "omit", "same", "plain",
     "transform", "preprocess", "pipe", "lazy", "parse", "safe-parse", "json-schema", "json-keywords", "fields",
+    "union", "parser", "default-value",
 ]  # fmt: skip
 FunctionRole = Literal[
     "assign", "merge", "defaults", "defaults-deep", "get", "default-to", "without", "identity", "checked", "as-list",
-    "ambient", "inherit", "validator",
+    "ambient", "inherit", "validator", "only", "defined-only", "is-undefined", "is-nullish", "is-type", "has",
 ]  # fmt: skip
 LibraryRole = Literal[SchemaRole, FunctionRole]
+PARSING = ("parse", "safe-parse")
 
 
 class LibraryRule(Rule, tag="library", frozen=True, kw_only=True):
@@ -71,6 +74,10 @@ def _first[Role](name: str, tables: Iterable[tuple[Mapping[Role, Sequence[str]],
     return None
 
 
+def _parsers(rule: LibraryRule) -> tuple[str, ...]:
+    return tuple(name for role, names in rule.methods.items() if role in PARSING for name in names)
+
+
 class Dialects:
     def __init__(self, rules: Sequence[LibraryRule]) -> None:
         self._named = [rule for rule in rules if rule.packages]
@@ -78,6 +85,11 @@ class Dialects:
         self._known: dict[tuple[str, ...], Dialect] = {}
         self._by_import: dict[tuple[str, str], Dialect] = {}
         self.bundled = Dialect([rule for rule in rules if rule.bundled])
+        self._parsers = Dialect([replace(x, methods={"parse": _parsers(x)}) for x in rules])
+
+    def may_parse(self, method: str) -> bool:
+        """Whether the schemas of any library apply their defaults in a method of this name."""
+        return self._parsers.method(method) is not None
 
     def of(self, specifier: str, declared: str = "") -> Dialect:
         """`declared` is the range of versions in the package.json of the package that imports it."""

@@ -10,6 +10,9 @@ functions:
   get: [get, result]
   default-to: [defaultTo]
   without: [omit]
+  only: [pick]
+  defined-only: [omitBy, pickBy]
+  has: [has, hasIn]
   identity: [identity, clone, cloneDeep, once, memoize, debounce, throttle]
 examples:
   match:
@@ -29,6 +32,15 @@ examples:
         export const run = (options) => merge({ size: 5 }, { size: options.size });
       finds:
         default:run.size: '5'
+    - code: |
+        import { has, isNil, isNumber, omitBy, pick } from "lodash-es";
+        export const run = (o) => send(isNumber(o.size) ? o.size : 5, has(o, "wait") ? o.wait : 1);
+        export const mix = (o) => send({ size: 5, wait: 1, ...omitBy({ size: o.size }, isNil), ...pick(o, ["wait"]) });
+      finds:
+        default:run.size: '5'
+        default:run.wait: '1'
+        default:mix.size: '5'
+        default:mix.wait: '1'
   no_match:
     - code: |
         import { assign } from "lodash-es";

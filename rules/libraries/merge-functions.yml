@@ -1,12 +1,16 @@
 kind: library
 id: merge-functions
-explanation: A function of any dependency whose name says that it merges options, checks them or passes them on.
+explanation: A function of any dependency whose name says that it merges options, tests them or passes them on.
 functions:
   assign: ['(merge|extend)(Configs?|Options|Objects)?', xtend, '(object-)?assign', extend-shallow]
   merge: ['deep-?([mM]erge|[eE]xtend)(Configs?|Options|Objects)?', '(merge|extend)(Deep|-deep)', merge-options, ts-deepmerge, deepmerge-ts]
   defaults: [defaults]
   defaults-deep: [defaultsDeep, defaultsdeep, defu, defuFn]
-  checked: ['(parse|validate)\w*(Options|Config|Settings|Params)', '(strip|remove|omit)Undefined\w*', cloneDeep, klona]
+  checked: ['(parse|validate)\w*(Options|Config|Settings|Params)', cloneDeep, klona]
+  defined-only: ['(strip|remove|omit|drop)Undefined\w*']
+  is-undefined: [isUndefined]
+  is-nullish: [isNil, isNullish, isNullOrUndefined]
+  is-type: ['is(Number|String|Boolean|Function|Object|PlainObject)']
   as-list: [asArray, castArray, ensureArray, arrify]
   ambient: ['get\w*(Store|Config)']
   inherit: [inherits]

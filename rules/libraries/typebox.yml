@@ -7,7 +7,9 @@ functions:
   same: [Optional, Readonly, ReadonlyOptional, Partial, Required]
   pick: [Pick]
   omit: [Omit]
-  parse: [Default, Parse]
+  parse: [Default, Parse, Cast, Repair]
+  default-value: [Create]
+  identity: [Clone]
   json-keywords: [Any, Array, Boolean, Enum, Integer, Literal, Null, Number, Record, String, Tuple, Union, Unknown, Unsafe]
 examples:
   match:

@@ -13,6 +13,9 @@ functions:
   omit: [omit]
   lazy: ['lazy(Async)?']
   parse: ['parse(Async)?']
+  parser: ['parser(Async)?']
+  default-value: ['getDefaults?(Async)?']
+  union: ['(union|variant)(Async)?']
   safe-parse: ['safeParse(Async)?']
 methods:
   fields: [entries]

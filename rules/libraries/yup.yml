@@ -11,6 +11,7 @@ methods:
   optional: [optional, notRequired]
   pick: [pick]
   omit: [omit]
+  default-value: [getDefault]
   parse: [cast, validate, validateSync]
 examples:
   match:

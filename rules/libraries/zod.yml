@@ -13,6 +13,7 @@ functions:
   same: [nullable, readonly, partial, required, nonoptional, catchall]
   pick: [pick]
   omit: [omit]
+  union: [union, discriminatedUnion]
   pipe: [pipe]
   preprocess: [preprocess]
   lazy: [lazy]
@@ -66,6 +67,13 @@ examples:
         export const run = (options) => send(z.number().default(5).parse(options.size));
       finds:
         default:run.size: '5'
+    - code: |
+        import { z } from "zod/v4";
+        const parse = (schema, value) => schema.parse(value);
+        const Options = z.union([z.object({ size: z.number().default(5) }), z.object({ name: z.string() })]);
+        export const run = (options) => parse(Options, { size: options.size });
+      finds:
+        default:run.size: '5'
   no_match:
     - code: |
         import { z } from "zod/v4";
@@ -73,6 +81,7 @@ examples:
           retry: z.object({ limit: z.number().default(3) }).default({}),
           list: z.array(z.number().default(1)),
           depth: z.number().optional().catch(2),
+          wait: z.number().catch(1).optional(),
           name: z.string().transform((name) => ({ name })),
         });
         export const run = (options) => Options.parse(options);
@@ -80,4 +89,5 @@ examples:
         default:run.retry.limit: 'absent'
         default:run.list: 'absent'
         default:run.depth: 'absent'
+        default:run.wait: 'absent'
         default:run.name: 'absent'

@@ -14,13 +14,13 @@ from bundlescan.analyses.flow.fallbacks import is_a_switch, is_ruled_out, replac
 from bundlescan.analyses.flow.graph import Node, Route, lifted
 from bundlescan.analyses.flow.guards import needed
 from bundlescan.analyses.flow.site import FIXED, Site
-from bundlescan.analyses.homes import definition_of
+from bundlescan.analyses.homes import definition_of, home_of
 from bundlescan.analyses.rendering import Rendered, render
 from bundlescan.analyses.tables import rows_of, tabulated
 from bundlescan.analyses.writing import Names, literal, option_name, position_of
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure, Instance
-from bundlescan.evaluate.objects import Fields, Merged, Without
+from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
 from bundlescan.evaluate.operators import Unary, is_test
 from bundlescan.evaluate.primitives import as_text
 from bundlescan.evaluate.settling import MOST_STEPS, Silence, is_absent, is_code
@@ -39,6 +39,7 @@ from bundlescan.evaluate.values import (
 )
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import OTHERWISE, Row
+from bundlescan.modules.module import Unit
 from bundlescan.rulebook import Rulebook
 
 OPT_OUT = "opt-out"
@@ -142,9 +143,16 @@ def _candidates(
             inherits=option_name(others[0]) if others else None,
             replaces_falsy=replaces_falsy(site),
             in_environment=option.root is ENVIRONMENT,
-            definition=None if rendered.computed else definition_of(site.term, site.frame),
+            definition=None if rendered.computed else _definition(site),
         )
         yield rank, conclusion
+
+
+def _definition(site: Site) -> tuple[Unit, int] | None:
+    if site.merge is None or type(key := site.option.path[-1]) is not str:
+        return definition_of(site.term, site.frame)
+    home = home_of(site.merge, key)
+    return (home, max(home.text.find(key.encode()), 0)) if home and home is not site.frame.unit else None
 
 
 def _is_the_constructors(value: Value, option: Given, node: Node) -> bool:
@@ -199,6 +207,7 @@ def _is_object(value: Value) -> bool:
 def _is_built_from_options(value: Value) -> bool:
     """Such an object is a request being put together, and no set of defaults."""
     base = value.base if isinstance(value, Fields) else value
+    base = base.source if type(base) is Overlay else base
     return type(base) in (Without, Given) or (type(base) is Merged and any(map(_is_built_from_options, base.layers)))
 
 

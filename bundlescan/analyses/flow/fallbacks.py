@@ -12,6 +12,7 @@ from bundlescan.analyses.memory import remembered
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.choices import Choice, outcomes, presence
+from bundlescan.evaluate.dependencies import Imported
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
@@ -39,6 +40,7 @@ from bundlescan.ir.functions import Guard, written_field
 from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, FilledTerm, MemberTerm, SuperTerm, Term, held
 from bundlescan.rulebook import SAFETY, Rulebook
 from bundlescan.rulebook.book import RETRIES
+from bundlescan.rulebook.library_rules import PARSING
 
 LARGEST_MERGE = 200
 MOST_SOURCES = 6
@@ -239,7 +241,9 @@ def _merged(value: Value, place: Place, levels: int = 4) -> Iterator[Site]:
         for depth in range(len(open_ended)):  # Each may give the key, over what the ones before it leave.
             if type(found) is not Choice or (depth and any(found is member(layer, key) for layer in earlier)):
                 break
-            yield from _fallbacks(found, place)
+            for site in _fallbacks(found, place):
+                site.merge = value
+                yield site
             found = found.then
 
 
@@ -259,7 +263,18 @@ def _merges(node: Node, depth: int) -> bool:
         else:
             terms = [*(each.term for each in function.candidates), *(each.slot for each in function.calls)]
             known[depth] = any(map(_merges_arguments, filter(None, map(_layers, map(frame.evaluate, terms)))))
+            known[depth] |= any(
+                _parses_with_a_given_schema(frame.evaluate(each.slot), frame) for each in function.calls
+            )
     return known[depth]
+
+
+def _parses_with_a_given_schema(call: Value, frame: Frame) -> bool:
+    if type(call) is not Opaque:
+        return False
+    if isinstance(call.target, Imported):
+        return call.target.role in PARSING
+    return type(call.target) is Given and frame.globals.dialects.may_parse(call.method or "")
 
 
 def _merges_arguments(layers: list[Value]) -> bool:

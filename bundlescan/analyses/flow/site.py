@@ -25,6 +25,8 @@ class Site(Struct, eq=False):
     dependency: str | None = None
     term: Term = None
     """The fallback as it is written, where the site is one choice in the code."""
+    merge: Value = None
+    """The object that holds the fallback, where the site is a merge."""
     settled: tuple[int, Value] | None = None
     """Its value after so many steps, for the callers that have no part in it."""
     replaces_falsy: bool | None = None
