@@ -60,8 +60,8 @@ class Workspace(Installation):
         return {file for folder, subpath in offered if (file := self._in_member(folder, subpath, may_guess=False))}
 
     def _lead(self, specifier: str, importer: str) -> Destination:
-        if specifier.startswith("npm:"):
-            return Destination(outside=re.sub(r"(?<=.)@[^/]*", "", specifier.removeprefix("npm:"), count=1))
+        if specifier.startswith(("npm:", "jsr:")):
+            return Destination(outside=re.sub(r"(?<=.)@[^/]*", "", specifier[4:].removeprefix("/"), count=1))
         if is_relative(specifier):
             return self._to(posixpath.join(posixpath.dirname(importer), specifier))
         scope, name = self.scope(importer), package_of(specifier)
