@@ -146,6 +146,14 @@ def test_outdated_tells_how_far_each_package_can_go_and_what_is_in_the_way(forma
     assert format == "json" or "bundlescan accept ask" not in text
 
 
+@pytest.mark.parametrize("format", ["table", "markdown", "html", "csv"])
+def test_outdated_does_not_hide_changes_to_review_on_the_way_to_the_latest(format):
+    package = edited(edit("f", "1", "2"))
+    package.upgrade = Upgrade("1.0.0", "2.0.0", "2.0.0")
+    text = words(Report("outdated", [package]), format)
+    assert "1 to review" in text and "1 with changes to review" in text
+
+
 @every_format
 def test_an_edit_can_be_explained(format):
     package = edited(edit("Client.send", "wait(1)", "wait(2)", "quiet"), edit("other", "3", "4"))

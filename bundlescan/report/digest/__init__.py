@@ -37,7 +37,8 @@ class Digest:
     def subject(self) -> str:
         """What the report is about."""
         if self.report.is_of_project:
-            return f"{self.report.command} of {self.report.project or 'the project'}"
+            what = "dependencies" if self.report.command == "outdated" else self.report.command
+            return f"{what} of {self.report.project or 'the project'}"
         return self.packages[0].title if len(self.packages) == 1 else count(len(self.packages), "package")
 
     @cached_property
@@ -93,7 +94,9 @@ class Digest:
         rest = [p for p in self.packages if not (p in shown or p.gaps or p.report.name in behind)]
         scanned = [package for package in rest if not package.report.not_scanned]
         unscanned = [package.report for package in rest if package.report.not_scanned]
-        passing = {"check": "Nothing fails in {}", "outdated": "Up to date: {}"}.get(report.command, "No hazard in {}")
+        passing = {"check": "Nothing fails in {}", "outdated": "Nothing newer for {}"}.get(
+            report.command, "No hazard in {}"
+        )
         lists = [
             ("Nothing was understood in {}", [package.title for package in scanned if package.is_unchecked]),
             (passing, [package.title for package in scanned if not package.is_unchecked]),

@@ -40,6 +40,7 @@ class UpgradeRow(NamedTuple):
     safe: str
     latest: str
     in_the_way: str
+    """The change that fails. Where none does, whatever else stands between the reader and a clean pass."""
     anchor: str = ""
 
 
@@ -163,7 +164,7 @@ class PackageDigest:
         versions = self.report.name, upgrade.locked, upgrade.safe, upgrade.latest
         if upgrade.blocked_at and (worst := self.headline):
             return UpgradeRow(*versions, f"{worst.name or worst.news} in {upgrade.blocked_at}", worst.anchor)
-        return UpgradeRow(*versions, self.result if self.result in ("not read", "unchecked") else "")
+        return UpgradeRow(*versions, "" if self.result == "passes" else self.tally)
 
     @property
     def accept_all(self) -> str:

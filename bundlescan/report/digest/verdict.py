@@ -107,7 +107,8 @@ def _upgrades(packages: Packages) -> Iterator[str]:
     behind = [upgrade for upgrade in upgrades if upgrade.locked != upgrade.latest]
     yield f"{len(behind)} of {count(len(packages), 'dependency', 'dependencies')} behind"
     if free := sum(upgrade.safe == upgrade.latest for upgrade in behind):
-        yield f"{free} can go to the latest"
+        doubtful = sum(bool(package.all_to_review) and not package.report.fails for package in packages)
+        yield f"{free} can go to the latest" + f" ({doubtful} with changes to review: --all)" * bool(doubtful)
     if blocked := sum(upgrade.blocked_at is not None for upgrade in behind):
         yield f"{blocked} {'has' if blocked == 1 else 'have'} a change in the way"
 

@@ -69,7 +69,9 @@ def draw_loops(page: Page, package: PackageDigest, most: int = 8) -> None:
 def draw_upgrades(page: Page, digest: Digest) -> None:
     if digest.upgrades:
         page.gap()
-        page.columns([UPGRADE_HEADINGS[:4], *(row[:4] for row in digest.upgrades)], header=True)
+        # A change that is in the way has a block of its own below.
+        rows = [(*row[:4], "" if row.anchor else row.in_the_way) for row in digest.upgrades]
+        page.columns([(*UPGRADE_HEADINGS[:4], ""), *rows], header=True)
 
 
 def draw_gaps(page: Page, digest: Digest) -> None:
