@@ -71,7 +71,7 @@ def _check_lockfile(
     report.skipped = sorted({*report.skipped, *(package.name for package in touched if config.skips(package.name))})
     bumps = [bump for bump in diff.bumps if not config.skips(bump.new.name)]
     fetched = [bump for bump in bumps if not (bump.old.origin or bump.new.origin)]
-    judge = Judge(project)
+    judge = Judge(project, fetched)
     scanned = judge.compare(fetched, pair.old)
     for bump, package in zip(fetched, scanned, strict=True):
         package.via, package.locked_at = bump.via, project.locked_at(bump.new)

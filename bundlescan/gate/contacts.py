@@ -37,7 +37,7 @@ class Contact(Struct, frozen=True, eq=False):
     def touch(self, way: Way, note: str) -> Touch:
         """`note` is shown at the line, as "leaves timeout to its default" is."""
         way, place = min(way, self.at_most), self.place
-        why = f"in {self.through}, {note}" if self.through and self.use.kind != "unread" else note
+        why = f"in {self.through}, {note}" if self.through else note
         is_checked = way in (Way.NONE, Way.SURE)
         usage = Usage(place.file, place.line, way >= Way.POSSIBLE, note, is_checked, self.through) if place else None
         return Touch(way, why if way else f"every call {note}", usage, self.in_production)
@@ -66,24 +66,26 @@ class Contacts:
             contacts += [_unread(f"{file} names the package without importing it") for file in namers[:1]]
         for for_production in (True, False) if bump.workspaces else ():
             if script := self._scopes.script_running(bump.new, for_production):
-                contacts.append(_unread(f"the script `{script}` runs the package", None, for_production))
+                contacts.append(_unread(f"the script `{script}` runs the package", for_production))
         return contacts
 
     @cached_property
     def foreign(self) -> list[Contact]:
         contacts: dict[tuple[str, str], list[Contact]] = {}
-        for key, alias in self._scopes.dependents(self._bump):
-            package, scope = self._project.lockfile.packages[key], self._scopes.of_key(key)
+        for key, alias in self._scopes.loaders(self._bump):
+            package = self._project.lockfile.packages[key]
             if (str(package), alias) in contacts or package.origin == "link":
                 continue
+            unread = contacts[str(package), alias] = [_unread(f"{package.name} may use it, and was not followed")]
             try:
-                is_followed = scope == "production" and self._installed.size(package) <= LARGEST_BETWEEN
-                found = [*self._through(key, package, alias)] if is_followed else None
+                is_followed = self._installed.summary(package).size <= LARGEST_BETWEEN
+                contacts[str(package), alias] = [*self._through(key, package, alias)] if is_followed else unread
             except UnavailableError:
-                found, self.is_complete = None, False
-            unread = [_unread(f"{package.name} may use it, and was not followed", package.name, scope == "production")]
-            contacts[str(package), alias] = unread if found is None else found
-        return [contact for found in contacts.values() for contact in found]
+                self.is_complete = False
+        tools = [
+            _unread(f"{name} may use it", in_production=False) for name in self._scopes.tools_using(self._bump)[:1]
+        ]
+        return [contact for found in contacts.values() for contact in found] + tools
 
     def _in_project(self, use: Use, keys: set[str]) -> Contact:
         in_production = self._project.role_of(use.place.file) == "production"
@@ -105,7 +107,7 @@ class Contacts:
             return None
         package = self._project.lockfile.packages[key]
         try:
-            if self._installed.size(package) > LARGEST_BETWEEN:
+            if self._installed.summary(package).size > LARGEST_BETWEEN:
                 return None
             uses, keys = self._project_uses(key)
             # The receiver may hand the value back, inside what it returns.
@@ -125,7 +127,7 @@ class Contacts:
         inner, inner_keys = inside.code.uses(alias, self._surface.leads_on)
         outer, outer_keys = self._project_uses(key) if project.has_source and key in project.direct else ([], set())
         keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
-        if not outer or self._scopes.has_production_dependents(key):
+        if not outer or self._scopes.has_loaders(key):
             # Other packages call this one, and they are not followed.
             yield from (Contact(use, None, True, package.name, Way.POSSIBLE, keys) for use in inner)
         yield from (self._in_project(use, outer_keys) for each in outer if (use := inside.passed_on(each, alias)))
@@ -148,5 +150,5 @@ def _hands_on_all(uses: Sequence[Use]) -> bool:
     return any(use.kind == "unread" or (use.kind == "escape" and not use.path) for use in uses)
 
 
-def _unread(note: str, through: str | None = None, in_production: bool = True) -> Contact:
-    return Contact(Use("unread", Location("", 0), note=note), None, in_production, through)
+def _unread(note: str, in_production: bool = True) -> Contact:
+    return Contact(Use("unread", Location("", 0), note=note), None, in_production)

@@ -1,6 +1,9 @@
 """The files of locked packages, fetched when first needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
+from functools import lru_cache
+
+from msgspec import Struct
 
 from bundlescan.errors import UnavailableError
 from bundlescan.frontend import is_javascript
@@ -8,11 +11,19 @@ from bundlescan.gate.pins import is_scanned
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.release import Release
+from bundlescan.modules.sources import imports_of
 from bundlescan.pipeline import Scanner
 lazy from bundlescan.analyses.uses.inside import Inside
 
 MOST_KEPT = 6
 """Parsed releases take a hundred times their size in memory."""
+
+
+class Summary(Struct):
+    size: int
+    """The bytes of JavaScript in it."""
+    commands: list[str]
+    peers: list[str]
 
 
 class Installed:
@@ -21,20 +32,31 @@ class Installed:
     def __init__(self, scanner: Scanner, config: Config) -> None:
         self._scanner, self._config = scanner, config
         self._insides: dict[str, Inside] = {}
-        self._summaries: dict[str, tuple[dict[str, object], int]] = {}
+        self._opened = lru_cache(maxsize=2)(scanner.release)
 
     def release(self, package: Locked) -> Release:
         if not is_scanned(package, self._config):
             raise UnavailableError(f"{package.name} is not scanned")
-        return self._scanner.release(package.name, package.version, package.integrity)
+        return self._opened(package.name, package.version, package.integrity)
 
-    def manifest(self, package: Locked) -> Mapping[str, object]:
-        """Its `bin`, `dependencies` and `peerDependencies`."""
-        return self._summary(package)[0]
+    def summary(self, package: Locked) -> Summary:
+        def read() -> Summary:
+            release = self.release(package)
+            commands, peers = map(release.manifest.get, ("bin", "peerDependencies"))
+            size = sum(len(release.files[path]) for path in release.files if is_javascript(path))
+            return Summary(
+                size, [*commands] if isinstance(commands, dict) else [], [*peers] if isinstance(peers, dict) else []
+            )
 
-    def size(self, package: Locked) -> int:
-        """The bytes of JavaScript in it."""
-        return self._summary(package)[1]
+        return self.remember("summary", package, Summary, read)
+
+    def imports(self, package: Locked, subpaths: Collection[str]) -> dict[str, set[str]] | None:
+        """The other packages that it loads under these subpaths, with their subpaths. None where it may load any."""
+
+        def read() -> list[dict[str, set[str]] | None]:
+            return [imports_of(self.release(package), subpaths)]
+
+        return self.remember(f"imports {sorted(subpaths)}", package, list[dict[str, set[str]] | None], read)[0]
 
     def inside(self, package: Locked) -> Inside:
         label = str(package)
@@ -42,18 +64,8 @@ class Installed:
         self._insides = dict([*self._insides.items()][-MOST_KEPT:]) | {label: inside}
         return inside
 
-    def remember[T](self, namespace: str, package: Locked, kind: type[T], read: Callable[[], T]) -> T:
+    def remember[T](self, question: str, package: Locked, kind: type[T], read: Callable[[], T]) -> T:
         """Something about a package's files, cached under their hash."""
         if not package.integrity or not is_scanned(package, self._config):
             return read()
-        return self._scanner.remember(namespace, package.integrity, kind, read)
-
-    def _summary(self, package: Locked) -> tuple[dict[str, object], int]:
-        def read() -> tuple[dict[str, object], int]:
-            release = self.release(package)
-            manifest = {key: release.manifest.get(key) for key in ("bin", "dependencies", "peerDependencies")}
-            return manifest, sum(len(release.files[path]) for path in release.files if is_javascript(path))
-
-        if str(package) not in self._summaries:
-            self._summaries[str(package)] = self.remember("summary", package, tuple[dict[str, object], int], read)
-        return self._summaries[str(package)]
+        return self._scanner.remember("installed", f"{package.integrity} {question}", kind, read)

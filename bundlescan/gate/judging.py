@@ -17,6 +17,7 @@ from bundlescan.gate.surface import Surface
 from bundlescan.inputs.lockfiles import Lockfile
 from bundlescan.model.report import Drift, Edit, ExcusedGap, Hazard, PackageReport
 from bundlescan.model.verdict import Usage, Verdict
+from bundlescan.modules.sources import ANY_SUBPATH
 from bundlescan.policy import reach
 from bundlescan.policy.reach import Touch
 from bundlescan.runtime.threads import in_parallel
@@ -34,10 +35,11 @@ class _Answer(Struct):
 
 
 class Judge:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, bumps: Sequence[Bump] = ()) -> None:
+        """Other packages count as callers only of the `bumps` that are given here."""
         self._project, self._scanner = project, project.scanner
         self._installed = Installed(project.scanner, project.config)
-        self.scopes = Scopes(project, self._installed)
+        self.scopes = Scopes(project, self._installed, bumps)
 
     def compare(self, bumps: Sequence[Bump], before: Lockfile) -> list[PackageReport]:
         """One report for each bump, with the levels that hold for any caller."""
@@ -81,15 +83,19 @@ class Judge:
         if scope == "production" or "review" in self._scanner.settings.fail_on:
             return True
         with suppress(UnavailableError):  # The comparison then reports the gap.
-            return bool(bump.workspaces) and self._installed.size(bump.new) <= LARGEST_TOOL
+            return bool(bump.workspaces) and self._installed.summary(bump.new).size <= LARGEST_TOOL
         return True
 
     def _imported(self, bump: Bump) -> frozenset[tuple[str, str]] | None:
         """None where the package may be loaded in a way that no import shows."""
         project, name = self._project, bump.new.name
-        if not project.importers(name, bump.workspaces) or project.unreadable or project.may_load_by_name(name):
+        subpaths = {subpath for some in self.scopes.loaders(bump).values() for subpath in some}
+        own = project.imported(name, bump.workspaces) if project.importers(name, bump.workspaces) else set()
+        if ANY_SUBPATH in subpaths or project.unreadable or project.may_load_by_name(name):
             return None
-        return None if self.scopes.dependents(bump) else frozenset(project.imported(name, bump.workspaces))
+        if bump.workspaces and (not own or self.scopes.script_running(bump.new)):
+            return None
+        return frozenset(own | {(subpath, "*") for subpath in subpaths}) or None
 
     def _answers(self, report: PackageReport, bump: Bump, changes: list[Change]) -> list[_Answer]:
         if not changes:

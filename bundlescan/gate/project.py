@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -40,7 +40,8 @@ _PRODUCTION_SCRIPTS = re.compile(r"(pre)?(start|serve)(:prod\w*)?")
 class Mentions(Struct):
     """Which files spell the name of each locked package."""
 
-    imports: dict[str, list[str]]
+    imports: dict[str, dict[str, set[str]]]
+    """With the subpaths that each file imports."""
     strings: dict[str, list[str]]
     """In a string that is no import, as the name of a plugin is."""
     loaded_by_name: list[str]
@@ -76,6 +77,12 @@ class Project:
     def importers(self, name: str, edges: Iterable[Edge]) -> list[str]:
         """The files for which an import gives the version that these workspaces hold."""
         return self._files_of(self._mentions.imports, name, edges)
+
+    def subpaths(self, name: str, edges: Sequence[Edge]) -> set[str]:
+        """Those that production code imports."""
+        tables = [self._mentions.imports.get(alias, {}) for alias in self._aliases(name, edges)]
+        files = [file for file in self.importers(name, edges) if self.role_of(file) == "production"]
+        return {subpath for table in tables for file in files for subpath in table.get(file, ())}
 
     def namers(self, name: str, edges: Iterable[Edge]) -> list[str]:
         return self._files_of(self._mentions.strings, name, edges)
@@ -121,7 +128,7 @@ class Project:
         scripts = [(name, str(command)) for table in tables for name, command in table.items()]
         return [each for each in scripts if bool(_PRODUCTION_SCRIPTS.fullmatch(each[0])) == for_production]
 
-    def _files_of(self, index: Mapping[str, list[str]], name: str, edges: Iterable[Edge]) -> list[str]:
+    def _files_of(self, index: Mapping[str, Iterable[str]], name: str, edges: Iterable[Edge]) -> list[str]:
         held = self._aliases(name, edges).items()
         return [file for alias, each in held for file in index.get(alias, ()) if self._is_held_by(file, alias, each)]
 
@@ -183,7 +190,7 @@ class Project:
             production = sources.imported_from(path for path, role in roles.items() if not role)
             return Mentions(
                 {name: files for name in names if (files := sources.importers_of_package(name))},
-                {name: files for name in names if (files := [*sources.naming(name)])},
+                {name: [*sources.naming(name)] for name in names if sources.naming(name)},
                 [name for name in names if any(map(sources.loads_by_name, sources.naming(name)))],
                 {path: role for path, role in roles.items() if path not in production},
             )

@@ -11,59 +11,49 @@ from bundlescan.gate.bumps import Bump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
 from bundlescan.inputs.lockfiles import Edge, Locked
+from bundlescan.modules.sources import ANY_SUBPATH
 from bundlescan.policy.reach import SCOPES, Scope
+from bundlescan.runtime.threads import in_parallel
 
 
 class Scopes:
-    def __init__(self, project: Project, installed: Installed) -> None:
+    def __init__(self, project: Project, installed: Installed, bumps: Sequence[Bump]) -> None:
+        """Other packages are searched for imports only as far as they lead to one of the `bumps`."""
         self._project, self._installed, self._packages = project, installed, project.lockfile.packages
+        self._bumped = {str(bump.new) for bump in bumps}
         self._own_scope = cache(lambda key: self._by_source(self._packages[key], project.direct.get(key, [])))
-        self.of_key = cache(self._of_key)
 
     def of_bump(self, bump: Bump) -> Scope:
-        scopes = [self._by_source(bump.new, bump.workspaces)]
-        if "production" not in scopes:
-            scopes += [self.of_key(edge.holder) for edge in self.dependents(bump)]
-        return _first(scopes)
+        if (own := self._by_source(bump.new, bump.workspaces)) == "production" or self.loaders(bump):
+            return "production"
+        return _first([own, *(self._outside_production(edge.holder) for edge in bump.dependents)])
 
-    def dependents(self, bump: Bump) -> list[Edge]:
-        """The packages that may load the new version."""
-        edges = [edge for edge in bump.dependents if self._is_loaded(edge, bump.workspaces)]
-        for workspace, alias in bump.workspaces:
-            if not self._project.is_for_development(Edge(workspace, alias)):
-                edges += [Edge(key, alias) for key in self._with_peer(workspace, alias)]
-        return [*dict.fromkeys(edges)]
+    def loaders(self, bump: Bump) -> dict[Edge, set[str]]:
+        """The packages that load the new version in production, each with the subpaths that it imports."""
+        keys = (key for key in self._loads if str(self._packages[key]) == str(bump.new))
+        return {
+            edge: subpaths
+            for key in keys
+            for edge, subpaths in self._loads[key].items()
+            if edge in bump.dependents or edge.alias not in self._packages[edge.holder].dependencies
+        }
 
-    def has_production_dependents(self, key: str) -> bool:
-        edges = self._project.direct.get(key, [])
-        holders = [edge.holder for edge in self._holders[key]] + [
-            x for edge in edges for x in self._peers.get(edge.alias, ())
-        ]
-        return "production" in map(self.of_key, holders)
+    def has_loaders(self, key: str) -> bool:
+        return key in self._loads
+
+    def tools_using(self, bump: Bump) -> list[str]:
+        holders = [edge.holder for edge in bump.dependents if edge not in self.loaders(bump)]
+        return [self._packages[key].name for key in holders if self._outside_production(key) != "nothing"]
 
     def script_running(self, package: Locked, for_production: bool = True) -> str | None:
         """A script that runs the package's command, or that loads the package by name."""
         scripts = self._project.scripts(for_production)
         names = [package.name, package.name.rpartition("/")[2]]
-        if any(command.split()[:1] not in (["node"], []) for _, command in scripts):
+        if scripts:
             with suppress(UnavailableError):  # its own gap says so
-                commands = self._installed.manifest(package).get("bin")
-                names += map(str, commands) if isinstance(commands, dict) else ()
+                names += self._installed.summary(package).commands
         pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, names))})(?![\w.:-])")
         return next((name for name, command in scripts if pattern.search(command)), None)
-
-    def _of_key(self, key: str) -> Scope:
-        waiting, seen, scopes = [key], {key}, list[Scope]()
-        for each in waiting:
-            scopes.append(self._own_scope(each))
-            if scopes[-1] == "production":
-                break
-            direct = self._project.direct.get(each, [])
-            holders = [edge.holder for edge in self._holders[each] if self._is_loaded(edge, direct)]
-            holders += [peer for edge in direct for peer in self._peers.get(edge.alias, ())]
-            waiting += [holder for holder in dict.fromkeys(holders) if holder not in seen]
-            seen.update(holders)
-        return _first(scopes)
 
     def _by_source(self, package: Locked, edges: Sequence[Edge]) -> Scope:
         project = self._project
@@ -78,45 +68,79 @@ class Scopes:
             return "production"
         return "tests" if "tests" in roles else "tools" if roles or (edges and not is_for_production) else "nothing"
 
-    def _is_loaded(self, edge: Edge, workspaces: Sequence[Edge]) -> bool:
-        """A framework may take a test runner or a compiler as a peer. Production has no such package to load."""
-        if not workspaces or not all(map(self._project.is_for_development, workspaces)):
-            return True
-        holder = self._packages[edge.holder]
-        if self._project.direct.get(edge.holder) and self._own_scope(edge.holder) != "production":
-            return True
-        try:
-            peers = self._installed.manifest(holder).get("peerDependencies")
-        except UnavailableError:
-            return True
-        return not (isinstance(peers, dict) and edge.alias in peers)
+    def _outside_production(self, key: str) -> Scope:
+        scopes = map(self._own_scope, self._ancestors([key]))
+        return _first(["nothing", *(scope for scope in scopes if scope != "production")])
 
-    def _with_peer(self, workspace: str, alias: str) -> Iterator[str]:
+    @cached_property
+    def _loads(self) -> dict[str, dict[Edge, set[str]]]:
+        """For each package that another loads in production, who does and under which subpaths."""
+        bumped = [key for key, package in self._packages.items() if str(package) in self._bumped]
+        leading = set(self._ancestors([holder for key in bumped for holder in self._holders[key]]))
+        loaded = {key: self._imported_by_project(key) for key in leading if self._own_scope(key) == "production"}
+        found: dict[str, dict[Edge, set[str]]] = defaultdict(dict)
+        waiting = sorted(loaded)
+        while waiting:
+            imports = in_parallel(lambda key: [*self._imports(key, loaded[key])], waiting)
+            grown = set()
+            for edge, key, subpaths in (each for some in imports for each in some):
+                found[key].setdefault(edge, set()).update(subpaths)
+                if key in leading and not subpaths <= loaded.setdefault(key, set()):
+                    loaded[key] |= subpaths
+                    grown.add(key)
+            waiting = sorted(grown)
+        return dict(found)
+
+    def _imported_by_project(self, key: str) -> set[str]:
+        package, edges = self._packages[key], self._project.direct.get(key, [])
+        is_plain = not self._project.may_load_by_name(package.name) and not self.script_running(package)
+        return (is_plain and self._project.subpaths(package.name, edges)) or {ANY_SUBPATH}
+
+    def _imports(self, key: str, subpaths: set[str]) -> Iterator[tuple[Edge, str, set[str]]]:
+        package = self._packages[key]
+        declared = {*package.dependencies, *(package.peers or ())}
+        try:
+            found, peers = self._installed.imports(package, subpaths), self._installed.summary(package).peers
+        except UnavailableError:
+            found, peers = None, []
+        if found is None:  # It may load any. Still, production has no compiler or test runner to offer as a peer.
+            found = {
+                alias: {ANY_SUBPATH} for alias in (*declared, *peers) if not (alias in peers and self._is_tool(alias))
+            }
+        for alias, imported in found.items():
+            held = [package.dependencies[alias]] if alias in package.dependencies else self._direct_keys(alias)
+            yield from ((Edge(key, alias), each, imported) for each in held)
+
+    def _direct_keys(self, alias: str) -> list[str]:
+        return [edges[alias] for edges in self._project.lockfile.workspaces.values() if alias in edges]
+
+    def _is_tool(self, alias: str) -> bool:
+        edges = [Edge(folder, alias) for folder, held in self._project.lockfile.workspaces.items() if alias in held]
+        return bool(edges) and all(map(self._project.is_for_development, edges))
+
+    def _ancestors(self, keys: Iterable[str]) -> list[str]:
+        """These packages, and all that lead to them."""
+        waiting = [*dict.fromkeys(keys)]
+        seen = set(waiting)
+        for key in waiting:
+            waiting += (new := self._holders[key] - seen)
+            seen |= new
+        return waiting
+
+    @cached_property
+    def _holders(self) -> dict[str, set[str]]:
         """Yarn does not resolve peer dependencies in its lockfile, and Yarn classic does not even name them."""
-        yield from self._peers.get(alias, ())
-        for name, key in self._project.lockfile.workspaces[workspace].items():
-            sibling = self._packages[key]
-            is_unlisted = name != alias and sibling.peers is None and alias not in sibling.dependencies
-            if is_unlisted and self._own_scope(key) == "production" and self._may_have_peer(sibling, alias):
-                yield key
-
-    def _may_have_peer(self, package: Locked, alias: str) -> bool:
-        try:
-            peers = self._installed.manifest(package).get("peerDependencies")
-        except UnavailableError:
-            return True
-        return isinstance(peers, dict) and alias in peers
-
-    @cached_property
-    def _holders(self) -> dict[str, list[Edge]]:
-        return self._project.lockfile.dependents()
-
-    @cached_property
-    def _peers(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
+        found: dict[str, set[str]] = defaultdict(set)
         for key, package in self._packages.items():
-            for alias in package.peers or ():
-                found[alias].append(key)
+            for each in (
+                *package.dependencies.values(),
+                *(x for peer in package.peers or () for x in self._direct_keys(peer)),
+            ):
+                found[each].add(key)
+        for edges in self._project.lockfile.workspaces.values():
+            unlisted = {key for key in edges.values() if self._packages[key].peers is None}
+            for key in edges.values():
+                found[key] |= unlisted - {key}
         return found
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.modules.loading import source_of
+from bundlescan.modules.loading import is_loadable, source_of
 from bundlescan.modules.module import Module
-from bundlescan.modules.sources import Sources, scripts_in
+from bundlescan.modules.sources import DOCUMENTS, Sources, scripts_in
 from bundlescan.modules.updating import update
 from bundlescan.modules.workspace import Destination
 
@@ -18,7 +18,9 @@ class Modules(Mapping[str, Module]):
 
     def __getitem__(self, path: str) -> Module:
         if path not in self.loaded:
-            text = self.sources.files[path]
+            if path not in self:
+                raise KeyError(path)
+            text = self.sources.workspace.files[path]
             module = self.loaded[path] = Module(path, self)
             update(module, source_of(*scripts_in(path, text), self._version), self.summaries)
             for specifier in module.specifiers:
@@ -29,7 +31,11 @@ class Modules(Mapping[str, Module]):
         return self.loaded[path]
 
     def __contains__(self, path: object) -> bool:
-        return path in self.sources.files
+        return (
+            isinstance(path, str)
+            and path in self.sources.workspace.paths
+            and (is_loadable(path) or path.endswith(DOCUMENTS))
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sources.files)
@@ -48,7 +54,11 @@ class Modules(Mapping[str, Module]):
         waiting = [*dict.fromkeys(paths)]
         found = set(waiting)
         for path in waiting:
-            new = [target for target in dict.fromkeys(self[path].targets.values()) if target and target not in found]
+            new = [
+                target
+                for target in dict.fromkeys(self[path].targets.values())
+                if target and target in self and target not in found
+            ]
             found.update(new)
             waiting += new
         return [self[path] for path in waiting]

@@ -5,12 +5,16 @@ Most files have nothing to do with a given package. These searches say which one
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from itertools import chain
 
+from bundlescan.frontend import is_javascript, is_script
+from bundlescan.model.release import Release
 from bundlescan.modules.specifiers import package_of
-from bundlescan.modules.workspace import Destination, Workspace, is_settings
+from bundlescan.modules.workspace import Destination, Workspace
 
+ANY_SUBPATH = "*"
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 DOCUMENTS = (".vue", ".svelte", ".astro", ".mdx", ".html")
 """Their scripts stand among markup, which can use whatever the scripts declare."""
@@ -26,7 +30,8 @@ _QUOTED = re.compile(rb"""["'`]([@#~$\w.][^"'`\s]{0,250})(?=["'`])""")
 _GAP = rb"(?:\s|/\*.*?\*/)*"
 _LOADING = re.compile(rb"(?:from|import|(?:require|import)%b\()%b\Z" % (_GAP, _GAP))
 _ONLY_TYPES = re.compile(rb"""(?:import|export)\s+type\s*(?:\{[^{}]*\}|[\w$]+|\*(?:\s*as\s+\w+)?)\s*from\s*(?=["'])""")
-_COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])|createRequire""")
+_COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])""")
+_COMPUTED_FILE = re.compile(rb"""(?:import|require)\(\s*(?:["'][^"'\n]*["']\s*\+|`[^`\n]*\$\{)""")
 _MEMBER = re.compile(rb"\.\s*([A-Za-z_$][\w$]*)")
 _DESTRUCTURED = re.compile(rb"\{([^{}()]*)\}\s*=[^=]")
 _WRITTEN = re.compile(rb"""[.\["'](#?[\w$]+)(?:["']\])?\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])""")
@@ -57,11 +62,13 @@ def scripts_in(path: str, text: bytes) -> tuple[str, bytes]:
 
 
 class Sources:
-    def __init__(self, workspace: Workspace) -> None:
-        self.files, self.workspace = workspace.files, workspace
+    def __init__(self, workspace: Workspace, is_code: Callable[[str], bool] = may_be_source) -> None:
+        self.workspace = workspace
+        self.files = {path: workspace.files[path] for path in workspace.files if is_code(path)}
 
-    def importers_of_package(self, alias: str) -> list[str]:
-        return [*self._index.packages.get(alias, ())]
+    def importers_of_package(self, alias: str) -> dict[str, set[str]]:
+        """Each with the subpaths that it imports."""
+        return self._index.packages.get(alias, {})
 
     def importers_of_file(self, path: str) -> list[str]:
         return [*self._index.files.get(path, ())]
@@ -83,7 +90,10 @@ class Sources:
     def loads_by_name(self, path: str) -> bool:
         """Whether a file works out what to import, or stands next to one that does in the graph of imports."""
         near = path, *self._index.imports.get(path, ()), *self.importers_of_file(path)
-        return any(_COMPUTED_LOAD.search(self.files[each]) for each in near)
+        return any(
+            _COMPUTED_LOAD.search(text) or b"createRequire" in text
+            for text in (self.files.get(each, b"") for each in near)
+        )
 
     def markup(self, path: str) -> bytes:
         """A document with its scripts blanked."""
@@ -122,14 +132,39 @@ class Sources:
     def _index(self) -> _Index:
         index = _Index()
         for path, text in self.files.items():
-            if not is_settings(path):
-                index.add(path, scripts_in(path, text)[1], self.workspace.lead)
+            index.add(path, scripts_in(path, text)[1], self.workspace.lead)
         return index
+
+
+def imports_of(release: Release, subpaths: Collection[str]) -> dict[str, set[str]] | None:
+    """The other packages that a release loads under some subpaths, each with its own. None where it may load any."""
+    workspace, index = Workspace.of_release(release), _Index()
+    entries = [workspace.builds_of(subpath) for subpath in subpaths]
+    is_whole = ANY_SUBPATH in subpaths or not all(
+        found or is_data(subpath) for found, subpath in zip(entries, subpaths, strict=True)
+    )
+    waiting = [*dict.fromkeys(filter(is_javascript, workspace.paths) if is_whole else chain(*entries))]
+    seen = set(waiting)
+    for path in waiting:
+        text = workspace.files[path]
+        if _COMPUTED_LOAD.search(text) or _COMPUTED_FILE.search(text):
+            return None
+        index.add(path, text, workspace.lead)
+        waiting += (new := {each for each in index.imports[path] - seen if is_script(each)})
+        seen |= new
+    found = {alias: set[str]().union(*files.values()) for alias, files in index.packages.items()}
+    return found | {
+        alias: {ANY_SUBPATH} for alias in index.named if workspace.is_installed(alias) and alias not in found
+    }
+
+
+def is_data(subpath: str) -> bool:
+    return subpath.endswith((".css", ".scss", ".json", ".wasm", ".svg"))
 
 
 class _Index:
     def __init__(self) -> None:
-        self.packages: dict[str, dict[str, None]] = defaultdict(dict)
+        self.packages: dict[str, dict[str, set[str]]] = defaultdict(dict)
         self.files: dict[str, dict[str, None]] = defaultdict(dict)
         self.imports: dict[str, set[str]] = defaultdict(set)
         self.named: dict[str, dict[str, int]] = defaultdict(dict)
@@ -148,4 +183,5 @@ class _Index:
                 self.files[target.file][path] = None
                 self.imports[path].add(target.file)
             elif target.outside:
-                self.packages[package_of(target.outside)][path] = None
+                name = package_of(target.outside)
+                self.packages[name].setdefault(path, set()).add("." + target.outside.removeprefix(name))

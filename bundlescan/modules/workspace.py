@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from bundlescan.frontend import is_javascript
 from bundlescan.inputs.documents import read_json
 from bundlescan.model.release import Release
+from bundlescan.modules.entries import EntryFile, listed_entries
 from bundlescan.modules.resolving import Installation
 from bundlescan.modules.specifiers import Json, is_relative, package_of, subpaths_of, targets_of
 
@@ -42,9 +42,24 @@ class Workspace(Installation):
 
     @classmethod
     def of_release(cls, release: Release) -> Workspace:
-        files = {path: release.files[path] for path in release.files if is_javascript(path) or is_settings(path)}
         tables = map(release.manifest.get, ("dependencies", "peerDependencies", "optionalDependencies"))
-        return cls(files, {name for table in tables for name in _table(table)}, release.manifest)
+        return cls(
+            release.files,
+            {name for table in tables for name in _table(table)},
+            {"name": release.name, **release.manifest},
+        )
+
+    def is_installed(self, name: str) -> bool:
+        return name in self._installed
+
+    def builds_of(self, subpath: str) -> list[str]:
+        """A release's entry files for an import. The one that Node picks is first."""
+        listed = [path for each, path in self._entries if each == subpath]
+        return listed or self.resolve(f"{self.manifest('').get('name')}{subpath[1:]}", "package.json")
+
+    @cached_property
+    def _entries(self) -> list[EntryFile]:
+        return listed_entries(self)
 
     def lead(self, specifier: str, importer: str) -> Destination:
         folder, _, name = importer.rpartition("/")

@@ -76,7 +76,7 @@ OUTSIDE_PRODUCTION = VerdictRule(
     "outside-production",
     "review",
     "{why}",
-    "Only tests or development tools reach the change, or no source file names the package.",
+    "Only tests or development tools reach the change, or nothing loads the package.",
     _example("ask();", file="app.test.js"),
 )
 TRANSITIVE_EDIT = VerdictRule(
@@ -120,7 +120,7 @@ GAP_OUTSIDE_PRODUCTION = VerdictRule(
 _LOADED_BY: dict[Scope, str] = {
     "tests": "only tests load this package",
     "tools": "only development tools load this package",
-    "nothing": "no source file names this package",
+    "nothing": "nothing in the project loads this package",
 }
 
 

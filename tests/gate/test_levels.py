@@ -120,10 +120,22 @@ def test_a_second_run_parses_nothing(bump, repo, run_gate, monkeypatch):
 
 
 def test_a_peer_that_is_a_development_tool_is_not_loaded_in_production(bump, registry):
-    registry.publish("kit", "1.0.0", 'require("sdk").ask()', peerDependencies={"sdk": "*"})
+    registry.publish("kit", "1.0.0", "require(process.env.PLUGIN).ask()", peerDependencies={"sdk": "*"})
     manifest = {"dependencies": {"kit": "*"}, "devDependencies": {"sdk": "*"}}
     kit = {"kit": {"version": "1.0.0", "peerDependencies": {"sdk": "*"}}}
     assert (
         bump(client(), client(retries=5), {"package.json": manifest, "app.js": 'require("kit")'}, others=kit).exit_code
         == 0
     )
+
+
+@pytest.mark.parametrize(("module", "is_read"), [("kit", False), ("kit/build", True)])
+def test_a_dependency_of_a_subpath_that_nobody_imports_is_not_loaded(bump, registry, module, is_read):
+    files = {
+        "index.js": "export const go = () => 1",
+        "build.js": 'import { ask } from "sdk"; export const go = () => ask()',
+    }
+    registry.publish("kit", "1.0.0", files, type="module", exports={".": "./index.js", "./build": "./build.js"})
+    source = {"app.ts": f'import {{ go }} from "{module}"; go()'}
+    report = bump(client(), client(retries=5), source, place="kit>sdk", others={"kit": "1.0.0"})
+    assert (report.exit_code, report.packages[0].unread_tool) == (is_read, not is_read)

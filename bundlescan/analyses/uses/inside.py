@@ -18,13 +18,13 @@ from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure
 from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import Value, core, member
+from bundlescan.frontend import is_javascript, is_script
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED, FunctionTerm, GlobalTerm
 from bundlescan.model.facts import Location
 from bundlescan.model.release import Release
-from bundlescan.modules.entries import listed_entries
 from bundlescan.modules.module import WHOLE, Module, Unit
-from bundlescan.modules.sources import Sources
+from bundlescan.modules.sources import Sources, is_data
 from bundlescan.modules.specifiers import package_of
 from bundlescan.modules.workspace import Workspace
 from bundlescan.rulebook import Rulebook
@@ -48,19 +48,16 @@ class Inside:
     """Call its methods on a deep stack."""
 
     def __init__(self, release: Release, rules: Rulebook) -> None:
-        self._name, self._rules = release.name, rules
+        self._rules = rules
         self._workspace = Workspace.of_release(release)
-        self.code = Codebase(Sources(self._workspace), rules, release.version)
+        self.code = Codebase(Sources(self._workspace, is_javascript), rules, release.version)
         self._modules = self.code.modules
         self._statements = Statements(self._modules.summaries, self.code.patterns)
         self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
         self._traces: dict[object, _Trace] = {}
 
     def builds_of(self, subpath: str) -> list[str]:
-        """The entry files for an import. The one that Node picks is first."""
-        listed = [path for each, path in self._entries if each == subpath]
-        found = listed or self._workspace.resolve(self._name + subpath[1:], "package.json")
-        return [path for path in found if path in self._modules][:MOST_BUILDS]
+        return [*filter(is_script, self._workspace.builds_of(subpath))][:MOST_BUILDS]
 
     def fallbacks(self, calls: Sequence[Use]) -> Fallbacks:
         starts = [(call, self._modules[path]) for call in calls for path in self.builds_of(call.subpath)[:1]]
@@ -105,13 +102,8 @@ class Inside:
                     return replace(use, subpath=subpath, path=part.path + use.path[depth:], maker=maker)
         return None
 
-    @cached_property
-    def _entries(self) -> Sequence[tuple[str, str]]:
-        return listed_entries(self._workspace)
-
     def _is_unknown(self, use: Use) -> bool:
-        is_data = use.subpath.endswith((".css", ".scss", ".json", ".wasm", ".svg"))
-        return use.kind == "unread" or not (is_data or self.builds_of(use.subpath))
+        return use.kind == "unread" or not (is_data(use.subpath) or self.builds_of(use.subpath))
 
     def _trace(self, uses: Sequence[Use], keys: frozenset[str], build: int) -> _Trace:
         label = frozenset(uses), keys, build

@@ -150,6 +150,8 @@ class CallerLinker(Linker):
         writers = module.writers.get(name, ())
         before = sum(unit.offset < frame.unit.offset for unit in writers) if frame.outer is None else 0
         value = self.binding(module, name, frame.unit, before or None)
+        if value is UNDEFINED and frame.unit in writers:
+            return self.prior(frame.unit, name)
         return UNKNOWN if value is UNDEFINED and not writers else value  # such as `window`, which Node lacks
 
     def prior(self, unit: Unit, name: str) -> Value:
