@@ -131,3 +131,10 @@ ONE_LINERS = [line.split("\t") for line in (FIXTURES / "one-liners.tsv").read_te
 @pytest.mark.parametrize(("option", "value", "code"), ONE_LINERS, ids=[code for _, _, code in ONE_LINERS])
 def test_the_value_is_the_one_that_is_left_in_the_end(option, value, code):
     assert values(code).get(option, "none") == value
+
+
+def test_a_row_survives_a_minifier():
+    spellings = "o.keys === true ? true : false", "!0 === o.keys || !1"
+    tables = [findings(f"export const go = (o) => o.dots ?? ({each})", "default")["go.dots"].rows for each in spellings]
+    assert tables[0] == tables[1]
+    assert [(row.condition, row.value) for row in tables[0]] == [("keys === true", "true"), ("otherwise", "false")]

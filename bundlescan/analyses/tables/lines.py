@@ -8,7 +8,7 @@ from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins.outside import is_literal
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice
-from bundlescan.evaluate.operators import Binary, Unary
+from bundlescan.evaluate.operators import Binary, Unary, is_test
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.values import (
     Given,
@@ -56,6 +56,8 @@ class Tabulator:
         if type(value) is not Choice:
             return [((), UNDEFINED if type(value) is Given else self._silence.apply(value))]
         test, (then, otherwise) = self._step(value.test), value.arms
+        if is_test(test):  # A minifier writes `a === 1 ? true : b` as `a === 1 || b`.
+            then, otherwise = True if then is test else then, False if otherwise is test else otherwise
         while type(test) is Unary and test.kind == "not":
             test, then, otherwise = self._step(test.operand), otherwise, then
         if type(test) is Unary and test.kind != "typeof":
