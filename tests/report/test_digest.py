@@ -11,7 +11,7 @@ from bundlescan.model.report import ExcusedGap, PackageReport, Report, Upgrade, 
 from bundlescan.report import FORMATS, render
 from bundlescan.report.digest import Digest
 from bundlescan.report.selection import narrow
-from tests.changes.made import default, report
+from tests.changes.made import default, loop, report
 from tests.report.samples import bump, edit, edited
 
 FOR_PEOPLE = ("table", "markdown", "html", "github", "sarif")
@@ -85,6 +85,21 @@ def test_the_verdict_line_says_what_was_covered(format):
 def test_a_package_in_which_nothing_was_understood_is_no_plain_pass(format):
     text = words(Report("scan", [PackageReport("opaque", ["1.0.0", "2.0.0"])]), format)
     assert "PASS, BUT UNCHECKED" in text and "othing was understood in opaque" in text
+
+
+@every_format
+def test_a_loop_that_was_not_understood_is_in_the_verdict_line(format):
+    package = report(*[[loop("run:maxSteps", ("unknown",) * 3)]] * 2)
+    assert "1 agent loop not understood" in words(Report("scan", [package]), format)
+
+
+def test_accepted_changes_take_a_line_each():
+    package = edited(*(edit(f"f{number}", f"{number}", "99", "fail") for number in range(40)))
+    for each in package.edits:
+        each.acceptance = Verdict("accepted", "quiet", "accepted: fine")
+    output = render(Report("check", [package]))
+    assert len(output.splitlines()) < 15
+    assert "35 more accepted changes" in output and "40 accepted" in output
 
 
 def test_the_verdict_word_is_plain_only_when_all_was_checked():

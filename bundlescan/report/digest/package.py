@@ -53,6 +53,7 @@ class PackageDigest:
         self.report = report = context.package
         self.title = title_of(report)
         self.through = f"through {some(report.via, None if context.show_all else 2)}" if report.via else ""
+        self.heading = f"{self.title} {self.through}".rstrip()
         self.anchor = context.anchor(*report.versions[-1:])
         self.changes = changes_of(context)
         self.hazards = hazards_of(context, context.show_all)
@@ -88,6 +89,15 @@ class PackageDigest:
     @property
     def has_serious_hazard(self) -> bool:
         return any(group.status == "hazard" for group in self.hazards)
+
+    @property
+    def loops_not_understood(self) -> int:
+        """In its last version, the public agent loops whose model calls could not be counted."""
+        latest = latest_version(self.report)
+        runs = (fact.runs[-1] for fact in self.report.facts if fact.public and fact.runs)
+        return sum(
+            run.finding.loop.max_calls.default == "unknown" for run in runs if run.last == latest and run.finding.loop
+        )
 
     @cached_property
     def is_unchecked(self) -> bool:

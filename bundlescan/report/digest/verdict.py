@@ -26,7 +26,7 @@ def verdict_line_of(report: Report, packages: Packages, show_all: bool) -> Verdi
         found = [*_upgrades(packages)]
     else:
         found = [*_failures(packages), *_coverage(report, packages, show_all), *_hazards(report, packages)]
-    summary = "; ".join([*found, *_limits(packages)]) or "nothing fails"
+    summary = "; ".join([*found, *_limits(report, packages)]) or "nothing fails"
     if report.exit_code:
         return (
             VerdictLine("FAIL", "bad", summary)
@@ -113,7 +113,9 @@ def _upgrades(packages: Packages) -> Iterator[str]:
         yield f"{blocked} {'has' if blocked == 1 else 'have'} a change in the way"
 
 
-def _limits(packages: Packages) -> Iterator[str]:
+def _limits(report: Report, packages: Packages) -> Iterator[str]:
+    if not report.is_of_project and (loops := sum(package.loops_not_understood for package in packages)):
+        yield f"{count(loops, 'agent loop')} not understood"
     if unjudged := sum(len(package.report.unjudged) for package in packages):
         yield f"{count(unjudged, 'agent call')} could not be judged"
     if unchecked := [package.report.name for package in packages if package.is_unchecked]:

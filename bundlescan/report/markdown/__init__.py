@@ -13,7 +13,7 @@ from bundlescan.report.text import clip, count, sentence
 LIMIT = 65_000
 """In bytes, which keeps it within the 65,536 characters of a GitHub comment."""
 _LIST_LIMIT = 8000
-_OPEN_LIMIT = 2500
+_OPEN_LIMIT = 4000
 """The first folds stand open while they come to no more than about a screen."""
 
 
@@ -38,7 +38,7 @@ def _overview(digest: Digest) -> list[str]:
     if digest.upgrades:
         rows = ([*map(code, row[:4]), row.in_the_way and code(row.in_the_way)] for row in digest.upgrades)
         return table([heading.capitalize() for heading in UPGRADE_HEADINGS], rows)
-    rows = ([code(package.title), _result(package), _worst(package)] for package in digest.sections)
+    rows = ([code(package.heading), _result(package), _worst(package)] for package in digest.sections)
     return table(["Package", "Result", "Most serious"], rows) if digest.sections else []
 
 
@@ -65,7 +65,7 @@ def _folds(digest: Digest, room: int) -> Iterator[str]:
         if blocks := [block for block in _blocks(digest, package) if block]:
             open_room -= size(blocks)
             is_open = digest.report.command == "explain" or (open_room > 0 and package.result in ("fails", "review"))
-            title = html_code(clip(" ".join(filter(None, (package.title, package.through))), 200))
+            title = html_code(clip(package.heading, 200))
             yield (text := fold(f"{title}: {package.tally}", blocks, share, is_open=is_open))
             room -= size([text])
 
@@ -81,7 +81,15 @@ def _blocks(digest: Digest, package: PackageDigest) -> Iterator[str]:
     if package.more_to_review:
         yield f"And {count(package.more_to_review, 'more change')} to review, which `--all` lists."
     yield from map(prose, package.notes)
-    yield from map(change_block, package.accepted)
+    if digest.show_all:
+        yield from (change_block(change, explains) for change in package.accepted)
+    else:
+        yield _items(
+            [
+                f"{code(change.name)} in {code(change.release)}: {prose(change.lead.reason)}"
+                for change in package.accepted
+            ]
+        )
     if digest.show_all:
         yield from (change_block(change, explains) for change in package.quiet)
     elif package.quiet:

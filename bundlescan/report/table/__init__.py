@@ -68,11 +68,12 @@ def render(report: Report, view: View) -> str:
         for package in (package for package in digest.sections if package.report.fails):
             draw_headline(page, package)
     for package in digest.sections:
-        if alone:
+        _draw_package(body := Page(view), report, package)
+        if any(body.lines):
             page.gap()
-        else:
-            page.heading(" ".join(filter(None, (package.title, package.through))))
-        _draw_package(page, report, package)
+            if not alone:
+                page.heading(package.heading)
+            page.lines += body.lines
     draw_gaps(page, digest)
     draw_listings(page, digest)
     if [line for line in page.lines if line] == title:  # with nothing in between, one line tells it all
@@ -145,7 +146,9 @@ def _draw_findings(page: Page, package: PackageDigest, room: Room, most_calls: i
     to_review = package.to_review[: room.most_to_review]
     _draw_group(page, "To review", to_review, room.review)
     page.more(len(package.all_to_review) - len(to_review), "change", " to review")
-    _draw_group(page, "Accepted", package.accepted, Verbosity.FULL if page.show_all else Verbosity.REASON)
+    accepted = package.accepted[: page.limit(5)]
+    _draw_group(page, "Accepted", accepted, room.review if page.show_all or room is _EXPLAINING else Verbosity.LINE)
+    page.more(len(package.accepted) - len(accepted), "accepted change")
 
 
 def _draw_group(page: Page, heading: str, changes: list[ShownChange], detail: Verbosity) -> None:

@@ -24,7 +24,7 @@ def draw_verdict(page: Page, digest: Digest, text: str, style: str = "") -> None
 
 def draw_headline(page: Page, package: PackageDigest) -> None:
     """A failing package and its worst change."""
-    page.text(" ".join(filter(None, (package.title, package.through))), 2, lead=("!", "red"), style="bold")
+    page.text(package.heading, 2, lead=("!", "red"), style="bold")
     if headline := package.headline:
         name, news, _, others = headline
         start, end = f"{name}: " * bool(name), f" (and {others} more)" * bool(others)
