@@ -16,7 +16,7 @@ SPECIFIER = re.compile(r"""([\w$]+|"[^"]*"|'[^']*')(?:\s*\bas\b\s*([\w$]+|"[^"]*
 COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 LINKING = re.compile(
     r"""(import|export)\s*(?:(?:defer|source)\s+(?!from\s*["']))?([\w$]+\s*,?)?\s*(?:\{([^{}]*)\}|(\*)\s*(?:as\s*["']?([\w$-]+)["']?)?)?\s*"""
-    r"""(?:from\s*["']([^"']+)["'])?\s*;?"""
+    r"""(?:from\s*["'](.+)["'])?\s*;?"""
 )
 REQUIRED = re.compile(rb"""require\(\s*["']([^"'\n]+)["']\s*\)""")
 TEMPORARIES = re.compile(r"var (_[\w$]+,?\s*)+;")
@@ -90,6 +90,10 @@ class Outliner:
         if is_exported:
             self.outline.errors.append(nodes[-1].start_byte)
 
+    def _text(self, node: Node) -> str:
+        """As it was written. The tree may hold a repaired name."""
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+
     def _add(self, node: Node, form: str, writes: tuple[str, ...] = ()) -> tuple[str, ...]:
         text = self.source[node.start_byte : node.end_byte]
         statement = Statement(
@@ -108,7 +112,7 @@ class Outliner:
     def _statement(self, node: Node) -> list[str]:
         kind = node.type
         if kind in ("function_declaration", "generator_function_declaration", "class_declaration"):
-            name = text_of(field(node, Field.name))
+            name = self._text(field(node, Field.name))
             self._add(node, "statement", () if self._hides_writes(node) else (name,))
             return [name]
         if kind in ("lexical_declaration", "variable_declaration"):
@@ -124,15 +128,15 @@ class Outliner:
     def _declarator(self, node: Node) -> tuple[str, ...]:
         name, value = field(node, Field.name), optional(node, Field.value)
         if value is None:
-            return (text_of(name),)
+            return (self._text(name),)
         if value.type == "call_expression" and (body := _lazy_module(value)):
             self._statements(body.named_children)
             return ()
         if value.type == "call_expression" and (statements := _class_setup(value, name)):
             self._statements(statements)
-            return (text_of(name),)
+            return (self._text(name),)
         plain = name.type == "identifier" and value.type not in HAS_EFFECTS and not self._hides_writes(value)
-        return self._add(node, "declarator", (text_of(name),) if plain else ())
+        return self._add(node, "declarator", (self._text(name),) if plain else ())
 
     def _hides_writes(self, node: Node) -> bool:
         """A variable for a prototype writes its class. Compilers set up lowered private members inside a class."""
@@ -155,7 +159,7 @@ class Outliner:
         """Reads an import or export list from its text, since the grammar rejects keywords in such lists."""
         source, outline = optional(node, Field.source), self.outline
         head = self.source[node.start_byte : source.start_byte if source else node.end_byte].decode(errors="replace")
-        match = LINKING.fullmatch(COMMENT.sub("", head) + (text_of(source) if source else ""))
+        match = LINKING.fullmatch(COMMENT.sub("", head) + (self._text(source) if source else ""))
         if match is None:
             if source is not None and head.strip() == "import":
                 outline.loads.append(Load(text_of(source)[1:-1], node.start_byte, True))

@@ -15,6 +15,10 @@ RUN = "export function run(o = {}) { return o.size ?? SIZE }\n"
         "export * from './other.js' with {}\nconst SIZE = 5",
         "import defer * as other from './other.js'\nconst SIZE = other.void",
         "import {\n  void as SIZE,\n  void as other } from './other.js'",
+        "const SIZE = 5, path = String.raw`C:\\users\\x`, nul = '\0'",
+        "function using() {}\nusing(1); using.size = 5\nget: for (;;) break get\nconst SIZE = using.size",
+        "import\n{ void as SIZE }\nfrom './other.js'\nwith {}\nexport\ndefault\n1",
+        "class A { #a; #b\n  [one]\n  [other] = 1\n  static size = 5 }\nconst SIZE = A.size",
         "let using\nusing = 5\nconst SIZE = using",
     ],
 )

@@ -8,6 +8,7 @@ from bundlescan.modules.entries import listed_entries
 from bundlescan.modules.resolving import Installation
 
 TERSER = ("terser", {"toplevel": True, "compress": {"passes": 2}})
+SUCRASE = ("sucrase", {"transforms": ["imports"]})
 BABEL_ES5 = ("babel", {"modules": False})
 LOOSE = (
     *("constantReexports", "constantSuper", "enumerableModuleMeta", "ignoreFunctionLength", "ignoreToPrimitiveHint"),
@@ -28,6 +29,9 @@ BUILDS = {
     "esbuild-cjs": [("esbuild-bundle", {"format": "cjs", "keepNames": True})],
     "esbuild-es2015-cjs-minified": [("esbuild-bundle", {"format": "cjs", "target": "es2015", "minify": True})],
     "terser": [TERSER],
+    "sucrase-cjs": [SUCRASE],
+    "sucrase-minified": [SUCRASE, ("terser", {})],
+    "tsup-cjs": [("esbuild-bundle", {"format": "esm"}), SUCRASE],
     "tsc-es2015": [("tsc", {"target": "es2015", "module": "esnext", "useDefineForClassFields": True})],
     "tsc-es2017-cjs": [("tsc", {"target": "es2017", "module": "commonjs"})],
     "tsc-es2017-tslib": [("tsc", {"target": "es2017", "module": "commonjs", "importHelpers": True})],

@@ -184,9 +184,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "call-super": lambda arguments: Super(arguments[1]).call(arguments[0], arguments[2]),
     "commonjs": lambda arguments: Loader(arguments[0], takes_id=False),
     "concat": _concat,
-    "create-binding": lambda a: define(
-        a, a[2] if a[3] is UNDEFINED else a[3], Derived(lambda k: member(a[1], k), a[2])
-    ),
+    "create-binding": lambda a: define(a, a[2] if a[3] is UNDEFINED else a[3], Borrowed(a[1], opened(a[2]))),
     "create-class": _create_class,
     "create-super": lambda arguments: Super(arguments[0]),
     "default-getter": lambda a: Fields({"a": a[0]}, HELPERS["identity"]),

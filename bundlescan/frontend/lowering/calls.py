@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from bundlescan.frontend.grammar import CALL, IDENTIFIER, MEMBER, Field, branches, field, optional, parts, unwrapped
-from bundlescan.frontend.lowering import effects, loops, operators, thunks
+from bundlescan.frontend.lowering import effects, loops, operators, sucrase
 from bundlescan.frontend.lowering.branching import along, branch, candidate
 from bundlescan.frontend.lowering.comparisons import field_name, is_this
 from bundlescan.frontend.lowering.definitions import key_of
@@ -78,10 +78,12 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
     if kind == "identifier":
         if (name := state.bytes_of(function)) == b"await":
             return _sequence(state, argument_list)  # The grammar reads `await (0, a.b)(c)` as two calls.
-        if name.startswith(b"_") and thunks.is_fallback(state, function, argument_list):
-            return thunks.fallback(state, node)
-        if thunks.is_chain(state, argument_list):
-            return thunks.chain(state, argument_list)
+        if name in sucrase.EXPORTERS and state.function is state.module:
+            return sucrase.export(state, name, items(state, argument_list))
+        if name.startswith(b"_") and sucrase.is_fallback(state, function, argument_list):
+            return sucrase.fallback(state, node)
+        if sucrase.is_chain(state, argument_list):
+            return sucrase.chain(state, argument_list)
     if kind == "super":
         return call_super(state, state.variable(b"super").term, items(state, argument_list), state.span(node)[1])
     callee = GlobalTerm("require") if kind == "import" else state.lower(function)
@@ -142,7 +144,9 @@ def _is_loop(state: Lowering, listed: Term, call: Node) -> bool:
 def _direct(callee: MemberTerm, method: str, arguments: Arguments) -> tuple[MemberTerm, str, Arguments]:
     """`list.push.call(list, item)` as `list.push(item)`. Compilers split a call so around `?.` and `await`."""
     function, this = held(callee.target), held(arguments[0]) if arguments else None
-    if type(function) is not MemberTerm or type(function.key) is not str or held(function.target) != this:
+    if type(function) is not MemberTerm or type(function.key) is not str:
+        return callee, method, arguments
+    if held(function.target) != this and this is not UNDEFINED:  # Sucrase calls an import as `.call(void 0, …)`.
         return callee, method, arguments
     if method == "call" or len(arguments) < 2:
         return function, function.key, arguments[1:]

@@ -33,6 +33,8 @@ PLAIN_KEY = kinds("property_identifier", "private_property_identifier")
 MAY_RUN_A_FUNCTION = kinds("call_expression", "assignment_expression", "parenthesized_expression")
 SHARED_HELPER = re.compile(rb"\(?this\s*&&\s*this\.(__\w+)")
 """tsc looks for a global of the helper's name first, and no minifier renames that."""
+STATIC_FIELD = b"__initStatic"
+"""Sucrase sets a static field in a method of this name, which it calls after the class."""
 NO_REAL_NAME = ("", "exports", "default")
 
 
@@ -150,6 +152,8 @@ def _class(state: Lowering, node: Node, name: str = "", is_variable: bool = Fals
         if member.type == "method_definition":
             if state.bytes_of(field(member, Field.name)) == b"constructor":
                 constructor = member
+            elif is_static and state.source.startswith(STATIC_FIELD, state.span(field(member, Field.name))[0]):
+                blocks.append(field(member, Field.body))
             else:
                 (statics if is_static else methods).extend(method(state, member, in_class=True))
         elif member.type == "class_static_block":

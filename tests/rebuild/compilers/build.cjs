@@ -10,6 +10,7 @@ let typescript;
 /** Each takes one file's text to another. */
 const transforms = {
   esbuild: (code, options) => require("esbuild").transformSync(code, options).code,
+  sucrase: (code, options) => require("sucrase").transform(code, options).code,
   terser: (code, options) => require("terser").minify_sync(code, structuredClone(options)).code,
   tsc(code, options, fileName) {
     const older = require("typescript-6");

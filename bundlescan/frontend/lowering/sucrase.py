@@ -1,4 +1,4 @@
-"""Sucrase compiles `??` and `?.` to calls of helpers with small functions. They are lowered as the operators were."""
+"""Sucrase compiles `??`, `?.` and re-exports to calls of helpers. They are lowered as the code that it was given."""
 
 import re
 
@@ -6,10 +6,22 @@ from tree_sitter import Node
 
 from bundlescan.frontend.grammar import Field, field, optional, parts
 from bundlescan.frontend.lowering.branching import branch, candidate
-from bundlescan.frontend.lowering.state import Block, Lowering, Variable
-from bundlescan.ir.terms import ChoiceTerm, Term, UnaryTerm
+from bundlescan.frontend.lowering.state import ANY_FIELD, Block, Lowering, Variable
+from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, HelperTerm, Term, UnaryTerm
 
 STEP = re.compile(rb"""["'`](access|optionalAccess|call|optionalCall)["'`]""")
+EXPORTERS = (b"_createStarExport", b"_createNamedExportFrom")
+
+
+def export(state: Lowering, helper: bytes, arguments: tuple[Term, ...]) -> Term:
+    """`helper(module)` for `export *`, and `helper(module, exported, imported)` for one name."""
+    exports = state.variable(b"exports")
+    if helper == EXPORTERS[0]:
+        call = CallTerm(HelperTerm("export-star"), (*arguments[:1], exports.term))
+    else:
+        call = CallTerm(HelperTerm("create-binding"), (exports.term, *arguments[:1], *arguments[:0:-1]))
+    state.assign(exports, state.slot(call), ANY_FIELD)
+    return UNDEFINED
 
 
 def is_fallback(state: Lowering, callee: Node, arguments: Node) -> bool:
