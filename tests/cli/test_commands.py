@@ -152,6 +152,15 @@ def test_the_accept_command_in_a_report_makes_that_run_pass(sdk, call, arguments
     assert (before.code, call(*shlex.split(command)).code, call(*arguments).code) == (1, 0, 0)
 
 
+def test_the_accept_command_of_outdated_lets_the_next_run_go_further(sdk, call):
+    files = {"package.json": {"dependencies": {"sdk": "*"}}, "package-lock.json": lock({"sdk": "1.0.0"})}
+    Repo(Path.cwd()).write({**files, "app.js": 'import { ask } from "sdk";\nask();'})
+    before = call("outdated")
+    assert (before.code, "sdk 1.0.0 1.0.1 1.1.0" in before.words) == (0, True)
+    assert call(*shlex.split(re.findall(r"bundlescan (accept .*)", before.stdout)[0])).code == 0
+    assert "sdk 1.0.0 1.1.0 1.1.0" in call("outdated").words
+
+
 def test_the_accept_command_repeats_a_registry_only_if_its_address_can_hold_no_token(sdk, call):
     bare = sdk.url.rstrip("/")
     assert f"--registry {bare}" in call("sdk@1", "--registry", bare).stdout

@@ -158,7 +158,7 @@ def test_outdated_tells_how_far_each_package_can_go_and_what_is_in_the_way(forma
     text = words(Report("outdated", [current, free, blocked]), format)
     assert all(part in text for part in ("1.7.0", "3.1.0", "2.9.0", "ask.depth", "src/a.js", "2 of 3 dependencies"))
     assert "FAIL" not in text and "::error" not in text
-    assert format == "json" or "bundlescan accept ask" not in text
+    assert format == "json" or "bundlescan accept ask.depth --scan a@1.0.0,2.0.0" in text
 
 
 @pytest.mark.parametrize("format", ["table", "markdown", "html", "csv"])

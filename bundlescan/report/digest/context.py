@@ -29,6 +29,8 @@ class PackageContext:
         self.facts = {fact.id: fact for fact in package.facts}
         self.excerpts = Excerpts(package)
         self._anchors, self._accept_options = anchors, report.accept_options
+        if report.command == "outdated":  # no lockfile has the upgrade yet
+            self._accept_options = ["--scan", f"{package.name}@{','.join(package.versions)}", *report.accept_options]
 
     def anchor(self, *parts: str) -> str:
         return self._anchors.new(self.package.name, *parts)
@@ -43,9 +45,7 @@ class PackageContext:
         return self._accept([self.package.name] if self.is_of_project else [])
 
     def _accept(self, patterns: Iterable[str]) -> str:
-        """`outdated` has none, since `accept` records only a bump that was made."""
-        command = shlex.join(["bundlescan", "accept", *patterns, *self._accept_options])
-        return "" if self.command == "outdated" else command
+        return shlex.join(["bundlescan", "accept", *patterns, *self._accept_options])
 
 
 def distinct_usages(holders: Iterable[Judged]) -> list[Usage]:
