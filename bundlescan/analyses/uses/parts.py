@@ -72,6 +72,16 @@ class Holdings:
         return any(isinstance(each, Part) for each in self.within(value))
 
     def within(self, value: Value) -> Iterator[Part | Closure]:
+        return self._within(value, {})
+
+    def _is_handed_parts(self, call: Call, known: dict[Call, bool]) -> bool:
+        """Calls nest and share their arguments, so each is asked only once."""
+        if call not in known:
+            known[call] = False
+            known[call] = any(isinstance(each, Part) for each in self._within(call.arguments, known))
+        return known[call]
+
+    def _within(self, value: Value, known: dict[Call, bool]) -> Iterator[Part | Closure]:
         seen: set[Value] = set()
         waiting = [value]
         for each in waiting:
@@ -79,7 +89,7 @@ class Holdings:
                 continue
             seen.add(each)
             if type(each) is Call:
-                if each.closure.outer.unit in self._involved or self.has_parts(each.arguments):
+                if each.closure.outer.unit in self._involved or self._is_handed_parts(each, known):
                     waiting.append(each.opened())
             elif type(each) is Choice:
                 waiting += each.arms

@@ -113,6 +113,7 @@ class Wire:
         self._side, self._rules = side, side.rules
         self._uses: dict[TopLevel, Uses] = {}
         self._answers: dict[tuple[int, str, str, bool], bool] = {}
+        self._steps: dict[tuple[TopLevel, int, Wrapping, int, int], list[Place | bool]] = {}
 
     def uses(self, top: TopLevel) -> Uses:
         if top not in self._uses:
@@ -161,8 +162,17 @@ class Wire:
                 and len(place.wrapping) <= _DEEPEST
             ):
                 seen.add(key)
-                waiting += self._next(place)
+                waiting += self._known_next(place)
         return False
+
+    def _known_next(self, place: Place) -> list[Place | bool]:
+        """The changed values of one function mostly go the same way."""
+        caller = place.caller
+        outer = caller and caller.caller
+        key = place.top, id(place.term), place.wrapping, id(caller and caller.term), id(outer and outer.term)
+        if key not in self._steps:
+            self._steps[key] = [*self._next(place)]
+        return self._steps[key]
 
     def _next(self, place: Place) -> Iterator[Place | bool]:
         uses, top = self.uses(place.top), place.top
