@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from bundlescan.changes.surface import Surface
+from bundlescan.changes.surface import Surface, may_take, reads
 from bundlescan.changes.values import is_reference, same_value
 from bundlescan.model.facts import EntryPoint, Finding
 
@@ -30,8 +30,8 @@ class Absence:
 
     @property
     def has_conditions(self) -> bool:
-        """It reads the options that a caller must set before the fact applies."""
-        return self._reads(*self.finding.needs)
+        """It takes the options that a caller must set before the fact applies."""
+        return not self.finding.is_traced or may_take(self._entry, *self.finding.needs)
 
     @property
     def has_parents(self) -> bool:
@@ -104,10 +104,7 @@ class Absence:
         return self._other.entry_point(self.finding, self._home)
 
     def _reads(self, *options: str) -> bool:
-        if not self.finding.is_traced:
-            return True
-        keys = {key for option in options for key in option.split(".") if key}
-        return keys.issubset(self._entry.options.split() if self._entry else ())
+        return not self.finding.is_traced or reads(self._entry, *options)
 
     def _defaults(self) -> list[Finding]:
         return [each for each in self._other.release.findings if each.public and each.kind == "default"]

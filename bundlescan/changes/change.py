@@ -3,9 +3,12 @@
 from msgspec import Struct
 
 from bundlescan.changes.absence import Absence
-from bundlescan.changes.surface import Surface
+from bundlescan.changes.rows import changed_rows, switches_in
+from bundlescan.changes.surface import Surface, may_take, reads
+from bundlescan.changes.values import is_off
 from bundlescan.model.code import CodeChanges, Precedent
 from bundlescan.model.facts import Finding
+from bundlescan.model.report import RowChange
 
 
 class Change(Struct, frozen=True):
@@ -38,6 +41,17 @@ class Change(Struct, frozen=True):
         wanted = self.old is None, self.finding.option, self.finding.locations[0]
         found = (each for each in self.code.defaults if (each.appears, each.option, each.location) == wanted)
         return Precedent() if self.old and self.new else next((each.precedent for each in found), Precedent())
+
+    @property
+    def rows(self) -> list[RowChange]:
+        return changed_rows(self.old, self.new)
+
+    def needs_a_new_option(self, row: RowChange) -> bool:
+        """Whether the row applies only to a caller who sets a switch that came with the new release."""
+        was, now = self.before.entry_point(self.finding, self.after), self.after.entry_point(self.finding, self.after)
+        preset = {each.option for each in self.after.siblings(self.finding) if not is_off(each.value, None)}
+        asked = switches_in(row.condition) - preset
+        return bool(was) and any(reads(now, option) and not may_take(was, option) for option in asked)
 
     @property
     def is_reached(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bundlescan.model.facts import OTHERWISE, Finding, Row
 from bundlescan.model.report import RowChange
 
+_SWITCH = re.compile(r"([\w$]+(?:\.[\w$]+)*)(?: === true)?")
 type RowTest = tuple[str, str, str]
 
 
@@ -19,6 +20,12 @@ def changed_rows(old: Finding | None, new: Finding | None) -> list[RowChange]:
     was, now = ({row.condition: row.value for row in rows if not row.tests} for rows in (before, after))
     by_text = [RowChange(condition, was.get(condition), now.get(condition)) for condition in now | was]
     return [row for row in (*by_test, *by_text) if row.old != row.new]
+
+
+def switches_in(condition: str) -> set[str]:
+    """The options that must be on for a condition to hold, as `a` and `b` in `a && b === true && !c`."""
+    parts = [] if re.search(r"\|\||[?(]", condition) else condition.split(" && ")
+    return {found[1] for part in parts if (found := _SWITCH.fullmatch(part)) and found[1] != OTHERWISE}
 
 
 def _selected(rows: Sequence[Row], test: RowTest) -> str | None:

@@ -10,6 +10,17 @@ from bundlescan.changes.values import same
 from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
 
 
+def reads(entry: EntryPoint | None, *options: str) -> bool:
+    """Whether an entry point reads each key of these dotted options."""
+    keys = {key for option in options for key in option.split(".") if key}
+    return keys.issubset(entry.options.split() if entry else ())
+
+
+def may_take(entry: EntryPoint | None, *options: str) -> bool:
+    """It reads them, or hands all its options to a dependency, which may."""
+    return reads(entry, *options) or any(option == "*" for option, _ in (entry.handoffs if entry else ()))
+
+
 class Surface:
     """The indexes are built on first use: most releases of a range are never asked."""
 

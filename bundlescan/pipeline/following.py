@@ -198,7 +198,7 @@ def _compare_again(library: Library, comparison: Comparison, leads: list[_Lead])
     proven = []
     for drift in report.drift:
         doubts = unverified.get(drift.from_version, []) + unverified.get(drift.to_version, [])
-        asked_here = _in_question(drift)
+        asked_here = _in_question(drift) if drift.level == "fail" else None  # What is for review claims no proof.
         gaps = [gap for asked, gap in doubts if asked_here and is_same_fact(asked, asked_here)]
         report.gaps.extend(gap for gap in gaps if gap not in report.gaps)
         if not gaps:

@@ -1,7 +1,7 @@
 """The verdict on a default that appears or goes away."""
 
 from bundlescan.changes.absence import Absence
-from bundlescan.changes.values import is_off, is_reference
+from bundlescan.changes.values import is_off, is_reference, is_whole
 from bundlescan.model.code import Precedent
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
@@ -38,8 +38,8 @@ UNPROVEN = VerdictRule(
     "default-unproven",
     "review",
     "{event}, and {other} may or may not do the same",
-    "What the other release does there is not known. The default is off or empty, or only repeats another value, or it "
-    "is neither watched nor sent in a request.",
+    "What the other release does there is not known. The default is off or empty, only repeats another value, was "
+    "not understood, or is neither watched nor sent in a request.",
     swap("export function print({ indent«| = 2» }) { return pad(indent) }"),
 )
 LOST = VerdictRule(
@@ -183,4 +183,6 @@ def _may_be_harmless(absence: Absence, *, appears: bool) -> bool:
     finding = absence.finding
     if finding.value == f"this.{finding.option}":  # A method's option falls back to the constructor's.
         return not (appears and absence.has_option)
-    return is_reference(finding) or absence.has_it_on_the_class or (appears and not absence.has_parents)
+    if is_reference(finding) or (finding.computed and not finding.rows and not is_whole(finding.value)):
+        return True  # It is another name, or code that was not understood.
+    return absence.has_it_on_the_class or (appears and not absence.has_parents)

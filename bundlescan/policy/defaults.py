@@ -1,8 +1,8 @@
 """The verdict on a default that both releases have."""
 
-from bundlescan.changes.rows import changed_rows
+from bundlescan.changes.change import Change
 from bundlescan.changes.values import differ_only_in_literals, is_code, is_off, literals_in
-from bundlescan.model.facts import OTHERWISE, Finding
+from bundlescan.model.facts import OTHERWISE
 from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
@@ -32,6 +32,20 @@ CONDITION_CHANGED = VerdictRule(
     "A default depends on another option, and gives the same values in both releases. Its conditions differ, and "
     "cannot be compared.",
     swap("export function ask({ n, maxTokens = «n > 9|n >= 10» ? 8000 : 4096 }) { return send(n, maxTokens) }"),
+)
+ROW_UNDER_NEW_OPTION = VerdictRule(
+    "default-row-under-new-option",
+    "quiet",
+    "the default differs only for a caller who sets a new option",
+    "A default gained a row whose condition asks for a switch that the old release does not read.",
+    swap("export function parse(o) { return use({ dots: o.dots ?? («|o.decode === true ? 2 : »1) }) }"),
+)
+OTHER_FALLBACK = VerdictRule(
+    "default-from-other-fallback",
+    "review",
+    "the default is now found in another function, and is empty on one side",
+    "A default that is not watched is an empty string in one release, and comes from another function than in the "
+    "other. Such a fallback is often only a step on the way to the old one.",
 )
 NOW_COMPUTED = VerdictRule(
     "default-now-computed",
@@ -80,11 +94,16 @@ INTERNAL_CHANGED = VerdictRule(
 )
 
 
-def judge_changed(old: Finding, new: Finding, topic: str | None, *, is_reached: bool) -> Verdict:
-    if not (old.public or new.public or (is_reached and not old.computed and not new.computed)):
+def judge_changed(change: Change, topic: str | None) -> Verdict:
+    old, new = change.old, change.new
+    assert old and new
+    if not (old.public or new.public or (not old.computed and not new.computed and change.is_reached)):
         return INTERNAL_CHANGED()
-    if rows := changed_rows(old, new):
-        return _judge_rows(rows)
+    if rows := change.rows:
+        old_rows = [row for row in rows if not change.needs_a_new_option(row)]
+        return _judge_rows(old_rows) if old_rows else ROW_UNDER_NEW_OPTION()
+    if '""' in (old.value, new.value) and old.via != new.via and not topic:
+        return OTHER_FALLBACK()
     if old.computed and new.computed:
         return OTHER_RESULT() if topic or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
     if not (old.computed or new.computed):

@@ -8,7 +8,6 @@ from bundlescan.changes.change import Change
 from bundlescan.changes.changelog import is_next_patch, quote
 from bundlescan.changes.hazards import find_hazards
 from bundlescan.changes.package import compare
-from bundlescan.changes.rows import changed_rows
 from bundlescan.model.code import Steps
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Fact, PackageReport, Verdict
@@ -77,7 +76,7 @@ def _drift(fact: Fact, step: Change, verdict: Verdict, fail_on: frozenset[str]) 
         step.old,
         step.new,
         changelog=quote(entry, step.old, step.new, or_all=is_shown and is_next_patch(old, new)),
-        rows=changed_rows(step.old, step.new),
+        rows=step.rows,
         own=verdict,
         fails_from=fails_from(fail_on, fact.kind),
         next_step=next_step(fact, step) if is_shown else None,

@@ -71,5 +71,5 @@ def _judge(change: Change, rules: Rulebook) -> Verdict:
         return loops.judge_absent(absence, change.precedent, appears=appears)
     assert change.old
     if finding.kind == "default":
-        return defaults.judge_changed(change.old, finding, topic, is_reached=not finding.public and change.is_reached)
+        return defaults.judge_changed(change, topic)
     return loops.judge_changed(change.old, finding)

@@ -82,6 +82,8 @@ REVIEW = {
         f"new and {value}": ([entry("f")], [d("f:maxRetries", value)])
         for value in ("false", "null", "0", "{}", "[]", '""', "Infinity")
     },
+    "code that was not understood goes": ([computed("f:timeout", "…(…, 8) * 1000")], [entry("f", "timeout")]),
+    "an empty fallback in another function": ([d("f:name", '"a"')], [d("f:name", '""', via=("nameOf",))]),
     "some other version": ([d("f:version", '"7.1.0"')], [d("f:version", '"8.0.0"')]),
     "a family's stamp": ([d("f:specificationVersion", '"v2"')], [d("f:specificationVersion", '"v3"')]),
     "a watched version follows the package's": ([d("f:apiVersion", '"1.0.0"')], [d("f:apiVersion", '"2.0.0"')]),
@@ -199,6 +201,23 @@ def test_a_table_drifts_row_by_row(old, new, rows):
     package = report(old, new)
     assert [(row.condition, row.old, row.new) for drift in package.drift for row in drift.rows] == rows
     assert package.fails == bool(rows)
+
+
+@pytest.mark.parametrize(
+    ("condition", "others", "level"),
+    [
+        ("fresh === true", [], "quiet"),
+        ("old && fresh", [], "quiet"),
+        ("old", [], "fail"),
+        ("!fresh", [], "fail"),
+        ("old || fresh", [], "fail"),
+        ("fresh", [d("f:fresh", "true")], "fail"),
+    ],
+)
+def test_a_new_row_is_quiet_only_if_a_caller_must_set_a_new_option(condition, others, level):
+    new = computed("f:size", "…", rows=(Row(condition, "2"), Row("otherwise", "1")))
+    package = report([d("f:size", "1"), entry("f", "size old")], [new, entry("f", "size old fresh"), *others])
+    assert [drift.level for drift in package.drift if drift.fact == "default:f.size"] == [level]
 
 
 def test_fail_on_review_fails_what_is_for_review_and_keeps_its_level():
