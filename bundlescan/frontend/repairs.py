@@ -22,8 +22,9 @@ def _repair(pattern: bytes, filler: bytes = b" ") -> Repair:
 _TEXTS = ("comment", "string", "string_fragment", "regex_pattern", "jsx_text")
 _STRING = rb"""(?:"[^"\n]*"|'[^'\n]*')"""
 _KEYWORD = (
-    b"await|break|case|catch|class|const|continue|delete|do|else|export|extends|false|finally|for|function|if|import|"
-    b"in|instanceof|let|new|null|return|super|switch|this|throw|true|try|typeof|var|void|while|with|yield"
+    b"await|break|case|catch|class|const|continue|debugger|delete|do|else|enum|export|extends|false|finally|for|"
+    b"function|if|import|in|instanceof|let|new|null|return|super|switch|this|throw|true|try|typeof|var|void|while|"
+    b"with|yield"
 )
 _GAP = rb"(?:\s|//.*|/\*(?s:.*?)\*/)*+"
 _SHARED_REPAIRS = (

@@ -27,6 +27,7 @@ QUERY = """
 [(interface_declaration) (type_alias_declaration) (ambient_declaration) (function_signature) (method_signature)
  (abstract_method_signature) (index_signature)] @declaration
 [(as_expression) (satisfies_expression)] @cast
+(member_expression object: [(as_expression) (satisfies_expression)] "." @dot)
 (type_assertion) @assertion
 (public_field_definition) @field
 (required_parameter pattern: (this)) @receiver
@@ -54,10 +55,16 @@ def to_javascript(source: bytes, path: str) -> bytes:
         return source
     language, query = _grammar(path.endswith(".tsx"))
     parser = Parser(language)
-    root, parsed = repaired(parser, parser.parse(source).root_node, source, TYPESCRIPT_REPAIRS)
+    parsed = source
+    while True:
+        root, parsed = repaired(parser, parser.parse(parsed).root_node, parsed, TYPESCRIPT_REPAIRS)
+        captures = QueryCursor(query).captures(root)
+        if "dot" not in captures:
+            break
+        # The grammar ends the type in `x as a.b.c` after `a.b`. Without that dot it reads one name.
+        parsed = _edited(parsed, [_replace(dot, b"_") for dot in captures["dot"]])
     if parsed != source:
         source = bytes(now if now == ord(" ") else was for was, now in zip(source, parsed, strict=True))
-    captures = QueryCursor(query).captures(root)
     return _edited(
         source, [edit for name, nodes in captures.items() for node in nodes for edit in _EDITORS[name](node)]
     )
@@ -99,6 +106,15 @@ def _text(node: Node | None) -> bytes:
 
 def _has(node: Node, *kinds: str) -> bool:
     return any(child.type in kinds for child in node.children)
+
+
+def _is_only_types(node: Node) -> bool:
+    if node.type in ("internal_module", "module"):
+        body = node.child_by_field_name("body")
+        return body is None or all(map(_is_only_types, parts(body)))
+    if node.type in ("export_statement", "expression_statement"):
+        return bool(parts(node)) and all(map(_is_only_types, parts(node)))
+    return node.type in ONLY_TYPES
 
 
 def _list_item(node: Node) -> Edits:
@@ -143,7 +159,7 @@ def _link(node: Node) -> Edits:
     """An import or an export. One of types alone loads nothing."""
     kinds = [child.type for child in node.children]
     inner = node.child_by_field_name("declaration")
-    if "type" in kinds or "namespace" in kinds or (inner and inner.type in ONLY_TYPES):
+    if "type" in kinds or "namespace" in kinds or (inner and _is_only_types(inner)):
         yield _replace(node, b";")
     elif node.type == "import_alias" or "import_require_clause" in kinds:
         yield _replace(node.children[0], b"const")
@@ -205,10 +221,13 @@ def _namespace(node: Node) -> Edits:
     name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
     if name is None or body is None:
         return
+    if _is_only_types(node):
+        yield _replace(node, b";")
+        return
     names: list[bytes] = []
     for statement in parts(body):
         inner = statement.child_by_field_name("declaration") if statement.type == "export_statement" else None
-        if inner and inner.type not in ONLY_TYPES:
+        if inner and not _is_only_types(inner):
             yield from (_replace(keyword) for keyword in statement.children if keyword.type == "export")
             names += _declared(inner)
     yield from _filling(node, _text(name), body, b"".join(b"$$.%b = %b;" % (each, each) for each in names))

@@ -16,6 +16,7 @@ def of_typescript(code, path="index.ts"):
     ("before", "fallback"),
     [
         ("", "(5 as unknown as number)! satisfies number"),
+        ("const a = 5 as z.core.N, b = a as z.core.deep.N<5>[] | z.core.M", "b satisfies z.core.N"),
         ("", "(<T,>(x: T): T => <T>x)<number>(5)"),
         ("const make = () => <Sizes>{ size: 5 };", "make().size"),
         ("enum Size { Small = 4, Large }", "Size.Large"),
@@ -58,6 +59,7 @@ def test_an_assignment_to_export_is_commonjs():
         "import type A = require('a')",
         "export type { A } from 'a'",
         "export type * from 'a'",
+        "export namespace A { export type B = import('a').B; namespace C { interface D {} } }",
         "export { type A } from 'a'",
     ],
 )
