@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "bundlescan"
 STAGES = [
     *("errors", "model", "runtime", "inputs", "npm", "rulebook"),
-    *("ir", "frontend", "modules", "evaluate", "analyses", "prose"),
+    *("ir", "frontend", "modules", "evaluate", "rehearsal", "analyses", "prose"),
     *("changes", "policy", "pipeline", "gate", "report", "api", "cli"),
 ]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent != PACKAGE or not path.name.startswith("_")]

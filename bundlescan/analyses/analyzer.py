@@ -11,6 +11,7 @@ from bundlescan.analyses.flow.graph import Explorer, Node, callers_among, spread
 from bundlescan.analyses.flow.lifting import lift_defaults
 from bundlescan.analyses.internals import Suspects, report_internal
 from bundlescan.analyses.loops.finding import lift_cycles
+from bundlescan.analyses.loops.rehearsals import Rehearsals
 from bundlescan.analyses.naming import Naming
 from bundlescan.analyses.public import report_public
 from bundlescan.analyses.spots import Spots
@@ -29,6 +30,7 @@ from bundlescan.modules.loading import Program
 from bundlescan.modules.module import functions_in
 from bundlescan.modules.reach import Reach, entry_modules
 from bundlescan.modules.versioning import shown
+from bundlescan.rehearsal.vocabulary import Vocabulary
 from bundlescan.rulebook import Rulebook
 from bundlescan.runtime.stack import on_deep_stack
 
@@ -67,6 +69,7 @@ class Analyzer:
         self._program = Program(self._summaries, self._linker, skips_copies=self._cut)
         self._spots = Spots(self._linker, Explorer(self._patterns.role_of))
         self._suspects = Suspects(self._spots, self._rules)
+        self._rehearsals = Rehearsals(Vocabulary(self._rules, self._patterns), self._summaries)
         self._release: Release | None = None
         """The one that is loaded."""
         self._has_changed = False
@@ -145,9 +148,13 @@ class Analyzer:
         spread_roles(callers)
         lift_defaults(nodes, callers, rules, self._budget)
         lift_cycles(nodes, callers, rules)
+        self._rehearsals.screen.take_in(nodes)
 
         findings = Findings(Lines(program.copies.of))
-        entry_points = report_public(naming, rules, findings, program.internal_subpaths)
+        loops = self._rehearsals.loops(naming.names, [module for _, module in entries])
+        entry_points = report_public(naming, rules, findings, program.internal_subpaths, loops)
+        if not any(loops.values()):
+            self._rehearsals.report_unread(findings)
         report_untraced(declared.options, (spot.node for spot in naming.names if spot.node), findings)
         passings = report_internal(internals, naming, rules, findings)
         if self.on_linked:

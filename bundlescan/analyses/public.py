@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bundlescan.analyses.conclusions import Conclusion, defaults_of, handoffs_of, loops_of
+from bundlescan.analyses.conclusions import Conclusion, defaults_of, handoffs_of
 from bundlescan.analyses.constants import constants_of
 from bundlescan.analyses.findings import Findings
 from bundlescan.analyses.flow.graph import Node
@@ -21,14 +21,14 @@ from bundlescan.rulebook import Rulebook
 
 
 def report_public(
-    naming: Naming, rules: Rulebook, findings: Findings, internal: Container[str]
+    naming: Naming, rules: Rulebook, findings: Findings, internal: Container[str], loops: dict[Spot, list[Conclusion]]
 ) -> tuple[EntryPoint, ...]:
     """The facts of the `internal` subpaths are not public."""
     identities = naming.identities()
     entry_points: dict[tuple[str, str], EntryPoint] = {}
     for spot, identity in identities.items():
         if node := spot.node:
-            for conclusion in _conclusions(node, naming.functions.get, rules):
+            for conclusion in (*_conclusions(node, naming.functions.get, rules), *loops.get(spot, ())):
                 findings.add(identity, conclusion, identity.subpath not in internal)
             if identity[::2] not in entry_points:
                 entry_points[identity[::2]] = EntryPoint(*identity, *_options_of(node))
@@ -61,7 +61,7 @@ def _conclusions(node: Node, names: Names, rules: Rulebook) -> list[Conclusion]:
     if known.conclusions is None or any(names(closure) != listed for closure, listed in known.asked.items()):
         known.asked = {}
         defaults = defaults_of(node, lambda closure: known.asked.setdefault(closure, names(closure)), rules)
-        known.conclusions = [*defaults, *loops_of(node)]
+        known.conclusions = [*defaults]
     return known.conclusions
 
 

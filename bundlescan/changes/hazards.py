@@ -1,7 +1,7 @@
 """Applies the hazard rules to every release of a timeline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import Literal
 
@@ -16,7 +16,7 @@ from bundlescan.rulebook.fact_rules import LISTS, HazardRule, Split
 _MOST_NAMES = 3
 _claim_of = attrgetter("option", "owner", "stated")
 Members = dict[Track, Subject]
-type Standing = Literal["new", "old", "advisory", "gone"]
+type Standing = Literal["new", "old", "uncertain", "advisory", "gone"]
 
 
 class Candidate(Struct):
@@ -79,14 +79,15 @@ def find_hazards(
     def standing(stretch: Stretch) -> Standing:
         if stretch.rule.advisory or stretch.last != timeline.end:
             return "advisory" if stretch.rule.advisory else "gone"
+        if stretch.rule.uncertain:
+            return "uncertain"
         return "new" if stretch.first > 0 and any(appears(stretch.rule, each) for each in stretch.members) else "old"
 
     alike = defaultdict(list)
     for stretch in stretches:
         rule = stretch.rule
-        wording = (
-            id(stretch) if rule.split else _fill(rule.message + rule.advice, stretch.members.values(), lists=False)
-        )
+        subjects = stretch.members.values()
+        wording = id(stretch) if rule.split else _fill(rule.message + _advice(rule, subjects), subjects, lists=False)
         alike[rule.id, stretch.first, stretch.last, standing(stretch), wording].append(stretch)
     hazards = [_hazard(group, timeline, judge(key[3])) for key, group in alike.items()]
     final = timeline.surfaces[-1].version
@@ -96,9 +97,10 @@ def find_hazards(
 def _candidates(timeline: Timeline, rules: Rulebook) -> Iterator[Candidate]:
     for track, span in timeline.spans():
         finding = timeline.finding(span, span.last)
-        if finding.public:
+        if finding.public or finding.loop:
             fields = own_fields(finding, rules)
-            possible = [rule for rule in rules.hazards if holds(rule.when, fields) is not False]
+            applying = (rule for rule in rules.hazards if finding.public or rule.uncertain)
+            possible = [rule for rule in applying if holds(rule.when, fields) is not False]
             if possible or fields["topic"]:
                 yield Candidate(track, span, fields, possible)
 
@@ -152,12 +154,17 @@ def _hazard(stretches: list[Stretch], timeline: Timeline, verdict: Verdict) -> H
         first=timeline.surfaces[stretches[0].first].version,
         last=timeline.surfaces[stretches[0].last].version,
         message=_fill(rule.message, subjects, sides="; ".join(_fill(template, side.values()) for side in sides)),
-        advice=_fill(rule.advice, subjects),
+        advice=_fill(_advice(rule, subjects), subjects),
         severity=rule.severity,
         advisory=rule.advisory,
         own=verdict,
         evidence=list(dict.fromkeys(evidence)),
     )
+
+
+def _advice(rule: HazardRule, subjects: Collection[Subject]) -> str:
+    fitting = (each for each in rule.instead if any(holds(each.when, subject.fields) for subject in subjects))
+    return next((each.advice for each in fitting), rule.advice)
 
 
 def _fill(template: str, subjects: Iterable[Subject], *, lists: bool = True, sides: str = "") -> str:

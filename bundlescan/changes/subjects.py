@@ -46,10 +46,13 @@ class Context:
         self._docs = Docs(mentions, (finding for finding in findings if finding.kind == "default"))
         self._defaults: dict[tuple[str, str, str | None], Finding] = {}
         self._loops = defaultdict(list)
+        self._histories = {(each.subpath, each.owner): each.value for each in findings if each.kind == "history"}
+        self._loops_by_owner = defaultdict(list)
         for finding in findings:
             if finding.kind == "default":
                 self._defaults.update(((finding.subpath, name, finding.option), finding) for name in names_of(finding))
             elif finding.kind == "loop":
+                self._loops_by_owner[finding.subpath, finding.owner].append(finding)
                 for key in _holders(finding):
                     self._loops[key].append(finding)
 
@@ -60,7 +63,11 @@ class Context:
             else next(filter(None, map(self._defaults.get, _holders(finding))), None)
         )
         loops = [finding] if finding.loop else self._loops.get((finding.subpath, finding.owner, finding.option), ())
+        if finding.kind == "history":
+            loops = self._loops_by_owner.get((finding.subpath, finding.owner), ())
         fields = dict(own)
+        if len(histories := {self._histories.get((each.subpath, each.owner), UNKNOWN) for each in loops}) == 1:
+            fields["history"] = histories.pop()
         evidence = {"fact": finding.locations, "default": (default or finding).locations}
         if len(behaviours := {other.loop for other in loops}) == 1 and (loop := behaviours.pop()):
             fields["calls_by_default"] = str(loop.max_calls.default)

@@ -11,9 +11,11 @@ from bundlescan.frontend.lowering import lower
 from bundlescan.frontend.outline import Outline, Outliner, Statement
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.renaming import Renaming, renaming
+from bundlescan.frontend.scripts import script_of
 from bundlescan.frontend.trees import Trees
 from bundlescan.ir.functions import Body
 from bundlescan.ir.packing import unpacked
+from bundlescan.ir.script import Code
 
 Pieces = list[tuple[int, Outline]]
 """The outlines of a file, each with its offset."""
@@ -39,6 +41,7 @@ class Summaries:
         self._packed: dict[str, bytes] = {}
         self._earlier_bodies: dict[str, Body] = {}
         """Those of the release before, which the last one is compared with."""
+        self._scripts: dict[str, Code] = {}
         self._nodes: dict[str, Node] = {}
         self._tree_bytes = 0
 
@@ -96,6 +99,11 @@ class Summaries:
             body = self._bodies[statement.key] = lower(node, statement.text or text, statement.form, self._patterns)
         return body
 
+    def script(self, statement: Statement, text: bytes) -> Code:
+        if statement.key not in self._scripts:
+            self._scripts[statement.key] = script_of(self._parse_alone(statement, text), statement.form)
+        return self._scripts[statement.key]
+
     def renaming(self, old: Statement, old_text: bytes, new: Statement, text: bytes) -> Renaming | None:
         """Where there is one, the body of the old statement serves for the new."""
         if (old.shape, old.form) != (new.shape, new.form) or old.text or new.text:
@@ -118,4 +126,5 @@ class Summaries:
         self._earlier_bodies = self._bodies
         self._bodies = {key: body for key, body in self._bodies.items() if key in live}
         self._packed = {key: body for key, body in self._packed.items() if key in live}
+        self._scripts = {key: script for key, script in self._scripts.items() if key in live}
         self._nodes = {key: node for key, node in self._nodes.items() if key in live}

@@ -13,7 +13,7 @@ from bundlescan.frontend.patterns import Patterns
 from bundlescan.gate.reliance import Reliance, option_in
 from bundlescan.gate.surface import Surface
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.model.facts import CallCount, Finding, MaxCalls
+from bundlescan.model.facts import CallCount, Finding, Loop
 from bundlescan.policy.reach import Way
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.fact_rules import HazardRule, Setting
@@ -35,7 +35,7 @@ class AgentLoop:
     def __init__(self, loops: Sequence[Finding], surface: Surface, runs_a_tool: Callable[[str], bool]) -> None:
         """`runs_a_tool` says whether a tool's function may be kept under a key."""
         self._loops, self._surface, self._runs_a_tool = loops, surface, runs_a_tool
-        self._counts = [each.loop.max_calls for each in loops if each.loop]
+        self._counts = [each.loop for each in loops if each.loop]
         self.cap_names = [*dict.fromkeys(each.option for each in loops if each.option)]
 
     @classmethod
@@ -157,8 +157,9 @@ def _counted(count: float) -> Cap:
     return Cap("zero" if count == 0 else "one" if count == 1 else "above-one" if count > 1 else "other", count)
 
 
-def _calls(counts: MaxCalls, cap: Cap) -> CallCount:
-    known = {"omitted": counts.default, "zero": counts.zero, "null": counts.null}
+def _calls(loop: Loop, cap: Cap) -> CallCount:
+    counts = loop.max_calls
+    known = {"omitted": counts.default, "zero": counts.zero, "null": counts.null, "one": loop.calls_at_one}
     return known.get(cap.setting or "", "unknown")
 
 

@@ -97,6 +97,8 @@ class LoopSite(Struct, eq=False):
     again: Term
     """The test as a pass leaves it."""
     rule: str
+    counts_evenly: bool = True
+    """Each of its counters takes one step in every pass."""
 
 
 type ActKind = Literal["call", "test", "assign", "write", "return", "throw"]

@@ -46,6 +46,8 @@ class Loop(Record, frozen=True):
     """The cap is tested with `===`, so a count that is stepped over never stops the loop."""
     tools_run_on_last_step: bool = False
     """The cap is tested after the tools ran, so the model never sees the last results."""
+    calls_at_one: CallCount = "unknown"
+    """The most model calls with the cap at 1."""
 
 
 class Variant(Record, frozen=True):

@@ -29,6 +29,11 @@ class Unit:
         self.changes: tuple[str, ...] = ()
         """The bindings that it changes by calling a function of the module."""
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the release that is loaded still has it."""
+        return self.module.is_current and self in self.module.units
+
     def current(self, name: str) -> str:
         """What the module now calls a name in its terms."""
         return self.renaming.names.get(name, name)
@@ -58,6 +63,10 @@ class Module:
     @property
     def is_esm(self) -> bool:
         return bool(self.exports or self.stars)
+
+    @property
+    def is_current(self) -> bool:
+        return self._others.get(self.path) is self
 
     def note(self, name: str, reader: Unit | None) -> None:
         if reader is not None:

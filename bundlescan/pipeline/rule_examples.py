@@ -11,7 +11,7 @@ from bundlescan.prose import annotate
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.base import Example, Rule
 from bundlescan.rulebook.code_rules import CallRule, EditRule, PatternRule
-from bundlescan.rulebook.fact_rules import HazardRule, WatchRule
+from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, WordsRule, words_of
 
 ABSENT = "absent"
 _MANIFEST = {"name": "example", "version": "1.0.0", "main": "index.js"}
@@ -36,6 +36,11 @@ def _problems(rules: Rulebook, rule: Rule, example: Example | str, *, should_mat
     if isinstance(example, str) and isinstance(rule, EditRule):
         if any(re.search(pattern, example) for pattern in rule.names) != should_match:
             yield f"`{example}` {'does not match' if should_match else 'matches'}"
+        return
+    if isinstance(example, str) and isinstance(rule, WordsRule):
+        meaning, _, name = example.partition("=")
+        if (meaning in rule.meanings_of(words_of(name))) != should_match:
+            yield f"`{name}` {'does not mean' if should_match else 'means'} {meaning}"
         return
     example = Example(example) if isinstance(example, str) else example
     report = _scan(rules, example)

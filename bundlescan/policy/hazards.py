@@ -23,10 +23,16 @@ STANDING = VerdictRule(
     "Both ends have the hazard, or it comes with a new export. A scan still prints it, and `audit` finds the calls "
     "that rely on it.",
 )
+UNCERTAIN = VerdictRule(
+    "hazard-possible",
+    "review",
+    "a hazard cannot be ruled out",
+    "With `--fail-on hazard`, a hazard whose rule has `uncertain: true` is up for review.",
+)
 ADVISORY = VerdictRule("hazard-advisory", "quiet", "the hazard is only advice", "Its rule has `advisory: true`.")
 GONE = VerdictRule("hazard-gone", "quiet", "the hazard is gone", "The last release does not have it.")
 
 
 def judge_hazard(fail_on: frozenset[str], standing: Standing) -> Verdict:
-    old = REFUSED if "hazard" in fail_on else STANDING
-    return {"new": NEW, "old": old, "advisory": ADVISORY, "gone": GONE}[standing]()
+    old, uncertain = (REFUSED, UNCERTAIN) if "hazard" in fail_on else (STANDING, STANDING)
+    return {"new": NEW, "old": old, "uncertain": uncertain, "advisory": ADVISORY, "gone": GONE}[standing]()

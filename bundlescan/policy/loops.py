@@ -40,7 +40,7 @@ HISTORY_CHANGED = VerdictRule(
     "history-changed",
     "fail",
     "the loop handles its history differently",
-    "The history goes from `appended` to `replaced`, or back.",
+    "The history goes from one of `appended`, `truncated` and `replaced` to another.",
     _agent(keep="messages = «[...messages, reply]|reply.messages»"),
 )
 LOOP_ADDED = VerdictRule(

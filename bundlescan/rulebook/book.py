@@ -7,7 +7,7 @@ from pathlib import Path
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.code_rules import CallRule, EditRule, EditWord, HelperRule, PatternRule
-from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, words_of
+from bundlescan.rulebook.fact_rules import HazardRule, Meaning, WatchRule, WordsRule, words_of
 from bundlescan.rulebook.library_rules import LibraryRule
 
 LOOP_CAPS = "loop-caps"
@@ -31,11 +31,13 @@ class Rulebook:
         self.libraries = tuple(rule for rule in ranked if isinstance(rule, LibraryRule))
         self.watches = tuple(rule for rule in self.all if isinstance(rule, WatchRule))
         self.hazards = tuple(rule for rule in self.all if isinstance(rule, HazardRule))
+        self.words = tuple(rule for rule in self.all if isinstance(rule, WordsRule))
         # Here too. Among the built-in ones, noise beats a topic.
         self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
         self._edit_rules = tuple(rule for rule in self.all if isinstance(rule, EditRule))
         self._meanings: dict[tuple[EditWord, str], bool] = {}
         self._watch_by_name: dict[str, WatchRule | None] = {}
+        self._meanings_by_name: dict[str, frozenset[Meaning]] = {}
         self._topic_by_name: dict[str, str | None] = {}
 
     def is_built_in(self, rule: Rule) -> bool:
@@ -60,6 +62,12 @@ class Rulebook:
             rule = self.watch_of(name)
             self._topic_by_name[name] = None if rule is None or rule.noise else rule.topic or rule.id
         return self._topic_by_name[name]
+
+    def meanings_of(self, name: str) -> frozenset[Meaning]:
+        if name not in self._meanings_by_name:
+            words = words_of(name)
+            self._meanings_by_name[name] = frozenset(each for rule in self.words for each in rule.meanings_of(words))
+        return self._meanings_by_name[name]
 
     def noise_rule(self, name: str, values: Iterable[str]) -> WatchRule | None:
         """The rule that makes a stamp of these values under this name."""

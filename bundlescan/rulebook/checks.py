@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule
-from bundlescan.rulebook.fact_rules import LISTS, Comparison, Field, HazardRule, WatchRule
+from bundlescan.rulebook.fact_rules import LISTS, Comparison, Field, HazardRule, WatchRule, WordsRule
 from bundlescan.rulebook.library_rules import LibraryRule
 
 KeyPath = Sequence[str | int]
@@ -43,6 +43,10 @@ def problems(rule: Rule) -> Iterator[Problem]:
         for key in ("names", "unless", "values"):
             for index, pattern in enumerate(getattr(rule, key, ())):
                 yield from _regex_problems([key, index], pattern)
+    if isinstance(rule, WordsRule):
+        for meaning, patterns in rule.meanings.items():
+            for index, pattern in enumerate(patterns):
+                yield from _regex_problems(["meanings", meaning, index], f"(?:{pattern})")
     if isinstance(rule, HelperRule):
         yield from _helper_problems(rule)
     if isinstance(rule, LibraryRule):
@@ -109,6 +113,8 @@ def _hazard_problems(rule: HazardRule) -> Iterator[Problem]:
     fields = (*get_args(Field), *LISTS)
     yield from _template_problems(["message"], rule.message, (*fields, "sides") if rule.split else fields)
     yield from _template_problems(["advice"], rule.advice, fields)
+    for index, other in enumerate(rule.instead):
+        yield from _template_problems(["instead", index, "advice"], other.advice, fields)
     for field, side in rule.split.different.items() if rule.split else ():
         yield from _template_problems(["split", "different", field], side, fields)
 

@@ -39,6 +39,30 @@ class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
         return _found(self.names, words) and not _found(self.unless, words)
 
 
+Meaning = Literal[
+    "aside", "assistant", "bound", "copies", "defers", "emits", "ending", "endpoint", "finish-reason", "given",
+    "given-messages", "given-model", "given-text", "given-tool", "given-tools", "history", "holder", "hook", "kind",
+    "last-chunk", "limits", "listens", "messages", "mishap", "plain-class", "reply-list", "reply-part", "reply-text",
+    "session", "stores", "token-count", "tool-body", "tool-call", "tool-calls", "tool-input", "tool-name", "tool-use",
+    "transport", "trims", "wraps-in-list",
+]  # fmt: skip
+"""What a name can tell a rehearsal. docs/loops.md explains each."""
+
+
+class WordsRule(Rule, tag="words", frozen=True, kw_only=True):
+    """For each meaning, regular expressions that must match all the words of a name."""
+
+    meanings: dict[Meaning, tuple[str, ...]]
+
+    def meanings_of(self, words: str) -> Iterable[Meaning]:
+        return (meaning for meaning, names in self.meanings.items() if _whole(names).fullmatch(words))
+
+
+@cache
+def _whole(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
 def _found(patterns: tuple[str, ...], text: str) -> bool:
     return any(map(re.Pattern.search, _compiled(patterns), repeat(text)))
 
@@ -66,6 +90,7 @@ Field = Literal[
     "calls_at_null",
     "exact_count",
     "tools_run_on_last_step",
+    "history",
     "docs",
     "stated",
 ]
@@ -108,11 +133,21 @@ class Split(Struct, frozen=True, forbid_unknown_fields=True):
 Evidence = Literal["fact", "default", "docs"]
 
 
+class Advice(Struct, frozen=True, forbid_unknown_fields=True):
+    """Stands in for a rule's advice where more is known."""
+
+    when: dict[Field, Condition]
+    advice: str
+
+
 class HazardRule(Rule, tag="hazard", frozen=True, kw_only=True):
     when: dict[Field, Condition]
     message: str
     severity: int = 50
     advisory: bool = False
+    uncertain: bool = False
+    """It says what could not be ruled out, so it is at most up for review."""
+    instead: tuple[Advice, ...] = ()
     split: Split | None = None
     evidence: tuple[Evidence, ...] = ("fact",)
     relies: Reliance | None = None

@@ -38,13 +38,13 @@ examples:
         loop:run: default=unlimited
   no_match:
     - code: |
-        export async function run({ model, client, tools, messages }) {
-          let step = 0;
+        export async function run({ client, files }) {
+          let cursor;
           while (true) {
-            const reply = await client.files.create({ messages });
-            const results = await Promise.all(reply.toolCalls.map((each) => tools[each.name].execute(each.input)));
-            messages = [...messages, reply.message, ...results];
-            step++;
+            const page = await client.files.list({ cursor });
+            if (!page.next) return files;
+            files.push(...page.items);
+            cursor = page.next;
           }
         }
       finds:

@@ -9,8 +9,13 @@ when:
   value: replaced
 message: "{owners}: each pass replaces the history, so the next model call lacks earlier messages or tool results."
 advice: >-
-  Do not raise the cap here: let an outer loop that keeps the history do the looping. Make tools with side effects
+  Allow one model call only, and call it from an outer loop that keeps the history. Make tools with side effects
   idempotent.
+instead:
+  - when: { calls_by_default: 1 }
+    advice: >-
+      Leave the cap as it is, and call it from an outer loop that keeps the history. Make tools with side effects
+      idempotent.
 relies:
   option: [above-one, other]
   tools: true

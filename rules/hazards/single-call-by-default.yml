@@ -8,8 +8,12 @@ when:
   kind: loop
   calls_by_default: 1
 message: "{owners}: one model call by default. Tools run, the model never sees their results, and the answer is empty."
-advice: >-
-  Set {option} to allow more calls and check the finish reason. Where history is replaced, loop outside instead.
+advice: Set {option} to allow more calls, and check the finish reason.
+instead:
+  - when: { history: replaced }
+    advice: Leave {option} as it is, since more passes would lose the history. Call it from an outer loop that keeps the history.
+  - when: { calls_at_zero: unlimited }
+    advice: Set {option} to a count of 2 or more, and check the finish reason.
 evidence: [default, fact]
 relies:
   option: [omitted]

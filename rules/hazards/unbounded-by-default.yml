@@ -8,7 +8,14 @@ when:
   kind: loop
   calls_by_default: unlimited
 message: "{owners}: no limit on model calls by default."
-advice: Set the cap to a positive number. Where the loop has none, stop it from outside with a counter or an abort signal.
+advice: Set {option} in every call.
+instead:
+  - when: { option: "" }
+    advice: The loop has no cap to set. Stop it from outside, with a counter or an abort signal.
+  - when: { history: replaced }
+    advice: Set {option} to 1, and call it from an outer loop that keeps the history.
+  - when: { calls_at_zero: unlimited }
+    advice: Set {option} to 1 or more in every call.
 evidence: [fact, default]
 relies:
   option: [omitted, "null"]

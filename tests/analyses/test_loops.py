@@ -59,7 +59,7 @@ SHAPES = {
     ),
     "zero takes another way": (
         run(f"if (!model.tools || maxSteps == 0) return once(); for (let n = 0; n < maxSteps; n++) {{ {PASS} }}"),
-        (3, UNKNOWN, 0),
+        (3, 0, 0),
     ),
     "a count that is out of sight": (
         run(f"while (true) {{ if (maxSteps && meter.read() >= maxSteps) break; {PASS} }}", "maxSteps"),
@@ -102,14 +102,6 @@ def test_a_guard_that_nothing_calls_is_no_cap():
 
 def test_a_limit_that_cannot_be_followed_is_not_called_unlimited():
     assert calls(run(f"while (true) {{ context.incrementCallCount(); {PASS} }}", "context"))["run"][0] == UNKNOWN
-
-
-def test_a_function_that_runs_an_agent_for_an_errand_has_no_loop():
-    code = f"""
-        export async function run(model, messages) {{ while (true) {{ {PASS} }} }}
-        export const chat = (model, text) => run(model, [{{ text }}]);
-        export const review = (event) => run(judge, [`Review ${{event.name}}`]);"""
-    assert set(calls(code)) == {"run", "chat"}
 
 
 NO_AGENT_LOOPS = {

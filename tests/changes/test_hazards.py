@@ -19,7 +19,7 @@ def fired(package):
         ([loop("f:cap", UNLIMITED)], ["unbounded-by-default", "zero-means-unlimited"]),
         ([loop("f", UNLIMITED)], ["unbounded-by-default"]),
         ([loop("f:cap", (10, 0, "unlimited"))], []),
-        ([loop("f:cap", ("unknown",) * 3)], []),
+        ([loop("f:cap", ("unknown",) * 3)], ["loop-not-understood"]),
         ([loop("f:cap", UNLIMITED, public=False)], []),
         ([loop("f:cap", (1, 1, 1), last_step=True)], ["single-call-by-default", "tools-run-on-last-step"]),
         ([loop("f:cap", exact_count=True)], ["exact-count-stop"]),
@@ -69,7 +69,7 @@ SAFE, UNSAFE = [loop("f:cap")], [loop("f:cap", ("unlimited", 0, 10))]
         ([SAFE, UNSAFE, SAFE], [("2.0.0", "2.0.0", False)]),
         ([UNSAFE, SAFE, UNSAFE], [("3.0.0", "3.0.0", False), ("1.0.0", "1.0.0", False)]),
         ([[], UNSAFE], [("2.0.0", "2.0.0", False)]),
-        ([[loop("f:cap", ("unknown", 0, 10))], UNSAFE], [("2.0.0", "2.0.0", False)]),
+        ([[loop("f:cap", ("unknown", 0, 10))], UNSAFE], [("2.0.0", "2.0.0", False), ("1.0.0", "1.0.0", False)]),
         ([SAFE, [loop("f:cap", last_step=True)]], [("2.0.0", "2.0.0", False)]),
     ],
 )

@@ -37,6 +37,7 @@ def page():
         table("Noise", [rule for rule in rules.watches if rule.noise], "For example", _names),
         table("Patterns", rules.patterns, "Finds", lambda rule: rule.finds),
         table("Calls", rules.calls, "Role", lambda rule: rule.role),
+        table("Words", rules.words, "For example", _names),
         table("Libraries", rules.libraries, "Roles", _roles),
         table("Compiler helpers", rules.helpers, "Acts as", lambda rule: f"`{rule.acts_as}`"),
     ]

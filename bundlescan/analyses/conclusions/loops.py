@@ -1,23 +1,29 @@
 """The agent loops of one function, one for each cap."""
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from bundlescan.analyses.conclusions.conclusion import Conclusion, via
-from bundlescan.analyses.flow.graph import Node
+from bundlescan.analyses.flow.graph import Node, Route
 from bundlescan.analyses.flow.guards import needed
 from bundlescan.analyses.loops.counting import behaviour
 from bundlescan.analyses.loops.cycle import Cycle
 from bundlescan.analyses.loops.finding import cycles_of
 from bundlescan.analyses.loops.history import handling
-from bundlescan.analyses.loops.predicate import Fingerprint, deciding_tests, text_of
+from bundlescan.analyses.loops.passes import Event
+from bundlescan.analyses.loops.predicate import Fingerprint, deciding_tests, predicate_text, text_of
 from bundlescan.analyses.loops.settings import Caller
 from bundlescan.analyses.memory import remembered
 from bundlescan.analyses.rendering import Rendered
 from bundlescan.analyses.writing import option_name
+from bundlescan.ir.functions import Guard, guards
+from bundlescan.ir.terms import CAUGHT
 from bundlescan.model.facts import Kind, Loop, MaxCalls
 from bundlescan.modules.module import Unit
+from bundlescan.rehearsal.predicates import conditions_of
+from bundlescan.rehearsal.trials import Found
 
 LONGEST_FIXED_DELEGATION = 3
+UNKNOWN_LOOP = Loop(MaxCalls("unknown", "unknown", "unknown"))
 
 
 def loops_of(node: Node) -> list[Conclusion]:
@@ -56,6 +62,77 @@ def _predicate(cycle: Cycle) -> tuple[Rendered, Unit, int]:
     return Rendered(text_of(tests), meaning=str(Fingerprint(tests))), unit, offset
 
 
+def is_plain(node: Node, read: list[Conclusion]) -> bool:
+    """Whether reading is enough: one loop that adds to its messages, with one model call in it and none around it."""
+    counts = [each.loop.max_calls.default for each in read if each.loop]
+    return "unknown" not in counts and len(counts) < len(read) and _is_simple(node)
+
+
+def _is_simple(node: Node) -> bool:
+    return all(_has_one_call(cycle, route) and cycle.counts_evenly for cycle, route in cycles_of(node).items())
+
+
+def _has_one_call(cycle: Cycle, route: Route) -> bool:
+    around = _model_calls(cycle.node, range(cycle.offset, cycle.offset + cycle.size + 1))
+    for edge in route:
+        around += _model_calls(edge.caller, range(edge.offset, edge.offset + 1))
+    is_only_after_errors = all(any(each.test is CAUGHT for each in guards(guard)) for guard in around)
+    return (
+        is_only_after_errors
+        and len({event.position[0] for event in cycle.model_calls if not _is_adapter(event, cycle)}) < 2
+    )
+
+
+def _is_adapter(event: Event, cycle: Cycle) -> bool:
+    """A function that wraps a model defines methods that call it, and calls none of them."""
+    definitions = (edge for edge in event.path if edge.kind == "closure" and edge.callee.frame.function.name)
+    return any(edge.caller.frame.unit is not cycle.node.frame.unit for edge in definitions)
+
+
+def _model_calls(node: Node, loop: range) -> list[Guard | None]:
+    """What holds at each that a function makes around a loop, and at each that another makes for it after the loop."""
+    later = (edge for edge in node.edges if edge.kind == "call" and edge.offset >= loop.stop)
+    indirect = [edge.guard for edge in later if "model" in edge.callee.roles and not cycles_of(edge.callee)]
+    return indirect + [act.guard for act in node.acts if act.role == "model" and act.end not in loop]
+
+
+def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -> list[Conclusion]:
+    """A rehearsal has the last word on counts and history. Reading gives the predicate, and is the fallback."""
+    loops = {each.option: each for each in read if each.loop}
+    followed = [each for each in rehearsed if not each.run.is_given_up]
+    if loops and not followed:
+        return read if _is_simple(node) else [replace(each, loop=each.loop and _uncounted(each.loop)) for each in read]
+    by_stop: dict[object, Found] = {}
+    for found in sorted(followed or rehearsed, key=lambda each: each.option not in loops):
+        by_stop.setdefault(found.stop, found)  # An old and a new name for one cap make one fact.
+    conclusions = [_rehearsed(found, loops) for found in by_stop.values()]
+    if not conclusions:
+        return []
+    first, history = conclusions[0], next(iter(by_stop.values())).history
+    appended = next((each for each in read if each.kind == "history"), None)
+    if appended and history.value in ("appended", "unknown"):
+        return [*conclusions, appended]
+    place = history.place or (first.unit, first.offset)
+    rendered = Rendered(history.value, computed=history.value == "unknown")
+    return [*conclusions, Conclusion("history", None, rendered, *place, needs=first.needs, via=first.via)]
+
+
+def _uncounted(loop: Loop) -> Loop:
+    """More calls than were seen change every number, but do not give an endless loop an end."""
+    return Loop(MaxCalls(*(each if each == "unlimited" else "unknown" for each in astuple(loop.max_calls))))
+
+
+def _rehearsed(found: Found, read: dict[str | None, Conclusion]) -> Conclusion:
+    if same := read.get(found.option) or (None if found.option else next(iter(read.values()), None)):
+        is_agreed = found.seems_endless and found.loop.max_calls.default == "unknown" and same.loop
+        return replace(same, loop=_uncounted(same.loop) if is_agreed and same.loop else found.loop)
+    conditions, place = conditions_of(found.run)
+    text = predicate_text([(each.unit.text[each.span.start : each.span.end], each.goes_on_if) for each in conditions])
+    return Conclusion(
+        "loop", found.option, Rendered(text), *place, via=found.run.progress.rounds[-1].via, loop=found.loop
+    )
+
+
 def _together(rivals: list[Conclusion]) -> Conclusion:
     """Where a function has a loop for each mode, a count holds only if they agree on it."""
     first = rivals[0]
@@ -64,5 +141,5 @@ def _together(rivals: list[Conclusion]) -> Conclusion:
     loops = [rival.loop for rival in rivals if rival.loop]
     counts = [{getattr(loop.max_calls, field) for loop in loops} - {"unknown"} for field in MaxCalls.__struct_fields__]
     calls = MaxCalls(*(count.pop() if len(count) == 1 else "unknown" for count in counts))
-    loop = Loop(calls, any(each.exact_count for each in loops), any(each.tools_run_on_last_step for each in loops))
-    return replace(first, loop=loop)
+    flags = any(each.exact_count for each in loops), any(each.tools_run_on_last_step for each in loops)
+    return replace(first, loop=Loop(calls, *flags, loops[0].calls_at_one if len(loops) == 1 else "unknown"))

@@ -54,7 +54,9 @@ def behaviour(caller: Caller) -> Loop:
     if caller.condition and null != default:
         null = "unknown"  # `null` is no stop condition, and calling it throws.
     is_exact = three.tests_equality and _run(caller, caller.count(2.5)).calls == "unlimited"
-    return Loop(MaxCalls(default, zero, null), is_exact, _tools_run_last(cycle, three))
+    return Loop(
+        MaxCalls(default, zero, null), is_exact, _tools_run_last(cycle, three), _run(caller, caller.count(1.0)).calls
+    )
 
 
 def _run(caller: Caller, setting: Value) -> Trialled:

@@ -1,7 +1,6 @@
 """Tells an agent loop from other loops, and picks out the tests that may end it."""
 
 import math
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -12,15 +11,12 @@ from bundlescan.analyses.memory import Memory
 from bundlescan.evaluate.changing import Changing, Variable
 from bundlescan.evaluate.operators import COMPARISONS, Binary
 from bundlescan.evaluate.values import Assuming, Given, Symbolic, Value, carried
+from bundlescan.evaluate.walking import walk
 from bundlescan.ir.functions import THROW, Guard, LoopSite
 from bundlescan.ir.terms import GrownTerm, Slot
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.book import LOOP_CAPS, RETRIES
 
-ENFORCES = re.compile(
-    r"_?(increment|enforce|check|exceeds|consume)\w*((Call|Turn|Step)Count|Iterations?|Limits?|Budget)$"
-)
-"""A method that may hold a cap, on an object that cannot be followed."""
 type Ways = list[list[Test]]
 
 
@@ -28,7 +24,7 @@ class Cycle:
     """A loop or a recursion that calls a model."""
 
     def __init__(self, node: Node, tracer: Tracer, loop: LoopSite | None, rules: Rulebook) -> None:
-        self.node, self.loop, self.events, self._rules = node, loop, tracer.events, rules
+        self.node, self.loop, self.events, self.rules = node, loop, tracer.events, rules
         self.budget = node.frame.budget
         self.reaches = tracer.seen
         self.model_calls = self._of("model") or self._of("step")
@@ -76,6 +72,17 @@ class Cycle:
     def offset(self) -> int:
         return self.node.frame.function.offset if self.loop is None else self.loop.start
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return (self.loop or self.node.frame.function).end - self.offset
+
+    @property
+    def counts_evenly(self) -> bool:
+        parts = (part for value in self.values.values() for atom in atoms(value) for part in walk(atom))
+        has_local_counter = any(type(part) is Changing and part.kind == "counter" for part in parts)
+        return self.loop is None or self.loop.counts_evenly or not has_local_counter
+
     def is_counter(self, value: Value) -> bool:
         if type(value) is not Changing:
             return False
@@ -94,7 +101,7 @@ class Cycle:
         return self.is_cap_name(last_name(option)) or self.is_cap_name(".".join(map(str, option.path[-2:])))
 
     def is_cap_name(self, name: str) -> bool:
-        return self._rules.topic_of(name) == LOOP_CAPS
+        return self.rules.topic_of(name) == LOOP_CAPS
 
     def bound(self, value: Value, any_list: bool = False) -> Value:
         """What a comparison holds a counter of this loop against, or None."""
@@ -192,13 +199,13 @@ class Cycle:
         while (outer := frames[-1].outer) is not None:
             frames.append(outer)
         names = {name for frame in frames for name in (*frame.function.keys, *frame.function.parameters)}
-        return any(self.is_cap_name(name) or ENFORCES.match(name) for name in names)
+        return any(self.is_cap_name(name) or "limits" in self.rules.meanings_of(name) for name in names)
 
     def is_agent_loop(self) -> bool:
         if not self.model_calls or not self.repeats:
             return False
         self.find_caps()
-        topics = {LOOP_CAPS if self.is_cap(cap) else self._rules.topic_of(last_name(cap)) for cap in self.caps}
+        topics = {LOOP_CAPS if self.is_cap(cap) else self.rules.topic_of(last_name(cap)) for cap in self.caps}
         if any(test.ends_with_a_list() for test in self.head):
             return False
         if LOOP_CAPS in topics or RETRIES in topics:

@@ -1,6 +1,5 @@
-"""Whether the next pass of a loop gets the messages of the passes before it, by where the data flows."""
+"""Reads from a loop's terms that each pass adds to its messages. Only a rehearsal can show that some are dropped."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,9 +25,6 @@ from bundlescan.ir.terms import (
     held,
 )
 from bundlescan.ir.walking import subterms
-
-MESSAGE_LIST = re.compile(r"messages|history|conversation|contents", re.IGNORECASE)
-"""For fields, which flow through objects that terms do not follow."""
 
 
 class Handling(NamedTuple):
@@ -58,17 +54,17 @@ def handling(cycle: Cycle) -> Handling | None:
             )
             if refill.old in sources:
                 appended = appended or Handling("appended", each, refill.offset, refill.rule)
-            elif not is_optional and not calls.isdisjoint(sources) and _is_messages(refill.new):
-                return Handling("replaced", each, refill.offset, refill.rule)
+            elif not is_optional and not calls.isdisjoint(sources) and _is_messages(cycle, refill.new):
+                return None
     return appended or _pushed(cycle, sent) or _passed_on(cycle) or _extended_nearby(frame, sent)
 
 
-def _is_messages(term: Term) -> bool:
+def _is_messages(cycle: Cycle, term: Term) -> bool:
     """Another field of an answer, such as a cursor or the id of a response, is meant to replace the one before."""
     term = held(term)
     if type(term) is not MemberTerm:
         return True
-    return type(term.key) is str and (term.key == "output" or bool(MESSAGE_LIST.search(term.key)))
+    return type(term.key) is str and not cycle.rules.meanings_of(term.key).isdisjoint(("history", "reply-list"))
 
 
 def _slots_on_the_way(event: Event, frame: Frame) -> Iterable[Slot]:
@@ -81,12 +77,17 @@ def _pushed(cycle: Cycle, sent: set[Slot]) -> Handling | None:
     unit, found = cycle.node.frame.unit, []
     for event in cycle.events:
         if event.is_push and event.position > cycle.model_calls[0].position and (place := event.variable):
-            is_sent = MESSAGE_LIST.search(place) if isinstance(place, str) else place[0] is unit and place[1] in sent
+            is_sent = _is_history(cycle, place) if isinstance(place, str) else place[0] is unit and place[1] in sent
             found += [event] if is_sent else []
     if not found:
         return None
-    event = min(found, key=lambda event: not MESSAGE_LIST.search(_line(event)))
+    event = min(found, key=lambda event: not _is_history(cycle, _line(event)))
     return Handling("appended", event.frame, event.position[-1])
+
+
+def _is_history(cycle: Cycle, name: str) -> bool:
+    """For fields, which flow through objects that terms do not follow."""
+    return "history" in cycle.rules.meanings_of(name)
 
 
 def _line(event: Event) -> str:

@@ -47,18 +47,23 @@ def deciding_tests(cycle: Cycle) -> list[tuple[Test, bool]]:
 
 
 def text_of(tests: list[tuple[Test, bool]]) -> str:
+    def is_negated(test: Test) -> bool:
+        return type(test.term) is UnaryTerm and test.term.kind == "not"
+
+    return predicate_text(
+        [(test.frame.unit.text[test.start : test.end], goes_on != is_negated(test)) for test, goes_on in tests]
+    )
+
+
+def predicate_text(tests: list[tuple[bytes, bool]]) -> str:
+    """From the source of each test, with the result that lets the loop go on."""
     texts = []
-    for test, goes_on in tests:
-        source = COMMENT.sub(
-            lambda match: match[1] or "", test.frame.unit.text[test.start : test.end].decode(errors="replace")
-        )
+    for code, goes_on in tests:
+        source = COMMENT.sub(lambda match: match[1] or "", code.decode(errors="replace"))
         source = re.sub(r"([(\[]) | (?=[)\]])", r"\1", " ".join(source.split())).removesuffix(";")
-        is_negated = type(test.term) is UnaryTerm and test.term.kind == "not"
         is_wrapped = source.startswith("(") and source.endswith(")") and _balanced(source[1:-1])
         source = source[1:-1] if is_wrapped else source
-        texts.append(
-            f"!({source})" if goes_on == is_negated else f"({source})" if "||" in source and tests[1:] else source
-        )
+        texts.append(f"!({source})" if not goes_on else f"({source})" if "||" in source and tests[1:] else source)
     text = _renumbered(" && ".join(texts) or "true")
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
 

@@ -175,10 +175,12 @@ def repeat(
         again = arm(state, True, head.node, holds, head).result  # a flag, as the pass leaves it
     state.jumps.pop()
     state.guard = guard
+    counts_evenly = all(_is_even(each, increment is not None or len(jumps.repeats) < 2) for each in carried)
     for each in carried:
         _close(state, each, span[0])
     if rule:
-        state.function.loops.append(LoopSite(*span, len(state.jumps), guard, tuple(jumps.repeats), test, again, rule))
+        loop = LoopSite(*span, len(state.jumps), guard, tuple(jumps.repeats), test, again, rule, counts_evenly)
+        state.function.loops.append(loop)
 
 
 def holds(state: Lowering, condition: Condition) -> Term:
@@ -238,6 +240,12 @@ def _carry(state: Lowering, source: bytes) -> list[Carried]:
                 state.indexes[head] = state.indexes[variable.term]  # An inner loop reads the outer one's item.
             variable.term, variable.head, variable.stride = head, head, 0.0
     return carried
+
+
+def _is_even(carried: Carried, has_one_way_round: bool) -> bool:
+    variable = carried.variable
+    is_stepped_once = variable.assignments == carried.assignments + 1 and type(held(variable.term)) is not ChoiceTerm
+    return not variable.stride or (is_stepped_once and has_one_way_round)
 
 
 def _close(state: Lowering, carried: Carried, loop: int) -> None:

@@ -1,0 +1,175 @@
+"""Picks the functions that may run an agent loop, so that only those are rehearsed.
+
+A call that cannot be resolved is taken to lead to every method of its name. That is too generous, and costs only time.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from heapq import heappop, heappush
+
+from msgspec import Struct
+
+from bundlescan.analyses.flow.graph import Node
+from bundlescan.analyses.memory import remembered
+from bundlescan.ir.terms import CallTerm, MemberTerm, held
+from bundlescan.rehearsal.vocabulary import Vocabulary
+
+_ASKING = ("tool-calls", "tool-call", "finish-reason")
+_WAITS = re.compile(rb"\b(await|yield|then)\b")
+_OF_THE_PLATFORM = frozenset(
+    ("get", "set", "add", "delete", "next", "read", "write", "close", "cancel", "parse", "error")
+)
+FAR = 99
+FARTHEST_LOOP, FARTHEST_MODEL, FARTHEST_TOOL = 12, 10, 7
+"""In calls."""
+GUESSED = 3
+"""What a call counts for that is followed by its name alone."""
+
+
+class Distances(Struct):
+    """How many calls lie between a function and each thing."""
+
+    named_model: int = FAR
+    step: int = FAR
+    """A call that may ask a model."""
+    asked: int = FAR
+    """A look at the tool calls in a reply."""
+    runs: int = FAR
+    """A call of a tool."""
+    loop: int = FAR
+    """A function that repeats something, and leads to a model or a tool."""
+
+    @property
+    def model(self) -> int:
+        return min(self.named_model, self.step)
+
+    @property
+    def tool(self) -> int:
+        return min(self.asked, self.runs)
+
+
+@remembered
+def distances_of(node: Node) -> Distances:
+    return Distances()
+
+
+class Screen:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._suspects: list[Node] = []
+        self._by_name: dict[str, Distances] = defaultdict(Distances)
+
+    def take_in(self, nodes: list[Node]) -> None:
+        """Works out the distances of the functions that are new in a release."""
+        callers: dict[Node | str, list[Node]] = defaultdict(list)
+        for node in nodes:
+            resolved: list[Node | str] = [edge.callee for edge in node.edges if edge.kind != "method"]
+            for callee in (*resolved, *_unresolved(node)):
+                callers[callee].append(node)
+        functions = [node for node in nodes if not node.kind]
+        self._spread("asked", filter(self.reads_tool_calls, functions), callers, FARTHEST_TOOL)
+        self._spread("runs", _acting(functions, "tool"), callers, FARTHEST_TOOL)
+        self._spread("named_model", _acting(functions, "model"), callers, FARTHEST_MODEL)
+        self._spread("step", _acting(functions, "step"), callers, FARTHEST_MODEL)
+        repeating = [*filter(self._may_repeat, functions)]
+        self._spread("loop", repeating, callers, FARTHEST_LOOP)
+        self._suspects = [node for node in self._suspects if node.frame.unit.is_current] + repeating
+
+    def likeliest(self) -> Node | None:
+        """The function that looks most like an agent loop, if any has both a model or a cap, and tools."""
+
+        def rank(node: Node) -> tuple[int, str, int]:
+            distances, frame = distances_of(node), node.frame
+            signs = 3 * self.names_a_cap(node) + 2 * bool(frame.function.loops) + self.reads_tool_calls(node)
+            distance = min(distances.model, 5) + min(distances.tool, 5)
+            return distance - 2 * signs, frame.unit.module.path, frame.unit.offset + frame.function.offset
+
+        def is_likely(node: Node) -> bool:
+            distances = distances_of(node)
+            return min(distances.named_model, distances.asked) < FAR and (
+                self.names_a_cap(node) or distances.runs < FAR
+            )
+
+        return min(filter(is_likely, self._suspects), key=rank, default=None)
+
+    def reads_tool_calls(self, node: Node) -> bool:
+        keys = (key for key in node.frame.function.keys if len(key) > 6 and key[0].islower())
+        return any(not self._vocabulary.meanings(key).isdisjoint(_ASKING) for key in keys)
+
+    def names_a_cap(self, node: Node) -> bool:
+        function = node.frame.function
+        return any(map(self._vocabulary.is_cap, (*function.keys, *function.parameters)))
+
+    def _may_repeat(self, node: Node) -> bool:
+        distances, text = distances_of(node), node.frame.unit.text
+        if min(distances.model, distances.tool) == FAR:
+            return False
+        if self.names_a_cap(node):
+            return min(distances.named_model, distances.asked) < FAR or min(distances.step, distances.runs) < 4
+        if self._only_retries(node):
+            return False
+        if any(_WAITS.search(text, loop.start, loop.end) for loop in node.frame.function.loops) or _recurs(node):
+            # A model call need not have a known name.
+            is_named = distances.named_model < FAR or distances.step < 3
+            return distances.asked < (FAR if is_named else 4) or (is_named and distances.runs < 4)
+        return max(distances.named_model, distances.runs) < 4 and self.reads_tool_calls(node)  # Events may drive it.
+
+    def _only_retries(self, node: Node) -> bool:
+        function = node.frame.function
+        names = " ".join((function.name, *function.keys, *function.parameters)).encode()
+        return distances_of(node).asked > 1 and self._vocabulary.names_retries(names)
+
+    def _spread(self, field: str, sources: Iterable[Node], callers: dict[Node | str, list[Node]], limit: int) -> None:
+        waiting: list[tuple[int, int, Node | str]] = []
+
+        def offer(callee: Node | str, distance: int) -> None:
+            if distance <= limit:
+                heappush(waiting, (distance, id(callee), callee))
+
+        for node in sources:
+            offer(node, 0)
+        for callee in callers:
+            known = self._by_name.get(callee) if isinstance(callee, str) else distances_of(callee)
+            offer(callee, getattr(known, field, FAR))
+        done = set()
+        while waiting:
+            distance, _, callee = heappop(waiting)
+            if callee in done:
+                continue
+            done.add(callee)
+            setattr(self._by_name[callee] if isinstance(callee, str) else distances_of(callee), field, distance)
+            if not isinstance(callee, str) and callee.frame.function.uses_this and (name := callee.frame.function.name):
+                offer(name, distance + GUESSED - 1)
+            for caller in callers.get(callee, ()):
+                offer(caller, distance + 1)
+
+
+def _recurs(node: Node) -> bool:
+    """Through at most four calls, and with a wait on the way."""
+    if not node.frame.function.name or not _WAITS.search(source_of(node)):
+        return False
+    reached = {node}
+    for _ in range(4):
+        reached = {edge.callee for each in reached for edge in each.edges if edge.kind != "method"}
+        reached = {each for each in reached if min(distances_of(each).model, distances_of(each).tool) < FAR}
+        if node in reached:
+            return True
+    return False
+
+
+def _acting(nodes: list[Node], role: str) -> list[Node]:
+    return [node for node in nodes if node.acts and any(act.role == role for act in node.acts)]
+
+
+def source_of(node: Node) -> bytes:
+    return node.frame.unit.text[node.frame.function.offset : node.frame.function.end]
+
+
+def _unresolved(node: Node) -> set[str]:
+    """The names of the methods that it calls on objects that are not known."""
+    resolved = {edge.slot for edge in node.edges if edge.kind == "call"}
+    calls = (site.slot.term for site in node.frame.function.calls if site.slot not in resolved)
+    callees = (held(call.callee) for call in calls if type(call) is CallTerm)
+    names = {each.key for each in callees if type(each) is MemberTerm and type(each.key) is str}
+    return set() if node.kind else names - _OF_THE_PLATFORM

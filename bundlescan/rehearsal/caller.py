@@ -1,0 +1,80 @@
+"""The caller, who passes a model, a tool and a message, and leaves out every option but the one under test."""
+
+from collections.abc import Hashable
+
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rehearsal.machine import Machine
+from bundlescan.rehearsal.values import AnyKey, Given, Reply, Trace, Unknown, Value
+
+MOST_ARGUMENTS = 8
+DEEPEST_OPTION = 12
+_ITEMS = {"tools": "tool", "messages": "message"}
+
+
+def arguments_for(machine: Machine, call: tuple[str, ...]) -> list[Value]:
+    """For one of the calls that lead to the entry point: a constructor, a factory, or the entry point itself."""
+    return [_made(machine, Given(None, str(position), "", call)) for position in range(MOST_ARGUMENTS)]
+
+
+def option_of(machine: Machine, holder: Given, key: Hashable, is_optional: bool) -> Value:
+    """Code that reads a field of an option without a test could not run without that option."""
+    if not is_optional:
+        require(machine, holder)
+    if key in ("length", "size"):
+        if holder.role == "text":
+            return Unknown(Trace.SIZE | Trace.INPUT, True, "number")
+        return 1.0 if holder.truth else UNDEFINED
+    if len(holder.path) > DEEPEST_OPTION:
+        return UNDEFINED
+    if type(key) is not str or key.isdigit():
+        return item_of(machine, holder, key) if key in ("0", holder.any_key) or isinstance(key, Unknown) else UNDEFINED
+    option = holder.members.get(key)
+    if key not in holder.members:
+        role = "" if key.startswith(("@@", "#")) else machine.vocabulary.role_of_option(key, holder.role)
+        option = holder.members[key] = _made(machine, Given(holder, key, role))
+    if type(option) is Given and holder.path[0] and _is_given_with(machine, holder, option.role):
+        require(machine, holder)
+    if type(option) is Given and option.role and holder.truth:
+        option.truth = True
+    return option
+
+
+def _is_given_with(machine: Machine, holder: Given, role: str) -> bool:
+    """The caller passes a model and tools, and so the objects that hold them."""
+    if holder.parent is None:
+        return role in ("tools", "model")
+    return role == "tools" and "holder" in machine.words(holder.name)
+
+
+def item_of(machine: Machine, holder: Given, key: Hashable = None) -> Value:
+    """A list or table from the caller has one item."""
+    if type(key) is Reply and key.part == "name" and holder.role != "tools":
+        return Given(holder, "tool", "tool")
+    if "*" not in holder.members:
+        item = Given(holder, "*", _ITEMS.get(holder.role, "text" if type(key) is AnyKey else "needed"))
+        class_ = machine.findings.instances.get(item.path)
+        holder.members["*"] = machine.instance_of(class_, item.path) if class_ else item
+    return holder.members["*"]
+
+
+def require(machine: Machine, option: Given | None) -> None:
+    while option is not None and not option.truth and not is_cap(machine, option):
+        option.truth, option = True, option.parent
+
+
+def is_cap(machine: Machine, option: Given) -> bool:
+    names_a_cap = machine.vocabulary.is_cap
+    return names_a_cap(option.name) or (
+        option.parent is not None and names_a_cap(f"{option.parent.name}.{option.name}")
+    )
+
+
+def _made(machine: Machine, option: Given) -> Value:
+    setting = machine.notes.setting
+    if setting and setting.path == option.path:
+        return setting.value
+    if class_ := machine.findings.instances.get(option.path):
+        return machine.instance_of(class_, option.path)
+    option.truth = bool(setting and setting.path[: len(option.path)] == option.path)
+    machine.notes.options.append(option)
+    return option

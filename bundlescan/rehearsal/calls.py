@@ -1,0 +1,262 @@
+"""Calls the package's own functions and classes."""
+
+from bundlescan.ir.script import Block, Call, ClassOf, Name, Property, Routine, Spread
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rehearsal.iteration import Generator
+from bundlescan.rehearsal.machine import Frame, Function, Label, Machine, Scope, TooLong, Visit
+from bundlescan.rehearsal.members import key_of
+from bundlescan.rehearsal.model import ask
+from bundlescan.rehearsal.outside import call_outside, made_outside
+from bundlescan.rehearsal.paths import Outcome, value_of
+from bundlescan.rehearsal.promises import promised
+from bundlescan.rehearsal.tally import GivenUp
+from bundlescan.rehearsal.values import (
+    Accessor,
+    Arguments,
+    Choice,
+    Given,
+    Items,
+    List,
+    Native,
+    Object,
+    Reply,
+    Trace,
+    Unknown,
+    Value,
+    argument,
+    object_of,
+    trace_of,
+)
+from bundlescan.rehearsal.variables import bind, declare
+
+DEEPEST = 700
+"""Functions that are under way at once."""
+
+
+def call(machine: Machine, function: Value, this: Value, arguments: Arguments, site: Call | None = None) -> Value:
+    if type(function) is Function:
+        return (
+            _call_by_role(machine, function, this, arguments, site)
+            if site
+            else _call(machine, function, this, arguments)
+        )
+    if type(function) is Native:
+        return function.run(this, arguments)
+    if type(function) is Choice:
+        return value_of(machine.paths.split(function, lambda each: call(machine, each, this, arguments, site)))
+    if isinstance(function, Unknown):
+        return call_outside(machine, function, this, arguments, site)
+    if type(function) is List:
+        return function  # Some replies give their tool calls through a method.
+    return call_outside(machine, Unknown(), this, arguments, site)
+
+
+def _call_by_role(machine: Machine, function: Function, this: Value, arguments: Arguments, site: Call) -> Value:
+    label, tally = site.label, machine.tally
+    if label in machine.findings.model_calls or "endpoint" in machine.words(label):
+        if machine.vocabulary.names_a_cap(function.source):
+            tally.exits |= Trace.LIMIT
+        return ask(machine, site, arguments)
+    role, before = machine.vocabulary.role_of(label), tally.progress
+    asking = machine.asking
+    machine.asking = [*asking, (site, arguments)] if role == "model" else asking
+    try:
+        result = _call(machine, function, this, arguments)
+    finally:
+        machine.asking = asking
+    if role == "tool" and tally.progress.rank == before.rank and trace_of(*arguments, most=12) & Trace.ASKED:
+        tally.ran_tool()
+    elif role == "model" and tally.progress.tools == before.tools and tally.progress.calls <= before.calls + 1:
+        machine.notes.suspects.setdefault(label, 0)
+    elif type(result) is Function and len(arguments) == 1 and type(arguments[0]) is float:
+        result.made_by = function
+    return result
+
+
+def _call(machine: Machine, function: Function, this: Value, arguments: Arguments) -> Value:
+    routine = function.routine
+    if routine is None or function.class_:
+        return construct(machine, function, arguments, this if isinstance(this, Object) else None)
+    if function.made_by:
+        machine.notes.conditions[function.made_by] = None
+    if routine.is_generator:
+        calls = machine.calls[-1:]
+
+        def run(visit: Visit) -> Outcome:
+            machine.calls += calls
+            try:
+                return _run(machine, function, routine, this, arguments, visit)
+            finally:
+                del machine.calls[len(machine.calls) - len(calls) :]
+
+        return Generator(run)
+    if routine.is_async:
+        return promised(machine, lambda: _run(machine, function, routine, this, arguments))
+    return _help(machine, function, routine, this, arguments)
+
+
+def _help(machine: Machine, function: Function, routine: Routine, this: Value, arguments: Arguments) -> Value:
+    """A helper that takes long, or has only unknowns to work on, gives something that is made from its arguments."""
+    paths, skipped, depth = machine.paths, machine.findings.skipped, len(machine.running)
+    if routine not in skipped and not _has_only_unknowns(machine, function, this, arguments):
+        start, progress = paths.last, machine.tally.progress
+        try:
+            return value_of(_run(machine, function, routine, this, arguments, is_helper=depth > 0))
+        except TooLong as stop:
+            if stop.frame.function is not function:
+                raise
+            undone, _ = paths.go_to(start)
+            machine.tally.progress, born = progress, stop.frame.born
+            counts = any(type(each.new) in (float, Items) and each.cells.born < born for each in undone)
+            skipped[routine] = Trace.LIMIT * counts | Trace.STOP * machine.vocabulary.names_a_cap(function.source)
+    machine.tally.exits |= skipped.get(routine, 0)
+    return _made_from(arguments, this)
+
+
+def _made_from(arguments: Arguments, this: Value = None) -> Value:
+    first, trace = argument(arguments, 0), trace_of(this, *arguments, most=200)
+    if type(first) is List:
+        return List([Unknown(trace, True)], first.items.trace, first.items.filled_at)
+    return first if type(first) in (Given, Reply) and len(arguments) == 1 else Unknown(trace)
+
+
+def _has_only_unknowns(machine: Machine, function: Function, this: Value, arguments: Arguments) -> bool:
+    if not arguments or type(arguments[0]) is not Unknown or arguments[0].holds or arguments[0].origin:
+        return False
+    is_plain = function.scope.parent is None and len(function.source) > 300
+    return (
+        is_plain
+        and all(type(each) in (Unknown, str) for each in arguments)
+        and not machine.vocabulary.names_a_cap(function.source)
+    )
+
+
+def _run(
+    machine: Machine,
+    function: Function,
+    routine: Routine,
+    this: Value,
+    arguments: Arguments,
+    visit: Visit | None = None,
+    is_helper: bool = False,
+) -> Outcome:
+    running, paths = machine.running, machine.paths
+    is_outermost = routine not in machine.open_routines
+    if not is_outermost and _walks_the_unknown(machine, routine, arguments):
+        return _made_from(arguments[:1])
+    if len(running) > DEEPEST:
+        raise GivenUp("its calls nest too deeply")
+    machine.spend(4)
+    signature, frame = routine.signature, Frame(machine, function)
+    scope = Scope(function.scope, function.scope.unit, frame)
+    frame.on_yield, frame.is_helper, frame.born = visit, is_helper, scope.born
+    scope.fields = dict.fromkeys(signature.variables, UNDEFINED)
+    if not routine.is_arrow:
+        scope.fields["this"], scope.fields["super"] = this, function
+        if signature.uses_arguments:
+            scope.fields["arguments"] = List(arguments)
+    end = paths.target()
+    frame.labels.append(Label("return", "", end))
+    machine.open_routines.add(routine)
+    running.append(frame)
+    try:
+        for index, parameter in enumerate(signature.parameters.items):
+            value = arguments[index] if index < len(arguments) else UNDEFINED
+            if type(parameter) is Name and type(value) is not Given:
+                scope.fields[parameter.name] = value
+            elif type(parameter) is Spread:
+                bind(machine, parameter.source, List(arguments[index:]), scope, declare)
+            else:
+                bind(machine, parameter, value, scope, declare)
+        return paths.reach(end, lambda: machine.execute(signature.body, scope))
+    finally:
+        running.pop()
+        if is_outermost:
+            machine.open_routines.discard(routine)
+
+
+def _walks_the_unknown(machine: Machine, routine: Routine, arguments: Arguments) -> bool:
+    """A recursion over data that is not known would never end. It makes no model call, and its tests are undecided."""
+    calls = machine.tally.progress.calls
+    idle = [
+        each
+        for each in machine.running
+        if each.function and each.function.routine is routine and each.progress.calls == calls
+    ]
+    if not idle or any(type(each) in (Function, Native) for each in arguments):
+        return len(idle) > 60  # A wrapper that is entered again with another callback is no recursion.
+    is_unknown = isinstance(argument(arguments, 0), Unknown | Choice)
+    return len(idle) > 60 or (
+        idle[-1].forks < machine.paths.forks and len(idle) > (0 if is_unknown and not routine.is_async else 3)
+    )
+
+
+def construct(machine: Machine, class_: Value, arguments: Arguments, this: Object | None = None) -> Value:
+    """`this` is given where a subclass calls its parent."""
+    if type(class_) is Choice:
+        return value_of(machine.paths.split(class_, lambda each: construct(machine, each, arguments, this)))
+    if type(class_) is Native:
+        return class_.run(this, arguments)
+    if type(class_) is not Function:
+        return made_outside(machine, class_, arguments, this)
+    this = this or Object(machine.member(class_, "prototype"))
+    if class_.prototype is None:
+        set_up_fields(machine, class_, this)
+    if class_.routine is not None:
+        result = value_of(_run(machine, class_, class_.routine, this, arguments))
+        return result if isinstance(result, Object) else this
+    if class_.prototype is not None:
+        construct_parent(machine, class_, arguments, this)
+    return this
+
+
+def construct_parent(machine: Machine, class_: Function, arguments: Arguments, this: Object) -> None:
+    construct(machine, class_.prototype, arguments, this)
+    set_up_fields(machine, class_, this)
+
+
+def set_up_fields(machine: Machine, class_: Function, this: Object) -> None:
+    scope = _with_this(machine, class_, this)
+    for member in class_.class_.members if class_.class_ else ():
+        if type(member) is Property and member.kind == "field" and not member.is_static:
+            define(machine, this, member, scope)
+
+
+def _with_this(machine: Machine, class_: Function, this: Value) -> Scope:
+    scope = Scope(class_.scope, class_.scope.unit, Frame(machine, class_))
+    scope.fields.update({"this": this, "super": class_})
+    return scope
+
+
+def make_class(machine: Machine, code: ClassOf, outer: Scope) -> Function:
+    scope = outer.inner()
+    class_ = scope.fields[code.name] = Function(code.constructor, scope, code)
+    class_.home = class_.fields["prototype"] = prototype = object_of(constructor=class_)
+    if code.parent is not None:
+        class_.prototype = parent = machine.evaluate(code.parent, scope)
+        is_own = type(parent) is Function
+        # What a dependency's class has is like what the caller gives: there if it is used, and else left out.
+        name = parent.name if isinstance(parent, Unknown | Native) else ""
+        prototype.prototype = machine.member(parent, "prototype") if is_own else Given(None, name, "inherited")
+    statics = _with_this(machine, class_, class_)
+    for member in code.members:
+        if type(member) is Property and member.kind != "field":
+            define(machine, class_ if member.is_static else prototype, member, scope)
+    for member in code.members:
+        if isinstance(member, Block):
+            machine.execute(member, statics)
+        elif member.kind == "field" and member.is_static:
+            define(machine, class_, member, statics)
+    return class_
+
+
+def define(machine: Machine, target: Object, member: Property, scope: Scope) -> None:
+    """Gives a field, a method or an accessor to an object that is being made."""
+    key, value = key_of(machine, machine.evaluate(member.key, scope)), machine.evaluate(member.value, scope)
+    if type(member.value) is Routine and type(value) is Function:
+        value.home = target
+    if member.kind in ("get", "set"):
+        accessor = target.fields.get(key)
+        accessor = accessor if type(accessor) is Accessor else Accessor()
+        accessor.fields[member.kind], value = value, accessor
+    target.fields[key] = value

@@ -1,0 +1,136 @@
+"""Puts the parts of the machine together, and runs an entry point."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from bundlescan.frontend.summaries import Summaries
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.modules.module import Module, Unit
+from bundlescan.rehearsal import calls, expressions, iteration, members, promises, statements
+from bundlescan.rehearsal.bindings import Bindings
+from bundlescan.rehearsal.caller import arguments_for
+from bundlescan.rehearsal.casting import Offered, class_for
+from bundlescan.rehearsal.library import lists, objects, platform, waiting
+from bundlescan.rehearsal.machine import Builtins, Function, Handlers, Machine, Notes, Setting
+from bundlescan.rehearsal.model import Recognised, Retried
+from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, attempt
+from bundlescan.rehearsal.tally import Endless, GivenUp, Progress
+from bundlescan.rehearsal.values import Object, Value, is_nullish
+from bundlescan.rehearsal.vocabulary import Vocabulary
+
+_HANDLERS = Handlers(expressions.HANDLERS | statements.HANDLERS)
+_BUILTINS = Builtins(lists.BUILTINS | objects.BUILTINS | platform.BUILTINS | waiting.BUILTINS)
+MOST_STEPS, STEPS_PER_ENTRY = 50_000, 130_000
+"""Of one run, and of all runs of one entry point. A step is about one statement."""
+
+
+class Run(NamedTuple):
+    progress: Progress
+    is_endless: bool
+    is_given_up: bool
+    is_refused: bool
+    """It throws before its first model call."""
+    doubts: set[str]
+    """Why its count cannot be trusted."""
+    exits: int
+    """The trace of the undecided tests that may have ended it sooner."""
+    notes: Notes
+
+
+class Interpreter(Machine):
+    """For one entry point. Its modules are set up once, and each run is taken back before the next."""
+
+    call, member, each, awaited = calls.call, members.member, iteration.each, promises.awaited
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        summaries: Summaries,
+        module: Module,
+        names: Sequence[str],
+        classes: Mapping[str, Offered],
+    ) -> None:
+        """`names` lead from the module's exports to the entry point."""
+        super().__init__(_HANDLERS, _BUILTINS, vocabulary)
+        self.bindings = Bindings(self, summaries)
+        self._module, self._names, self._start = module, names, self.paths.last
+        self._classes = classes
+        self.steps_taken = 0
+
+    def class_for(self, option: str, method: str) -> str | None:
+        return class_for(self.vocabulary, self._classes, option, method)
+
+    def instance_of(self, class_: str, path: tuple[str, ...]) -> Value:
+        """The options of its constructor belong to no call of the entry point."""
+        value = self.bindings.exported(self._classes[class_].module, class_)
+        here = self.paths.last
+        made = calls.construct(self, value, arguments_for(self, (f"{path[0]}:{class_}",)))
+        self.paths.last = here  # The caller made it before the call, so every path has it.
+        return made
+
+    def binding(self, unit: Unit, name: str) -> Value:
+        return self.bindings.read(unit.module, unit.current(name))
+
+    def rebind(self, unit: Unit, name: str, value: Value) -> None:
+        self.bindings.write(unit.module, unit.current(name), value)
+
+    def run(self, setting: Setting | None = None) -> Run:
+        tally = self.tally
+        self.paths.go_to(self._start)
+        tally.progress, tally.exits, tally.doubts, tally.within = Progress(), 0, set(), ()
+        allowance = min(MOST_STEPS, STEPS_PER_ENTRY - self.steps_taken)
+        self.notes, self.steps_left, is_endless, is_given_up = Notes(setting), allowance, False, False
+        outcome: Outcome = UNDEFINED
+        try:
+            if (outcome := attempt(self._play)) is DEAD_END:
+                tally.doubts.add("it waits for something that was not followed")
+        except Recognised:
+            return self.run(setting)
+        except Retried:
+            pass
+        except Endless:
+            is_endless = True
+        except (GivenUp, RecursionError) as reason:
+            tally.doubts.add(str(reason))
+            is_given_up = True
+        finally:
+            self.steps_taken += allowance - self.steps_left
+        is_refused = type(outcome) is Jump and not tally.progress.calls
+        return Run(tally.progress, is_endless, is_given_up, is_refused, tally.doubts, tally.exits, self.notes)
+
+    def made_by(self, maker: Function, count: float) -> Value:
+        self.paths.go_to(self._start)
+        self.steps_left = MOST_STEPS
+        return self.call(maker, UNDEFINED, [count])
+
+    def _play(self) -> Outcome:
+        this: Value = UNDEFINED
+        value = self.bindings.exported(self._module, self._names[0])
+        if not isinstance(value, Object):
+            value = self.bindings.exported(self._module, "default")
+        for number, name in enumerate(self._names[1:]):
+            this = self._holder_of(value, name, this, number)
+            value = self.member(this, name)
+        result = self._use(value, this, len(self._names))
+        if type(result) is iteration.Generator or not is_nullish(self.member(result, "@@asyncIterator", True)):
+            self.each(result, lambda _: UNDEFINED)
+        while promises.next_task(self):
+            pass
+        return UNDEFINED
+
+    def _holder_of(self, value: Value, name: str, this: Value, number: int) -> Value:
+        """A name such as `createAgent.run` passes through what a function gives."""
+        if type(value) is Function and (not isinstance(self.member(value, name), Object) or name in ("call", "apply")):
+            return self._use(value, this, number)
+        return value
+
+    def _use(self, function: Value, this: Value, number: int) -> Value:
+        arguments = arguments_for(self, (str(number),))
+        prototype = function.fields.get("prototype") if type(function) is Function else None
+        if type(function) is Function and (
+            function.class_ or (isinstance(prototype, Object) and prototype.fields.keys() - {"constructor"})
+        ):
+            made = self.awaited(calls.construct(self, function, arguments))
+            self.tally.progress = Progress()  # What a constructor does is no part of a call of a method.
+            return made
+        return self.awaited(self.call(function, this, arguments))

@@ -1,0 +1,244 @@
+"""The state of a rehearsal, and the operations that its parts need from each other."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from typing import NamedTuple, cast
+
+from bundlescan.ir.script import Call, ClassOf, Code, Routine
+from bundlescan.modules.module import Unit
+from bundlescan.rehearsal.paths import Outcome, Paths, Target
+from bundlescan.rehearsal.tally import GivenUp, Tally
+from bundlescan.rehearsal.values import CLOCK, Arguments, Cells, Given, Native, Object, Site, Value
+from bundlescan.rehearsal.vocabulary import Vocabulary
+
+type Visit = Callable[[Value], Outcome]
+type Handler[C: Code] = Callable[[Machine, C, Scope], Outcome]
+type Builtin = Callable[[Machine, Value, Arguments], Value]
+
+LONGEST_HELPER, CHECK_EVERY = 1200, 100
+"""In steps."""
+STEPS_PER_FORK = 5
+LONGEST_START = 15_000
+"""The steps before the first model call."""
+
+
+class Label(NamedTuple):
+    kind: str
+    """The jump that leads there."""
+    name: str
+    target: Target
+    needs_name: bool = False
+
+
+class Frame:
+    """One run of a function."""
+
+    __slots__ = ("born", "forks", "function", "is_helper", "labels", "on_yield", "progress", "steps_left")
+
+    def __init__(self, machine: Machine, function: Function | None = None) -> None:
+        self.function = function
+        self.labels: list[Label] = []
+        self.on_yield: Visit | None = None
+        self.born, self.is_helper = 0, False
+        """It gives its result at once, as a function that waits for a model does not."""
+        self.progress, self.forks, self.steps_left = machine.tally.progress, machine.paths.forks, machine.steps_left
+        """As they were when it started."""
+
+
+class TooLong(Exception):
+    """A helper takes more steps than it is worth."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+
+
+class Scope(Cells):
+    """One without a parent is that of a top-level statement, whose variables are the module's."""
+
+    __slots__ = ("frame", "parent", "unit")
+
+    def __init__(self, parent: Scope | None, unit: Unit, frame: Frame) -> None:
+        self.fields, self.born, self.parent, self.unit, self.frame = {}, next(CLOCK), parent, unit, frame
+
+    def inner(self) -> Scope:
+        return Scope(self, self.unit, self.frame)
+
+
+class Function(Object):
+    __slots__ = ("class_", "home", "made_by", "routine", "scope")
+
+    def __init__(self, routine: Routine | None, scope: Scope, class_: ClassOf | None = None) -> None:
+        self.fields, self.born, self.prototype = {}, next(CLOCK), None
+        self.routine, self.scope, self.class_ = routine, scope, class_
+        self.home: Object | None = None
+        """The object whose prototype `super` means."""
+        self.made_by: Function | None = None
+        """The function that made it from one number, as stop conditions are made."""
+
+    @property
+    def source(self) -> bytes:
+        return self.scope.unit.text[self.routine.span.start : self.routine.span.end] if self.routine else b""
+
+
+class Handlers(dict[type[Code], Handler[Code]]):
+    def of[C: Code](self, kind: type[C]) -> Callable[[Handler[C]], Handler[C]]:
+        def register(handler: Handler[C]) -> Handler[C]:
+            self[kind] = cast("Handler[Code]", handler)
+            return handler
+
+        return register
+
+
+class Builtins(dict[str, Builtin]):
+    """The platform's functions, by names such as `Object.keys`, `list.push` and `setTimeout`."""
+
+    def named(self, holder: str, *names: str) -> Callable[[Builtin], Builtin]:
+        def register(builtin: Builtin) -> Builtin:
+            self.update({f"{holder}.{name}" if holder else name: builtin for name in names})
+            return builtin
+
+        return register
+
+
+class Setting(NamedTuple):
+    """The one option that the caller gives."""
+
+    path: tuple[str, ...]
+    value: Value
+
+
+class Findings:
+    """What the runs of one entry point learn about it."""
+
+    def __init__(self) -> None:
+        self.model_calls: set[str] = set()
+        """The labels of calls that were found to ask a model, whatever their names."""
+        self.instances: dict[tuple[str, ...], str] = {}
+        """The class of each option that is an instance of the package's own, by its path."""
+        self.skipped: dict[Routine, int] = {}
+        """Helpers that take too long, each with the doubt that skipping it leaves."""
+        self.passed_checks: set[Code] = set()
+        """Checks of the arguments that would have thrown. A caller who gets as far as the model has passed them."""
+
+
+class Notes:
+    """What one run met on any of its paths."""
+
+    def __init__(self, setting: Setting | None) -> None:
+        self.setting = setting
+        self.options: list[Given] = []
+        self.fallbacks: dict[tuple[str, ...], float] = {}
+        """The numbers that stood in for options, by their paths."""
+        self.conditions: dict[Function, None] = {}
+        """The makers of the stop conditions that were called."""
+        self.suspects: dict[str, int] = {}
+        """The labels of calls that may ask a model, each with a rank. The lowest is the likeliest."""
+        self.results: dict[Code, bool | None] = {}
+        """How each `if` first came out."""
+        self.units: dict[Code, Unit] = {}
+        """Of the comparisons."""
+        self.compared_at = math.inf
+        """The steps that were left at the last comparison."""
+        self.failed_at: tuple[int, int] | None = None
+        """The model calls and the forks before a cap threw."""
+        self.last_check: tuple[Code, int] | None = None
+        """The last `if` that threw, and the model calls before it."""
+        self.is_asked = False
+        """Whether the code looked for tool calls in a reply."""
+        self.set_aside = 0
+        """`Paths.set_aside` at the last model call."""
+
+
+class Machine(ABC):
+    def __init__(self, handlers: Handlers, builtins: Builtins, vocabulary: Vocabulary) -> None:
+        self._handlers, self.builtins, self.vocabulary = handlers, builtins, vocabulary
+        self.words = vocabulary.meanings
+        self.tally = Tally()
+        self.paths = Paths(self.tally)
+        self.findings, self.notes = Findings(), Notes(None)
+        self.steps_left = 0
+        self.calls: list[Site] = []
+        """Those that are under way, outermost first."""
+        self.running: list[Frame] = []
+        self._next_check = self._forks = 0
+        self.asking: list[tuple[Call, Arguments]] = []
+        """The calls under way that lead to a model by their names."""
+        self.open_routines: set[Routine] = set()
+        self.loops: list[Site] = []
+        self.agenda = Object()
+        """Holds the tasks that wait for their turn."""
+        self._natives: dict[str, Native] = {}
+
+    def execute(self, code: Code, scope: Scope) -> Outcome:
+        return self._handlers[type(code)](self, code, scope)
+
+    def evaluate(self, code: Code, scope: Scope) -> Value:
+        """An expression leaves by an Escape, and never gives a jump."""
+        return self._handlers[type(code)](self, code, scope)  # type: ignore[return-value]
+
+    def test(self, code: Code, scope: Scope) -> Value:
+        """A number that is tested is compared with 0, as in `while (left--)`."""
+        value = self.evaluate(code, scope)
+        if type(value) is float:
+            self.tally.compared(code, "!==", value, 0.0, value != 0)
+            self.notes.compared_at = self.steps_left
+        return value
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps + STEPS_PER_FORK * (self.paths.forks - self._forks)
+        self._forks = self.paths.forks
+        if self._next_check < self.steps_left < self._next_check + 2 * CHECK_EVERY:
+            return
+        self._next_check = self.steps_left - CHECK_EVERY
+        for frame in reversed(self.running):
+            if not frame.is_helper or frame.progress.rank != self.tally.progress.rank:
+                break
+            if frame.steps_left - self.steps_left > LONGEST_HELPER:
+                raise TooLong(frame)
+        is_lost = (
+            self.running
+            and not self.tally.progress.calls
+            and self.running[0].steps_left - self.steps_left > LONGEST_START
+        )
+        if self.steps_left < 0 or is_lost:
+            raise GivenUp("it takes too many steps")
+
+    def native(self, name: str) -> Native | None:
+        if name not in self._natives and (builtin := self.builtins.get(name)):
+            self._natives[name] = Native(lambda this, arguments: builtin(self, this, arguments), name)
+        return self._natives.get(name)
+
+    def site_through_call(self) -> Call | None:
+        """The call that is under way, for the function behind `call`, `apply` or `bind`."""
+        site = self.calls[-1].code if self.calls else None
+        return site if type(site) is Call else None
+
+    def send(self, receiver: Value, key: str, *arguments: Value) -> Value:
+        return self.call(self.member(receiver, key), receiver, arguments)
+
+    @abstractmethod
+    def call(self, function: Value, this: Value, arguments: Arguments, site: Call | None = None) -> Value: ...
+
+    @abstractmethod
+    def member(self, value: Value, key: Hashable, is_optional: bool = False) -> Value: ...
+
+    @abstractmethod
+    def each(self, source: Value, visit: Visit) -> Outcome:
+        """Visits the items of anything that can be iterated, until a visit jumps."""
+
+    @abstractmethod
+    def awaited(self, value: Value) -> Value: ...
+
+    @abstractmethod
+    def binding(self, unit: Unit, name: str) -> Value:
+        """A variable of a module, or a global one."""
+
+    @abstractmethod
+    def class_for(self, option: str, method: str) -> str | None: ...
+
+    @abstractmethod
+    def instance_of(self, class_: str, path: tuple[str, ...]) -> Value: ...
+
+    @abstractmethod
+    def rebind(self, unit: Unit, name: str, value: Value) -> None: ...

@@ -1,0 +1,38 @@
+"""Finds the function behind a method call, also where the receiver is not known."""
+
+from collections.abc import Hashable
+
+from bundlescan.rehearsal.machine import Machine
+from bundlescan.rehearsal.members import member
+from bundlescan.rehearsal.values import Given, Mark, Object, Reply, Unknown, Value
+
+_ALSO_OF_TEXTS = frozenset(("includes", "indexOf", "lastIndexOf", "slice", "concat", "at"))
+_ALSO_OF_TABLES = frozenset(("keys", "values", "entries"))
+
+
+def method_of(machine: Machine, receiver: Value, key: Hashable, is_optional: bool) -> Value:
+    """Something unknown that is used as a list, a promise, a stream or a function is taken to be one."""
+    if isinstance(receiver, Unknown) and type(key) is str and not isinstance(receiver.fields.get(key), Object):
+        for holder in _kinds_of(receiver, key):
+            if native := machine.native(f"{holder}.{key}"):
+                return native
+    found = member(machine, receiver, key, is_optional)
+    if type(found) is Given and found.parent and found.parent.role == "inherited" and not is_optional:
+        found.truth = True
+    return found
+
+
+def _kinds_of(receiver: Unknown, key: str) -> list[str]:
+    role = receiver.role if type(receiver) is Given else receiver.part if type(receiver) is Reply else ""
+    if receiver.type == "string" or role in ("text", "name", "reason"):
+        return ["text"]
+    is_list = role in ("tools", "messages", "list") or Mark.ITEMS in receiver.fields
+    kinds = ["promise", "object", *(["list"] if is_list or key not in _ALSO_OF_TEXTS | _ALSO_OF_TABLES else [])]
+    if key == "slice" and role in ("", "needed"):
+        kinds.append("list")
+    if type(receiver) is Reply:
+        return [*kinds, "stream"]
+    if role == "tools":
+        return [*kinds, "tools"]
+    # `model.call(messages)` and `tool.call(input)` are methods of their own.
+    return kinds if key == "call" and role in ("model", "tool", "needed") else [*kinds, "function"]

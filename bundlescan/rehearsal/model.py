@@ -1,0 +1,205 @@
+"""The model, which answers every call by asking for one tool."""
+
+from collections.abc import Hashable, Iterator
+
+from bundlescan.ir.script import Call
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rehearsal.machine import Machine
+from bundlescan.rehearsal.paths import DEAD_END, Escape
+from bundlescan.rehearsal.tally import Request
+from bundlescan.rehearsal.values import (
+    Arguments,
+    Choice,
+    Given,
+    Items,
+    List,
+    Mark,
+    Object,
+    Reply,
+    Trace,
+    Unknown,
+    Value,
+    is_absent,
+    is_nullish,
+    trace_of,
+)
+
+DEEPEST_REQUEST = 3
+
+
+class Recognised(Exception):
+    """A call turned out to be a model call, so the run must start again."""
+
+
+class Retried(Exception):
+    """The run starts over after its cap threw. Retries are not counted."""
+
+
+def ask(machine: Machine, site: Call, arguments: Arguments) -> Reply:
+    tally, notes = machine.tally, machine.notes
+    way, rounds = frozenset([each.code for each in machine.calls]), tally.progress.rounds
+    if rounds and rounds[-1].way == way and rounds[-1].tools == tally.progress.tools:
+        # The same call again with no tool in between is a retry, if the last reply may have been good enough.
+        is_inside_agent = len(machine.loops) > 1 or rounds[0].tools < rounds[-1].tools
+        if is_inside_agent and machine.paths.set_aside > notes.set_aside:
+            raise Escape(DEAD_END)
+    calls, forks = notes.failed_at or (None, 0)
+    if calls == tally.progress.calls and forks < machine.paths.forks and any(each.way == way for each in rounds):
+        raise Retried
+    notes.set_aside = machine.paths.set_aside
+    for key, value in fields_of(machine, arguments, 1):
+        if machine.vocabulary.is_cap(key) and not is_nullish(value) and _count_in(value) != 1:
+            tally.doubts.add("a dependency runs a loop of its own")
+    names = [frame.function.routine.name for frame in machine.running[1:] if frame.function and frame.function.routine]
+    via = tuple(dict.fromkeys(filter(None, names)))
+    tally.called_model(way, machine.calls[-1], via, tuple(machine.loops), _request(machine, site, arguments))
+    return Reply(Trace.FIRST_ROUND << len(rounds), "answer")
+
+
+def _count_in(cap: Value) -> Value:
+    return cap.holds[0] if isinstance(cap, Unknown) and cap.holds else cap
+
+
+def fields_of(machine: Machine, arguments: Arguments, depth: int = DEEPEST_REQUEST) -> Iterator[tuple[str, Value]]:
+    """Those of the objects in a call, nearest first."""
+    waiting = [(each, 0) for each in arguments]
+    for holder, level in waiting:
+        holder = machine.paths.settled(holder)
+        if type(holder) is Choice:
+            waiting += (holder.then, level), (holder.otherwise, level)
+        elif type(holder) is Unknown:
+            waiting += [(each, level) for each in holder.holds]
+        elif type(holder) is Object and level < depth and len(waiting) < 200:
+            for key, value in [*holder.fields.items()]:
+                if type(key) is str:
+                    yield key, machine.paths.settled(value)
+                    waiting.append((value, level + 1))
+
+
+def messages_in(machine: Machine, arguments: Arguments) -> Value:
+    """The list of messages in a call, or None."""
+    found = [value for key, value in fields_of(machine, arguments) if "messages" in machine.words(key)]
+    found += [each for each in map(machine.paths.settled, arguments) if _is_list(each)]
+    lists = [each for each in found if _is_list(each) or not is_absent(each)]
+    return max(lists, key=lambda each: (trace_of(each) & Trace.ROUNDS).bit_count(), default=None)
+
+
+def _is_list(value: Value) -> bool:
+    if type(value) is Choice:
+        return _is_list(value.then) or _is_list(value.otherwise)
+    if type(value) is Given:
+        return value.role == "messages" or Mark.ITEMS in value.fields
+    return type(value) is List or type(value) is Reply
+
+
+def _request(machine: Machine, site: Call, arguments: Arguments) -> Request:
+    messages = messages_in(machine, arguments)
+    for outer in reversed(machine.asking):
+        if not _is_list(messages) and _is_list(found := messages_in(machine, outer[1])):
+            messages, (site, arguments) = found, outer  # It was put into a form that could not be followed.
+    ids = [value for key, value in fields_of(machine, arguments, 2) if "session" in machine.words(key)]
+    is_session = "session" in machine.words(site.label) or any(not is_nullish(each) for each in ids)
+    lists, filled_at = [messages], None
+    for each in lists:
+        if type(each) is Choice:
+            lists += each.then, each.otherwise
+        elif isinstance(each, Object | Unknown) and type(items := each.fields.get(Mark.ITEMS)) is Items:
+            filled_at = filled_at or items.filled_at
+    is_whole = _is_list(messages) and not is_session
+    return Request(trace_of(messages, most=400), filled_at, is_whole, trace_of(*arguments))
+
+
+def part_of(machine: Machine, reply: Reply, key: Hashable) -> Value:
+    if type(key) is not str:
+        return Reply(reply.trace, "other", None)
+    if key not in reply.members:
+        reply.members[key] = _part(machine, reply, key)
+    return reply.members[key]
+
+
+def _part(machine: Machine, reply: Reply, key: str) -> Value:
+    words, trace = machine.words(key), reply.trace
+    if key == "length":
+        return 1.0 if reply.part == "list" else Unknown(trace | Trace.SIZE, reply.truth, "number")
+    if key.isdigit():
+        return Reply(trace, "item") if key == "0" else UNDEFINED
+    if reply.part == "reason":
+        return reply
+    if reply.part == "last" and words & {"tool-calls", "tool-call"}:
+        return Reply(trace, "other", None, key)
+    if "tool-calls" in words or "tool-call" in words:
+        machine.notes.is_asked = True
+        call = Reply(trace | Trace.ASKED, "call")
+        return List([call], trace) if "tool-calls" in words else call
+    if "finish-reason" in words:
+        machine.notes.is_asked = True
+        return Reply(trace, "reason")
+    if "mishap" in words or key.startswith("@@") or key == "then":
+        return UNDEFINED
+    if "token-count" in words or key == "index":
+        return 0.0
+    if "kind" in words:
+        reply.members["kind is read"] = True
+        return Reply(trace, f"kind of {reply.part}")
+    if "tool-name" in words:
+        return Reply(trace | Trace.ASKED, "name", name=key)
+    if "reply-list" in words:
+        return Reply(trace, "list", None if "reply-text" in words else True, key)
+    is_sure = "reply-part" in words or (reply.part in ("call", "item") and "tool-input" in words)
+    return Reply(trace, "role" if key == "role" else "call" if reply.part == "call" else "other", is_sure or None, key)
+
+
+def says(machine: Machine, reply: Reply, text: str) -> bool | None:
+    """Whether a part of the reply equals a text."""
+    words = machine.words(text)
+    match reply.part:
+        case "name":
+            return False
+        case "role":
+            return "assistant" in words
+        case "reason":
+            return None if text.isupper() and "tool-use" not in words and "ending" in words else "tool-use" in words
+        case "kind of item" | "kind of call":
+            machine.notes.is_asked |= "tool-use" in words
+            return "tool-use" in words
+        case "kind of last":
+            return (True if "last-chunk" in words else None) if "ending" in words else False
+        case "kind of chunk" if "ending" in words:
+            return False
+    if reply.part.startswith("kind of") and "tool-use" in words:
+        machine.notes.is_asked = True
+        return True
+    return False if "mishap" in words or ("aside" in words and reply.part.startswith("kind of")) else None
+
+
+def chunks_of(reply: Reply) -> Iterator[Reply]:
+    """The items of a list in the reply, or of its stream. Where chunks have kinds, a second one ends the stream."""
+    if reply.part == "list":
+        item = reply.members.setdefault("0", Reply(reply.trace, "item"))
+        assert type(item) is Reply
+        yield item
+        return
+    yield (first := Reply(reply.trace, "chunk"))
+    if "kind is read" in first.members:
+        yield Reply(reply.trace, "last")
+
+
+def unknown_member(machine: Machine, value: Unknown, key: Hashable) -> Value:
+    if type(key) is not str:
+        return Given(None, "tool", "tool") if type(key) is Reply and key.part == "name" else Unknown(value.trace)
+    words, is_cap = machine.words(key), machine.vocabulary.is_cap(key)
+    if value.origin and ("tool-calls" in words or "tool-call" in words or "finish-reason" in words):
+        machine.findings.model_calls.add(value.origin.label)
+        raise Recognised
+    for source in reversed(value.holds):
+        if isinstance(source, Object | Given) and (found := machine.member(source, key, True)) is not UNDEFINED:
+            if is_cap and is_absent(found):
+                break  # The code that made the value may have a default for it.
+            return found
+    if "mishap" in words or key == "then":
+        return UNDEFINED
+    trace = value.trace & ~Trace.CAP | is_cap * Trace.CAP | (key == "length" and value.type == "string") * Trace.SIZE
+    # It is no write of the program's. Keeping it makes each test of the same field come out the same way.
+    found = value.fields[key] = Unknown(trace, name=key)
+    found.origin = value.origin
+    return found

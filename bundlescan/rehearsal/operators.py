@@ -1,0 +1,273 @@
+"""JavaScript's operators, on values that may be unknown."""
+
+import math
+import operator
+from collections.abc import Callable
+
+from bundlescan.ir.script import Binary, Code
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rehearsal.caller import is_cap
+from bundlescan.rehearsal.machine import Function, Machine, Scope
+from bundlescan.rehearsal.model import says
+from bundlescan.rehearsal.values import (
+    AnyKey,
+    Cells,
+    Choice,
+    Given,
+    Mark,
+    Native,
+    Object,
+    Reply,
+    Table,
+    Trace,
+    Unknown,
+    Value,
+    is_absent,
+    is_nullish,
+    number_of,
+    text_of,
+    trace_of,
+)
+
+ORDERINGS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda one, other: one / other if other else one * math.inf,
+    "%": math.fmod,
+    "**": math.pow,
+}
+_TYPES = {bool: "boolean", float: "number", str: "string", Function: "function", Native: "function"}
+_TYPES_BY_ROLE = {"text": "string", "function": "function", "": "", "needed": "", "result": ""}
+LONG_TEXT = 200
+"""The messages of a rehearsal are shorter than this."""
+LARGE = 4000
+"""So is every number that is not known: a bound this large is one on tokens, bytes or milliseconds."""
+
+
+def each_way(machine: Machine, value: Value, work: Callable[[Value], Value]) -> Value:
+    """For work that writes nothing."""
+    value = machine.paths.settled(value)
+    if type(value) is not Choice:
+        return work(value)
+    return machine.paths.choice(
+        value.test, each_way(machine, value.then, work), each_way(machine, value.otherwise, work)
+    )
+
+
+def negated(machine: Machine, value: Value) -> Value:
+    if (truth := machine.paths.truth(value)) is not None:
+        return not truth
+    if type(value) is Choice and type(value.then) is bool and type(value.otherwise) is bool:
+        return Choice(value.test, not value.then, not value.otherwise)
+    return machine.paths.choice(value, False, True)
+
+
+def lacks(machine: Machine, value: Value, or_null: bool = True) -> Value:
+    """`value == null`, or `value === undefined`."""
+    if type(value) is Choice:
+        return each_way(machine, value, lambda each: lacks(machine, each, or_null))
+    if isinstance(value, Unknown) and type(value) is not Given:
+        # What is not known is taken to be either truthy or nothing at all.
+        return False if value.type else negated(machine, value)
+    return is_nullish(value) if or_null else is_absent(value)
+
+
+def type_of(machine: Machine, value: Value) -> Value:
+    if type(value) is Choice:
+        return each_way(machine, value, lambda each: type_of(machine, each))
+    if is_absent(value):
+        return "undefined"
+    if not isinstance(value, Unknown):
+        return _TYPES.get(type(value), "object")
+    known = value.type
+    if type(value) is Given:
+        known = known or _TYPES_BY_ROLE.get(value.role, "object") or ("object" if value.members else "")
+    elif type(value) is Reply and value.truth and value.part not in ("other", "call"):
+        known = "string" if value.part in ("name", "reason", "role") or value.part.startswith("kind") else "object"
+    if not known and "typeof " not in value.fields:
+        value.fields["typeof "] = Unknown(value.trace, True, "string", "defined" if value.truth else "")
+    return known or value.fields["typeof "]
+
+
+def equal(machine: Machine, left: Value, right: Value, is_loose: bool = False) -> Value:
+    if type(left) is Choice:
+        return each_way(machine, left, lambda each: equal(machine, each, right, is_loose))
+    if type(right) is Choice or (isinstance(right, Unknown) and not isinstance(left, Unknown)):
+        return equal(machine, right, left, is_loose)
+    if is_nullish(left) or is_nullish(right):
+        nothing, other = (right, left) if is_nullish(right) else (left, right)
+        if nothing is None and not is_loose and (type(other) is Given or not isinstance(other, Unknown)):
+            return other is None
+        return lacks(machine, other, is_loose)
+    if isinstance(left, Unknown):
+        return left is right or _may_equal(machine, left, right)
+    if is_loose and type(left) is not type(right) and not isinstance(left, Cells) and not isinstance(right, Cells):
+        return number_of(left) == number_of(right)
+    return type(left) is type(right) and left == right
+
+
+def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
+    for one, other in (left, right), (right, left):
+        if type(one) is Reply and one.part == "name" and isinstance(other, Given | AnyKey):
+            return True
+    truth = machine.paths.truth(left)
+    if not isinstance(right, Unknown) and truth is not None and truth is not machine.paths.truth(right):
+        return False
+    if isinstance(right, Object) or type(left) is AnyKey or (left.name == "defined" and right == "undefined"):
+        return False
+    if type(left) is Reply and type(right) is str and (known := says(machine, left, right)) is not None:
+        return known
+    if type(left) is Given and (left.role, right) in (("result", True), ("needed", True)):
+        return True
+    if type(right) is bool and left.type in ("", "boolean") and type(left) is not Given:
+        return left if right else negated(machine, left)
+    if type(right) is float and right == 0 and left.type == "number":
+        return negated(machine, left)
+    if isinstance(right, Unknown):
+        return Unknown(left.trace | right.trace, type="boolean")
+    # The same question gets the same answer, and a value cannot equal two constants.
+    answers = {key: each for key, each in left.fields.items() if type(key) is tuple}
+    if any(key != (right,) and machine.paths.truth(each) for key, each in answers.items()):
+        return False
+    return left.fields.setdefault((right,), Unknown(left.trace, type="boolean"))
+
+
+def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Value) -> Value:
+    sign = code.operator
+    is_ordering, machine.notes.units[code] = sign in ORDERINGS, scope.unit
+    if float in (type(left), type(right)):
+        machine.notes.compared_at = machine.steps_left
+    if type(left) is float and type(right) is float:
+        holds = ORDERINGS[sign](left, right) if is_ordering else (left == right) == (sign[0] == "=")
+        machine.tally.compared(code, sign, left, right, holds)
+        return holds
+    if is_ordering:
+        result = _ordered(machine, code, scope, left, right)
+    else:
+        result = equal(machine, left, right, len(sign) == 2)
+        result = result if sign[0] == "=" else negated(machine, result)
+        if type(result) is bool and float in (type(left), type(right)):
+            machine.tally.compared(code, sign, math.nan, math.nan, result)
+    is_open = machine.paths.truth(result) is None
+    if not (is_open or Choice in (type(left), type(right))):
+        return result
+    bounds = [each for each in (left, right) if type(each) is float and 1 < each < math.inf]
+    involves_cap = trace_of(left, right, most=0) & Trace.CAP or (
+        (is_ordering or bounds) and _names_a_cap(machine, code, scope)
+    )
+    if not involves_cap and (not bounds or trace_of(left, right, most=0) & (Trace.CLOCK | Trace.SIZE)):
+        return result
+    mark = Trace.LIMIT | Trace.STOP * bool(involves_cap)
+    if not is_open:
+        machine.tally.exits |= mark  # A count that differs between paths shows no trend.
+        return result
+    return Unknown(trace_of(result, most=0) | mark, type="boolean")
+
+
+def _names_a_cap(machine: Machine, code: Binary, scope: Scope) -> bool:
+    return machine.vocabulary.names_a_cap(scope.unit.text[code.span.start : code.span.end])
+
+
+def _ordered(machine: Machine, code: Binary, scope: Scope, left: Value, right: Value) -> Value:
+    sign, holds = code.operator, ORDERINGS[code.operator]
+
+    def operand(value: Value) -> float | Unknown:
+        # What the caller's object counts is not known, where a cap that is left out is undefined.
+        is_count = type(value) is Given and not is_cap(machine, value) and _names_a_cap(machine, code, scope)
+        return value if isinstance(value, Unknown) and (is_count or not is_absent(value)) else number_of(value)
+
+    def ordered(one: float | Unknown, other: float | Unknown) -> Value:
+        if isinstance(one, float) and isinstance(other, float):
+            if type(left) is not Choice and type(right) is not Choice:
+                machine.tally.compared(code, sign, one, other, holds(one, other))
+            return holds(one, other)
+        for unknown, bound, decide in (one, other, holds), (other, one, lambda a, b: holds(b, a)):
+            if isinstance(unknown, Unknown) and isinstance(bound, float):
+                if not math.isfinite(bound) or bound >= (LONG_TEXT if unknown.trace & Trace.SIZE else LARGE):
+                    return decide(1.0, bound)
+                if (
+                    unknown.type == "number"
+                    and bound in (0, 1)
+                    and decide(0, bound) != decide(1, bound) == decide(2, bound)
+                ):
+                    return (
+                        negated(machine, unknown) if decide(0, bound) else negated(machine, negated(machine, unknown))
+                    )
+        return Unknown(trace_of(one, other, most=0), type="boolean")
+
+    return each_way(machine, left, lambda a: each_way(machine, right, lambda b: ordered(operand(a), operand(b))))
+
+
+def arithmetic(machine: Machine, site: Code, sign: str, left: Value, right: Value) -> Value:
+    if type(left) is not float or type(right) is not float:
+        return each_way(machine, left, lambda a: each_way(machine, right, lambda b: _mixed(machine, sign, a, b)))
+    if sign in ("+", "-"):
+        return machine.tally.summed(site, _ARITHMETIC[sign](left, right))
+    result = _mixed(machine, sign, left, right)
+    if sign == "%" and type(result) is float:
+        machine.tally.compared(site, "<", result, right, True)  # It is heading for the point where it wraps.
+    return result
+
+
+def _mixed(machine: Machine, sign: str, left: Value, right: Value) -> Value:
+    if sign == "+" and "string" in (type_of(machine, left), type_of(machine, right)):
+        return joined(machine, [left, right])
+    for each in left, right:
+        if isinstance(each, Cells) and not (type(each) is Given and is_cap(machine, each)):
+            return Unknown(trace_of(left, right, most=4), type="" if sign == "+" else "number")
+    try:
+        return _ARITHMETIC[sign](number_of(left), number_of(right))
+    except KeyError, ArithmeticError, ValueError:
+        return Unknown(type="number")
+
+
+def joined(machine: Machine, parts: list[Value]) -> Value:
+    """Some values as one text."""
+    if len(parts) == 1 and type(parts[0]) in (Reply, Given) and type_of(machine, parts[0]) == "string":
+        return parts[0]
+    if not any(isinstance(each, Cells | Choice) for each in parts):
+        text = "".join(map(text_of, parts))
+        if len(text) < 10 * LONG_TEXT:
+            return text
+    filled = [each for each in parts if each != ""]
+    if len(filled) == 1 and type(filled[0]) is Reply:
+        return filled[0]  # A name that is put together from the chunks of a stream.
+    return Unknown(trace_of(*parts, most=40), any(map(machine.paths.truth, parts)) or None, "string")
+
+
+def is_instance(machine: Machine, value: Value, class_: Value) -> Value:
+    if type(class_) is Native:
+        kind = ("Set" if value.is_set else "Map") if type(value) is Table else type(value).__name__
+        return class_.name.endswith("Array" if kind == "List" else kind) or (
+            class_.name == "Object" and isinstance(value, Cells)
+        )
+    if type(value) is Unknown and value.name and isinstance(class_, Unknown) and value.name == class_.name:
+        return True
+    if type(value) is Unknown or (type(value) is Reply and not isinstance(class_, Function)):
+        return Unknown(value.trace, type="boolean")
+    prototype = machine.member(class_, "prototype") if isinstance(class_, Object) else class_
+    while isinstance(value, Object):
+        value = value.prototype
+        if value is prototype or (
+            isinstance(value, Given) and isinstance(class_, Unknown) and value.name == class_.name
+        ):
+            return True
+    return False
+
+
+def has(machine: Machine, holder: Value, key: Value) -> Value:
+    """`key in holder`"""
+    if type(key) is AnyKey:
+        return holder is key.source or (isinstance(holder, Object) and key.source in holder.items_at(Mark.SOURCES))
+    name = key if isinstance(key, Unknown) else text_of(key)
+    if type(holder) is Object and name in holder.fields and type(holder.fields[name]) is not Choice:
+        return True
+    found = machine.member(holder, name, True) if isinstance(holder, Cells) else UNDEFINED
+    return negated(machine, lacks(machine, found, False))

@@ -1,0 +1,166 @@
+"""Calls of code that the package does not hold: the caller's functions, dependencies, and the methods of a reply."""
+
+from bundlescan.ir.script import Call
+from bundlescan.ir.terms import UNDEFINED
+from bundlescan.rehearsal.caller import is_cap, require
+from bundlescan.rehearsal.machine import Function, Machine
+from bundlescan.rehearsal.model import Recognised, ask, fields_of, messages_in
+from bundlescan.rehearsal.values import (
+    Arguments,
+    Given,
+    Items,
+    List,
+    Mark,
+    Native,
+    Object,
+    Reply,
+    Trace,
+    Unknown,
+    Value,
+    argument,
+    is_nullish,
+    trace_of,
+)
+
+MOST_INSTANCES = 6
+
+
+def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Arguments, site: Call | None) -> Value:
+    if type(function) is Reply:
+        return _reply_method(machine, function, this, arguments)
+    if type(function) is Given:
+        require(machine, function)
+        if function.parent and this is function.parent:
+            function.parent.called.add(function.name)
+            _look_for_class(machine, function.parent, function.name)
+    holder = this.name if isinstance(this, Unknown) and this.name.isidentifier() else ""
+    labels = [site.label if site else "", f"{holder}.{function.name}" if holder else function.name]
+    roles = {machine.vocabulary.role_of(label) for label in labels if label}
+    words = machine.words(labels[0]) | machine.words(function.name)
+    trace = trace_of(*arguments, most=40)
+    if site and _asks_a_model(machine, site, function, roles, arguments):
+        return ask(machine, site, arguments)
+    if "listens" in words or "emits" in words:
+        return _handle_events(machine, this, arguments, "listens" in words)
+    if "wraps-in-list" in words and len(arguments) == 1:
+        is_list = type(only := arguments[0]) is List or (type(only) is Given and only.role in ("tools", "messages"))
+        return only if is_list else List(() if is_nullish(only) else (only,))
+    callbacks = [each for each in arguments if type(each) in (Function, Native)]
+    if callbacks and "defers" not in words and not (type(function) is Given and messages_in(machine, arguments[:1])):
+        # A tracer, a lock or a retry helper runs the function that it is handed.
+        return machine.call(callbacks[0], UNDEFINED, [Unknown(truth=True), Unknown(truth=True)])
+    if "stores" in words and isinstance(this, Unknown) and type(this) is not Reply:
+        machine.paths.write(this, Mark.STORED, Unknown(_stored_in(this) | trace & Trace.CONTENT))
+    elif machine.tally.progress.calls and _runs_a_tool(function, this, roles, trace):
+        machine.tally.ran_tool()
+        output = Given(None, "result", "result")
+        output.trace = Trace.FIRST_ROUND << len(machine.tally.progress.rounds) - 1
+        return output
+    if arguments and type(first := arguments[0]) is Reply and first.part == "answer":
+        return first  # It parses or checks the reply.
+    result = _result_of(machine, function, this, arguments, trace)
+    if site and trace & (Trace.INPUT | Trace.ROUNDS) and "tool" not in roles:
+        _suspect(machine, site, function, result, "step" in roles, arguments)
+    if "copies" in words or (len(arguments) == 1 and type(arguments[0]) is float):
+        result.holds, result.truth = arguments, True
+    if "limits" in words:
+        machine.tally.exits |= Trace.LIMIT
+    if "trims" in words:
+        result.trace |= Trace.TRIMMED
+    return result
+
+
+def _look_for_class(machine: Machine, option: Given, method: str) -> None:
+    name = option.parent.name.removesuffix("s") if option.name == "*" and option.parent else option.name
+    is_stand_in = option.role in ("tool", "tools") or (option.role == "model" and name != "agent")
+    instances = machine.findings.instances
+    may_be_instance = option.path[0] and not is_stand_in and option.path not in instances
+    if may_be_instance and len(instances) < MOST_INSTANCES and (class_ := machine.class_for(name, method)):
+        instances[option.path] = class_
+        raise Recognised
+
+
+def _asks_a_model(machine: Machine, site: Call, function: Unknown, roles: set[str], arguments: Arguments) -> bool:
+    if site.label in machine.findings.model_calls:
+        return True
+    if "model" in roles:
+        # `provider.chat("some-model")` only picks one.
+        return any(not isinstance(each, str) and getattr(each, "role", "") != "model" for each in arguments)
+    if "transport" not in machine.words(site.label) | machine.words(function.name):
+        return False
+    keys = [machine.words(key) for key, _ in fields_of(machine, arguments)]
+    return any("messages" in each for each in keys) and any(each & {"given-model", "given-tools"} for each in keys)
+
+
+def _runs_a_tool(function: Unknown, this: Value, roles: set[str], trace: int) -> bool:
+    if "tool" in roles:
+        return True
+    if type(function) is not Given:
+        return False
+    is_the_tool = function.role in ("tool", "function")
+    return is_the_tool or bool(trace & Trace.ASKED and function.path[0] and not _is_in_tool(function.parent))
+
+
+def _is_in_tool(option: Given | None) -> bool:
+    return option is not None and (option.role in ("tool", "inherited") or _is_in_tool(option.parent))
+
+
+def _stored_in(holder: Value) -> int:
+    return trace_of(holder.fields.get(Mark.STORED)) if isinstance(holder, Unknown) else 0
+
+
+def _result_of(machine: Machine, function: Unknown, this: Value, arguments: Arguments, trace: int) -> Unknown:
+    trace |= function.trace | _stored_in(this) | (this.trace if isinstance(this, Unknown) else 0)
+    caps = [value for key, value in fields_of(machine, arguments, 1) if machine.vocabulary.is_cap(key)]
+    is_counted = caps or float in map(type, arguments) or (type(function) is Given and is_cap(machine, function))
+    if is_counted or (type(function) is Given and not trace & Trace.ROUNDS):
+        trace |= Trace.OUTSIDE
+    return Unknown(trace & ~Trace.ASKED | Trace.LIMIT * any(not is_nullish(each) for each in caps))
+
+
+def _suspect(machine: Machine, site: Call, function: Unknown, result: Unknown, is_step: bool, given: Arguments) -> None:
+    """A call that is sent the messages is a model call if the code then looks for tool calls in its result."""
+    if "hook" in machine.words(site.label) or Reply in map(type, given):
+        return
+    if is_step or type(function) is Given or messages_in(machine, given) is not None:
+        result.origin = site
+        if is_step or (machine.loops and type(function) is Given):
+            machine.notes.suspects.setdefault(site.label, 1 if is_step else 2)
+
+
+def _reply_method(machine: Machine, method: Reply, this: Value, arguments: Arguments) -> Value:
+    if "listens" in machine.words(method.name) and type(this) is Reply:
+        event = argument(arguments, 0)
+        if type(event) is str and not machine.words(event) & {"mishap", "aside"}:
+            machine.call(argument(arguments, 1), this, [Reply(this.trace, "chunk")])
+        return this
+    if arguments:
+        return Unknown(method.trace & ~Trace.ASKED | trace_of(*arguments, most=4))
+    return method
+
+
+def _handle_events(machine: Machine, emitter: Value, arguments: Arguments, listens: bool) -> Value:
+    event = argument(arguments, 0)
+    if not isinstance(emitter, Object | Unknown) or type(event) is not str:
+        return Unknown()
+    key = Mark.LISTENERS, event
+    listeners = emitter.fields.get(key)
+    listening = listeners.values if type(listeners) is Items else ()
+    if listens:
+        machine.paths.write(emitter, key, Items((*listening, argument(arguments, 1))))
+        return emitter
+    for listener in listening:
+        if type(listener := machine.paths.settled(listener)) is not Mark:
+            machine.call(listener, emitter, arguments[1:])
+    return bool(listening)
+
+
+def made_outside(machine: Machine, class_: Value, arguments: Arguments, this: Object | None) -> Value:
+    """An instance of a class from elsewhere has the fields that it was given."""
+    if this is not None:
+        sources = [each for each in arguments if type(each) in (Object, Given)][:1]
+        this.fields.setdefault(Mark.SOURCES, Items(tuple(sources)))
+        return this
+    made = Unknown(trace_of(*arguments, most=40), True, "object", class_.name if isinstance(class_, Unknown) else "")
+    made.holds = arguments
+    return made

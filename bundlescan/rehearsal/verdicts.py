@@ -1,0 +1,145 @@
+"""What one run shows: how many calls it makes, what stops it, and what becomes of its messages."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from bundlescan.ir.script import Binary, Code, Fixed, ForEach, Member, Repeat
+from bundlescan.model.facts import CallCount
+from bundlescan.rehearsal.interpreter import Run
+from bundlescan.rehearsal.tally import ROUNDING, SUM, Event, Round
+from bundlescan.rehearsal.values import Place, Site, Trace
+from bundlescan.rehearsal.vocabulary import Vocabulary
+
+_MAY_LIMIT = Trace.OUTSIDE | Trace.CAP | Trace.LIMIT | Trace.STOP
+
+
+class History(NamedTuple):
+    value: str
+    place: Place | None = None
+
+
+def count_of(run: Run) -> CallCount:
+    if run.doubts or run.exits & (_MAY_LIMIT if run.is_endless else Trace.STOP):
+        return "unknown"
+    if run.is_endless:
+        return "unlimited"
+    repeated = repeated_rounds(run) or run.progress.rounds[:1]
+    has_optional_call = any(calls and not set(calls) & set(repeated) for calls in run.progress.bypassed)
+    return "unknown" if has_optional_call else run.progress.calls
+
+
+def repeated_rounds(run: Run) -> list[Round]:
+    """Those of the model call that is made most often, if it is made more than once."""
+    rounds = run.progress.rounds
+    if len(rounds) < 2:
+        return []
+    (way, _), *_ = Counter(each.way for each in reversed(rounds)).most_common(1)
+    # The first round of a recursion lacks the call that recurs.
+    found = [each for each in rounds if each.way <= way or way <= each.way or _is_same_call(each, way)]
+    return found if len(found) > 1 else []
+
+
+def _is_same_call(first: Round, way: frozenset[Code]) -> bool:
+    return first.site.code in way and 2 * len(first.way & way) > len(first.way)
+
+
+def is_agent_loop(run: Run, has_cap: bool) -> bool:
+    """The model's requests, or its tools' results, lead to its next call. A retry or an optimiser runs no tool."""
+    rounds = repeated_rounds(run)
+    if not rounds:
+        return False
+    is_fed_back = bool(rounds[-1].request.other_trace & Trace.ROUNDS)
+    if rounds[-1].tools > rounds[0].tools:
+        return run.notes.is_asked or is_fed_back
+    return run.notes.is_asked and (is_fed_back or has_cap)
+
+
+def is_chore(vocabulary: Vocabulary, run: Run) -> bool:
+    """Whether the loop only goes through a list, or tries again as often as a count of retries allows."""
+    loop = loop_of(run)
+    if (
+        loop
+        and type(loop.code) is Repeat
+        and type(test := loop.code.test) is Binary
+        and type(size := test.right) is Member
+    ):
+        return type(size.key) is Fixed and size.key.value in ("length", "size")
+    if loop and type(loop.code) is ForEach:
+        return True
+    return any(vocabulary.names_retries(_source_of(run, stop.site)) for stop in stops_of(run))
+
+
+def is_compared(run: Run, cap: float) -> bool:
+    events = (event for each in run.progress.rounds[-3:] for events in each.events.values() for event in events)
+    return any(event.operator != SUM and cap in (event.left, event.right) for event in events)
+
+
+def may_change_course(run: Run) -> bool:
+    """Whether a comparison other than the cap's is moving, such as one of the number of messages with a limit."""
+    before, after = (each.events for each in repeated_rounds(run)[-2:])
+    pairs = (
+        (before[site][-1], after[site][-1])
+        for site in before.keys() & after.keys() - {each.site for each in stops_of(run)}
+    )
+    return any(
+        one.operator != SUM and (one.left == other.left) != (one.right == other.right) and min(one.left, one.right) > 1
+        for one, other in pairs
+    )
+
+
+def _source_of(run: Run, site: Code) -> bytes:
+    return (
+        run.notes.units[site].text[site.span.start : site.span.end]
+        if type(site) is Binary and site in run.notes.units
+        else b""
+    )
+
+
+def loop_of(run: Run) -> Site | None:
+    """The innermost loop that holds two of the calls. A recursion has none."""
+    rounds = repeated_rounds(run)
+    pairs = [pair for pair in pairwise(rounds) if pair[1].tools > pair[0].tools] or [*pairwise(rounds)]
+    shared = [[one for one, other in zip(a.loops, b.loops, strict=False) if one is other] for a, b in pairs]
+    return next(reversed(max(shared, key=len, default=[])), None)
+
+
+def stops_of(run: Run) -> list[Event]:
+    """The comparisons that came out differently once the last repeated call had been made, or just before it."""
+    rounds = run.progress.rounds
+    if run.is_endless or not (repeated := repeated_rounds(run)):
+        return []
+    stretches = [*(each.events for each in rounds), run.progress.events()]
+    seen: dict[Code, list[Event]] = {}
+    found: list[Event] = []
+    for index, events in enumerate(stretches):
+        for site, (*_, event) in events.items():
+            earlier = seen.setdefault(site, [])
+            is_late = index >= max(rounds.index(repeated[-1]), 2) and event.operator not in (SUM, ROUNDING)
+            was_moving = len(earlier) == 1 or len({str(each.left - each.right) for each in earlier}) > 1
+            if is_late and was_moving and earlier[-1].holds != event.holds:
+                found.append(event)
+            earlier.append(event)
+    return found
+
+
+def runs_tools_last(run: Run) -> bool:
+    return not run.is_endless and bool(run.progress.rounds) and run.progress.tools > run.progress.rounds[-1].tools
+
+
+def history_of(run: Run) -> History:
+    """By the list that the model was sent. Each reply has a bit of its own, and what is made from it has that bit."""
+    rounds = run.progress.rounds
+    repeated = repeated_rounds(run)
+    if len(repeated) < 3 or not repeated[-1].request.has_list:
+        return History("unknown")
+    request = repeated[-1].request
+    first, last = (Trace.FIRST_ROUND << rounds.index(repeated[index]) for index in (0, -2))
+    is_windowed = request.trace & (Trace.WINDOW | Trace.HEAD) == Trace.WINDOW
+    if not request.trace & last:
+        return History("unknown")
+    if is_windowed or (request.trace & Trace.CUT and not request.trace & first):
+        return History("truncated", request.filled_at)
+    if not request.trace & first:
+        return History("unknown" if request.other_trace & first else "replaced", request.filled_at)
+    return History("unknown" if request.trace & Trace.TRIMMED else "appended", request.filled_at)

@@ -1,0 +1,25 @@
+kind: words
+id: call-words
+explanation: What a call does, where a rehearsal cannot follow it into a dependency or into the caller's code.
+meanings:
+  messages: ['(chat |input )?(messages|history)|contents|conversation|prompt|input|chat prompt|chat ctx']
+  history: ['.*\b(messages|history|conversation|contents)\b.*']
+  endpoint:
+    - (completions|messages|responses) (create|stream|parse|send)
+    - (\w+ )?do (generate|stream)
+  transport: ['(\w+ )*(fetch|post|request|send)']
+  session: ['previous response id|(conversation|thread) id|(\w+ )*send message( stream)?']
+  listens: ['(\w+ )?(on|once|add listener|add event listener)']
+  emits: ['(\w+ )?emit']
+  defers: ['(\w+ )?(get|post|put|patch|delete|listen|subscribe|off|use|handle|register|remove (event )?listener|refine|transform|preprocess|lazy|add node|on \w+|tool|create \w+|define \w+)']
+  hook:
+    - (\w+ )*(on|before|after|fire|notify|hook|hooks|middleware|logger|log|parse|format|validate|convert|normalize|count|load|build|starts)( \w+)*
+    - create (?!(chat|completion|message|response)\b)(\w+ ?)+
+  stores: ['(\w+ )*(append|add|insert|save|put)( \w+)*']
+  wraps-in-list: ['(as|to|cast|ensure) array']
+  copies: ['(\w+ )*(parse|merge|deepmerge|defaults|defu|assign|omit|pick|clone|copy)( \w+)?']
+  trims: ['(\w+ )*(trim|truncate|prune|compact|summari[sz]e|window)( \w+)*']
+  limits: ['(\w+ )*(increment|enforce|check|exceeds|consume)( \w+)* ((call|turn|step) count|iterations?|limits?|budget)']
+examples:
+  match: [endpoint=completions.create, transport=client.send, session=previous_response_id, limits=context.incrementCallCount]
+  no_match: [endpoint=files.create, hook=createChatCompletion]

@@ -1,0 +1,17 @@
+kind: words
+id: caller-words
+explanation: What every caller of an agent passes. A rehearsal leaves out each other option, unless the code cannot run without it.
+meanings:
+  given-tools: ['(available |local |user |agent )?(tools|functions|tool ?set|toolkit|tool (map|list|definitions|registry))|function declarations']
+  given-tool: [tool]
+  given-messages: ['(chat |initial |input )?(messages|history)|conversation|contents|agents']
+  given-model: ['(default |chat |language )?(model|llm)( (provider|client|adapter|id|name))?|client|provider|adapter|ai|openai|anthropic|agent|planner']
+  given-text: ['(new |user |input )?(prompt|input|message|query|task|question|text)|(app )?name|(\w+ )*api key']
+  tool-body: ['execute|handler|func|fn|function|run|invoke|call|call tool|callback|implementation|function reference|action|forward']
+  given: ['tool config|router']
+  holder: ['(\w+ )?(config|configuration|options|opts|params|settings)']
+  plain-class: ['llm|default|(in )?memory']
+  bound: ['(max|maximum)( \w+)*|(\w+ )*(limit|depth|budget|cap)|steps|turns|rounds|iterations']
+examples:
+  match: [given-tools=functionDeclarations, given-model=llmProvider, given-text=apiKey, holder=runConfig]
+  no_match: [given-model=modelSettings, given-tools=toolChoice]
