@@ -110,7 +110,7 @@ class AgentLoop:
         settings: list[Setting] = [cap.setting]
         # A default or a zero that allows several passes is as good as asking for them.
         settings += ["above-one"] if any(count not in (0, 1, "unknown") for count in counts) else []
-        if cap.number == math.inf and any(each.default == "unlimited" for each in self._counts[-1:]):
+        if cap.number == math.inf and any(each.max_calls.default == "unlimited" for each in self._counts[-1:]):
             settings.append("omitted")
         return any(rule.reaches(each, has_tools=has_tools) for each in settings)
 

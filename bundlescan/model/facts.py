@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["default", "loop", "history"]
+LOGIC = " | "
+"""In the `meaning` of a loop, what follows it differs only where the loop does."""
 CallCount = int | Literal["unlimited", "unknown"]
 type Export = tuple[str, str]
 """A subpath and a name that it exports, or `*` for all."""

@@ -39,7 +39,7 @@ def _problems(rules: Rulebook, rule: Rule, example: Example | str, *, should_mat
         return
     if isinstance(example, str) and isinstance(rule, WordsRule):
         meaning, _, name = example.partition("=")
-        if (meaning in rule.meanings_of(words_of(name))) != should_match:
+        if (meaning in [*map(str, rule.meanings_of(words_of(name)))]) != should_match:
             yield f"`{name}` {'does not mean' if should_match else 'means'} {meaning}"
         return
     example = Example(example) if isinstance(example, str) else example

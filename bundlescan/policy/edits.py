@@ -3,7 +3,7 @@
 from bundlescan.model.code import Difference
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
-from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook import LOOP_CAPS, Rulebook
 
 REQUEST_CHANGED = VerdictRule(
     "request-changed",
@@ -127,6 +127,8 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
         case "constant" | "request":
             return _judge_value(difference, rules)
         case "option" if is_certain:
+            if rules.topic_of(name) == LOOP_CAPS:  # What leaving out a cap does is shown by the counts of its loop.
+                return OPTION_HANDLING(name=name, how="is tested in another way")
             return LEFT_OUT_DIFFERS(name=name)
         case "option":
             how = {"removed": "is no longer read", "added": "has a new use", "replaced": "is handled in another way"}

@@ -5,7 +5,7 @@ from msgspec.structs import astuple
 from bundlescan.changes.absence import Absence
 from bundlescan.changes.values import same_value
 from bundlescan.model.code import Precedent
-from bundlescan.model.facts import Finding
+from bundlescan.model.facts import LOGIC, Finding
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy import absences
 from bundlescan.policy.rule import Example, VerdictRule, swap
@@ -93,7 +93,8 @@ def judge_changed(old: Finding, new: Finding) -> Verdict:
             return COUNT_CHANGED(cap=cap, was=was, now=now)
     if same_value(old, new):
         return HALF_KNOWN(what="the number of model calls")
-    return MEANING_CHANGED() if old.meaning and new.meaning else RESPELLED()
+    was_logic, now_logic = ((each.meaning or "").rpartition(LOGIC)[2] for each in (old, new))
+    return MEANING_CHANGED() if was_logic and now_logic and was_logic != now_logic else RESPELLED()
 
 
 def judge_absent(absence: Absence, precedent: Precedent, *, appears: bool) -> Verdict:

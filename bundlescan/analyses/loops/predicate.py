@@ -14,6 +14,7 @@ from bundlescan.ir.terms import (
     BinaryTerm,
     ChoiceTerm,
     Constant,
+    CounterTerm,
     Expression,
     FieldTerm,
     GlobalTerm,
@@ -21,7 +22,9 @@ from bundlescan.ir.terms import (
     Slot,
     Term,
     UnaryTerm,
+    VaryingTerm,
 )
+from bundlescan.model.facts import LOGIC
 
 MOST_ATOMS = 10
 COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//.*|/\*[\s\S]*?\*/""")
@@ -92,7 +95,11 @@ def _balanced(text: str) -> bool:
 
 
 class Fingerprint:
-    """Of the truth table: how many rows hold, and in how many of those each kind of atom does."""
+    """Of the truth table: how many rows hold, and in how many of those each kind of atom does.
+
+    Its second half leaves out how the count is tested, which the numbers of calls show. It is empty where a flag stands
+    for tests that are made elsewhere.
+    """
 
     def __init__(self, tests: list[tuple[Test, bool]]) -> None:
         self._atoms: dict[tuple[Frame, Term], int] = {}
@@ -125,12 +132,21 @@ class Fingerprint:
             for row in product((False, True), repeat=count)
             if all(self._holds(formula, row) == goes_on for formula, goes_on in self._formulas)
         }
-        shares = [
-            f"{_shape(frame, term)}:{sum(row[index] for row in rows) / 2**count}"
-            for (frame, term), index in self._atoms.items()
-            if any((*row[:index], not row[index], *row[index + 1 :]) not in rows for row in rows)
-        ]
-        return " ".join([str(len(rows) / 2**count), *sorted(shares)])
+        whole, shapes, logic = len(rows) / 2**count, [], []
+        for (frame, term), index in self._atoms.items():
+            if any((*row[:index], not row[index], *row[index + 1 :]) not in rows for row in rows):
+                share = sum(row[index] for row in rows) / 2**count
+                shapes.append(f"{_shape(frame, term)}:{share}")
+                logic.append(f"count:{max(share, whole - share)}" if _counts(term) else shapes[-1])
+        has_flag = any(type(term) is VaryingTerm for _, term in self._atoms)
+        return LOGIC.join(
+            [" ".join([str(whole), *sorted(shapes)]), "" if has_flag else " ".join([str(whole), *sorted(logic)])]
+        )
+
+
+def _counts(term: Term) -> bool:
+    term = _opened(term)
+    return type(term) is CounterTerm or (type(term) is BinaryTerm and (_counts(term.left) or _counts(term.right)))
 
 
 def _opened(term: Term) -> Constant | Expression:

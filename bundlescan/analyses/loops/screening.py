@@ -86,7 +86,9 @@ class Screen:
             return distance - 2 * signs, frame.unit.module.path, frame.unit.offset + frame.function.offset
 
         def is_likely(node: Node) -> bool:
-            distances = distances_of(node)
+            distances, loops = distances_of(node), node.frame.function.loops
+            if loops and not any(loop.repeats for loop in loops):
+                return False  # It never goes round.
             return min(distances.named_model, distances.asked) < FAR and (
                 self.names_a_cap(node) or distances.runs < FAR
             )
