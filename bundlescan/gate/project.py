@@ -34,6 +34,7 @@ _TOOLS = re.compile(
     r"|tailwind|playwright|cypress|commitlint|lint-staged|knip|drizzle|release)\b[\w.-]*\.(config|setup|workspace))\.[cm]?[jt]s$"
 )
 """The settings of a development tool."""
+_DATA_FILE = re.compile(rb"""(?:from|require\(|import\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")
 _PRODUCTION_SCRIPTS = re.compile(r"(pre)?(start|serve)(:prod\w*)?")
 
 
@@ -63,7 +64,7 @@ class Project:
 
     @property
     def has_source(self) -> bool:
-        return any(not is_settings(path) for path in self._files) or bool(self.unreadable)
+        return any(map(may_be_source, self._files)) or bool(self.unreadable)
 
     def locked_at(self, package: Locked) -> Location:
         return Location(self._path, line_of(package, self._lockfile_text))
@@ -206,6 +207,8 @@ class Project:
             path for path in self._tree.without_excluded(paths, self.config) if any(is_inside(path, x) for x in homes)
         ]
         texts = {path: self._read(path) for path in (*own, *filter(is_settings, self._tree.paths))}
+        named = {name.decode() for text in texts.values() for name in _DATA_FILE.findall(text or b"")}
+        texts |= {path: self._read(path) for path in self._tree.paths if path.rpartition("/")[2] in named}
         return {path: text for path, text in texts.items() if text is not None}
 
     def _read(self, path: str) -> bytes | None:

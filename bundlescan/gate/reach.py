@@ -19,6 +19,12 @@ from bundlescan.pipeline.analyst import explain_failure
 from bundlescan.policy.reach import Touch, Way
 from bundlescan.rulebook import Rulebook
 
+_OMISSIONS = {
+    "always": (Way.SURE, "leaves"),
+    "nested": (Way.POSSIBLE, "may leave"),
+    "unknown": (Way.UNLIKELY, "may leave"),
+}
+
 
 class Reach:
     """Ask on a deep stack."""
@@ -130,14 +136,14 @@ class Reach:
         package, finding = self._release_of(drift), drift.finding
         if drift.level == "review" or not self._arrival(package, contacts, finding.locations):
             return []
-        calls = (each for each in contacts if each.use.kind == "call")
-        note = f"{{}} makes a call that leaves {finding.option} to its default"
-        fallbacks = self._fallbacks(str(package))
-        return [
-            each.touch(Way.SURE, note.format(each.use.name))
-            for each in calls
-            if fallbacks.leaves_out(each.use, finding)
-        ]
+        fallbacks, found = self._fallbacks(str(package)), []
+        for each in contacts:
+            if each.use.kind == "call" and (omission := fallbacks.leaves_out(each.use, finding)):
+                way, verb = _OMISSIONS[omission]
+                found.append(
+                    each.touch(way, f"{each.use.name} makes a call that {verb} {finding.option} to its default")
+                )
+        return found
 
     def _indirect(
         self, sides: Sequence[Finding], judged: Sequence[Target], contacts: list[Contact], package: Locked

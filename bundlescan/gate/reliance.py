@@ -1,6 +1,7 @@
 """Whether one call relies on a default."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bundlescan.analyses.uses.arguments import Argument, Case
@@ -37,7 +38,12 @@ def confirmed(call: Use, finding: Finding, fallbacks: Sequence[Fallback]) -> Rel
     option, first = finding.option or "", at_first_sight(call, finding)
     if not fallbacks:
         return first if first[0] else (Way.UNLIKELY, f"sets {option}, but how the package reads it was not confirmed")
-    return min(_under(call, finding, fallback) for fallback in fallbacks)
+    # One test may take the option from either of two arguments. Two calls inside the package each need their own.
+    by_route: dict[object, list[Reliance]] = defaultdict(list)
+    for fallback in fallbacks:
+        by_route[fallback.site.frame, fallback.route].append(_under(call, finding, fallback))
+    answers = sorted(min(each) for each in by_route.values())
+    return answers[-1] if answers[0][0] or not answers[-1][0] else (Way.POSSIBLE, f"sets {option} in only one argument")
 
 
 def _under(call: Use, finding: Finding, fallback: Fallback) -> Reliance:

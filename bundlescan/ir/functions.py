@@ -153,8 +153,10 @@ class Function(Struct, eq=False):
     loops: list[LoopSite] = []
     acts: list[Act] = []
     """In the order in which they run."""
-    setters: list[Slot] = []
-    """Those written in it. No term holds them."""
+    given_away: list[Term] = []
+    """What it yields, and the setters written in it. No act holds them."""
+    if_caught: dict[Slot, list[Term]] = {}
+    """What a variable or the result may be instead when a `try` block throws. Other terms take it to succeed."""
     uses_this: bool = False
     makes_subclass: bool = False
     assigned: dict[str, Term] = {}

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from bundlescan.frontend.loads import Load
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import UNCHANGED
-from bundlescan.model.facts import Location
 
 WHOLE = "*"
 """The name that a reader of a whole module depends on."""
@@ -71,11 +70,6 @@ class Module:
     def note(self, name: str, reader: Unit | None) -> None:
         if reader is not None:
             self.readers[name].add(reader)
-
-    def offset_of(self, place: Location) -> int:
-        """With no column, a place means the first code on its line."""
-        rest = self.source.split(b"\n", place.line - 1)[-1]
-        return len(self.source) - len(rest) + (place.column or len(rest) - len(rest.lstrip(b" \t")))
 
     def behind(self, specifier: str) -> Module | None:
         """None for a dependency, or a file that is missing."""

@@ -3,6 +3,7 @@
 Most files have nothing to do with a given package. These searches say which ones may, so that only those are parsed.
 """
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -31,7 +32,8 @@ _GAP = rb"(?:\s|/\*.*?\*/)*"
 _LOADING = re.compile(rb"(?:from|import|(?:require|import)%b\()%b\Z" % (_GAP, _GAP))
 _ONLY_TYPES = re.compile(rb"""(?:import|export)\s+type\s*(?:\{[^{}]*\}|[\w$]+|\*(?:\s*as\s+\w+)?)\s*from\s*(?=["'])""")
 _COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])""")
-_COMPUTED_FILE = re.compile(rb"""(?:import|require)\(\s*(?:["'][^"'\n]*["']\s*\+|`[^`\n]*\$\{)""")
+_COMPUTED_FILE = re.compile(rb"""(?:import|require)\(\s*["'`]([^"'`$\n]*)(?:["']\s*\+|\$\{)""")
+_EVAL = re.compile(rb"eval(?<![\w$.]eval)\(")
 _MEMBER = re.compile(rb"\.\s*([A-Za-z_$][\w$]*)")
 _DESTRUCTURED = re.compile(rb"\{([^{}()]*)\}\s*=[^=]")
 _WRITTEN = re.compile(rb"""[.\["'](#?[\w$]+)(?:["']\])?\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])""")
@@ -95,9 +97,33 @@ class Sources:
             for text in (self.files.get(each, b"") for each in near)
         )
 
+    def has_unseen_importers(self, path: str) -> bool:
+        """As a framework's route has, or an entry point of a library, or a file in a folder that is loaded by name."""
+        return (
+            path in self.workspace.published
+            or not self.importers_of_file(path)
+            or path.startswith(self._computed_starts)
+        )
+
+    @cached_property
+    def _computed_starts(self) -> tuple[str, ...]:
+        found = (
+            (path, start.decode(errors="replace"))
+            for path, text in self.files.items()
+            for start in _COMPUTED_FILE.findall(text)
+        )
+        starts = (
+            posixpath.normpath(f"{posixpath.dirname(path) or '.'}/{start}_")
+            for path, start in found
+            if start.startswith(".")
+        )
+        return tuple(start.removesuffix("_") for start in starts)
+
     def markup(self, path: str) -> bytes:
-        """A document with its scripts blanked."""
-        text = self.files[path]
+        """The text of a file that can use its variables without being parsed. In a document the scripts are blanked."""
+        text = self.files.get(path, b"")
+        if not path.endswith(DOCUMENTS):
+            return text if _EVAL.search(text) else b""
         return bytes(
             ord(" ") if own == kept != ord("\n") else own
             for own, kept in zip(text, scripts_in(path, text)[1], strict=True)

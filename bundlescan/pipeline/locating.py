@@ -37,7 +37,15 @@ class _Search(Struct):
     def next_probe(self) -> str | None:
         open_versions = [version for version in self.versions[1:-1] if version not in self.unreadable]
         has_hope = open_versions and len(self.unreadable) < _MAX_UNREADABLE
-        return open_versions[len(open_versions) // 2] if has_hope else None
+        if not has_hope:
+            return None
+        # Most changes come with a major release, so the two releases around the last one are tried first.
+        majors = [sort_key(version)[0][0] for version in self.versions]
+        edge = majors.index(majors[-1])
+        around = [
+            version for version in self.versions[max(edge - 1, 0) : edge + 1] if edge and version in open_versions
+        ]
+        return around[-1] if around else open_versions[len(open_versions) // 2]
 
     def up_to(self, probe: Source) -> Comparison:
         """In the direction of the change."""

@@ -130,7 +130,7 @@ def test_instances(code):
         (IMPORT + "export const make = () => new Agent()", "Agent"),
         (IMPORT + "useMemo(() => new Agent())", "Agent"),
         (IMPORT + "globalThis.go = run", "run"),
-        (IMPORT + "function f() { try { return g() } catch { return run } }", "run"),
+        (IMPORT + "export function f() { try { return g() } catch { return run } }", "run"),
         ('export { run as go } from "sdk"', "run"),
         ('export * from "sdk"', ""),
         ('module.exports = require("sdk")', ""),

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bundlescan.analyses.flow.statements import Statements, parts_made_in
+from bundlescan.analyses.flow.statements import Statements, is_this, parts_made_in
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import (
     ArrayTerm,
@@ -25,12 +25,12 @@ from bundlescan.ir.terms import (
     Invocation,
     KeyTerm,
     MemberTerm,
+    NewTerm,
     ObjectTerm,
     PriorTerm,
     SchemaTerm,
     Slot,
     Term,
-    ThisTerm,
     WithTerm,
     held,
     is_constant,
@@ -58,6 +58,11 @@ class How(Enum):
     HELD = auto()
     ESCAPED = auto()
     """Into a list, an argument, or a table that is read by a computed key. Any of its entries may be taken."""
+    INDEXED = auto()
+    """Read by a computed key. Of an instance, any method may be taken too."""
+
+
+_OPEN = (How.ESCAPED, How.INDEXED)
 
 
 class Need(NamedTuple):
@@ -76,6 +81,7 @@ class Routes[Cause]:
         self.loads_by_name = False
         """Running code works out the name of one of the package's files."""
         self._calls_by_name = False
+        self._dispatchers: set[Unit] = set()
         self._needs: list[Need] = []
         self._done: set[object] = set()
         self._entries: dict[str, list[Need]] = defaultdict(list)
@@ -114,7 +120,8 @@ class Routes[Cause]:
 
     def _keyed(self, unit: Unit, entry: Entry, how: How, table: dict[str, list[Need]]) -> None:
         key = entry.key
-        if type(key) is str and key not in self.keys and how is not How.ESCAPED and _NAME.fullmatch(key):
+        is_open = how in _OPEN or (table is self._members and self._is_dispatched(unit))
+        if type(key) is str and key not in self.keys and not is_open and _NAME.fullmatch(key):
             table[key].append(Need(unit, entry.value))
         else:
             self._needs.append(Need(unit, entry.value, how))
@@ -142,7 +149,7 @@ class Routes[Cause]:
         if functions[0] not in self.running:
             self.running[functions[0]] = self._cause
             self._need(unit, self._statements.effects(unit))
-            self._need(unit, (setter for function in functions for setter in function.setters))
+            self._need(unit, functions[0].given_away)
 
     def _expression(self, unit: Unit, term: Expression, how: How) -> None:
         if type(term) is FunctionTerm:
@@ -166,11 +173,12 @@ class Routes[Cause]:
 
     def _run(self, unit: Unit, index: int, how: How) -> None:
         function = self._statements.body(unit).functions[index]
-        if how is How.ESCAPED:
+        if how in _OPEN:
             self.escaped.add(function)
         if function in self.running:
             return
         self.running[function] = self._cause
+        self._need(unit, function.given_away, How.ESCAPED)
         for key, slot, made in parts_made_in(function):
             self._done.add((slot, How.HELD))
             self._need(unit, [made.callee], How.CONSTRUCTED)
@@ -184,29 +192,41 @@ class Routes[Cause]:
         if how is How.CONSTRUCTED and functions[term.constructor].keys.isdisjoint(each.key for each in term.methods):
             self._need(unit, [term.parent], how)
             return
-        self._need(unit, [term.parent])
+        self._need(unit, [term.parent], how if how is How.INDEXED else How.HELD)
         # Code that is not at hand calls the methods that override its own.
-        is_open = self._statements.is_foreign(unit, term.parent) or self._statements.dispatches(unit, term)
+        is_open = how is How.INDEXED or self._statements.is_foreign(unit, term.parent)
         for method in term.methods:
             self._keyed(unit, method, How.ESCAPED if is_open else How.HELD, self._members)
         for static in term.statics:
             self._keyed(unit, static, how, self._members)
 
     def _member(self, unit: Unit, term: MemberTerm, how: How) -> None:
-        key, statements = term.key, self._statements
+        statements = self._statements
+        key = statements.key_of(unit, term.key)
         if type(key) is not str:
             self._need(unit, [key])
-            self._need(unit, [term.target], How.ESCAPED if statements.is_computed(key) else how)
+            self._need(unit, [term.target], How.INDEXED if statements.is_computed(key) else how)
+            if statements.is_computed(key) and is_this(term.target):
+                self._dispatch(unit)
         elif module := statements.module_behind(unit, term.target):
             self._export(module, key, how)
         elif not statements.is_foreign(unit, term.target):
             self._read(key)
             self._need(unit, [term.target])
-            if how is How.ESCAPED and (key, how) not in self._done:
-                self._done.add((key, how))
+            if how in _OPEN:
                 self._need(unit, statements.entries_under(unit, term.target, key), how)
         else:
             self._need(unit, [term.target])
+
+    def _dispatch(self, unit: Unit) -> None:
+        """A method reads `this` by a computed key, so any method of its class may run, inherited or added."""
+        if unit not in self._dispatchers:
+            self._dispatchers.add(unit)
+            for waiting in self._members.values():
+                self._needs += [need for need in waiting if self._statements.are_related(need.unit, unit)]
+
+    def _is_dispatched(self, unit: Unit) -> bool:
+        return any(self._statements.are_related(unit, each) for each in self._dispatchers)
 
     def _call(self, unit: Unit, term: Invocation, how: How) -> None:
         statements, callee, arguments = self._statements, held(term.callee), term.arguments
@@ -226,10 +246,14 @@ class Routes[Cause]:
                 self._need(unit, arguments, how)
         else:
             self._touch(unit)
-            self._need(unit, [term.callee])
+            self._need(unit, [term.callee], how if type(term) is NewTerm and how is How.INDEXED else How.HELD)
             self._need(unit, arguments, How.ESCAPED)
+            if callee == MemberTerm(GlobalTerm("Reflect"), "get") and len(arguments) > 1:
+                self._need(unit, [MemberTerm(arguments[0], arguments[1])])
             if type(callee) is MemberTerm and statements.is_computed(callee.key):
-                self._calls_by_name |= not isinstance(held(callee.target), ThisTerm | GlobalTerm | ObjectTerm)
+                self._calls_by_name |= not (
+                    is_this(callee.target) or isinstance(held(callee.target), GlobalTerm | ObjectTerm | NewTerm)
+                )
 
     def _binding(self, module: Module, name: str, how: How) -> None:
         if (module, name, how) in self._done:

@@ -7,6 +7,7 @@ from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.functions import Body, Function, written_field
 from bundlescan.ir.terms import (
+    UNDEFINED,
     AfterTerm,
     BinaryTerm,
     CallTerm,
@@ -33,6 +34,7 @@ from bundlescan.modules.module import WHOLE, Module, Unit
 
 DEFINERS = ("defineProperty", "defineProperties", "assign", "freeze", "create", "setPrototypeOf")
 """The functions of `Object` that only put things under keys."""
+_CALLS_A_NAME = re.compile(rb"[\w$]+\s*=\s*(await\s+)?[\w$]+\(")
 _DECLARATION = re.compile(rb"(async\s+)?function\b|class\b")
 
 
@@ -40,6 +42,7 @@ class Statements:
     def __init__(self, summaries: Summaries, patterns: Patterns) -> None:
         self._summaries, self._patterns = summaries, patterns
         self._bodies: dict[Unit, Body] = {}
+        self._lineages: dict[Unit, tuple[set[Unit], set[Unit]]] = {}
 
     def body(self, unit: Unit) -> Body:
         if unit not in self._bodies:
@@ -50,10 +53,25 @@ class Statements:
         return [(unit, self.body(unit).writes.get(name)) for unit in module.writers.get(name, ())]
 
     def run_on_load(self, module: Module) -> Iterator[tuple[Unit, Slot]]:
-        """The calls that a module makes for their effects. A declaration matters only to those who read it."""
+        """The calls that a module makes for their effects. Most declarations matter only to those who read them."""
         for unit in module.units:
             if unit.statement.form in ("statement", "expression") and not _DECLARATION.match(unit.text):
                 yield from ((unit, call) for call in self.effects(unit))
+            elif unit.statement.form == "declarator" and _CALLS_A_NAME.match(unit.text):
+                calls = [act.term for act in self.body(unit).functions[0].acts if act.kind == "call"]
+                yield from (
+                    (unit, call) for call in calls[-1:] if type(call) is Slot and self._is_for_effect(unit, call)
+                )
+
+    def _is_for_effect(self, unit: Unit, call: Slot) -> bool:
+        """Whether a declaration calls a function that writes a module's variable, or is itself never read."""
+        home = self._home(unit, held(call.term.callee)) if type(call.term) is CallTerm else None
+        if home is None or not isinstance(call.term, CallTerm) or self._is_linking(unit, call.term):
+            return False
+        names, module = unit.statement.writes, unit.module
+        is_exported = any(local in names for _, local in module.exports.values())
+        is_idle = not is_exported and all(module.source.count(name.encode()) == 1 for name in names)
+        return is_idle or bool(self.body(home).assigns)
 
     def effects(self, unit: Unit) -> list[Slot]:
         """A statement's calls whose results go nowhere."""
@@ -154,14 +172,41 @@ class Statements:
             return self.is_data(*written, depth - 1) if written else term.name.isupper()
         return not isinstance(term, Expression) or all(self.is_data(unit, each, depth - 1) for each in subterms(term))
 
-    def dispatches(self, unit: Unit, term: ClassTerm) -> bool:
-        """Whether a class calls its own methods by a computed name."""
-        functions = self.body(unit).functions
-        whole = functions[term.constructor]
-        acts = (act for each in functions if whole.offset <= each.offset < whole.end for act in each.acts)
-        callees = (held(call.callee) for act in acts if type(call := held(act.term)) is CallTerm)
-        direct = (held(each.target) if _is_indirect(each) and type(each) is MemberTerm else each for each in callees)
-        return any(type(each) is MemberTerm and self.is_computed(each.key) and _is_this(each.target) for each in direct)
+    def are_related(self, one: Unit, other: Unit) -> bool:
+        """Whether two statements define parts of one class, or of a class and its ancestor."""
+        lines = self._lineage(one), self._lineage(other)
+        return one is other or not (lines[0][0].isdisjoint(lines[1][1]) and lines[1][0].isdisjoint(lines[0][1]))
+
+    def _lineage(self, unit: Unit) -> tuple[set[Unit], set[Unit]]:
+        """The statements that declare what a statement writes, and those with their ancestors."""
+        if unit not in self._lineages:
+            module = unit.module
+            own = {module.writers[name][0] for name in unit.statement.writes if name != "exports"} or {unit}
+            self._lineages[unit] = own, (line := set(own))
+            classes = (held(term) for home in own for term in self.body(home).writes.values())
+            for parent in (held(term.parent) for term in classes if type(term) is ClassTerm):
+                if home := self._home(unit, parent):
+                    line |= self._lineage(home)[1]
+        return self._lineages[unit]
+
+    def _home(self, unit: Unit, term: Term) -> Unit | None:
+        """The statement that declares what a name, or a member of another module, stands for."""
+        if type(term) is MemberTerm and type(term.key) is str and (module := self.module_behind(unit, term.target)):
+            return module.home(term.key)
+        if not isinstance(term, GlobalTerm | PriorTerm):
+            return None
+        if (imported := unit.module.imports.get(term.name)) and (module := unit.module.behind(imported[0])):
+            return module.home(imported[1])
+        return next(iter(unit.module.writers.get(term.name, ())), None)
+
+    def key_of(self, unit: Unit, key: Term) -> Term:
+        """The text of a constant that is used as a key. A symbol gives UNDEFINED, since it names no member."""
+        if type(name := held(key)) is not GlobalTerm or not (home := self._home(unit, name)):
+            return key
+        values = [held(term) for term in self.body(home).writes.values()]
+        if type(text := values[0] if len(values) == 1 else None) is str:
+            return text if b"const" in home.module.source[max(home.offset - 7, 0) : home.offset] else key
+        return UNDEFINED if b"Symbol" in home.text or b"require(" in home.text else key
 
     @staticmethod
     def is_loader(callee: Term) -> bool:
@@ -189,11 +234,7 @@ def parts_made_in(function: Function) -> Iterator[tuple[str, Slot, NewTerm]]:
             yield entry.key, slot, slot.term
 
 
-def _is_indirect(callee: Term) -> bool:
-    return type(callee) is MemberTerm and callee.key in ("call", "apply", "bind")
-
-
-def _is_this(term: Term) -> bool:
+def is_this(term: Term) -> bool:
     while isinstance(term := held(term), WithTerm | AfterTerm):
         term = term.target if isinstance(term, WithTerm) else term.before
     return type(term) is ThisTerm

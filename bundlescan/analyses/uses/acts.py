@@ -25,7 +25,7 @@ def deeds_in(start: Frame) -> Iterator[Deed]:
     frames = [start]
     for frame in frames:
         declared = [Act("assign", term, None, 0) for term in frame.body.writes.values()] if frame.outer is None else []
-        declared += [Act("assign", setter, None, 0) for setter in frame.function.setters]
+        declared += [Act("throw", term, None, frame.function.offset) for term in frame.function.given_away]
         for act in (*frame.function.acts, *declared):
             terms: list[Expression] = []
             waiting: list[Term] = [act.term]

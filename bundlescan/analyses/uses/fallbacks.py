@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.flow.graph import DIRECT, Edge, Explorer, Node, Route, callers_among, lifted
@@ -17,13 +17,16 @@ from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import listed
-from bundlescan.evaluate.values import Env, Given, Value, carried, opened, truth
+from bundlescan.evaluate.values import Env, Given, Member, Symbolic, Value, carried, opened, truth
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import Finding
 from bundlescan.modules.module import Module
 from bundlescan.rulebook import Rulebook
+
+type Omission = Literal["always", "nested", "unknown"]
+"""A call inside the package leaves the option out, takes it from a part of the options, or passes something unknown."""
 
 
 class Fallback(NamedTuple):
@@ -75,27 +78,31 @@ class Fallbacks:
             if option.root is node.frame.arguments and self._is_at(site, finding) and _is_named(option, finding)
         ]
 
-    def leaves_out(self, call: Use, finding: Finding) -> bool:
+    def leaves_out(self, call: Use, finding: Finding) -> Omission | None:
         """Whether the package, on behalf of a call, itself makes one that relies on the default."""
         waiting = [*self._nodes.get((call.subpath, call.path), ())]
-        seen = set(waiting)
+        seen, found = set(waiting), set[Omission]()
         for node in waiting:
             edges = [edge for edge in node.edges if edge.kind in DIRECT]
-            if any(self._omits(edge, finding) for edge in edges if edge.kind == "call"):
-                return True
+            found.update(
+                omission for edge in edges if edge.kind == "call" for omission in self._omissions(edge, finding)
+            )
             waiting += {edge.callee for edge in edges} - seen
             seen.update(edge.callee for edge in edges)
-        return False
+        return min(found, key=get_args(Omission.__value__).index, default=None)
 
-    def _omits(self, edge: Edge, finding: Finding) -> bool:
+    def _omissions(self, edge: Edge, finding: Finding) -> Iterator[Omission]:
         for option, site in edge.callee.defaults:
-            if option.root is edge.callee.frame.arguments and self._is_at(site, finding):
+            is_same = len(option.path) == 1 or (option.path and option.path[-1] in (finding.option or "").split("."))
+            if option.root is edge.callee.frame.arguments and is_same and self._is_at(site, finding):
                 self._linker.budget.renew()
                 value = applied(option, edge.envs)
-                is_same = _last_key(option) in (finding.option or "").split(".") or len(option.path) == 1
-                if is_same and not carried(value) and UNDEFINED in outcomes(value):
-                    return True
-        return False
+                if edge.callee is edge.caller and any(len(each.path) > len(option.path) for each in carried(value)):
+                    yield "nested"
+                elif not carried(value) and UNDEFINED in outcomes(value):
+                    yield "always"
+                elif not carried(value) and any(type(each) in (Symbolic, Member) for each in outcomes(value)):
+                    yield "unknown"
 
     def _is_at(self, site: Site, finding: Finding) -> bool:
         is_near = any(place.file == site.frame.unit.module.path for place in finding.locations)
@@ -129,7 +136,3 @@ def _is_named(option: Given, finding: Finding) -> bool:
     if finding.position is not None:
         return option.path == (float(finding.position),)
     return len(option.path) == 1 or f"{finding.option}.".startswith(f"{option_name(option)}.")
-
-
-def _last_key(option: Given) -> Value:
-    return option.path[-1] if option.path else None

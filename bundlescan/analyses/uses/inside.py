@@ -1,7 +1,8 @@
 """What happens inside a release when some code uses it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -54,6 +55,8 @@ class Inside:
         self._modules = self.code.modules
         self._statements = Statements(self._modules.summaries, self.code.patterns)
         self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
+        self._line_starts: dict[str, list[int]] = {}
+        self._functions_at = cache(self._function_at)
         self._traces: dict[object, _Trace] = {}
 
     def builds_of(self, subpath: str) -> list[str]:
@@ -72,7 +75,7 @@ class Inside:
         for build in range(max((len(self.builds_of(use.subpath)) for use in uses), default=0)):
             trace = self._trace(uses, keys, build)
             if loaded := [place for place in places if place.file in trace.loaded]:
-                arrivals = [found for place in loaded if (found := trace.arrival(*self._function_at(place)))]
+                arrivals = [found for place in loaded if (found := trace.arrival(*self._functions_at(place)))]
                 return max(arrivals, key=lambda found: (found.is_named, found.is_on_load), default=None)
             if trace.named.loads_by_name:
                 return Arrival(uses[0])
@@ -80,11 +83,10 @@ class Inside:
 
     def settings_behind(self, place: Location, key: str) -> list[Location]:
         """The module's variables that the code at a place writes and that have the key, as a shared config does."""
-        module = self._modules.get(place.file)
-        unit = _unit_at(module, place) if module else None
-        if module is None or unit is None:
+        unit = self._unit_at(place)[0] if place.file in self._modules else None
+        if unit is None:
             return []
-        homes = (home for name in sorted(self._statements.body(unit).assigns) for home in _homes(module, name))
+        homes = (home for name in sorted(self._statements.body(unit).assigns) for home in _homes(unit.module, name))
         return [Lines({}).of(home, 0) for home in homes if home is not unit and key.encode() in home.text]
 
     def keys_read(self, uses: Sequence[Use], keys: frozenset[str]) -> set[str]:
@@ -147,11 +149,22 @@ class Inside:
             if module.is_esm and first.path[0] not in module.exports:
                 routes.start_export(use, module, "default")
 
+    def _unit_at(self, place: Location) -> tuple[Unit | None, int]:
+        """With the offset of the place. With no column, that is the first code on its line."""
+        module = self._modules[place.file]
+        if place.file not in self._line_starts:
+            self._line_starts[place.file] = [0, *(each.end() for each in re.finditer(b"\n", module.source))]
+        start = self._line_starts[place.file][min(place.line, len(self._line_starts[place.file])) - 1]
+        line = module.source[start : start + 200]
+        offset = start + (place.column or len(line) - len(line.lstrip(b" \t")))
+        return next(
+            (unit for unit in reversed(module.units) if 0 <= offset - unit.offset < len(unit.text)), None
+        ), offset
+
     def _function_at(self, place: Location) -> tuple[Function | None, bool]:
         """The innermost function around a place, and whether that is the statement itself."""
-        module = self._modules[place.file]
-        offset = module.offset_of(place)
-        if (unit := _unit_at(module, place)) is None:
+        unit, offset = self._unit_at(place)
+        if unit is None:
             return None, True
         functions = self._statements.body(unit).functions
         around = [each for each in functions if each.offset <= offset - unit.offset < each.end] or functions[:1]
@@ -182,11 +195,6 @@ class _Trace:
             return Arrival(use, True, is_on_load, function in self.named.escaped)
         use = self._unnamed.running.get(function)
         return Arrival(use, False, is_on_load) if use else None
-
-
-def _unit_at(module: Module, place: Location) -> Unit | None:
-    offset = module.offset_of(place)
-    return next((unit for unit in reversed(module.units) if unit.offset <= offset < unit.offset + len(unit.text)), None)
 
 
 def _homes(module: Module, name: str) -> list[Unit]:

@@ -13,7 +13,7 @@ from bundlescan.analyses.uses.acts import deeds_in
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice, outcomes
-from bundlescan.evaluate.frames import Frame
+from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.host import HOSTS
 from bundlescan.evaluate.interpreter import Interpreter
@@ -40,6 +40,7 @@ from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.on_demand import Modules
 
 MUTATORS = re.compile(r"Object\.(assign|definePropert(y|ies))|Reflect\.(set|de\w+Property)")
+_LOOP = re.compile(rb"\b(for|while)\b")
 
 
 class Write(NamedTuple):
@@ -100,13 +101,21 @@ class CallerFrame(Interpreter):
             if term not in frame.values:
                 frame.values[term] = UNKNOWN  # in case it needs itself
                 frame.values[term] = first = frame.evaluate(term.term)
-                frame.values[term] = any_of([first, *self.globals.assigned_to(self.unit, term)])
+                caught = map(frame.evaluate, frame.function.if_caught.get(term, ()))
+                frame.values[term] = any_of([first, *caught, *self.globals.assigned_to(self.unit, term)])
             return frame.values[term]
+        if type(term) is CallTerm and type(term.callee) is MemberTerm and term.callee.key == "require":
+            term = CallTerm(GlobalTerm("require"), term.arguments)  # as in `module.require`
         if type(term) is MemberTerm and type(term.key) is str:
             return self.globals.read(self.evaluate(term.target), term.key)
         if type(term) is GlobalTerm:
             return self.globals.seen_from(self, term.name)
         return super().evaluate(term.call if type(term) is SchemaTerm else term)
+
+    def results(self) -> list[Value]:
+        result = self.function.result
+        caught = self.function.if_caught.get(result, []) if type(result) is Slot else []
+        return [*super().results(), *map(self.evaluate, caught)]
 
     def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> Frame:
         frame = super().enter(function, arguments, this, load_depth)
@@ -145,13 +154,17 @@ class CallerLinker(Linker):
         return any_of([self.imported(module, star, name, reader) for star in packages] or [found])
 
     def seen_from(self, frame: Frame, name: str) -> Value:
-        """A binding of the module. A statement that runs as the module loads sees only the writes before it."""
-        module = frame.unit.module
-        writers = module.writers.get(name, ())
-        before = sum(unit.offset < frame.unit.offset for unit in writers) if frame.outer is None else 0
-        value = self.binding(module, name, frame.unit, before or None)
-        if value is UNDEFINED and frame.unit in writers:
-            return self.prior(frame.unit, name)
+        """A binding of the module, as the statements before this one leave it. A function may also see later values."""
+        unit, module = frame.unit, frame.unit.module
+        writers = module.writers.get(name, [])
+        before = sum(each.offset < unit.offset for each in writers) if name != "exports" else 0
+        later = range(before + 1, len(writers) + 1)
+        if frame.outer is None and before:
+            later = later[: unit in writers and _LOOP.search(unit.text) is not None]
+        values = [self.binding(module, name, unit, count) for count in (*[before][:before], *later)]
+        value = any_of([*dict.fromkeys(values)]) if values and name != "exports" else self.binding(module, name, unit)
+        if value is UNDEFINED and unit in writers:
+            return self.prior(unit, name)
         return UNKNOWN if value is UNDEFINED and not writers else value  # such as `window`, which Node lacks
 
     def prior(self, unit: Unit, name: str) -> Value:
@@ -208,21 +221,22 @@ class CallerLinker(Linker):
     def stored(self, target: Value, key: str, near: Module | None = None) -> list[Value]:
         """All that the code writes to a field of an object.
 
-        With `near`, also what that module writes to objects that are not known, or under keys that are not.
+        With the module that passes the object on, also what is written near it under keys that are worked out, or to
+        parameters that may be this object.
         """
-        identities = _identities(target)
+        identities, sources = _identities(target), self.modules.sources
         if not identities:
             return []
-        sources = self.modules.sources
-        writes = self._writes_to(key, key, sources.writers.get(key, ()))
-        found = [
-            write.frame.evaluate(write.value)
-            for write, targets in writes
-            if not identities.isdisjoint(targets) or (not targets and write.frame.unit.module is near)
-        ]
-        paths = [near.path, *sources.importers_of_file(near.path)] if near else []
-        for write, targets in self._writes_to(near, None, paths):
-            if not identities.isdisjoint(targets) or (not targets and _is_parameter(write, near)):
+        homes = [*dict.fromkeys([near, *_homes(target)])] if near else []
+
+        def may_change(write: Write, targets: set[object]) -> bool:
+            return not identities.isdisjoint(targets) or (not targets and any(_may_get(write, home) for home in homes))
+
+        named = self._writes_to(key, key, sources.writers.get(key, ()))
+        found = [write.frame.evaluate(write.value) for write, targets in named if may_change(write, targets)]
+        for home in homes:
+            paths = [home.path, *sources.importers_of_file(home.path), *filter(None, home.targets.values())]
+            for write in (each[0] for each in self._writes_to(home, None, paths) if may_change(*each)):
                 source = write.frame.evaluate(write.value)
                 if write.key is not UNKNOWN_TERM or type(source) is not Fields or source.base is not UNDEFINED:
                     found.append(UNKNOWN)
@@ -235,7 +249,8 @@ class CallerLinker(Linker):
         if label not in self._writes:
             self._writes[label] = []
             sources = self.modules.sources
-            units = (unit for path in paths for unit in self.modules[path].units)
+            files = [path for path in dict.fromkeys(paths) if sources.may_write(sources.files.get(path, b""), key)]
+            units = (unit for path in files for unit in self.modules[path].units)
             likely = (unit for unit in units if sources.may_write(unit.text, key))
             writes = (write for unit in likely for deed in self._deeds(unit) if (write := write_in(*deed)))
             wanted = [write for write in writes if (write.key if type(write.key) is str else None) == key]
@@ -262,15 +277,22 @@ def _identities(value: Value) -> set[object]:
     return found
 
 
-def _is_parameter(write: Write, module: Module | None) -> bool:
-    target = core(write.frame.evaluate(write.target))
-    is_callback = not write.frame.function.name  # such as that of a `reduce`
-    return (
-        write.frame.unit.module is module
-        and not is_callback
-        and type(target) is Given
-        and target.root is not ENVIRONMENT
-    )
+def _homes(value: Value) -> list[Module]:
+    """Where the entries of an object are written out."""
+    entries = value.entries.values() if isinstance(value, Fields) else ()
+    return [entry.frame.unit.module for entry in entries if type(entry) is Unread]
+
+
+def _may_get(write: Write, module: Module) -> bool:
+    """Whether a write goes to a parameter of a function that a module can hand its objects to."""
+    frame, name = write.frame, write.frame.function.name
+    if not any(
+        type(each) is Given and each.root is not ENVIRONMENT for each in outcomes(core(frame.evaluate(write.target)))
+    ):
+        return False
+    if frame.unit.module is module:
+        return bool(name) or type(write.key) is str  # A callback that fills in any key is that of a `reduce`.
+    return bool(name) and name in module.imports
 
 
 def _escaped(name: str) -> bytes:

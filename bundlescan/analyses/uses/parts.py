@@ -1,6 +1,7 @@
 """The parts of a package that a value is, or holds."""
 
 from collections.abc import Callable, Container, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from bundlescan.evaluate.builtins import External
@@ -9,7 +10,7 @@ from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call, Closure, Instance, applied, class_kind
 from bundlescan.evaluate.objects import Fields, Merged, Without
 from bundlescan.evaluate.things import Bound, Each, Items, Thing
-from bundlescan.evaluate.values import Member, Opaque, Symbolic, Value, keys, member
+from bundlescan.evaluate.values import EACH, UNKNOWN, Member, Opaque, Symbolic, Value, keys, member
 from bundlescan.modules.module import Unit
 
 type Path = tuple[str, ...]
@@ -29,8 +30,12 @@ class Part(NamedTuple):
     """Those of that call."""
 
     def under(self, key: Value) -> Part:
-        """An item of a list, and a class's prototype, go by the name of what holds them."""
-        return self._replace(path=(*self.path, key)) if type(key) is str and key not in ("[]", "prototype") else self
+        """An item goes by the name of its list. A subclass gets its parent's methods as an instance does."""
+        if key == "prototype":
+            return self.called(UNKNOWN)
+        if key == "constructor" and self.maker:
+            return self.maker
+        return self._replace(path=(*self.path, key)) if type(key) is str and key != EACH else self
 
     def called(self, arguments: Value) -> Part:
         return Part(self.specifier, self.path, self, arguments)
@@ -40,7 +45,7 @@ def parts_of(value: Value, depth: int = 0) -> Iterator[Part]:
     """What a value may itself be."""
     for outcome in outcomes(value) if depth < LONGEST_CHAIN else ():
         if isinstance(outcome, External):
-            yield Part(outcome.package, tuple(key for key in outcome.name.split(".") if key not in ("", "prototype")))
+            yield reduce(Part.under, filter(None, outcome.name.split(".")), Part(outcome.package))
         elif isinstance(outcome, Opaque):
             for part in parts_of(outcome.target, depth + 1):
                 if outcome.method in ("catch", "finally", "bind"):

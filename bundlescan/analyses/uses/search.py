@@ -19,9 +19,8 @@ from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, Closure, applied, calls_in
 from bundlescan.evaluate.things import Items, listed, sliced
 from bundlescan.evaluate.values import Env, Given, Symbolic, Value, call, core, is_nullish, member, name_of
-from bundlescan.ir.functions import Act, Function, guards
+from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import (
-    CAUGHT,
     UNDEFINED,
     GlobalTerm,
     Invocation,
@@ -33,7 +32,6 @@ from bundlescan.ir.terms import (
 )
 from bundlescan.model.facts import Location
 from bundlescan.modules.module import WHOLE, Module, Unit
-from bundlescan.modules.sources import DOCUMENTS
 from bundlescan.modules.specifiers import package_of
 
 type LeadsOn = Callable[[Path, bool], bool]
@@ -43,6 +41,7 @@ KEEPS_NOTHING = re.compile(
     r"helper .*|console\.\w+|JSON\.\w+|Object\.(freeze|seal|keys)|Promise\.(all|resolve)|Boolean"
 )
 """These give their argument back, or only look at it."""
+TAKES_ANY_KEY = re.compile(r"Object\.(values|entries)|Reflect\.\w+")
 
 
 class Scene(NamedTuple):
@@ -124,11 +123,13 @@ class Search:
             end = min((unit.offset for unit in module.units if unit.offset > start), default=len(module.source))
             if mention.search(module.source, start, end):
                 self._record(Part(self._alias), Use("unread", self._lines.at(module, start), note="does not parse"))
-        markup = self._linker.modules.sources.markup(module.path) if module.path.endswith(DOCUMENTS) else b""
+        markup = self._linker.modules.sources.markup(module.path)
         for name in sorted(names):
             if found := re.search(spelled(name), markup):
                 place = Location(module.path, markup.count(b"\n", 0, found.start()) + 1)
-                self._hand_over(self._linker.binding(module, name, None), place, "is used in the markup")
+                self._hand_over(
+                    self._linker.binding(module, name, None), place, "is named in markup or in evaluated text"
+                )
 
     def _home(self, module: Module, name: str) -> Location:
         unit = module.home(name)
@@ -151,7 +152,7 @@ class Search:
             if write := write_in(deed.frame, act):
                 if act.name not in ("exports", "module"):
                     self._hand_over(scene.value(write.value), place, "is stored")
-            elif deed.frame.function.assigns_outside(act) or _is_left_by_catch(act):
+            elif deed.frame.function.assigns_outside(act) or act.kind == "throw":
                 self._hand_over(scene.value(act.term), place, "is stored")
             if self._linker.budget.left < 0:
                 self._record(
@@ -196,7 +197,10 @@ class Search:
                 self._resolved[id(term.callee)] = method
         is_lost = any(not is_nullish(each) and not isinstance(each, Closure | Items) for each in _unknowns(callee))
         if (is_lost or not (called or own_calls)) and not KEEPS_NOTHING.fullmatch(name_of(callee)):
-            self._hand_over(listed([arguments, UNDEFINED if called else holder]), place, "is handed on")
+            is_open = bool(TAKES_ANY_KEY.fullmatch(name_of(callee)))
+            self._hand_over(
+                listed([arguments, UNDEFINED if called else holder]), place, "is handed on", is_open=is_open
+            )
 
     def _arguments(self, scene: Scene, term: Invocation, values: Value) -> tuple[Argument, ...]:
         literals = {n for n, each in enumerate(term.arguments) if type(each) is ObjectTerm}
@@ -292,7 +296,7 @@ class Search:
         sight.from_unit(frame.unit)
         for unit in sight.units:
             self._walk(Scene(self._linker.frame(unit)))
-        is_in_markup = any(module.path.endswith(DOCUMENTS) or module.errors for module in sight.names)
+        is_in_markup = any(self._linker.modules.sources.markup(module.path) or module.errors for module in sight.names)
         is_named_elsewhere = function.name not in frame.unit.statement.writes and function.name in self.loose_keys()
         return not (function in self._escaped or is_in_markup or is_named_elsewhere or any(sight.left_open()))
 
@@ -300,8 +304,3 @@ class Search:
 def _unknowns(callee: Value) -> Iterable[Value]:
     """What a callee may be, other than a function of the code's own or of a package."""
     return (each for each in outcomes(callee) if type(core(each)) is not Closure and not any(parts_of(each)))
-
-
-def _is_left_by_catch(act: Act) -> bool:
-    """The evaluation takes a `catch` block to have no effect."""
-    return act.kind in ("assign", "return") and any(guard.test is CAUGHT for guard in guards(act.guard))

@@ -38,7 +38,7 @@ class Sight:
         """The exports that code outside the project may take: a framework's, or that of whoever installs it."""
         sources = self._modules.sources
         for module, names in self.exports.items():
-            if module.path in sources.workspace.published or not sources.importers_of_file(module.path):
+            if sources.has_unseen_importers(module.path):
                 yield from ((module, name) for name in sorted(names))
 
     def _through_import(self, module: Module, specifier: str, imported: str) -> None:

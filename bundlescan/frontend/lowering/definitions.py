@@ -108,7 +108,7 @@ def method(state: Lowering, node: Node, in_class: bool = False) -> list[Entry]:
     key = key_of(state, name)
     slot = state.slot(FunctionTerm(_defer(state, key if type(key) is str else "", node, node, state.block)))
     if "set" in modifiers:
-        state.function.setters.append(slot)
+        state.function.given_away.append(slot)
         state.setters.add(key)
         return [Entry(f"set {key}", slot)] if in_class and type(key) is str else []
     if not in_class:

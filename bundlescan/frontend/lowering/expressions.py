@@ -72,6 +72,11 @@ def _content(state: Lowering, node: Node) -> Term:
     return term
 
 
+def _yield(state: Lowering, node: Node) -> Term:
+    state.function.given_away.append(value := _content(state, node))
+    return value
+
+
 def _member(state: Lowering, node: Node) -> Term:
     if state.machine_fields and (variable := state.machine_fields.get(state.bytes_of(node))):
         return variable.term
@@ -153,7 +158,7 @@ HANDLERS: dict[str, Handler] = {
     "template_string": _template,
     "parenthesized_expression": _content,
     "await_expression": _content,
-    "yield_expression": _content,
+    "yield_expression": _yield,
     "computed_property_name": _content,
     "member_expression": _member,
     "subscript_expression": _subscript,

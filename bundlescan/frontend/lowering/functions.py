@@ -184,6 +184,9 @@ def _result(state: Lowering) -> None:
         result = state.slot(ChoiceTerm(UNKNOWN_TERM if test is None else test, each.value, result))
         if each.branch is not None and (rule := state.rule_for(each.branch)):
             state.function.candidates.append(Candidate(result, None, each.offset, rule))
+    if caught := [each.value for each in state.returns if _is_caught(each.guard)]:
+        result = result if type(result) is Slot else state.slot(result)
+        state.function.if_caught.setdefault(result, []).extend(caught)
     state.function.result = result
 
 

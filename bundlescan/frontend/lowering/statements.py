@@ -7,14 +7,14 @@ from tree_sitter import Node
 
 from bundlescan.frontend.grammar import IDENTIFIER, Field, branches, field, kinds, optional, parts, unwrapped
 from bundlescan.frontend.lowering.assignments import follow_exports
-from bundlescan.frontend.lowering.branching import Lowerer, arm, branch
+from bundlescan.frontend.lowering.branching import Arm, Lowerer, arm, branch
 from bundlescan.frontend.lowering.comparisons import operate
 from bundlescan.frontend.lowering.definitions import declared
 from bundlescan.frontend.lowering.operators import truth
 from bundlescan.frontend.lowering.state import Block, Handler, Jumps, Lowering, Return, Variable
 from bundlescan.frontend.lowering.targets import define, define_all, store, target_of, write
 from bundlescan.ir.functions import RETURN, THROW, Exit
-from bundlescan.ir.terms import CAUGHT, UNDEFINED, UNKNOWN_TERM, ChoiceTerm, GlobalTerm, MemberTerm, Term
+from bundlescan.ir.terms import CAUGHT, UNDEFINED, UNKNOWN_TERM, ChoiceTerm, GlobalTerm, MemberTerm, Slot, Term
 
 OWN_PROTOTYPE = re.compile(
     rb"(?!(Array|Boolean|Date|Error|Function|Map|Number|Object|Promise|RegExp|Set|String|Symbol)\b)[\w$]+\.prototype"
@@ -184,17 +184,28 @@ def _labeled(state: Lowering, node: Node) -> None:
 
 def _try(state: Lowering, node: Node) -> None:
     handler, finalizer, guard = optional(node, Field.handler), optional(node, Field.finalizer), state.guard
+    mark = len(state.journal)
     state.lower(field(node, Field.body))
     after, ended = state.guard, state.ended
     if handler is not None:
         state.guard, state.ended = guard, False
         caught = arm(state, CAUGHT, node.children[0], _catch, handler)
+        if not caught.ends:
+            _note_caught(state, mark, caught)
         if ended and not caught.ends:
             after, ended = caught.guard, False
     if finalizer is not None:
         state.guard, state.ended = guard, False
         state.lower(field(finalizer, Field.body))
     state.guard, state.ended = after, ended
+
+
+def _note_caught(state: Lowering, mark: int, caught: Arm) -> None:
+    """A variable keeps its value from before the `try` block, unless the `catch` block gives it one."""
+    before = {variable: term for variable, term, _ in reversed(state.journal[mark:])}
+    for variable, term in (before | caught.values).items():
+        if type(variable.term) is Slot and variable.term.index >= state.function.first_slot:
+            state.function.if_caught.setdefault(variable.term, []).append(term)
 
 
 def _catch(state: Lowering, node: Node) -> None:

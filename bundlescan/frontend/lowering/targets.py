@@ -5,7 +5,18 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from bundlescan.frontend.grammar import IDENTIFIER, MEMBER, Field, field, kinds, operands, optional, parts, unwrapped
+from bundlescan.frontend.grammar import (
+    CALL,
+    IDENTIFIER,
+    MEMBER,
+    Field,
+    field,
+    kinds,
+    operands,
+    optional,
+    parts,
+    unwrapped,
+)
 from bundlescan.frontend.lowering.branching import along, arm, candidate
 from bundlescan.frontend.lowering.definitions import key_of
 from bundlescan.frontend.lowering.state import Lowering, Path, Variable
@@ -39,7 +50,9 @@ def target_of(state: Lowering, node: Node) -> tuple[Variable, Path] | None:
         for effect in effects:
             state.lower(effect)
         return target_of(state, last)
-    state.lower(node)
+    value = state.lower(node)
+    if node.kind_id in CALL:
+        return Variable(state.slot(value), state.function), ()  # as in `settings().timeout = 5`
     left = field(node, Field.left) if node.type == "assignment_expression" else None
     return target_of(state, left) if left and left.kind_id in IDENTIFIER else None
 
