@@ -57,6 +57,13 @@ class Absence:
         return any((each.option, each.via) == (own.option, own.via) and self._other.counterpart(each) for each in twins)
 
     @property
+    def has_an_owner_of_its_code(self) -> bool:
+        """It exports another function that leads to the same place, whose own fact tells what changed there."""
+        own = self.finding
+        twins = (each for each in self._home.release.findings if each.public and each.locations[0] == own.locations[0])
+        return any(self._other.entry_point(each, self._home) for each in twins if each.value == own.value)
+
+    @property
     def has_it_under_another_option(self) -> bool:
         """The option is a second name: its default is the first name's value, or what the first name gave."""
         own = self.finding

@@ -130,6 +130,8 @@ def judge_absent(absence: Absence, precedent: Precedent, topic: str | None, *, a
 
 def rule_without_owner(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> VerdictRule:
     """For a fact of any kind, when the other release does not export its owner."""
+    if appears and absence.has_an_owner_of_its_code:
+        return NEW_EXPORT
     if precedent.kind == "other-value" and precedent.value:
         return OTHER_VALUE
     if appears:

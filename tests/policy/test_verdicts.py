@@ -220,6 +220,12 @@ def test_a_new_row_is_quiet_only_if_a_caller_must_set_a_new_option(condition, ot
     assert [drift.level for drift in package.drift if drift.fact == "default:f.size"] == [level]
 
 
+@pytest.mark.parametrize(("kept", "level"), [([], "review"), ([d("old:size", "2", line=1)], "quiet")])
+def test_a_new_export_of_code_that_may_be_old_is_quiet_if_an_old_export_answers_for_it(kept, level):
+    (drift,) = report(kept, [*kept, d("new:size", "2", line=1)], code={}).drift
+    assert drift.level == level
+
+
 def test_fail_on_review_fails_what_is_for_review_and_keeps_its_level():
     (drift,) = report(*REVIEW["gains true"], fail_on=frozenset({"review"})).drift
     assert (drift.level, drift.fails) == ("review", True)
