@@ -56,7 +56,10 @@ class Program:
         self.alternatives: list[str] = []
         """The entries that another runtime, or a computed import, loads in the place of some module."""
         self.imported: frozenset[str] = frozenset()
-        """The subpaths that a project imports. Each is an entry point, whatever its name and whoever else loads it."""
+        """The subpaths that a project imports. Each is an entry point, whatever its name and whoever else loads it.
+
+        The others are then loaded only where they are ES modules, whose exports can be told apart without linking.
+        """
         self._builds: list[Pair] = []
         self._listed_for = self.imported
         self._importable: dict[str, str] = {}
@@ -70,8 +73,8 @@ class Program:
         self.installation, self._listed_for = installation, self.imported
         if is_rearranged:
             self.listed = listed_entries(installation, self.imported)
-            self._builds = likely_originals(self.listed)
-            self._importable = importable(installation, self.listed)
+            self._builds = likely_originals(self._wanted())
+            self._importable = {} if self.imported else importable(installation, self.listed)
         earlier = self.modules.copy()
         self.modules.clear()
         stale: Stale = []
@@ -105,8 +108,9 @@ class Program:
         others = [pair for pair in self._builds if self._skips_copies and pair[0] != pair[1]]
         have_copies_changed = self.copies.find(others, read, installation)
         repeated = {path for first, path in others if self.copies.is_exact(first, path)}
-        distinct = [entry for entry in self.listed if entry.path not in repeated]
-        bring_in([*(path for _, path in distinct), *filter(is_loadable, self.copies.strays)], self.copies.by_path)
+        builds = (path for _, path in self._builds if path not in repeated)
+        bring_in([*builds, *filter(is_loadable, self.copies.strays)], self.copies.by_path)
+        distinct = [entry for entry in self.listed if entry.path in self.modules and entry.path not in repeated]
         unlisted, self.left_out = within_bounds(self._unlisted(), installation)
         loaded = set(self.modules)
         bring_in([*unlisted], self.copies.by_path)
@@ -125,6 +129,16 @@ class Program:
     @property
     def internal_subpaths(self) -> set[str]:
         return {subpath for subpath, _ in self.entries if FOR_SIBLINGS.search(subpath)} - self.imported
+
+    def _wanted(self) -> list[EntryFile]:
+        if not self.imported:
+            return self.listed
+        files = {path for subpath in self.imported for path in self.installation.offered(subpath)}
+        is_esm = self.installation.is_native_esm
+        subpaths = {
+            subpath for subpath, path in self.listed if subpath in self.imported or path in files or is_esm(path)
+        }
+        return [entry for entry in self.listed if entry.subpath in subpaths] or self.listed
 
     def _reroute(self, module: Module, before: Mapping[str, str | None]) -> bool:
         """Finds the file behind each specifier, and tells whether any now means something else."""

@@ -71,7 +71,7 @@ class Reach:
         shared = {(unit.module, name) for unit in self.units if _is_state(unit) for name in unit.statement.writes}
         for subpath, path in self._program.entries:
             module = self._program.modules[path]
-            if (module, WHOLE) in self._steps or (not module.is_esm and self._may_hand_on(module)):
+            if (module, WHOLE if module.is_esm else None) in self._steps:
                 yield subpath, WHOLE
                 continue
             for name in export_names(module):
@@ -79,17 +79,6 @@ class Reach:
                 mentioned = ((home.module, word) for word in _words(home)) if home else ()
                 if home is None or home in self.units or not shared.isdisjoint(mentioned):
                     yield subpath, name
-
-    def _may_hand_on(self, module: Module) -> bool:
-        """Only linking tells what a CommonJS module exports. It may be anything of a module that it loads."""
-        loaded, seen = [module], {module}
-        for each in loaded:
-            if (each, None) in self._steps:
-                return True
-            targets = {target for name in each.targets if (target := each.behind(name))} - seen
-            loaded += targets
-            seen |= targets
-        return False
 
     def _roots(self, exports: Focus) -> Iterator[_Step]:
         entries, modules = self._program.entries, self._program.modules

@@ -28,7 +28,7 @@ class _Held(Struct):
     """What is kept of a release for the jobs that follow."""
 
     code: Code
-    scopes: dict[Focus, Scope] = {}
+    scope: Scope | None = None
 
 
 class Analyst:
@@ -50,15 +50,14 @@ class Analyst:
 
     def _start_afresh(self, name: str | None) -> None:
         self._name, self._analyzer = name, Analyzer(self._rules, cut=self._cut)
-        self._held: dict[str, _Held] = {}
-        """By key, the longest unused first."""
+        self._held: dict[tuple[str, Focus], _Held] = {}
+        """By the key of a package and what is used of it, the longest unused first."""
 
     def _analyse(self, job: Analysis) -> bytes:
         self._turn_to(job.package)
         self._analyzer.cores = job.cores
-        self._analyzer.imported = frozenset(subpath for subpath, _ in job.uses or ())
         other = job.partner and self._partner_scope(job.partner, job.uses)
-        release, dependencies = self._load(job.package)
+        release, dependencies = self._load(job.package, job.uses)
         focus = None if job.partner else job.uses
         if other:
             own = self._scope(job.package, release, job.uses)
@@ -68,15 +67,16 @@ class Analyst:
         return msgpack.encode(annotate(self._analyzer.analyze(release, dependencies, focus), release, self._rules))
 
     def _contrast(self, job: Contrast) -> bytes | None:
-        if any(side.key not in self._held and not side.package for side in (job.old, job.new)):
+        if any((side.key, side.uses) not in self._held and not side.package for side in (job.old, job.new)):
             return None
         return msgpack.encode(compare_code(self._code(job.old), self._code(job.new), self._rules))
 
     def _code(self, side: Side) -> Code:
-        if side.package and side.key not in self._held:
+        key = side.key, side.uses
+        if side.package and key not in self._held:
             self._turn_to(side.package)
-            self._load(side.package)
-        held = self._held[side.key] = self._held.pop(side.key)
+            self._load(side.package, side.uses)
+        held = self._held[key] = self._held.pop(key)
         held.code.findings = msgpack.decode(side.facts, type=ReleaseFacts).findings
         return held.code
 
@@ -85,30 +85,29 @@ class Analyst:
             self._start_afresh(package.name)
         self._name = package.name
 
-    def _load(self, package: Package) -> tuple[Release, list[Release]]:
+    def _load(self, package: Package, uses: Focus) -> tuple[Release, list[Release]]:
         release, dependencies = package.open(), [dependency.open() for dependency in package.dependencies]
+        self._analyzer.imported = frozenset(subpath for subpath, _ in uses or ())
         program = self._analyzer.load(release, dependencies)
         earlier = next((each.code for each in reversed(self._held.values())), None)
-        held = self._held.pop(package.key, None) or _Held(Code(program, release.version, (), earlier))
-        self._held = dict([*self._held.items(), (package.key, held)][-_MOST_HELD:])
+        held = self._held.pop((package.key, uses), None) or _Held(Code(program, release.version, (), earlier))
+        self._held = dict([*self._held.items(), ((package.key, uses), held)][-_MOST_HELD:])
         return release, dependencies
 
     def _partner_scope(self, partner: Package, uses: Focus) -> Scope | None:
         """None when it cannot be read. Its own job says why."""
-        held = self._held.get(partner.key)
-        if held and uses in held.scopes:
-            return held.scopes[uses]
+        if (held := self._held.get((partner.key, uses))) and held.scope:
+            return held.scope
         try:
-            return self._scope(partner, self._load(partner)[0], uses)
+            return self._scope(partner, self._load(partner, uses)[0], uses)
         except UnavailableError:
             return None
 
     def _scope(self, package: Package, release: Release, uses: Focus) -> Scope:
         """Of the release that was loaded last."""
-        scopes = self._held[package.key].scopes
-        if uses not in scopes:
-            scopes[uses] = scope_of(self._analyzer.loaded, release, uses)
-        return scopes[uses]
+        held = self._held[package.key, uses]
+        held.scope = held.scope or scope_of(self._analyzer.loaded, release, uses)
+        return held.scope
 
 
 def explain_failure(error: Exception) -> str:

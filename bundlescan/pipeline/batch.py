@@ -154,7 +154,7 @@ class _Queue:
         for source in step:
             if isinstance(facts := self._finished[source], Failure):
                 return facts
-            sides.append(Side(source.files_key, facts))
+            sides.append(Side(source.files_key, facts, source.uses))
         if outcome := analyse(Contrast(*sides)):
             return outcome
         for index, source in enumerate(step):

@@ -39,6 +39,7 @@ class Side(Struct, frozen=True):
     key: str
     """That of its package."""
     facts: bytes
+    uses: Focus = None
     package: Package | None = None
     """Left out at first, since the worker has mostly just read it."""
 

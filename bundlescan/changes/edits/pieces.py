@@ -1,5 +1,8 @@
 """Cuts a statement into the units that are compared: its named functions, and what is left of it."""
 
+from bisect import bisect_right
+from operator import attrgetter
+
 from msgspec import Struct
 
 from bundlescan.changes.edits.code import TopLevel
@@ -50,7 +53,8 @@ class Pieces(Struct):
     """By the place of a function in the statement's body."""
 
     def at(self, offset: int) -> Piece:
-        return next((piece for piece in reversed(self.all) if piece.start <= offset < piece.end), self.all[0])
+        earlier = reversed(range(bisect_right(self.all, offset, key=attrgetter("start"))))
+        return next((self.all[index] for index in earlier if offset < self.all[index].end), self.all[0])
 
 
 def pieces_of(top: TopLevel) -> Pieces:
