@@ -27,7 +27,14 @@ def default_functions(side: Side, piece: Piece) -> Iterator[tuple[str, Function]
         yield piece.path[-1], own[0]
 
 
-def _fallbacks(side: Side, top: TopLevel) -> Iterator[tuple[str, Binding | int]]:
+def _fallbacks(side: Side, top: TopLevel) -> list[tuple[str, Binding | int]]:
+    """Found once, since one statement may wrap a whole bundle with thousands of changed functions."""
+    if top not in side.fallbacks:
+        side.fallbacks[top] = [*_find_fallbacks(side, top)]
+    return side.fallbacks[top]
+
+
+def _find_fallbacks(side: Side, top: TopLevel) -> Iterator[tuple[str, Binding | int]]:
     fold = side.fold(top)
     sketch = Sketcher(fold)
     for candidate in (each for function in top.body.functions for each in function.candidates):

@@ -28,6 +28,8 @@ class Side:
         self.ancestry = Ancestry(self.bindings)
         self._pieces: dict[TopLevel, Pieces] = {}
         self._owned: set[Piece] = set()
+        self.fallbacks: dict[TopLevel, list[tuple[str, Binding | int]]] = {}
+        """The options of each statement that fall back on a function."""
         self._folds: dict[TopLevel, Folding] = {}
         self._details: dict[Piece, list[Detail]] = {}
         self._conditions: dict[tuple[Guard | None, Folding], str] = {}
