@@ -9,13 +9,14 @@ from bundlescan.analyses.memory import Memory
 from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, outcomes
+from bundlescan.evaluate.dependencies import wrapped_in
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, Closure, Instance, Receiver, applied, class_kind, receiver_of
 from bundlescan.evaluate.linking import Linker, Namespace
 from bundlescan.evaluate.objects import Fields, Merged
 from bundlescan.evaluate.schemas import Schema
 from bundlescan.evaluate.things import Bound, Items, Thing
-from bundlescan.evaluate.values import Given, Opaque, Symbolic, Value, core, keys, member, name_of, opened
+from bundlescan.evaluate.values import Given, Symbolic, Value, core, keys, member, name_of, opened
 from bundlescan.ir.terms import UNDEFINED
 
 SPOTTED = Closure, Fields, Merged, Namespace, Instance, Schema
@@ -68,7 +69,7 @@ class Spots:
                 yield from self.of(outcome.function, receiver_of(outcome.this)[0])
             elif isinstance(outcome, Thing) and (spot := self._spot(outcome.generic, this)):
                 yield spot
-            if (wrapped := _wrapped(outcome)) is not None:
+            if (wrapped := wrapped_in(outcome)) is not None:
                 yield from self.of(wrapped, this)
 
     def _spot(self, value: Value, this: Receiver | None) -> Spot | None:
@@ -127,19 +128,6 @@ class Spots:
                 )
             if found is not UNDEFINED and (not isinstance(found, Symbolic) or isinstance(found, Items | External)):
                 spot.constants.append((key, found))
-
-
-def _wrapped(value: Value) -> Value:
-    """The function in `plugin(handler)` or `traced("name", handler)`, whose wrapper comes from a dependency."""
-    value = value.base if type(value) is Fields else value
-    if type(value) is not Opaque or value.method:
-        return None
-    maker = value.target.target if type(value.target) is Opaque and not value.target.method else value.target
-    if not isinstance(maker, External):  # or what it returns, as in `connect(select)(View)`
-        return None
-    first = opened(member(value.arguments, 0.0))
-    inner = opened(member(value.arguments, 1.0)) if type(first) is str else first
-    return inner if type(core(inner)) is Closure else _wrapped(inner)
 
 
 def _is_error(function: Value) -> bool:

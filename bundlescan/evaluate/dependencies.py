@@ -7,6 +7,8 @@ from typing import TypeIs, get_args
 
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice
+from bundlescan.evaluate.frames import Unread
+from bundlescan.evaluate.functions import Closure
 from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
 from bundlescan.evaluate.operators import binary, unary
 from bundlescan.evaluate.schemas import (
@@ -25,11 +27,13 @@ from bundlescan.evaluate.values import (
     EACH,
     ENVIRONMENT,
     Borrowed,
+    Lazy,
     Opaque,
     Symbolic,
     Value,
     call,
     carried,
+    core,
     keys,
     member,
     opened,
@@ -38,7 +42,7 @@ from bundlescan.evaluate.values import (
     truth,
 )
 from bundlescan.frontend.patterns import Patterns
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, FunctionTerm, held
 from bundlescan.rulebook.library_rules import Dialect, FunctionRole, LibraryRole, SchemaRole
 
 _TYPE = re.compile(r"[A-Z][a-z]*|^")
@@ -143,6 +147,27 @@ def guessed_call(target: Value, method: str | None, arguments: Value, role: Sche
     given = arguments.parts() if isinstance(arguments, Symbolic) else ()
     subject = (traits_of(target) if method else None) or Traits()
     return in_role(meaning.role if meaning else role, None, dialect, subject, given, Opaque(target, method, arguments))
+
+
+def wrapped_in(value: Value) -> Value:
+    """The package's own code in `plugin(handler)`, `traced("name", handler)` or `define({ setup() {} })`, or None.
+
+    The wrapper comes from a dependency, and is taken to pass its arguments on.
+    """
+    value = value.base if type(value) is Fields else value
+    if type(value) is not Opaque or value.method:
+        return None
+    maker = value.target.target if type(value.target) is Opaque and not value.target.method else value.target
+    if not isinstance(maker, External):  # or what it returns, as in `connect(select)(View)`
+        return None
+    first = opened(member(value.arguments, 0.0))
+    inner = opened(member(value.arguments, 1.0)) if type(first) is str else first
+    is_definition = type(inner) is Fields and any(map(_is_written_function, inner.entries.values()))
+    return inner if is_definition or type(core(inner)) is Closure else wrapped_in(inner)
+
+
+def _is_written_function(entry: Value | Lazy) -> bool:
+    return type(entry) is Unread and type(held(entry.term)) is FunctionTerm
 
 
 def _layers(arguments: Items) -> list[Value]:

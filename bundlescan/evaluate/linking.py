@@ -87,7 +87,7 @@ class Linker:
         if name == "exports":
             return self._no_exports.setdefault(module, Fields({}))
         if name == "require" and reader:
-            return self._require(reader)
+            return self._require(reader, is_import=module.is_native_esm)
         return UNDEFINED if writers and not PRESENT.fullmatch(name) else builtin(name)
 
     def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
@@ -95,12 +95,19 @@ class Linker:
         if target is None:
             outside = UNKNOWN if specifier.startswith((".", "#")) else self._external(specifier, reader)
             return outside if name == WHOLE else member(outside, name)
-        is_whole = name == WHOLE or (name == "default" and module.is_native_esm and not target.is_esm)
-        return self.whole(target, reader) if is_whole else self.exported(target, name, reader, hops)
+        if module.is_native_esm and not target.is_esm and name in (WHOLE, "default"):
+            whole = self.whole(target, reader)  # To Node, all of `module.exports` is the default export.
+            return Fields({"default": whole}, whole) if name == WHOLE else whole
+        return self.whole(target, reader) if name == WHOLE else self.exported(target, name, reader, hops)
 
-    def _require(self, unit: Unit) -> Require:
+    def _require(self, unit: Unit, is_import: bool = False) -> Require:
+        """`import()` is lowered to `require` too, and an ES module has no other."""
+
         def load(specifier: str) -> Value:
-            whole = self.imported(unit.module, specifier, WHOLE, unit)
+            target = None if is_import else unit.module.behind(specifier)
+            if target is None:
+                return self.imported(unit.module, specifier, WHOLE, unit)
+            whole = self.whole(target, unit)
             # An ES module can say what `require` gives.
             is_chosen = type(whole) is Namespace and "module.exports" in whole.module.exports
             return member(whole, "module.exports") if is_chosen else whole

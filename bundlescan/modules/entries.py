@@ -29,6 +29,9 @@ BUILD = re.compile(r"(^|[/._-])(es|esm|es\d+|esnext|m?cjs|mjs|commonjs|module|um
 """In a path, it names one of several builds of the same code."""
 STANDALONE = re.compile(rb"define\.amd|__webpack_require__|webpackBootstrap|^[^\n]{2000}", re.MULTILINE)
 """Near the start of a bundle for a `<script>` tag, which is a copy of the package."""
+HAS_CODE = re.compile(rb"function\b|=>|\)\s*\{|\bclass\b|require\(|\bfrom\b")
+LARGEST_SETTINGS = 2000
+"""A larger file with no code in it is a table of data."""
 LARGEST_FOR_SIBLINGS = 50_000
 MOST_UNLISTED, MOST_UNLISTED_BYTES = 1000, 3_000_000
 
@@ -122,7 +125,9 @@ def within_bounds(paths: list[str], installation: Installation) -> tuple[list[st
         if len(kept) == MOST_UNLISTED or size > MOST_UNLISTED_BYTES:
             return kept, len(paths) - index
         text = installation.files[path]
-        if not text.startswith(b"#!") and not (len(text) > 10_000 and STANDALONE.search(text, 0, 5000)):
+        is_bundle = len(text) > 10_000 and STANDALONE.search(text, 0, 5000)
+        is_data = len(text) > LARGEST_SETTINGS and not HAS_CODE.search(text)
+        if not (is_bundle or is_data or text.startswith(b"#!")):
             kept.append(path)
             size += len(text)
     return kept, 0

@@ -111,12 +111,13 @@ class Program:
         builds = (path for _, path in self._builds if path not in repeated)
         bring_in([*builds, *filter(is_loadable, self.copies.strays)], self.copies.by_path)
         distinct = [entry for entry in self.listed if entry.path in self.modules and entry.path not in repeated]
-        unlisted, self.left_out = within_bounds(self._unlisted(), installation)
+        stand_ins = self._all_stand_ins()
+        unlisted, self.left_out = within_bounds(self._unlisted(stand_ins), installation)
         loaded = set(self.modules)
         bring_in([*unlisted], self.copies.by_path)
         self.unlisted = self.modules.keys() - loaded
         self.entries = distinct + [EntryFile(self._importable.get(x) or subpath_of(x), x) for x in unlisted]
-        self.alternatives = [path for path in unlisted if path not in self._importable]
+        self.alternatives = [path for path in unlisted if path in stand_ins]
         has_changed = is_rearranged or have_copies_changed or bool(stale or earlier)
         stale += self._forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
@@ -160,12 +161,14 @@ class Program:
         is_computed = any("*" in specifier for specifier in specifiers)
         return moved or was_native != module.is_native_esm or (is_computed and before != module.targets)
 
-    def _unlisted(self) -> list[str]:
+    def _all_stand_ins(self) -> dict[str, None]:
+        paths = (path for module in self.modules.values() for path in self._stand_ins.get(module, ()))
+        return dict.fromkeys(path for path in paths if is_javascript(path) and not NOT_THE_PRODUCT.search(path))
+
+    def _unlisted(self, stand_ins: Iterable[str]) -> list[str]:
         """The files that count as entry points, though package.json does not name them."""
         known = {*(path for _, path in self.listed), *self.copies.by_path}
-        stand_ins = [path for module in self.modules.values() for path in self._stand_ins.get(module, ())]
-        own = [path for path in stand_ins if is_javascript(path) and not NOT_THE_PRODUCT.search(path)]
-        paths = dict.fromkeys([*own, *(path for path in self._importable if path not in self.modules)])
+        paths = dict.fromkeys([*stand_ins, *(path for path in self._importable if path not in self.modules)])
         return [path for path in paths if path not in known]
 
     def _forget(self, stale: Stale) -> None:

@@ -58,3 +58,8 @@ def test_a_file_that_a_project_imports_is_an_entry_point_whatever_its_name():
     assert values(analyzer.analyze(Release("p", "1.0.0", {}, files))) == {}
     analyzer.imported = frozenset({"./_a.js"})
     assert [each.subpath for each in analyzer.analyze(Release("p", "1.0.0", {}, files)).findings] == ["./_a"]
+
+
+def test_a_large_file_of_data_is_no_deep_import():
+    facts = analyse("", small="exports.timeout = 1", large=f"exports.retries = 2; exports.all = {[*range(1000)]}")
+    assert [each.subpath for each in facts.findings] == ["./small"]

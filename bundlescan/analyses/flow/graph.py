@@ -10,12 +10,13 @@ from bundlescan.analyses.flow.site import Site
 from bundlescan.analyses.memory import Memory
 from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.choices import Choice
+from bundlescan.evaluate.dependencies import wrapped_in
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, Closure, Receiver, applied, calls_in
 from bundlescan.evaluate.things import Items
-from bundlescan.evaluate.values import Env, Given, Opaque, Value, name_of, roots_of
+from bundlescan.evaluate.values import Env, Given, Opaque, Symbolic, Value, name_of, roots_of
 from bundlescan.ir.functions import CallSite, Guard
-from bundlescan.ir.terms import Slot
+from bundlescan.ir.terms import UNDEFINED, Slot
 
 type Route = tuple[Edge, ...]
 """The calls that lead from a function up to one of its callers, innermost first."""
@@ -111,6 +112,8 @@ class Explorer:
             if role := site.role or self._role_by_import(value):
                 node.acts.append(CallSite(slot, guard, end, role))
                 node.roles.add(role)
+            if type(value) is Opaque and not value.method and isinstance(inner := wrapped_in(value.target), Symbolic):
+                value = inner.call(UNDEFINED, value.arguments)
             for call in calls_in(value):
                 if callee := self._callee(call):
                     yield (edge := Edge("call", node, callee, call, guard, end, slot))

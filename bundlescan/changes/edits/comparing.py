@@ -76,6 +76,7 @@ def _name(side: Side, piece: Piece) -> str:
     file, written = piece.top.file, (*piece.top.statement.writes, "")[0]
     if unnumbered(written) == first and first not in file.writers and first not in file.imports:
         first = written  # The number in `asModelV3` is no bundler's.
+    first = "" if first == "$json" else first
     if is_minified(first):
         first = side.public_names.get(piece.top, first)
     return ".".join((first or f"({piece.top.file.path})", *rest))

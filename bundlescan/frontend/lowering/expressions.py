@@ -83,6 +83,8 @@ def _member(state: Lowering, node: Node) -> Term:
     target, key = state.lower(field(node, Field.object)), state.text_of(field(node, Field.property))
     if key == "exports" and target == MODULE:
         return state.globals[b"exports"].term if b"exports" in state.globals else GlobalTerm("exports")
+    if key == "require" and target == MODULE:
+        return GlobalTerm("require")
     if key == "slice" and target == ArrayTerm(()):
         target = MemberTerm(GlobalTerm("Array"), "prototype")
     state.function.keys.add(key)

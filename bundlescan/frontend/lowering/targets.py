@@ -35,7 +35,9 @@ def target_of(state: Lowering, node: Node) -> tuple[Variable, Path] | None:
     """The variable and the keys under it that an expression names."""
     kind = node.kind_id
     if kind in NAME:
-        return state.variable(state.bytes_of(node)), ()
+        name = state.bytes_of(node)
+        is_exports = name == b"this" and state.function is state.module and state.find(name) is None
+        return state.variable(b"exports" if is_exports else name), ()
     if kind in MEMBER and MODULE_EXPORTS.fullmatch(state.bytes_of(node)) and state.find(b"module") is None:
         return state.variable(b"exports"), ()
     if state.machine_fields and (variable := state.machine_fields.get(state.bytes_of(node))):
