@@ -1,5 +1,6 @@
 """What a name in a statement stands for: a literal, another statement, or something outside the package."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ from bundlescan.ir.terms import (
 )
 
 DEFAULT, WHOLE = "default", "*"
+_FUNCTION = re.compile(rb"([\w$]+ = )?(async |function\b|class\b)")
 _MOST_HOPS = 12
 
 
@@ -89,6 +91,7 @@ class Bindings:
         if writers := file.writers.get(name):
             top = writers[0]
             is_plain = len(writers) == 1 and top.statement.end - top.statement.start < LONGEST_HELPER
+            is_plain = is_plain and not (name[0] != "_" and len(name) > 3 and _FUNCTION.match(top.text))
             return self._followed(Binding(top, name, held(top.body.writes.get(name)) if is_plain else UNKNOWN_TERM))
         if name in file.imports:
             return self._imported(file, *file.imports[name], 0)

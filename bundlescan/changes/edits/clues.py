@@ -97,7 +97,7 @@ class Inquiry:
     def for_old_callers(self, delta: Delta, only_options: bool = False) -> Delta:
         """The same change, with the keys that only the new release reads left out of what the caller gives."""
         options = self._new_keys(delta, only_options)
-        return Delta(self.pairing, delta.old, delta.new, None, options) if options else delta
+        return delta.assuming(None, options) if options else delta
 
     def _new_keys(self, delta: Delta, only_options: bool) -> Assumption:
         reads = [each for each in delta.added if each.kind == "read"]

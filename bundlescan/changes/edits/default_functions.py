@@ -8,7 +8,17 @@ from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import Sketcher
 from bundlescan.ir.functions import Function
-from bundlescan.ir.terms import CallTerm, ChoiceTerm, FunctionTerm, MemberTerm, Term, held
+from bundlescan.ir.terms import (
+    CallTerm,
+    ChoiceTerm,
+    Entry,
+    FunctionTerm,
+    MemberTerm,
+    ObjectTerm,
+    Term,
+    held,
+    is_constant,
+)
 
 
 def default_functions(side: Side, piece: Piece) -> Iterator[tuple[str, Function]]:
@@ -16,7 +26,8 @@ def default_functions(side: Side, piece: Piece) -> Iterator[tuple[str, Function]
     top, own = piece.top, piece.functions
     is_root = piece is side.pieces(top).all[0]
     named = [(top, option, target) for option, target in _fallbacks(side, top)]
-    for user in side.ancestry.users(top) if is_root and len(own) > 1 else ():
+    users = side.ancestry.users(top) if is_root and len(own) > 1 else ()
+    for user in (each for each in users if _may_fall_back_on(each, top)):
         named += [(user, option, target) for option, target in _fallbacks(side, user)]
     for holder, option, target in named:
         if isinstance(target, Binding):
@@ -25,6 +36,13 @@ def default_functions(side: Side, piece: Piece) -> Iterator[tuple[str, Function]
             yield option, top.body.functions[target]
     if not is_root and _is_in_a_defaults_object(side, piece):
         yield piece.path[-1], own[0]
+
+
+def _may_fall_back_on(user: TopLevel, function: TopLevel) -> bool:
+    """Spares the lowering of the many statements that only await or return the function's result."""
+    name, text = "".join(function.statement.writes[:1]).encode(), user.text
+    plain_calls = text.count(b"await " + name) + text.count(b"return " + name + b"(")
+    return user.file is not function.file or text.count(name) > plain_calls
 
 
 def _fallbacks(side: Side, top: TopLevel) -> list[tuple[str, Binding | int]]:
@@ -39,16 +57,17 @@ def _find_fallbacks(side: Side, top: TopLevel) -> Iterator[tuple[str, Binding | 
     sketch = Sketcher(fold)
     for candidate in (each for function in top.body.functions for each in function.candidates):
         choice = held(candidate.term)
-        if type(choice) is ChoiceTerm:
+        if type(choice) is ChoiceTerm and not (is_constant(choice.then) or is_constant(choice.otherwise)):
             for given, fallback in (choice.then, choice.otherwise), (choice.otherwise, choice.then):
                 option = fold.key_read(given)
                 is_option = option in side.defaults or side.is_option(side.pieces(top).at(candidate.offset), given)
                 if option and is_option and (target := _function_in(side, sketch, fallback)) is not None:
                     yield option, target
-    if len(top.body.functions[0].acts) == 1 and top.statement.form == "declarator":
-        for entry in side.details(side.pieces(top).all[0]):
-            if entry.kind == "entry" and isinstance(entry.target, Binding) and side.has_default_in(top, entry.name):
-                yield entry.name, entry.target
+    for value in map(held, top.body.writes.values()):
+        for entry in value.entries if type(value) is ObjectTerm else ():
+            if type(entry) is Entry and type(key := entry.key) is str and key in side.defaults:
+                target = sketch.target(entry.value)
+                yield from [(key, target)] if isinstance(target, Binding) and side.has_default_in(top, key) else ()
 
 
 def _function_in(side: Side, sketch: Sketcher, fallback: Term) -> Binding | int | None:

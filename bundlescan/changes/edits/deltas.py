@@ -25,26 +25,36 @@ class Delta:
         new: Piece,
         before: Assumption | None = None,
         after: Assumption | None = None,
+        *,
+        is_whole: bool = False,
     ) -> None:
+        """Unless it `is_whole`, it leaves out the anonymous functions that have the same text in both."""
         self.pairing, self.old, self.new = pairing, old, new
+        self._is_whole = is_whole or pairing.changed_part(old) is None
         self.callers: dict[Piece, Detail] = {}
-        """Where each such helper is used."""
+        """Where each helper is used."""
         self.old_details = self._with_helpers(pairing.old, old, before)
         self.new_details = self._with_helpers(pairing.new, new, after)
         self.removed, self.added = [*self.old_details], [*self.new_details]
-        self._cancel(
-            lambda side, each: (each.key, self._target(side, each), side.condition(each), side.neighbours(each))
-        )
-        self._cancel(lambda side, each: (each.key, self._target(side, each), side.condition(each)))
-        self.moved = self._cancel(lambda side, each: (each.key, self._target(side, each), side.neighbours(each)))
+        self._cancel(self._in_context)
+        self._cancel(lambda side, each: (self._gist(side, each), side.condition(each)))
+        self.moved = self._cancel(lambda side, each: (self._gist(side, each), side.neighbours(each)))
         """The same detail under another condition."""
-        self.moved += self._cancel(lambda side, each: (each.key, self._target(side, each)))
+        self.moved += self._cancel(self._gist)
         self.redirected = self._cancel(lambda side, each: (each.key, side.condition(each)))
         """The same detail, naming another function."""
         self._cancel(lambda _, each: each.key)
 
+    @cached_property
+    def whole(self) -> Delta:
+        return self if self._is_whole else Delta(self.pairing, self.old, self.new, is_whole=True)
+
+    def assuming(self, before: Assumption | None, after: Assumption | None) -> Delta:
+        return Delta(self.pairing, self.old, self.new, before, after, is_whole=self._is_whole)
+
     def _with_helpers(self, side: Side, piece: Piece, assumption: Assumption | None) -> list[Detail]:
-        details, helpers = [*side.details(piece, assumption)], 0
+        only = None if self._is_whole else self.pairing.changed_part(piece)
+        details, helpers = [*side.details(piece, assumption, only)], 0
         for detail in details if self.pairing.removed or self.pairing.added else ():
             helper = None if detail.target is None else self.pairing.unpaired_target(detail)
             if helper and helper is not piece and helper not in self.callers and helpers < _MOST_HELPERS:
@@ -52,6 +62,20 @@ class Delta:
                 details += side.details(helper, assumption)
                 helpers += 1
         return details
+
+    def _in_context(self, side: Side, detail: Detail) -> Hashable:
+        """Nearly all details end here, so it asks only what applies to each."""
+        return (
+            detail.kind,
+            detail.place,
+            detail.value,
+            None if detail.target is None else self.pairing.identity(side, detail),
+            side.condition(detail) if detail.guard else "",
+            side.neighbours(detail) if detail.kind in ("entry", "item") else None,
+        )
+
+    def _gist(self, side: Side, detail: Detail) -> Hashable:
+        return detail.kind, detail.place, detail.value, self._target(side, detail)
 
     def _target(self, side: Side, detail: Detail) -> Hashable:
         return None if detail.target is None else self.pairing.identity(side, detail)

@@ -4,6 +4,7 @@
 Two pieces are compared by the details that only one of them has.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.folding import Folding
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sketches import Sketcher, family_of
-from bundlescan.ir.functions import Act, Guard, written_field
+from bundlescan.ir.functions import Act, Function, Guard, written_field
 from bundlescan.ir.terms import (
     UNDEFINED,
     ArrayTerm,
@@ -89,8 +90,8 @@ class DetailReader:
         self._is_at_module_level = False
         self._row: Detail | None = None
 
-    def read(self) -> list[Detail]:
-        for function in self._piece.functions:
+    def read(self, functions: Iterable[Function]) -> list[Detail]:
+        for function in functions:
             self._is_at_module_level = function is self._piece.top.body.functions[0]
             for act in function.acts:
                 if not self._fold.options or self._fold.is_possible(act.guard):

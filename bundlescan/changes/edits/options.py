@@ -14,7 +14,9 @@ _OFF = (UNDEFINED, None, False, "")
 
 
 def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
-    for option in [*_suspects(inquiry, delta)][:_MOST_OPTIONS]:
+    suspects = [*_suspects(inquiry, delta)][:_MOST_OPTIONS]
+    delta = delta.whole if suspects else delta
+    for option in suspects:
         old, new = ([each for each in side if _uses(each, option)] for side in (delta.removed, delta.added))
         if not _reads(delta.new_details, option):
             yield from () if _is_passed_on(inquiry, delta, option) else [Clue("option", option, old)]
@@ -63,7 +65,8 @@ def _used_anew(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         is_own = any(
             each.locations[0].file == read.piece.top.file.path for each in inquiry.new.defaults.get(read.name, ())
         )
-        if is_own and not inquiry.is_moved(read) and is_option(inquiry, read):
+        is_new = read.place.encode() not in delta.old.text
+        if is_own and is_new and not inquiry.is_moved(read) and is_option(inquiry, read):
             yield Clue("option", read.name, [], [each for each in delta.added if _uses(each, read.name)])
 
 

@@ -33,8 +33,8 @@ def contrast(
     inquiry: Inquiry, deltas: Iterable[Delta], option: str, before: Assumption | None, after: Assumption | None
 ) -> Contrast:
     found = Contrast()
-    for plain in deltas:
-        delta = Delta(inquiry.pairing, plain.old, plain.new, before, after)
+    for plain in (each.whole for each in deltas):
+        delta = plain.assuming(before, after)
         anyway = {(old.key, new.key) for old, new in plain.replaced}
         replaced = [(old, new) for old, new in delta.replaced if old.is_literal and new.is_literal]
         replaced = [pair for pair in replaced if all(_is_up_to(inquiry, plain, each, option) for each in pair)]

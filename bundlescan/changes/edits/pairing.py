@@ -9,8 +9,10 @@ from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
+from bundlescan.ir.functions import Function
 
 _ALIKE = 0.5
+_MANY_FUNCTIONS = 5
 _MOST_SHARERS = 40
 """A detail that more pieces have says nothing about which of them is meant."""
 
@@ -39,6 +41,7 @@ class Pairing:
         """The new statement for each old one that did not change."""
         self.partners: dict[Piece, Piece] = {}
         """For the pieces of changed statements, in both directions."""
+        self._changed_parts: dict[Piece, list[Function]] = {}
         self.pairs: list[tuple[Piece, Piece]] = []
         """Those whose text differs."""
         old_tops, new_tops = self._changed_statements()
@@ -99,6 +102,18 @@ class Pairing:
         for old, new in pairs:
             self.partners[old], self.partners[new] = new, old
         self.pairs += pairs if differ else ()
+
+    def changed_part(self, piece: Piece) -> list[Function] | None:
+        """The functions of a large piece whose text its partner lacks. None for all of them."""
+        if piece not in self._changed_parts:
+            pair = piece, self.partners.get(piece)
+            if pair[1] is None or len(piece.functions) < _MANY_FUNCTIONS or len(pair[1].functions) < _MANY_FUNCTIONS:
+                return None
+            texts = piece.own_texts() | pair[1].own_texts()
+            own, others = [*piece.functions], [*pair[1].functions]
+            match(own, others, texts.__getitem__)
+            self._changed_parts |= {piece: own, pair[1]: others}
+        return self._changed_parts[piece]
 
     def partner_of(self, piece: Piece) -> Piece | None:
         """Also for a piece of a statement that did not change."""
@@ -176,7 +191,7 @@ class Pairing:
 
     def _by_callers(self) -> None:
         """A function was renamed and rewritten, and stands where the old one stood."""
-        for old, new in self.pairs:
+        for old, new in self.pairs if self.removed and self.added else ():
             gone, come = (self._unpaired_targets(piece) for piece in (old, new))
             for place in gone.keys() & come.keys():
                 pair = gone[place][0], come[place][0]
@@ -186,7 +201,7 @@ class Pairing:
 
     def _unpaired_targets(self, piece: Piece) -> dict[Hashable, list[Piece]]:
         found: dict[Hashable, list[Piece]] = defaultdict(list)
-        for detail in self.side_of(piece).details(piece) if self.removed and self.added else ():
+        for detail in self.side_of(piece).details(piece, only=self.changed_part(piece)):
             if target := self.unpaired_target(detail):
                 found[detail.key].append(target)
         return found

@@ -1,6 +1,6 @@
 """Cuts a statement into the units that are compared: its named functions, and what is left of it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from operator import attrgetter
 
 from msgspec import Struct
@@ -34,9 +34,18 @@ class Piece(Struct, eq=False):
         whole = self.top.text
         return b"\n".join([whole[start:end] for start, end in self.spans])
 
-    @property
-    def name(self) -> str:
-        return ".".join(self.path)
+    def own_texts(self) -> dict[Function, bytes]:
+        """The text of each function, without the functions inside it."""
+        text, texts = self.top.text, {}
+        inner = sorted([*((each.offset, each.end) for each in self.functions[1:]), *self.holes])
+        for function in self.functions:
+            parts, at = [], function.offset
+            for start, end in inner[bisect_left(inner, (at,)) : bisect_left(inner, (function.end,))]:
+                if start >= at and (start, end) != (function.offset, function.end):
+                    parts.append(text[at:start])
+                    at = end
+            texts[function] = b"\0".join([*parts, text[at : function.end]])
+        return texts
 
 
 def is_minified(name: str) -> bool:

@@ -64,7 +64,7 @@ class Search:
         return {each.name for each in inquiry.differing if each.kind in kinds and not inquiry.is_moved(each)}
 
     def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
-        own = self._deltas_of.get(piece, [])
+        own = [each.whole for each in self._deltas_of.get(piece, [])]
         is_new = piece not in self._pairing.partners
         if is_new and self._pairing.is_rebuilt and self._was_moved(piece, option):
             return Precedent("still-there")
@@ -127,14 +127,16 @@ class Search:
         for top in tops if is_complete else [piece.top]:
             for reader in self._home.pieces(top).all:
                 if word in reader.text:
-                    readers |= dict.fromkeys(self._deltas_of.get(reader) or self._unchanged(reader))
+                    readers |= dict.fromkeys(
+                        each.whole for each in self._deltas_of.get(reader) or self._unchanged(reader)
+                    )
         return [*readers], is_complete
 
     def _unchanged(self, piece: Piece) -> list[Delta]:
         if piece not in self._unchanged_deltas:
             partner = self._pairing.partner_of(piece)
             old, new = (partner, piece) if self._appears else (piece, partner)
-            self._unchanged_deltas[piece] = [Delta(self._pairing, old, new)] if old and new else []
+            self._unchanged_deltas[piece] = [Delta(self._pairing, old, new, is_whole=True)] if old and new else []
         return self._unchanged_deltas[piece]
 
     def _verdict(

@@ -1,7 +1,7 @@
 """One of the two releases, with what has been worked out about it so far."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from bundlescan.changes.edits.folding import Folding, without_default
 from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_of
 from bundlescan.changes.edits.reach import Ancestry
 from bundlescan.changes.edits.sketches import Sketcher
-from bundlescan.ir.functions import Guard
+from bundlescan.ir.functions import Function, Guard
 from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, held
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook import Rulebook
@@ -31,7 +31,7 @@ class Side:
         self.fallbacks: dict[TopLevel, list[tuple[str, Binding | int]]] = {}
         """The options of each statement that fall back on a function."""
         self._folds: dict[TopLevel, Folding] = {}
-        self._details: dict[Piece, list[Detail]] = {}
+        self._details: dict[tuple[Piece, int], list[Detail]] = {}
         self._conditions: dict[tuple[Guard | None, Folding], str] = {}
         self._shapes: dict[int, frozenset[str]] = {}
 
@@ -50,12 +50,17 @@ class Side:
             self._folds[top] = Folding(self.bindings, top)
         return self._folds[top]
 
-    def details(self, piece: Piece, assumption: Assumption | None = None) -> list[Detail]:
+    def details(
+        self, piece: Piece, assumption: Assumption | None = None, only: Sequence[Function] | None = None
+    ) -> list[Detail]:
+        """`only` has the functions of the piece that changed."""
+        functions = piece.functions if only is None else only
         if assumption:
-            return DetailReader(piece, Folding(self.bindings, piece.top, assumption)).read()
-        if piece not in self._details:
-            self._details[piece] = DetailReader(piece, self.fold(piece.top)).read()
-        return self._details[piece]
+            return DetailReader(piece, Folding(self.bindings, piece.top, assumption)).read(functions)
+        key = piece, len(functions)
+        if key not in self._details:
+            self._details[key] = DetailReader(piece, self.fold(piece.top)).read(functions)
+        return self._details[key]
 
     def piece_named_by(self, detail: Detail) -> Piece | None:
         """None for an anonymous function, which is part of the piece around it."""

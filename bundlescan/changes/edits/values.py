@@ -15,7 +15,8 @@ _STORES = re.compile(r"\.(set|append|add|push|setHeader|setRequestHeader) ")
 
 
 def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
-    delta = inquiry.for_old_callers(whole)
+    has_values = any(each.kind not in ("call", "read", "test", "order") for each in (*whole.removed, *whole.added))
+    delta = inquiry.for_old_callers(whole) if has_values else whole
     taken: set[Detail] = set()
     for old, new in delta.replaced:
         taken |= {old, new}
