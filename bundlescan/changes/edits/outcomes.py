@@ -22,6 +22,8 @@ class Contrast(Struct):
     """Both releases have the code, and it runs only in this one."""
     extra: list[Detail] = []
     """Only this release has the code, and the option makes it run or gives it a value."""
+    certain: set[Detail] = set()
+    """Those of them that no other new condition has a say in."""
     has_idle_code: bool = False
     """The option keeps some code from running."""
 
@@ -37,6 +39,8 @@ def contrast(
         delta = plain.assuming(before, after)
         anyway = {(old.key, new.key) for old, new in plain.replaced}
         replaced = [(old, new) for old, new in delta.replaced if old.is_literal and new.is_literal]
+        replaced = [pair for pair in replaced if plain.callers.keys().isdisjoint(each.piece for each in pair)]
+        replaced = [pair for pair in replaced if "undefined" not in (pair[0].value, pair[1].value)]
         replaced = [pair for pair in replaced if all(_is_up_to(inquiry, plain, each, option) for each in pair)]
         found.replaced += [(old, new) for old, new in replaced if (old.key, new.key) not in anyway]
         for pair in delta.moved:
@@ -49,10 +53,12 @@ def contrast(
             known, idle = {each.key for each in own}, {each.key for each in other} - {each.key for each in running}
             found.has_idle_code |= any(kind == "call" for kind, _, _ in idle)
             for detail in (each for each in differing if each.kind in _EFFECTS and each not in paired):
-                if detail.key in idle and detail.key in known and _is_up_to(inquiry, plain, detail, option):
+                is_old_code = detail.key in idle and detail.key in known and detail.piece not in plain.callers
+                if is_old_code and _is_up_to(inquiry, plain, detail, option):
                     found.stranded.append(detail)
                 elif detail.key not in known or detail.key in idle or _depends_on(detail, option):
                     found.extra.append(detail)
+                    found.certain.update([detail] if _is_up_to(inquiry, plain, detail, option) else ())
     return found
 
 
@@ -60,7 +66,7 @@ def _is_up_to(inquiry: Inquiry, plain: Delta, detail: Detail, option: str) -> bo
     """Whether no other new condition has a say in it."""
     fold = detail.fold
     tests = inquiry.tests_of_one_side(plain, detail)
-    return detail.piece not in plain.callers and all(option in fold.keys_in(test, 3) for test in tests)
+    return all(option in fold.keys_in(test, 3) for test in tests)
 
 
 def _is_decided_by(detail: Detail, option: str) -> bool:

@@ -86,12 +86,19 @@ class Search:
         self._effort += sum(len(each.old_details) + len(each.new_details) for each in readers)
         if self._effort > _MOST_EFFORT:
             return Precedent()
-        outcome = contrast(self._inquiry, readers, option, *assumptions)
+        # A function of another statement that did not change may mean something else by the name.
+        near = [each for each in readers if not each.is_empty or piece.top in (each.old.top, each.new.top)]
+        outcome = contrast(self._inquiry, near, option, *assumptions)
         kind, other_value = self._verdict(outcome, readers, option, finding.value)
         at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
         in_request = any(each.value == finding.value and self._inquiry.is_sent(each) for each in at_home)
-        if kind in ("same", "gates-new-code") and not is_complete:
-            kind = "unknown"
+        if kind in ("same", "gates-new-code"):
+            far = contrast(self._inquiry, [each for each in readers if each not in near], option, *assumptions)
+            is_proven = is_complete and self._verdict(far, readers, option, finding.value)[0] in (
+                "same",
+                "gates-new-code",
+            )
+            kind = kind if is_proven else "unknown"
         return Precedent(kind, other_value, in_request)
 
     @cached_property
@@ -146,15 +153,17 @@ class Search:
             return "other-value", pair[not self._appears].value
         others = [each for delta in readers for each in (delta.old_details if self._appears else delta.new_details)]
         tests = {each.value for each in others if each.kind == "test" and each.name == option}
-        elsewhere = [each for each in outcome.extra if self._inquiry.side_of(each) is not self._home]
         if outcome.stranded and not tests and value in ("true", "false"):
             return "other-value", "false" if value == "true" else "true"
-        is_literal = constant_of(value) is not UNDEFINED
-        if tests and (outcome.stranded or (is_literal and elsewhere and tests - {"truthy"})):
+        if tests and outcome.stranded:
             return "told-apart", None
         extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
         extra += outcome.stranded
-        if any(_is_limit(each, value) and self._inquiry.side_of(each) is self._home for each in extra):
+        if any(
+            _is_limit(each, value) and self._inquiry.side_of(each) is self._home
+            for each in extra
+            if each in outcome.certain
+        ):
             return "no-limit", None
         return "unknown" if extra else "gates-new-code" if outcome.has_idle_code and not tests else "same", None
 
