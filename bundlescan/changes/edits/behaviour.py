@@ -6,7 +6,7 @@ from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.default_functions import default_functions
-from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.deltas import Delta, words_in
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
@@ -17,21 +17,6 @@ from bundlescan.rulebook.book import LOOP_CAPS
 
 _THIN = 12
 """A function with no more details than this only hands on to another."""
-_FROM_A_COMPILER = frozenset(
-    """call apply length prototype concat slice next done value return default bind assign iterator asyncIterator
-    label sent trys push error then has get set""".split()  # noqa: SIM905
-)
-
-
-def differs_in_words(delta: Delta) -> bool:
-    """Whether it reads other keys or holds other texts, which no compiler changes."""
-    return _words(delta.old_details) != _words(delta.new_details)
-
-
-def _words(details: list[Detail]) -> set[str]:
-    words = {each.name for each in details if each.kind == "read"}
-    words |= {each.value for each in details if each.is_literal and len(each.value) > 2 and each.place != "+"}
-    return words - _FROM_A_COMPILER - {"true", "false", "null", "undefined"}
 
 
 def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
@@ -45,9 +30,9 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
                 [new],
                 is_redirected=True,
             )
-    if delta.is_empty or (inquiry.pairing.is_rebuilt and not differs_in_words(delta)):
+    if delta.is_empty or (inquiry.is_rebuilt and not delta.differs_in_words):
         return
-    for old, new in delta.replaced if not inquiry.pairing.is_rebuilt else ():
+    for old, new in delta.replaced if not inquiry.is_rebuilt else ():
         if new.kind == "arm" and not (old.is_literal and new.is_literal) and _is_a_fallback(inquiry, new):
             yield Clue("default-code", new.name, [old], [new])
     differing = [*delta.added, *(new for _, new in (*delta.moved, *delta.redirected))]
@@ -84,17 +69,23 @@ def _is_swap(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
 
 def are_different(inquiry: Inquiry, old: Piece, new: Piece) -> bool:
     """Two functions that were not paired with each other may still be one, where a bundle has copies or no names."""
-    if len(old.top.body.functions) == 1:
+    if any(len(each.top.body.functions) == 1 for each in (old, new)) or not (old.path and new.path):
         return False
-    if inquiry.pairing.is_rebuilt:
+    if inquiry.is_rebuilt:
         is_named = not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))
-        return is_named and _words(inquiry.old.details(old)) != _words(inquiry.new.details(new))
+        is_named = is_named and old.path[-1].strip("_") != new.path[-1].strip("_")
+        are_both_kept = inquiry.pairing.partner_of(old) and inquiry.pairing.partner_of(new)
+        return (
+            is_named
+            and bool(are_both_kept)
+            and words_in(inquiry.old.details(old)) != words_in(inquiry.new.details(new))
+        )
     has_another_name = old.path != new.path and not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))
     return has_another_name or inquiry.pairing.fingerprint(old) != inquiry.pairing.fingerprint(new)
 
 
 def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
-    if inquiry.pairing.is_rebuilt and not differs_in_words(delta):
+    if inquiry.is_rebuilt and not delta.differs_in_words:
         return
     exits = [
         [each for each in details if _decides_the_end(inquiry, each) and not inquiry.is_moved(each)]
@@ -111,7 +102,7 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
 
 
 def _holds_messages(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
-    return inquiry.rules.means("messages", new.name) and not inquiry.pairing.is_rebuilt and old.value != new.value
+    return inquiry.rules.means("messages", new.name) and not inquiry.is_rebuilt and old.value != new.value
 
 
 def _decides_the_end(inquiry: Inquiry, detail: Detail) -> bool:
@@ -120,7 +111,7 @@ def _decides_the_end(inquiry: Inquiry, detail: Detail) -> bool:
     is_compared = detail.kind == "operand" or (detail.kind == "item" and detail.is_literal)
     if is_compared and (inquiry.rules.means("exit", detail.name) or inquiry.rules.topic_of(detail.name) == LOOP_CAPS):
         return True
-    if inquiry.pairing.is_rebuilt or detail.kind == "item":
+    if inquiry.is_rebuilt or detail.kind == "item":
         return False
     tests = (test for function in detail.piece.functions for test in _exit_tests(function))
     return any(atom is detail.holder for test in tests for atom in atoms(test))

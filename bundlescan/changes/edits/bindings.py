@@ -15,6 +15,7 @@ from bundlescan.ir.terms import (
     CallTerm,
     Entry,
     FunctionTerm,
+    GetterTerm,
     GlobalTerm,
     MemberTerm,
     ObjectTerm,
@@ -177,5 +178,6 @@ def _entries(term: Term) -> Iterator[tuple[str, Term]]:
 
 
 def _got(body: Body, getter: Term) -> Term:
+    getter = held(getter.function) if type(getter) is GetterTerm else getter
     is_getter = type(getter) is FunctionTerm and not body.functions[getter.index].parameters
     return held(body.functions[getter.index].result) if is_getter and type(getter) is FunctionTerm else getter

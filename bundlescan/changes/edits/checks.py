@@ -11,7 +11,7 @@ from bundlescan.ir.terms import CAUGHT, NewTerm
 
 
 def new_checks(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
-    if inquiry.pairing.is_rebuilt or len(_errors(whole.added)) <= len(_errors(whole.removed)):
+    if inquiry.is_rebuilt or len(_errors(whole.added)) <= len(_errors(whole.removed)):
         return
     delta = inquiry.for_old_callers(whole, only_options=True)
     for error in _errors(delta.added):

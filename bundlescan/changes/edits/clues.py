@@ -8,6 +8,7 @@ from msgspec import Struct
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail, Key
 from bundlescan.changes.edits.pairing import Pairing
+from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sides import Assumption, Side
 from bundlescan.changes.edits.sketches import atoms
 from bundlescan.changes.edits.wire import Wire
@@ -44,6 +45,29 @@ class Inquiry:
         self.pairing = Pairing(old, new)
         self.deltas = [Delta(self.pairing, *pair) for pair in self.pairing.pairs]
         self._wires = {old: Wire(old), new: Wire(new)}
+
+    @cached_property
+    def is_rebuilt(self) -> bool:
+        """Whether another compiler or target made the new release. Then a difference in form alone says nothing."""
+        files = [[*side.code.files.values()] for side in (self.old, self.new)]
+        statements = [sum(len(file.statements) for file in each) for each in files]
+        if max(statements) > max(3 * min(statements), 12):
+            return True
+        respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
+        if sum(respelled) >= max(4, 0.4 * len(respelled)):
+            return True
+        if len(self.deltas) < 4:
+            return False
+        widths = [sum(len(x.source) for x in each) / (1 + sum(x.source.count(b"\n") for x in each)) for each in files]
+        return max(widths) > 5 * min(widths)  # One of them is minified.
+
+    def first_user(self, helper: Piece) -> Delta | None:
+        """A new or removed helper with several callers is shown once."""
+        return self._first_users.get(helper)
+
+    @cached_property
+    def _first_users(self) -> dict[Piece, Delta]:
+        return {helper: delta for delta in reversed(self.deltas) for helper in delta.callers}
 
     def side_of(self, detail: Detail) -> Side:
         return self.pairing.side_of(detail.piece)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop, differs_in_words
+from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop
 from bundlescan.changes.edits.checks import new_checks
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.code import Code
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
-from bundlescan.changes.edits.lines import Listing, is_respelled
+from bundlescan.changes.edits.lines import Listing, has_the_same_tokens
 from bundlescan.changes.edits.options import changed_options
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.precedents import one_sided_defaults
@@ -55,11 +55,11 @@ def _changed(inquiry: Inquiry) -> Iterator[ChangedFunction]:
 
 
 def _has_changed(inquiry: Inquiry, delta: Delta) -> bool:
-    if inquiry.pairing.is_rebuilt:
+    if inquiry.is_rebuilt:
         return bool(delta.replaced or delta.removed or delta.added or delta.redirected) and (
-            differs_in_words(delta) or bool(_clues(inquiry, delta))
+            delta.differs_in_words or bool(_clues(inquiry, delta))
         )
-    return not delta.is_empty or not is_respelled(delta.old, delta.new)
+    return not delta.is_empty or not has_the_same_tokens(delta.old, delta.new)
 
 
 def _does_something(inquiry: Inquiry, piece: Piece) -> bool:
@@ -68,7 +68,7 @@ def _does_something(inquiry: Inquiry, piece: Piece) -> bool:
     telling = [each for each in details if each.is_literal or each.kind in ("read", "call")]
     if piece.top.statement.form == "declarator" and len(piece.functions) == 1 and "require" in piece.top.body.reads:
         return False
-    return not all(map(inquiry.is_moved, telling)) if inquiry.pairing.is_rebuilt else bool(telling)
+    return not all(map(inquiry.is_moved, telling)) if inquiry.is_rebuilt else bool(telling)
 
 
 def _name(side: Side, piece: Piece) -> str:
@@ -107,7 +107,12 @@ def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
         return []
     clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
     shown = {each for clue in clues if clue.kind in ("loop", "default-code") for each in (*clue.old, *clue.new)}
-    return [clue for clue in clues if not _repeats(inquiry, clue, shown)][:_MOST_CLUES]
+    own = [
+        clue
+        for clue in clues
+        if all(inquiry.first_user(each.piece) in (delta, None) for each in (*clue.old, *clue.new))
+    ]
+    return [clue for clue in own if not _repeats(inquiry, clue, shown)][:_MOST_CLUES]
 
 
 def _repeats(inquiry: Inquiry, clue: Clue, shown: set[Detail]) -> bool:

@@ -10,6 +10,10 @@ from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Assumption, Side
 
 type DetailPair = tuple[Detail, Detail]
+_FROM_A_COMPILER = frozenset(
+    """call apply length prototype concat slice next done value return default bind assign iterator asyncIterator
+    label sent trys push error then has get set true false null undefined""".split()  # noqa: SIM905
+)
 _FEW = 20
 _MOST_HELPERS = 30
 _MOST_RIVALS = 400
@@ -90,6 +94,20 @@ class Delta:
     @property
     def is_empty(self) -> bool:
         return not (self.removed or self.added or self.moved or self.redirected)
+
+    @cached_property
+    def differs_in_words(self) -> bool:
+        """Whether it reads other keys or holds other texts, which a compiler seldom changes."""
+        return not self.is_empty and words_in(self.old_details) != words_in(self.new_details)
+
+    @property
+    def is_respelled(self) -> bool:
+        """Whether it has the same words, be it only without the helpers that a compiler brought."""
+        own = [
+            words_in([each for each in side if each.piece not in self.callers])
+            for side in (self.old_details, self.new_details)
+        ]
+        return own[0] == own[1] or not self.differs_in_words
 
     @property
     def is_rewritten(self) -> bool:
@@ -183,6 +201,12 @@ class Delta:
                 if 2 * shared >= min(len(shape[old]), len(shape[new])):
                     kept[old], kept[new] = max(kept[old], shared), max(kept[new], shared)
         return kept
+
+
+def words_in(details: list[Detail]) -> set[str]:
+    words = {each.name for each in details if each.kind == "read"}
+    words |= {each.value for each in details if each.is_literal and len(each.value) > 2 and each.place != "+"}
+    return words - _FROM_A_COMPILER
 
 
 def _place_of(detail: Detail) -> Hashable:

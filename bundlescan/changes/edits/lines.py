@@ -24,7 +24,7 @@ _KEYWORDS = frozenset(
 )
 
 
-def is_respelled(old: Piece, new: Piece) -> bool:
+def has_the_same_tokens(old: Piece, new: Piece) -> bool:
     """Whether two pieces differ only in names, comments and layout.
 
     Details leave out some things, such as `await` and the order of statements. This sees those.

@@ -34,8 +34,8 @@ def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         )
         if outcome.replaced or outcome.stranded:
             others = [each for each in (*delta.removed, *delta.added) if not _uses(each, option)]
-            yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.pairing.is_rebuilt)
-        elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.pairing.is_rebuilt:
+            yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.is_rebuilt)
+        elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.is_rebuilt:
             yield Clue("option", option, old, new)
     yield from _overruled(inquiry, delta)
     yield from _reordered(delta)
@@ -59,7 +59,7 @@ def _reordered(delta: Delta) -> Iterator[Clue]:
 
 def _used_anew(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """An option that has had a default all along now bears on one more function, even for callers who never set it."""
-    for read in delta.added if not inquiry.pairing.is_rebuilt else ():
+    for read in delta.added if not inquiry.is_rebuilt else ():
         if read.kind != "read" or read.piece is not delta.new or inquiry.old.left_out(read.name) in _OFF:
             continue
         is_own = any(
@@ -98,8 +98,8 @@ def _reads(details: list[Detail], option: str) -> list[Detail]:
 
 def _is_passed_on(inquiry: Inquiry, delta: Delta, option: str) -> bool:
     """The function no longer reads it. Another may."""
-    if inquiry.pairing.is_rebuilt or delta.is_rewritten:
-        return any(option.encode() in file.source for file in inquiry.new.code.files.values())
+    if inquiry.is_rebuilt or delta.is_rewritten:
+        return inquiry.new.mentions(option)
     reads = _reads(delta.removed, option)
     return not reads or any(map(inquiry.is_moved, reads)) or option.encode() in delta.new.text
 
@@ -121,5 +121,5 @@ def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
                 delta.old_details, new.fold.key_read(without_default(new.term)) or ""
             )
             is_overruled = new.is_literal or (is_another and option not in new.fold.keys_in(new.term))
-            if is_overruled and not inquiry.pairing.is_rebuilt:
+            if is_overruled and not inquiry.is_rebuilt:
                 yield Clue("option", option, [old], [new])

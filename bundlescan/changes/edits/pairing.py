@@ -48,7 +48,7 @@ class Pairing:
         self.changed_tops = {*old_tops, *new_tops}
         self.removed = [piece for top in old_tops for piece in old.pieces(top).all]
         self.added = [piece for top in new_tops for piece in new.pieces(top).all]
-        self._pair_pieces(len(new_tops))
+        self._pair_pieces()
 
     def _changed_statements(self) -> tuple[list[TopLevel], list[TopLevel]]:
         before, after = self.old.code.files, self.new.code.files
@@ -81,10 +81,7 @@ class Pairing:
                 return False
         return True
 
-    def _pair_pieces(self, changed: int) -> None:
-        total = sum(len(file.statements) for file in self.new.code.files.values())
-        self.is_rebuilt = changed > 8 and changed > 0.3 * total
-        """So much of the text is new that a compiler is the likely cause."""
+    def _pair_pieces(self) -> None:
         for key in (
             lambda piece: (piece.top.file.path, piece.path, piece.text),
             lambda piece: (piece.path, piece.text),

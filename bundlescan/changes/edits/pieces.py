@@ -1,5 +1,6 @@
 """Cuts a statement into the units that are compared: its named functions, and what is left of it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from operator import attrgetter
 
@@ -9,7 +10,8 @@ from bundlescan.changes.edits.code import TopLevel
 from bundlescan.frontend.patterns import unnumbered
 from bundlescan.ir.functions import Function, written_field
 
-_NO_NAME = ("", "exports", "$default", "default")
+_NO_NAME = re.compile(r"|exports|\$?default|\$json|require_.*|__webpack.*|.*/.*")
+"""With the names that bundlers give to the wrapper of a module."""
 
 
 class Piece(Struct, eq=False):
@@ -54,6 +56,10 @@ def is_minified(name: str) -> bool:
     return len(name) < 3 or (len(name) == 3 and not is_word)
 
 
+def _is_no_name(name: str) -> bool:
+    return _NO_NAME.fullmatch(name) is not None
+
+
 class Pieces(Struct):
     """Those of one statement. The first is the statement itself."""
 
@@ -69,13 +75,13 @@ class Pieces(Struct):
 def pieces_of(top: TopLevel) -> Pieces:
     statement, *functions = top.body.functions
     root = Piece(top, _path_of(top), [statement], 0, len(top.text))
-    outer = tuple(name for name in map(unnumbered, top.statement.writes[:1]) if name not in _NO_NAME)
+    outer = tuple(name for name in map(unnumbered, top.statement.writes[:1]) if not _is_no_name(name))
     pieces, around = Pieces([root], {0: root}), [root]
     for index, function in sorted(enumerate(functions, 1), key=lambda each: (each[1].offset, -each[1].end)):
         while len(around) > 1 and function.offset >= around[-1].end:
             around.pop()
         piece = around[-1]
-        if function.name in _NO_NAME or (piece is root and (function.name,) == root.path[-1:]):
+        if _is_no_name(function.name) or (piece is root and (function.name,) == root.path[-1:]):
             piece.functions.append(function)
         else:
             piece.holes.append((function.offset, function.end))
@@ -89,9 +95,9 @@ def pieces_of(top: TopLevel) -> Pieces:
 
 def _path_of(top: TopLevel) -> tuple[str, ...]:
     """`Client.prototype.send = ...` is `Client.send`, and `exports.send = ...` is `send`."""
-    names = [unnumbered(name) for name in top.statement.writes[:1] if name not in _NO_NAME]
+    names = [unnumbered(name) for name in top.statement.writes[:1] if not _is_no_name(name)]
     statement, *functions = top.body.functions
     last = statement.acts[-1] if statement.acts else None
     if last and last.kind == "write" and type(key := written_field(last).key) is str:
         names.append(key)
-    return tuple(names) or tuple(each.name for each in functions[:1] if each.name not in _NO_NAME)
+    return tuple(names) or tuple(each.name for each in functions[:1] if not _is_no_name(each.name))

@@ -4,7 +4,6 @@ from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
 
-from bundlescan.changes.edits.behaviour import differs_in_words
 from bundlescan.changes.edits.clues import Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
@@ -59,21 +58,22 @@ class Search:
     @cached_property
     def _overwritten(self) -> set[str]:
         """The keys that one release sets in another way. That can take a default away and leave its code."""
-        kinds = ("write",) if self._pairing.is_rebuilt else ("write", "entry")
+        kinds = ("write",) if self._inquiry.is_rebuilt else ("write", "entry")
         inquiry = self._inquiry
         return {each.name for each in inquiry.differing if each.kind in kinds and not inquiry.is_moved(each)}
 
     def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
         own = [each.whole for each in self._deltas_of.get(piece, [])]
         is_new = piece not in self._pairing.partners
-        if is_new and self._pairing.is_rebuilt and self._was_moved(piece, option):
+        if is_new and self._inquiry.is_rebuilt and self._was_moved(piece, option):
             return Precedent("still-there")
         if is_new and (not own or piece.top in self._home.public_names):
             return Precedent("new-function")
+        has_changed = any(each.differs_in_words if self._inquiry.is_rebuilt else not each.is_empty for each in own)
         if finding.kind != "default":
-            is_rebuilt = self._pairing.is_rebuilt
-            has_changed = any(differs_in_words(each) if is_rebuilt else not each.is_empty for each in own)
             return Precedent("unknown" if has_changed else "still-there")
+        if not has_changed and option not in self._overwritten:
+            return Precedent("still-there")
         if not any(self._is_touched(delta, option) for delta in own):
             others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
             if not any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others):

@@ -132,6 +132,10 @@ class Side:
         places = (place for finding in self.defaults.get(option, ()) for place in finding.sources)
         return any(each.file == file.path and 0 <= file.offset(each) - top.offset < len(top.text) for each in places)
 
+    def mentions(self, word: str) -> bool:
+        text = word.encode(errors="replace")
+        return any(text in file.source for file in self.code.files.values())
+
     def left_out(self, option: str) -> Constant:
         """What the code sees of an option that the caller does not set."""
         values = {finding.value for finding in self.defaults.get(option, ())}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.sides import Side
 from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, held
 
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
@@ -20,6 +21,8 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
     taken: set[Detail] = set()
     for old, new in delta.replaced:
         taken |= {old, new}
+        if old.place == "+" and (inquiry.is_rebuilt or _is_only_joined(delta)):
+            continue
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
         elif _trade_their_fallbacks(delta, old, new):
@@ -39,6 +42,14 @@ def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
         and all(each.kind != "arm" for each in delta.added)
         and _LITERAL.sub("", old.value) == _LITERAL.sub("", new.value)
     )
+
+
+def _is_only_joined(delta: Delta) -> bool:
+    """A compiler turned `"a" + "b"` into `"ab"`."""
+    before, after = (
+        "".join(each.value[1:-1] for each in side if each.place == "+") for side in (delta.removed, delta.added)
+    )
+    return sorted(before) == sorted(after) and len(delta.removed) != len(delta.added)
 
 
 def _is_borrowed(old: Detail, new: Detail) -> bool:
@@ -63,6 +74,8 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     is_new, is_fixed = inquiry.side_of(detail) is inquiry.new, inquiry.is_fixed(detail)
     if not is_member and any(_is_about(each, detail) for each in (delta.old_details if is_new else delta.new_details)):
         return None
+    if inquiry.is_rebuilt and _is_anywhere(inquiry.old if is_new else inquiry.new, detail):
+        return None
     tests = inquiry.tests_of_one_side(delta, detail)
     is_new_feature = any(map(is_a_case, tests)) or (
         not is_fixed and (detail.kind == "item" or detail.piece in delta.callers)
@@ -79,9 +92,15 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     return None
 
 
+def _is_anywhere(other: Side, detail: Detail) -> bool:
+    """A compiler moves code about, so in rebuilt code only a word that the other release lacks is telling."""
+    word = detail.name if detail.kind in ("entry", "write") and not detail.row else detail.value.strip('"')
+    return other.mentions(word)
+
+
 def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """A fixed header or key is sent in other cases than before."""
-    for old, new in delta.moved if not inquiry.pairing.is_rebuilt else ():
+    for old, new in delta.moved if not inquiry.is_rebuilt else ():
         if new.is_literal and _is_put_in(new) and inquiry.is_sent(new, as_key=True):
             tests = {*map(id, (*inquiry.tests_of_one_side(delta, old), *inquiry.tests_of_one_side(delta, new)))}
             if tests and not _PROSE.search(new.value):
