@@ -40,7 +40,10 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         come = [each for each in differing if _is_in(delta, each, function) and not _is_wording(inquiry, each)]
         is_whole = function.end - function.offset > (delta.new.end - delta.new.start) * 0.8
         gone = [each for each in delta.removed if not _is_wording(inquiry, each)] if come or is_whole else []
-        if gone or come:
+        has_new_words = words_in(come) - words_in(delta.old_details) or (
+            is_whole and words_in(gone) - words_in(delta.new_details)
+        )
+        if has_new_words if inquiry.is_rebuilt else gone or come:
             yield Clue("default-code", option, gone, come, is_certain=True)
             return
 
@@ -70,6 +73,11 @@ def _is_swap(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
 def are_different(inquiry: Inquiry, old: Piece, new: Piece) -> bool:
     """Two functions that were not paired with each other may still be one, where a bundle has copies or no names."""
     if any(len(each.top.body.functions) == 1 for each in (old, new)) or not (old.path and new.path):
+        return False
+    is_namesake = old.path[-1] == new.path[-1] and (
+        len(old.path) > 1 or old.top.statement.writes == new.top.statement.writes
+    )
+    if is_namesake and not is_minified(old.path[-1]):
         return False
     if inquiry.is_rebuilt:
         is_named = not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))

@@ -11,15 +11,22 @@ from bundlescan.ir.terms import CAUGHT, NewTerm
 
 
 def new_checks(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
-    if inquiry.is_rebuilt or len(_errors(whole.added)) <= len(_errors(whole.removed)):
+    if len(_errors(whole.added)) <= len(_errors(whole.removed)):
         return
     delta = inquiry.for_old_callers(whole, only_options=True)
     for error in _errors(delta.added):
         tests = inquiry.tests_of_one_side(delta, error)
         is_a_rethrow = any(guard.test is CAUGHT for guard in guards(error.guard))
+        if inquiry.is_rebuilt and not _has_a_new_text(inquiry, delta, error):
+            continue
         if tests and error.piece is delta.new and not is_a_rethrow and not any(map(is_a_case, tests)):
             shown = [each for each in delta.added if any(each.holder is test for test in tests)]
             yield Clue("check", shown[0].name if shown else "", [], [*shown, error])
+
+
+def _has_a_new_text(inquiry: Inquiry, delta: Delta, error: Detail) -> bool:
+    texts = (each.value[1:-1] for each in delta.added if each.is_literal and each.guard is error.guard)
+    return any(len(text) > 12 and not inquiry.old.mentions(text.partition("\\")[0]) for text in texts)
 
 
 def _errors(details: list[Detail]) -> list[Detail]:

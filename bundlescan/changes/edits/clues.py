@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from bundlescan.changes.edits.code import has_another_style
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail, Key
 from bundlescan.changes.edits.pairing import Pairing
@@ -49,17 +50,10 @@ class Inquiry:
     @cached_property
     def is_rebuilt(self) -> bool:
         """Whether another compiler or target made the new release. Then a difference in form alone says nothing."""
-        files = [[*side.code.files.values()] for side in (self.old, self.new)]
-        statements = [sum(len(file.statements) for file in each) for each in files]
-        if max(statements) > max(3 * min(statements), 12):
-            return True
-        respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
-        if sum(respelled) >= max(4, 0.4 * len(respelled)):
-            return True
         if len(self.deltas) < 4:
             return False
-        widths = [sum(len(x.source) for x in each) / (1 + sum(x.source.count(b"\n") for x in each)) for each in files]
-        return max(widths) > 5 * min(widths)  # One of them is minified.
+        respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
+        return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(self.old.code, self.new.code)
 
     def first_user(self, helper: Piece) -> Delta | None:
         """A new or removed helper with several callers is shown once."""
@@ -129,7 +123,7 @@ class Inquiry:
         called = {each.place.lstrip(".") for each in delta.new_details if each.kind == "call"} if reads else set()
         old_text = delta.old.top.text if reads else b""
         return {
-            read.name: self.new.left_out(read.name)
+            read.name: self.new.left_out(read.piece.top, read.name)
             for read in reads
             if read.place not in called and read.name.encode() not in old_text and self._comes_from_outside(read)
         }

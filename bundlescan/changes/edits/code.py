@@ -21,6 +21,7 @@ from bundlescan.modules.updating import update
 
 _NAME = re.compile(rb"(?:(?<![\w$.])|(?<=\.\.\.))[A-Za-z_$][\w$]*")
 _SPECIFIER = re.compile(rb"""\(\s*["'`]([.#@\w][^"'`\s]*)["'`]\s*[,)]""")
+_STYLE_MARKS = (b"\n", b"!0", b"?.", b"??", b"await ", b"void 0", b"require(")
 
 
 class TopLevel(Struct, eq=False):
@@ -152,3 +153,14 @@ class Code:
             whole.files[file.path] = File(module, file.summaries, None)
             whole.entries += [entry for entry in other.entries if entry.path == file.path]
         return whole
+
+
+def has_another_style(old: Code, new: Code) -> bool:
+    """Whether the files that changed were minified, bundled or compiled to another target, or no longer are."""
+    counts = []
+    for code, other in (old, new), (new, old):
+        others = {path: file.source for path, file in other.files.items()}
+        files = [file for path, file in code.files.items() if others.get(path) != file.source]
+        marks = [sum(file.source.count(mark) for file in files) for mark in _STYLE_MARKS]
+        counts.append([*marks, sum(len(file.statements) for file in files)])
+    return any(max(pair) >= 8 and max(pair) > 4 * min(pair) for pair in zip(*counts, strict=True))

@@ -79,7 +79,7 @@ def _name(side: Side, piece: Piece) -> str:
     first = "" if first == "$json" else first
     if is_minified(first):
         first = side.public_names.get(piece.top, first)
-    return ".".join((first or f"({piece.top.file.path})", *rest))
+    return ".".join((first or piece.top.file.path, *rest))
 
 
 def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
@@ -143,12 +143,14 @@ def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
         for path, file in new.code.files.items()
     ):
         return
+    public = {pairing.identity_of(old, binding) for binding in old.public.values()} - {None}
     for (subpath, name), now in new.public.items():
         was = old.public.get((subpath, name))
         if was is None or pairing.identity_of(old, was) == pairing.identity_of(new, now):
             continue
         pieces = old.piece_of(was), new.piece_of(now)
-        if are_different(inquiry, *pieces):
+        is_wrapped = inquiry.is_rebuilt and pairing.identity_of(new, now) not in public
+        if not is_wrapped and are_different(inquiry, *pieces):
             lines = (
                 Listing([piece], [], side.code.version).all(())[:1]
                 for side, piece in zip((old, new), pieces, strict=True)

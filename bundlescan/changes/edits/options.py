@@ -6,7 +6,7 @@ from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import without_default
-from bundlescan.changes.edits.outcomes import Contrast, contrast
+from bundlescan.changes.edits.outcomes import contrast
 from bundlescan.ir.terms import UNDEFINED
 
 _MOST_OPTIONS, _FEW_OTHERS = 12, 6
@@ -14,32 +14,36 @@ _OFF = (UNDEFINED, None, False, "")
 
 
 def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
-    suspects = [*_suspects(inquiry, delta)][:_MOST_OPTIONS]
-    delta = delta.whole if suspects else delta
-    for option in suspects:
-        old, new = ([each for each in side if _uses(each, option)] for side in (delta.removed, delta.added))
-        if not _reads(delta.new_details, option):
-            yield from () if _is_passed_on(inquiry, delta, option) else [Clue("option", option, old)]
-            continue
-        before, after = (_tests(details, option) for details in (delta.old_details, delta.new_details))
-        if not (before and after):
-            continue
-        old, new = old or [*before.values()], new or [*after.values()]
-        outcome = (
-            Contrast()
-            if not delta.is_small
-            else contrast(
-                inquiry, [delta], option, *({option: each.left_out(option)} for each in (inquiry.old, inquiry.new))
-            )
-        )
-        if outcome.replaced or outcome.stranded:
-            others = [each for each in (*delta.removed, *delta.added) if not _uses(each, option)]
-            yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.is_rebuilt)
-        elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.is_rebuilt:
-            yield Clue("option", option, old, new)
-    yield from _overruled(inquiry, delta)
-    yield from _reordered(delta)
-    yield from _used_anew(inquiry, delta)
+    for option in [*_suspects(inquiry, delta)][:_MOST_OPTIONS]:
+        yield from _handling(inquiry, delta.whole, option)
+    if not inquiry.is_rebuilt:
+        yield from _overruled(inquiry, delta)
+        yield from _reordered(delta)
+        yield from _used_anew(inquiry, delta)
+
+
+def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
+    old, new = ([each for each in side if _uses(each, option)] for side in (delta.removed, delta.added))
+    if not _reads(delta.new_details, option):
+        yield from () if _is_passed_on(inquiry, delta, option) else [Clue("option", option, old)]
+        return
+    before, after = _tests(delta.old_details, option), _tests(delta.new_details, option)
+    if not (before and after) or (
+        inquiry.is_rebuilt and not any(how.startswith("==") for how in before.keys() ^ after.keys())
+    ):
+        return
+    old, new = old or [*before.values()], new or [*after.values()]
+    if delta.is_small and _differs_when_left_out(inquiry, delta, option):
+        others = [each for each in (*delta.removed, *delta.added) if not _uses(each, option)]
+        yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.is_rebuilt)
+    elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.is_rebuilt:
+        yield Clue("option", option, old, new)
+
+
+def _differs_when_left_out(inquiry: Inquiry, delta: Delta, option: str) -> bool:
+    before, after = inquiry.old.left_out(delta.old.top, option), inquiry.new.left_out(delta.new.top, option)
+    outcome = contrast(inquiry, [delta], option, {option: before}, {option: after})
+    return bool(outcome.replaced or outcome.stranded)
 
 
 def _reordered(delta: Delta) -> Iterator[Clue]:
@@ -59,14 +63,10 @@ def _reordered(delta: Delta) -> Iterator[Clue]:
 
 def _used_anew(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """An option that has had a default all along now bears on one more function, even for callers who never set it."""
-    for read in delta.added if not inquiry.is_rebuilt else ():
-        if read.kind != "read" or read.piece is not delta.new or inquiry.old.left_out(read.name) in _OFF:
-            continue
-        is_own = any(
-            each.locations[0].file == read.piece.top.file.path for each in inquiry.new.defaults.get(read.name, ())
-        )
-        is_new = read.place.encode() not in delta.old.text
-        if is_own and is_new and not inquiry.is_moved(read) and is_option(inquiry, read):
+    for read in (each for each in delta.added if each.kind == "read" and each.piece is delta.new):
+        is_on = inquiry.old.left_out(delta.old.top, read.name) not in _OFF
+        is_new = is_on and read.place.encode() not in delta.old.text and not inquiry.is_moved(read)
+        if is_new and is_option(inquiry, read):
             yield Clue("option", read.name, [], [each for each in delta.added if _uses(each, read.name)])
 
 
@@ -121,5 +121,5 @@ def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
                 delta.old_details, new.fold.key_read(without_default(new.term)) or ""
             )
             is_overruled = new.is_literal or (is_another and option not in new.fold.keys_in(new.term))
-            if is_overruled and not inquiry.is_rebuilt:
+            if is_overruled:
                 yield Clue("option", option, [old], [new])

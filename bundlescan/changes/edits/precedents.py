@@ -76,7 +76,8 @@ class Search:
             return Precedent("still-there")
         if not any(self._is_touched(delta, option) for delta in own):
             others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
-            if not any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others):
+            is_set = any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others)
+            if not (is_set or self._inquiry.is_rebuilt):
                 return Precedent()
             return Precedent("unknown" if option in self._overwritten else "still-there")
         value = constant_of(finding.value)

@@ -16,6 +16,7 @@ from bundlescan.ir.functions import Function, Guard
 from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, held
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook import Rulebook
+from bundlescan.rulebook.fact_rules import words_of
 
 type Assumption = Mapping[str, Constant]
 """What a read of each of some options gives."""
@@ -136,10 +137,14 @@ class Side:
         text = word.encode(errors="replace")
         return any(text in file.source for file in self.code.files.values())
 
-    def left_out(self, option: str) -> Constant:
-        """What the code sees of an option that the caller does not set."""
+    def left_out(self, top: TopLevel, option: str) -> Constant:
+        """What a statement sees of an option that the caller does not set.
+
+        A name of one word, such as `size`, may mean something else in another statement.
+        """
         values = {finding.value for finding in self.defaults.get(option, ())}
-        return constant_of(values.pop()) if len(values) == 1 else UNDEFINED
+        is_meant = len(values) == 1 and (" " in words_of(option) or self.has_default_in(top, option))
+        return constant_of(values.pop()) if is_meant else UNDEFINED
 
 
 def _members(holder: ObjectTerm | ArrayTerm) -> list[Term]:
