@@ -17,8 +17,6 @@ from bundlescan.ir.functions import guards
 from bundlescan.ir.terms import ArrayTerm, CallTerm, Entry, MemberTerm, ObjectTerm, Term, held, is_constant
 from bundlescan.model.code import EditKind, Motion
 
-_TESTS = ("test", "operand", "call")
-
 
 class Clue(Struct):
     """A difference, before its lines are looked up."""
@@ -88,12 +86,11 @@ class Inquiry:
 
     def tests_of_one_side(self, delta: Delta, detail: Detail) -> list[Term]:
         """The conditions around a detail, or around the call of its helper, that the other release does not test."""
-        differing = {id(each.holder) for each in (*delta.added, *delta.removed) if each.kind in _TESTS}
         found: list[Term] = []
         at: Detail | None = detail
         while at:
             tests = (guard.test for guard in guards(at.guard) if guard.written)
-            found += (atom for test in tests for atom in atoms(test) if id(atom) in differing)
+            found += (atom for test in tests for atom in atoms(test) if id(atom) in delta.differing_tests)
             at = delta.callers.get(at.piece)
         return found
 

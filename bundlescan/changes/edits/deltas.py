@@ -63,7 +63,8 @@ class Delta:
             helper = None if detail.target is None else self.pairing.unpaired_target(detail)
             if helper and helper is not piece and helper not in self.callers and helpers < _MOST_HELPERS:
                 self.callers[helper] = detail
-                details += side.details(helper, assumption)
+                is_affected = assumption and any(option.encode() in helper.text for option in assumption)
+                details += side.details(helper, assumption if is_affected else None)
                 helpers += 1
         return details
 
@@ -117,6 +118,11 @@ class Delta:
     def is_small(self) -> bool:
         """So little else changed that one detail can be judged by itself."""
         return len(self.removed) <= _FEW and not self.is_rewritten
+
+    @cached_property
+    def differing_tests(self) -> set[int]:
+        """The ids of the terms."""
+        return {id(each.holder) for each in (*self.added, *self.removed) if each.kind in ("test", "operand", "call")}
 
     @cached_property
     def replaced(self) -> list[DetailPair]:

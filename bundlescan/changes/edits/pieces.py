@@ -75,7 +75,7 @@ class Pieces(Struct):
 def pieces_of(top: TopLevel) -> Pieces:
     statement, *functions = top.body.functions
     root = Piece(top, _path_of(top), [statement], 0, len(top.text))
-    outer = tuple(name for name in map(unnumbered, top.statement.writes[:1]) if not _is_no_name(name))
+    outer = _bound_names(top)
     pieces, around = Pieces([root], {0: root}), [root]
     for index, function in sorted(enumerate(functions, 1), key=lambda each: (each[1].offset, -each[1].end)):
         while len(around) > 1 and function.offset >= around[-1].end:
@@ -93,9 +93,16 @@ def pieces_of(top: TopLevel) -> Pieces:
     return pieces
 
 
+def _bound_names(top: TopLevel) -> tuple[str, ...]:
+    """At most one. A compiled class also sets the variables for its private fields."""
+    names = [unnumbered(name) for name in top.statement.writes if not _is_no_name(name)]
+    declared = {function.name for function in top.body.functions} if len(names) > 1 else ()
+    return tuple([name for name in names if name in declared][:1] or names[:1])
+
+
 def _path_of(top: TopLevel) -> tuple[str, ...]:
     """`Client.prototype.send = ...` is `Client.send`, and `exports.send = ...` is `send`."""
-    names = [unnumbered(name) for name in top.statement.writes[:1] if not _is_no_name(name)]
+    names = [*_bound_names(top)]
     statement, *functions = top.body.functions
     last = statement.acts[-1] if statement.acts else None
     if last and last.kind == "write" and type(key := written_field(last).key) is str:

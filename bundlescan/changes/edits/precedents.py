@@ -17,7 +17,9 @@ from bundlescan.model.facts import Finding
 
 _MOST_READERS = 24
 """An option that more functions read has a common name, and most of them mean something else by it."""
-_MOST_EFFORT = 150_000
+_MOST_DIFFERENCES = 400
+"""In a function that changed more, the option's part cannot be told from the rest."""
+_MOST_EFFORT = 80_000
 """Details to read again in one release. Past that the answer is `unknown`, which is never quiet."""
 
 
@@ -84,6 +86,8 @@ class Search:
         given: Assumption = {option: value}
         assumptions = ({option: UNDEFINED}, given) if self._appears else (given, {option: UNDEFINED})
         readers, is_complete = self._readers(piece, own, option, is_literal=value is not UNDEFINED)
+        readable = [each for each in readers if len(each.removed) + len(each.added) <= _MOST_DIFFERENCES]
+        readers, is_complete = readable, is_complete and len(readable) == len(readers)
         self._effort += sum(len(each.old_details) + len(each.new_details) for each in readers)
         if self._effort > _MOST_EFFORT:
             return Precedent()
