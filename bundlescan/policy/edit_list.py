@@ -31,8 +31,17 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
             for verdict, differences in _verdicts(function, public[new], rules, undone):
                 if verdict.id != EDITED_VERSION_STAMP.id or verdict.reason not in stamps:
                     stamps.add(verdict.reason)
-                    edits.append(_edit(old, new, function, differences, verdict, changelogs[new]))
-    return sorted(edits, key=lambda edit: (LEVELS.index(edit.level), _RANKS.index(edit.kind)))
+                    edits.append(
+                        (_rank(verdict, differences), _edit(old, new, function, differences, verdict, changelogs[new]))
+                    )
+    return [edit for _, edit in sorted(edits, key=lambda ranked: ranked[0])]
+
+
+def _rank(verdict: Verdict, differences: list[Difference]) -> tuple[int, ...]:
+    """In a major release with a hundred edits, the first ten should be the ones to read."""
+    is_certain = any(each.is_certain for each in differences)
+    is_a_loss = differences[0].kind == "option" and differences[0].motion == "removed"  # Types tell of these too.
+    return LEVELS.index(verdict.level), is_a_loss, _RANKS.index(differences[0].kind), not is_certain
 
 
 def _verdicts(

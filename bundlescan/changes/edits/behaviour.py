@@ -6,11 +6,11 @@ from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.default_functions import default_functions
-from bundlescan.changes.edits.deltas import Delta, words_in
+from bundlescan.changes.edits.deltas import Delta, DetailPair, words_in
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
-from bundlescan.changes.edits.sketches import atoms
+from bundlescan.changes.edits.sketches import GROWN, atoms
 from bundlescan.ir.functions import THROW, Function, guards
 from bundlescan.ir.terms import ChoiceTerm, Term
 from bundlescan.rulebook.book import LOOP_CAPS
@@ -99,9 +99,7 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         [each for each in details if _decides_the_end(inquiry, each) and not inquiry.is_moved(each)]
         for details in (delta.removed, delta.added)
     ]
-    messages = [
-        pair for pair in delta.replaced if pair[0].kind in ("entry", "write") and _holds_messages(inquiry, *pair)
-    ]
+    messages = [*_other_messages(inquiry, delta)]
     if (any(exits) or messages) and _drives_a_model(inquiry.new, delta.new.top):
         if any(exits):
             yield Clue("loop", (exits[1] or exits[0])[0].name, exits[0], exits[1])
@@ -109,8 +107,17 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
             yield Clue("loop", new.name, [old], [new])
 
 
-def _holds_messages(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
-    return inquiry.rules.means("messages", new.name) and not inquiry.is_rebuilt and old.value != new.value
+def _other_messages(inquiry: Inquiry, delta: Delta) -> Iterator[DetailPair]:
+    """A key for the conversation gets another list. In rebuilt code that shows only by whether the list grows."""
+    olds, news = (
+        [each for each in side if each.kind in ("entry", "write") and inquiry.rules.means("messages", each.name)]
+        for side in (delta.removed, delta.added)
+    )
+    for old in olds:
+        for new in (each for each in news if each.key[:2] == old.key[:2]):
+            is_same_place = (old, new) in delta.replaced or inquiry.old.neighbours(old) == inquiry.new.neighbours(new)
+            if is_same_place and (not inquiry.is_rebuilt or (GROWN in old.value) != (GROWN in new.value)):
+                yield old, new
 
 
 def _decides_the_end(inquiry: Inquiry, detail: Detail) -> bool:

@@ -174,7 +174,9 @@ class Pairing:
             for old, _ in Counter(old for sharers in rare for old in sharers).most_common(6):
                 shared = len(traits[old] & traits[new])
                 likeness = shared / len(traits[old] | traits[new])
-                if likeness >= least and (shared > 2 or not least):
+                are_named = not any(is_minified(each.path[0] if each.path else "") for each in (old, new))
+                is_enough = likeness >= least + 0.2 * are_named and shared > 2 + 2 * are_named
+                if is_enough or not least:
                     scored.append((likeness + 0.01 * (_build_of(old, False) == _build_of(new, False)), old, new))
         return [*_best_first(scored)]
 

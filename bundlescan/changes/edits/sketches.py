@@ -34,10 +34,12 @@ from bundlescan.ir.terms import (
 
 OWN = "own"
 """Stands for any function or object that the package defines. `Detail.target` says which."""
+GROWN = "[…]"
+"""A list that is pushed to."""
 _OPPOSITES = {">=": "<", "<=": ">", "===": "=="}
 _MIRRORS = {"<": ">", ">": "<"}
 _PLAIN: dict[type, str] = {
-    ObjectTerm: "{}", ArrayTerm: "[]", GrownTerm: "[…]", FunctionTerm: OWN, ClassTerm: OWN,
+    ObjectTerm: "{}", ArrayTerm: "[]", GrownTerm: GROWN, FunctionTerm: OWN, ClassTerm: OWN,
     ThisTerm: "this", SuperTerm: "this", ArgumentsTerm: "arguments",
 }  # fmt: skip
 

@@ -21,6 +21,8 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
     taken: set[Detail] = set()
     for old, new in delta.replaced:
         taken |= {old, new}
+        if not delta.is_small and _is_only_regrouped(delta, old, new):
+            continue
         if old.place == "+" and (inquiry.is_rebuilt or _is_only_joined(delta)):
             continue
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
@@ -41,6 +43,15 @@ def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
         is_choice
         and all(each.kind != "arm" for each in delta.added)
         and _LITERAL.sub("", old.value) == _LITERAL.sub("", new.value)
+    )
+
+
+def _is_only_regrouped(delta: Delta, old: Detail, new: Detail) -> bool:
+    """Among many changes, a case that went and one that came are no pair if either text stays in the function."""
+    if not old.value.startswith('"'):
+        return False
+    return any(each.value == old.value for each in delta.new_details) or any(
+        each.value == new.value for each in delta.old_details
     )
 
 
