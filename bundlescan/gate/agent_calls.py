@@ -1,15 +1,13 @@
 """What a call does with an agent loop: how it sets the cap, and whether it has tools that run."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bundlescan.analyses.uses.arguments import OBJECT, Argument, Case
 from bundlescan.analyses.uses.use import Use
 from bundlescan.evaluate.primitives import as_number
 from bundlescan.evaluate.values import Symbolic
-from bundlescan.frontend.patterns import Patterns
 from bundlescan.gate.reliance import Reliance, option_in
 from bundlescan.gate.surface import Surface
 from bundlescan.ir.terms import UNDEFINED
@@ -17,8 +15,6 @@ from bundlescan.model.facts import CallCount, Finding, Loop
 from bundlescan.policy.reach import Way
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.fact_rules import HazardRule, Setting
-
-TOOL_KEY = re.compile(r"tools|toolsets|functions|agents|handoffs|mcp.*|.*Tools")
 
 
 class Cap(NamedTuple):
@@ -32,9 +28,8 @@ class Cap(NamedTuple):
 class AgentLoop:
     """The loops of one entry point, in one release or on both sides of a bump."""
 
-    def __init__(self, loops: Sequence[Finding], surface: Surface, runs_a_tool: Callable[[str], bool]) -> None:
-        """`runs_a_tool` says whether a tool's function may be kept under a key."""
-        self._loops, self._surface, self._runs_a_tool = loops, surface, runs_a_tool
+    def __init__(self, loops: Sequence[Finding], surface: Surface, rules: Rulebook) -> None:
+        self._loops, self._surface, self._rules = loops, surface, rules
         self._counts = [each.loop for each in loops if each.loop]
         self.cap_names = [*dict.fromkeys(each.option for each in loops if each.option)]
 
@@ -43,8 +38,7 @@ class AgentLoop:
         """For a loop, or for another finding of an entry point that has one."""
         owners = {name for side in sides for name in (side.owner, *side.aliases)}
         loops = sides if sides[-1].kind == "loop" else [each for each in others if each.loop and each.owner in owners]
-        role_of = Patterns(rules).role_of
-        return cls(loops, surface, lambda key: role_of(f"tool.{key}") == "tool")
+        return cls(loops, surface, rules)
 
     def under_change(self, call: Use, is_history: bool) -> Reliance:
         """Whether a call can notice that the loop, or what it keeps as history, has changed."""
@@ -83,11 +77,17 @@ class AgentLoop:
         return Way.SURE, note if len(reached) == len(caps) else f"{note} in some cases", place
 
     def has_tools(self, call: Use, lenient: bool) -> bool | None:
-        if not any(self._surface.reads(link, "tools") for link in call.chain):
+        read = (key for link in call.chain for key in self._surface.keys_read(link))
+        if not any("given-tools" in self._rules.meanings_of(key) for key in read):
             return True
-        arguments = [each for link in call.chain for each in link.arguments[_inputs(link) if lenient else 0 :]]
-        offered = [(key, each.get(key)) for each in arguments for key in each.names() if TOOL_KEY.fullmatch(key)]
-        if any(not value.is_absent and (key != "tools" or self._any_runs(value, call)) for key, value in offered):
+        arguments = [
+            each for link in call.chain for each in link.arguments[_inputs(link, self._rules) if lenient else 0 :]
+        ]
+        offered = [(key, each.get(key)) for each in arguments for key in each.names() if _gives_tools(key, self._rules)]
+        if any(
+            not value.is_absent and ("tool-source" in self._rules.meanings_of(key) or self._any_runs(value, call))
+            for key, value in offered
+        ):
             return True
         return None if any(argument.is_open for argument in arguments) else False
 
@@ -98,6 +98,9 @@ class AgentLoop:
         definitions = [each for tool in tools.items() for each in _definitions(tool)]
         is_run_inside = any(self._runs_a_tool(key) for link in call.chain for key in self._surface.keys_read(link))
         return any(not is_run_inside or each is None or self._has_function(each) for each in definitions)
+
+    def _runs_a_tool(self, key: str) -> bool:
+        return "tool-body" in self._rules.meanings_of(key)
 
     def _has_function(self, tool: Argument) -> bool:
         is_plain = tool.is_object and not tool.is_open
@@ -122,7 +125,7 @@ class AgentLoop:
         takers = [call, *(maker for maker in call.chain[1:] if name and self._surface.reads(maker, name))]
         found: list[Cap] = []
         for taker in takers if name else ():
-            value = option_in(taker, name, _inputs(taker) if lenient else 0)
+            value = option_in(taker, name, _inputs(taker, self._rules) if lenient else 0)
             is_spelled = lenient and any(name in argument.names() for argument in taker.arguments)
             found += [
                 cap for case in value.cases for cap in _as_caps(case, value, is_spelled) if cap.setting != "omitted"
@@ -132,8 +135,12 @@ class AgentLoop:
         return [*dict.fromkeys([Cap("omitted"), *found])], takers[-1]
 
 
-def offers_tools(call: Use) -> bool:
-    return any(TOOL_KEY.fullmatch(key) for argument in call.arguments for key in argument.names())
+def _gives_tools(key: str, rules: Rulebook) -> bool:
+    return not rules.meanings_of(key).isdisjoint(("given-tools", "tool-source"))
+
+
+def offers_tools(call: Use, rules: Rulebook) -> bool:
+    return any(_gives_tools(key, rules) for argument in call.arguments for key in argument.names())
 
 
 def _as_caps(case: Case, value: Argument, is_spelled: bool) -> list[Cap]:
@@ -174,12 +181,12 @@ def _definitions(tool: Argument) -> list[Argument | None]:
     return [given.get(0) if tool.is_own(part) else None for part, given in makers]
 
 
-def _inputs(call: Use) -> int:
+def _inputs(call: Use, rules: Rulebook) -> int:
     """How many arguments come before the options, as the prompt does in `agent.run(prompt)`. A likely reading only."""
     first_object = next((index for index, value in enumerate(call.arguments) if value.is_object), None)
     if first_object is not None:
         return first_object
-    return int(call.maker is not None and offers_tools(call.maker))
+    return int(call.maker is not None and offers_tools(call.maker, rules))
 
 
 def _describe(name: str, cap: Cap) -> str:

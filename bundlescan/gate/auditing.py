@@ -29,8 +29,7 @@ from bundlescan.policy.next_steps import hazard_step
 from bundlescan.policy.reach import Way
 from bundlescan.runtime.threads import in_parallel
 
-_HANDLES_TOOL_CALLS = re.compile(rb"[tT]ool(?:_?[cC]alls?|_?[uU]se|s\[)|functionCalls?\b|function_call|\.tools\b")
-"""Every hazard that a call can rely on lies in a loop that runs tools. A package without these words has none."""
+_KEY_OR_TAG = re.compile(rb"""[."']([A-Za-z][\w-]{4,30})""")
 _REEXPORT = re.compile(
     rb"""(?:export\s*(?:\*|\{[^{}]*\})\s*from\s*|(?:[eE]xport\w*\((?:\w+, )?|exports = )require\()["']([@\w][^"']*)"""
 )
@@ -96,7 +95,12 @@ def _agents_in(package: Locked, project: Project, installed: Installed) -> list[
             files = installed.release(each).files
             texts = [files[path] for path in files if is_javascript(path)]
             origins = {name.decode(errors="replace") for text in texts for name in _REEXPORT.findall(text)}
-            return any(map(_HANDLES_TOOL_CALLS.search, texts)), sorted(origins)
+            # Every hazard that a call can rely on lies in a loop that takes tool calls from a model's reply.
+            names = {name for text in texts for name in _KEY_OR_TAG.findall(text)}
+            meanings = (project.scanner.rules.meanings_of(name.decode()) for name in names)
+            return any(not each.isdisjoint(("tool-calls", "tool-call", "tool-use")) for each in meanings), sorted(
+                origins
+            )
 
         return installed.remember("agents", each, tuple[bool, list[str]], read)
 
@@ -189,7 +193,12 @@ class _Audit:
                 continue
             elif own and all(each.loop and each.loop.max_calls.default == "unknown" for each in own):
                 note = f"how often {use.name} calls the model is not known"
-            elif not own and not is_behind and offers_tools(use) and (use.place, use.path) not in followed:
+            elif (
+                not own
+                and not is_behind
+                and offers_tools(use, self._project.scanner.rules)
+                and (use.place, use.path) not in followed
+            ):
                 note = f"no loop of {use.name} was found"
             else:
                 continue

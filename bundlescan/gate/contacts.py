@@ -129,7 +129,10 @@ class Contacts:
         keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
         if not outer or self._scopes.has_loaders(key):
             # Other packages call this one, and they are not followed.
-            yield from (Contact(use, None, True, package.name, Way.POSSIBLE, keys) for use in inner)
+            yield from (
+                Contact(use.opened(False) if use.is_export else use, None, True, package.name, Way.POSSIBLE, keys)
+                for use in inner
+            )
         yield from (self._in_project(use, outer_keys) for each in outer if (use := inside.passed_on(each, alias)))
         production = [use for use in outer if project.role_of(use.place.file) == "production"]
         for use in inner if outer else ():

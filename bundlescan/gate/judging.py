@@ -138,9 +138,9 @@ class _Following:
 
 
 def usages(touches: Sequence[Touch]) -> list[Usage]:
-    """One for each line, by its surest touch."""
+    """One for each line, by its surest touch. Production code comes first."""
     ranked = sorted(touches, key=lambda touch: touch.way)
-    by_line = {(touch.usage.file, touch.usage.line): touch.usage for touch in ranked if touch.usage}
+    by_line = {(not each.in_production, each.usage.file, each.usage.line): each.usage for each in ranked if each.usage}
     return [by_line[line] for line in sorted(by_line)]
 
 

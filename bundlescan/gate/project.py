@@ -1,6 +1,7 @@
 """The source that one lockfile installs packages for."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -185,9 +186,7 @@ class Project:
     def _mentions(self) -> Mentions:
         def search() -> Mentions:
             sources, names = self._sources, sorted(self._installed_names)
-            roles = {
-                path: "tests" if _TESTS.search(path) else "tools" if _TOOLS.search(path) else "" for path in self._files
-            }
+            roles = {path: _role(posixpath.relpath(path, self._folder)) for path in self._files}
             production = sources.imported_from(path for path, role in roles.items() if not role)
             return Mentions(
                 {name: files for name in names if (files := sources.importers_of_package(name))},
@@ -239,6 +238,11 @@ def projects_in(root: Path, scanner: Scanner, config: Config, report: Report) ->
         lockfile = tree.load(path)
         with scanner_for(tree.top / path, scanner, report, lockfile) as own:
             yield Project(tree, config, own, path, lockfile, within=folder)
+
+
+def _role(path: str) -> str:
+    """Empty for production code. The path starts at the lockfile, as a project may lie in a folder of tests."""
+    return "tests" if _TESTS.search(path) else "tools" if _TOOLS.search(path) else ""
 
 
 def _table(manifest: Mapping[str, object], key: str) -> Mapping[str, object]:

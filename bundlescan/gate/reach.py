@@ -1,5 +1,6 @@
 """Finds how surely a project reaches each change of one bump."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
@@ -183,8 +184,7 @@ class Reach:
                 if edit.option and way is Way.SURE and self._sets_everywhere(edit, group):
                     return [contact.touch(Way.UNLIKELY, f"sets {edit.option}")]
                 return [contact.touch(way, _leading(contact.use, edit.function, way is Way.SURE))]
-        is_on_load = "*" in edit.reaches and contacts
-        return [contacts[0].touch(Way.UNLIKELY, f"{edit.function} may run as the package loads")] if is_on_load else []
+        return []
 
     def _sets_everywhere(self, edit: Edit, contacts: list[Contact]) -> bool:
         """Whether each use of an entry point that leads to an edit is a call that sets the edit's option."""
@@ -213,13 +213,19 @@ class Reach:
     def _arrival(
         self, package: Locked, contacts: Sequence[Contact], places: Sequence[Location]
     ) -> tuple[Contact, Arrival] | None:
-        inside = self._installed.inside(package)
+        """The surest. The keys that the receiver of an escape reads count only for what it was handed."""
+        inside, found = self._installed.inside(package), []
         for ceiling in sorted({each.at_most for each in contacts}, reverse=True):
-            by_use = {each.use: each for each in reversed(contacts) if each.at_most >= ceiling}
-            keys = frozenset().union(*{each.keys for each in by_use.values()})
-            if arrival := inside.arrival([*by_use][::-1], keys, places):
-                return by_use[arrival.use], arrival
-        return None
+            groups: dict[frozenset[str], dict[Use, Contact]] = defaultdict(dict)
+            for each in contacts:
+                if each.at_most >= ceiling:
+                    groups[each.keys if each.use.kind == "escape" else frozenset()].setdefault(each.use, each)
+            for keys in sorted(groups, key=len):
+                if arrival := inside.arrival([*groups[keys]], keys, places):
+                    found.append((groups[keys][arrival.use], arrival))
+                    if arrival.is_named:
+                        return found[-1]
+        return next(iter(found), None)
 
     def _explore(self, label: str) -> Fallbacks:
         package = self._bump.new if label == str(self._bump.new) else self._bump.old

@@ -19,7 +19,7 @@ def path_of(name: str) -> Path:
 class Target(NamedTuple):
     """Every path that leads to one owner."""
 
-    paths: frozenset[Path]
+    paths: frozenset[tuple[str, ...]]
     subpath: str
 
     def is_used_by(self, use: Use) -> bool:

@@ -43,8 +43,8 @@ Meaning = Literal[
     "aside", "assistant", "bound", "copies", "defers", "emits", "ending", "endpoint", "finish-reason", "given",
     "given-messages", "given-model", "given-text", "given-tool", "given-tools", "history", "holder", "hook", "kind",
     "last-chunk", "limits", "listens", "messages", "mishap", "plain-class", "reply-list", "reply-part", "reply-text",
-    "session", "stores", "token-count", "tool-body", "tool-call", "tool-calls", "tool-input", "tool-name", "tool-use",
-    "transport", "trims", "wraps-in-list",
+    "session", "stores", "token-count", "tool-body", "tool-call", "tool-calls", "tool-input", "tool-name",
+    "tool-source", "tool-use", "transport", "trims", "wraps-in-list",
 ]  # fmt: skip
 """What a name can tell a rehearsal. docs/loops.md explains each."""
 

@@ -4,6 +4,7 @@ explanation: What every caller of an agent passes. A rehearsal leaves out each o
 meanings:
   given-tools: ['(available |local |user |agent )?(tools|functions|tool ?set|toolkit|tool (map|list|definitions|registry))|function declarations']
   given-tool: [tool]
+  tool-source: ['agents|handoffs|tool ?sets|mcp( \w+)*|(\w+ )+tools']
   given-messages: ['(chat |initial |input )?(messages|history)|conversation|contents|agents']
   given-model: ['(default |chat |language )?(model|llm)( (provider|client|adapter|id|name))?|client|provider|adapter|ai|openai|anthropic|agent|planner']
   given-text: ['(new |user |input )?(prompt|input|message|query|task|question|text)|(app )?name|(\w+ )*api key']

@@ -120,7 +120,7 @@ class Inside:
     def _follow(self, files: dict[Use, str], keys: frozenset[str], loaded: list[Module]) -> Routes[Use]:
         routes = Routes[Use](self._statements)
         # The uses that say most come first, so that each function is put down to the likeliest.
-        ordered = sorted(files, key=lambda use: ("call", "escape", "read", "load").index(use.kind))
+        ordered = sorted(files, key=lambda use: (("call", "escape", "read", "load").index(use.kind), len(use.chain)))
         for use in ordered:
             if use.kind in ("call", "escape"):
                 self._enter(routes, use, self._modules[files[use]])
