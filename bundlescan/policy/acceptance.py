@@ -8,7 +8,7 @@ from bundlescan.changes.values import agree
 from bundlescan.inputs.config import Acceptance
 from bundlescan.model.facts import Finding, Gap, Location
 from bundlescan.model.report import Drift, Edit, ExcusedGap, Fact, Hazard, PackageReport, Verdict
-from bundlescan.policy.fingerprints import recollect
+from bundlescan.policy.fingerprints import hashed_values, recollect
 from bundlescan.policy.rule import VerdictRule
 
 ACCEPTED = VerdictRule(
@@ -72,8 +72,12 @@ class Acceptances:
                 if self._is_the_pinned_change(entry, drift):
                     yield ACCEPTED(reason=entry.reason)
             elif _is_spelled(entry.old, entry.new, drift) or _is_spelled(entry.new, entry.old, drift):
-                is_blurred = recollect(entry.old) and recollect(entry.old) == recollect(entry.new)
-                yield (PROBABLY_ACCEPTED if is_blurred else ACCEPTED)(reason=entry.reason)
+                stored = hashed_values(entry.old, entry.new)
+                found = {side.value for side in (drift.old, drift.new) if side}
+                if stored == found or not recollect(entry.old) or recollect(entry.old) != recollect(entry.new):
+                    yield ACCEPTED(reason=entry.reason)
+                elif stored.isdisjoint(found):
+                    yield PROBABLY_ACCEPTED(reason=entry.reason)
 
     def _is_the_pinned_change(self, entry: Acceptance, drift: Drift) -> bool:
         """The entry's two releases are compared again, so that nothing stored depends on how a value is printed."""

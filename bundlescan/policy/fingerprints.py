@@ -59,6 +59,12 @@ def recollect(text: str | None) -> Recollection | None:
     return Recollection(without_hashes(text), bool(found and found[4] == "gives"), calls)
 
 
+def hashed_values(*texts: str | None) -> set[str]:
+    """Two long values, with the hashes of their full texts. These tell them apart as long as they print as they did."""
+    values = {value for text in texts if _HASH.search(value := _FINGERPRINT.sub("", text or ""))}
+    return values if len(values) == len(texts) else set()
+
+
 def without_hashes(text: str) -> str:
     return _HASH.sub("", _FINGERPRINT.sub("", text))
 
