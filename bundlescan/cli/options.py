@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bundlescan.cli.output import deliver, progress_bar, targets_of
+from bundlescan.cli.output import deliver, destinations_of, progress_bar
 from bundlescan.report import FORMATS, Format
 
 if TYPE_CHECKING:
@@ -95,10 +95,10 @@ def reporting(make_report: Callable[..., Report]) -> _Command:
     @scanner_options
     @wraps(make_report)
     def command(formats: tuple[Format, ...], outputs: tuple[str, ...], show_all: bool, **arguments: object) -> int:
-        targets = targets_of(formats, outputs)
+        destinations = destinations_of(formats, outputs)
         with progress_bar() as progress:
-            shows_source = any(target.format == "html" for target in targets)
+            shows_source = any(destination.format == "html" for destination in destinations)
             report = make_report(progress=progress, excerpts=shows_source, **arguments)
-        return deliver(report, targets, show_all)
+        return deliver(report, destinations, show_all)
 
     return command

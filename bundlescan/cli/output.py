@@ -29,15 +29,15 @@ _SUFFIXES: dict[str, Format] = {
 }
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     format: Format
     path: Path | None
     """None is stdout."""
 
 
-def targets_of(formats: Sequence[Format], outputs: Sequence[str]) -> list[Target]:
+def destinations_of(formats: Sequence[Format], outputs: Sequence[str]) -> list[Destination]:
     """A plain FILE takes the next `--format`, or else the one that its name implies. The format left goes to stdout."""
-    unused, targets, stdout_is_free = list(formats), [], True
+    unused, destinations, stdout_is_free = list(formats), [], True
     for output in outputs:
         prefix, _, rest = output.partition("=")
         if chosen := next((format for format in FORMATS if format == prefix and rest), None):
@@ -45,14 +45,14 @@ def targets_of(formats: Sequence[Format], outputs: Sequence[str]) -> list[Target
         else:
             stdout_is_free = False
             chosen = unused.pop(0) if unused else _SUFFIXES.get(_suffix(output), "table")
-        targets.append(Target(chosen, None if output == "-" else _writable(Path(output))))
-    targets += [Target(format, None) for format in unused]
-    if stdout_is_free and all(target.path for target in targets):
-        targets.append(Target("table", None))
-    places = [target.path.resolve() if target.path else None for target in targets]
+        destinations.append(Destination(chosen, None if output == "-" else _writable(Path(output))))
+    destinations += [Destination(format, None) for format in unused]
+    if stdout_is_free and all(destination.path for destination in destinations):
+        destinations.append(Destination("table", None))
+    places = [destination.path.resolve() if destination.path else None for destination in destinations]
     if len(set(places)) < len(places):
         raise UsageError("two formats would go to one place: give each its own file with --output FORMAT=FILE")
-    return targets
+    return destinations
 
 
 def _suffix(name: str) -> str:
@@ -70,16 +70,16 @@ def _writable(path: Path) -> Path:
     return path
 
 
-def deliver(report: Report, targets: Sequence[Target], show_all: bool) -> int:
+def deliver(report: Report, destinations: Sequence[Destination], show_all: bool) -> int:
     """Writes each format, files first, and returns the exit code."""
-    for format, path in sorted(targets, key=lambda target: target.path is None):
+    for format, path in sorted(destinations, key=lambda destination: destination.path is None):
         view = View() if path else terminal_view()
         text = render(report, format, show_all=show_all, width=view.width, color=view.color)
         if path:
             _write_file(path, text)
         else:
             write_stdout(text)
-    if not (Target("table", None) in targets and sys.stdout.isatty()):
+    if not (Destination("table", None) in destinations and sys.stdout.isatty()):
         _say_first_gap(report)
     return report.exit_code
 

@@ -109,9 +109,9 @@ class _Alerts:
         severity: Severity = self.failure if change.lead.fails else "warning" if change.needs_action else "note"
         values = "; ".join(
             f"{scope}{': ' * bool(scope)}{plain(old)} -> {plain(new)}"
-            for old, new, scope in (each.bracketed().fitted(400) for each in change.contrasts[:3])
+            for old, new, scope in (each.bracketed().fitted(400) for each in change.pairs[:3])
         )
-        values += f"; and {count(len(change.contrasts) - 3, 'more row')}" * (len(change.contrasts) > 3)
+        values += f"; and {count(len(change.pairs) - 3, 'more row')}" * (len(change.pairs) > 3)
         calls: list[CallAdvice | None] = [call for call in change.calls if call.usage.relies]
         for call in calls or [None]:
             name, identity = _subject(change, call)
@@ -159,7 +159,7 @@ class _Alerts:
 def _subject(change: ShownChange, call: CallAdvice | None) -> tuple[str, tuple[str, ...]]:
     """The name by which this call meets the change, and what tells its alert from all others."""
     if not isinstance(change, ShownDrift):
-        return change.name, (change.name, *map(plain, change.contrasts[0][:2]))
+        return change.name, (change.name, *map(plain, change.pairs[0][:2]))
     index = call.member if call else 0
     drift = change.drifts[index]
     return name_of(change.facts[index]), (drift.fact, *both_sides(drift.old, drift.new))

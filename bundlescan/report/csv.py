@@ -79,7 +79,7 @@ def _change(change: ShownChange) -> Iterator[CsvRow]:
         row = {"from": member.from_version, "to": member.to_version, **_subject(member)}
         record = "edit" if change.is_edit else "drift"
         yield {**row, "record": record, **_judged(member), **_place(*_places(member)), "note": member.reason, **steps}
-        for old, new, scope in change.contrasts if index == 0 else ():
+        for old, new, scope in change.pairs if index == 0 else ():
             if scope:
                 yield {**row, "record": "row", "old": plain(old), "new": plain(new), "note": scope}
         for usage in member.usages:

@@ -12,7 +12,7 @@ from bundlescan.report import View
 from bundlescan.report.digest import Digest
 from bundlescan.report.text import defuse_log_commands
 
-type Object = dict[str, object]
+type JsonObject = dict[str, object]
 
 
 def render(report: Report, view: View) -> str:
@@ -32,7 +32,7 @@ def render(report: Report, view: View) -> str:
     )
 
 
-def dump(document: Object) -> str:
+def dump(document: JsonObject) -> str:
     """ASCII only, so that no control or bidi character reaches a terminal. msgspec indents far faster than json."""
     try:
         text = msgspec.json.format(json.dumps(document), indent=2)
@@ -41,7 +41,7 @@ def dump(document: Object) -> str:
     return defuse_log_commands(text) + "\n"
 
 
-def _package(package: PackageReport) -> Object:
+def _package(package: PackageReport) -> JsonObject:
     return {
         "name": package.name,
         "versions": package.versions,
@@ -66,7 +66,7 @@ def _package(package: PackageReport) -> Object:
     }
 
 
-def _explanation(package: PackageReport) -> Object:
+def _explanation(package: PackageReport) -> JsonObject:
     return _present(
         mentions=[
             {"owner": m.owner, "option": m.option, "text": m.text, "stated": m.stated, **_place(m.location)}
@@ -82,7 +82,7 @@ def _explanation(package: PackageReport) -> Object:
     )
 
 
-def _fact(fact: Fact) -> Object:
+def _fact(fact: Fact) -> JsonObject:
     return {
         "id": fact.id,
         "kind": fact.kind,
@@ -96,7 +96,7 @@ def _fact(fact: Fact) -> Object:
     }
 
 
-def _run(run: Run) -> Object:
+def _run(run: Run) -> JsonObject:
     finding = run.finding
     return {
         "from": run.first,
@@ -118,18 +118,18 @@ def _run(run: Run) -> Object:
     }
 
 
-def _rows(finding: Finding) -> list[Object]:
+def _rows(finding: Finding) -> list[JsonObject]:
     return [{"condition": row.condition, "value": row.value} for row in finding.rows]
 
 
-def _loop(finding: Finding) -> Object:
+def _loop(finding: Finding) -> JsonObject:
     if (loop := finding.loop) is None:
         return {}
     flags = _present(exact_count=loop.exact_count, tools_run_on_last_step=loop.tools_run_on_last_step)
     return {"max_calls": msgspec.structs.asdict(loop.max_calls), **flags}
 
 
-def _drift(drift: Drift) -> Object:
+def _drift(drift: Drift) -> JsonObject:
     return {
         "fact": drift.fact,
         "from": drift.from_version,
@@ -142,7 +142,7 @@ def _drift(drift: Drift) -> Object:
     }
 
 
-def _edit(edit: Edit) -> Object:
+def _edit(edit: Edit) -> JsonObject:
     return {
         "from": edit.from_version,
         "to": edit.to_version,
@@ -156,7 +156,7 @@ def _edit(edit: Edit) -> Object:
     }
 
 
-def _judged(item: Judged) -> Object:
+def _judged(item: Judged) -> JsonObject:
     return {
         "level": item.level,
         "verdict": item.verdict.id,
@@ -172,11 +172,11 @@ def _judged(item: Judged) -> Object:
     }
 
 
-def _excused_gap(excused: ExcusedGap) -> Object:
+def _excused_gap(excused: ExcusedGap) -> JsonObject:
     return {**msgspec.structs.asdict(excused.gap), "verdict": excused.verdict.id, "excuse": excused.verdict.reason}
 
 
-def _hazard(hazard: Hazard) -> Object:
+def _hazard(hazard: Hazard) -> JsonObject:
     return {
         "rule": hazard.rule,
         "facts": hazard.facts,
@@ -191,7 +191,7 @@ def _hazard(hazard: Hazard) -> Object:
     }
 
 
-def _usages(usages: list[Usage]) -> list[Object]:
+def _usages(usages: list[Usage]) -> list[JsonObject]:
     return [
         {
             **_place(usage),
@@ -203,10 +203,10 @@ def _usages(usages: list[Usage]) -> list[Object]:
     ]
 
 
-def _place(location: Location | Usage) -> Object:
+def _place(location: Location | Usage) -> JsonObject:
     return {"file": location.file, "line": location.line}
 
 
-def _present(**fields: object) -> Object:
+def _present(**fields: object) -> JsonObject:
     """Optional keys are left out when empty or false."""
     return {key: value for key, value in fields.items() if value}

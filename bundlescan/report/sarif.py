@@ -10,7 +10,7 @@ from bundlescan.model.report import Report
 from bundlescan.report import View
 from bundlescan.report.alerts import RULES, Alert, alerts_of
 from bundlescan.report.digest import Digest
-from bundlescan.report.json import Object, dump
+from bundlescan.report.json import JsonObject, dump
 from bundlescan.report.text import clip
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -38,12 +38,12 @@ def render(report: Report, view: View) -> str:
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _rule(alert: Alert) -> Object:
+def _rule(alert: Alert) -> JsonObject:
     description, advice = RULES.get(alert.rule) or (f"Hazard: {alert.rule.replace('-', ' ')}.", alert.advice)
     return {"id": alert.rule, "shortDescription": _message(description), "help": _message(advice or description)}
 
 
-def _result(alert: Alert, rule_index: int, seen: Counter[str]) -> Object:
+def _result(alert: Alert, rule_index: int, seen: Counter[str]) -> JsonObject:
     """The fingerprint leaves the line out, so that an alert survives edits above it.
 
     GitHub's code scanning reads it under the key `primaryLocationLineHash` only.
@@ -66,7 +66,7 @@ def _result(alert: Alert, rule_index: int, seen: Counter[str]) -> Object:
     }
 
 
-def _message(text: str) -> Object:
+def _message(text: str) -> JsonObject:
     """In SARIF, even plain text has links in brackets and placeholders in braces."""
     escapes = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
     return {"text": clip(text, _LONGEST).translate(escapes)}

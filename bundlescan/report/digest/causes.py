@@ -5,7 +5,7 @@ from functools import cached_property
 
 from bundlescan.model.facts import Finding, Location
 from bundlescan.model.report import Drift, Edit, EditKind
-from bundlescan.report.digest.changes import STATUSES, Contrast, ShownChange, Status, status_of
+from bundlescan.report.digest.changes import STATUSES, MarkedPair, ShownChange, Status, status_of
 from bundlescan.report.digest.context import PackageContext
 from bundlescan.report.digest.sources import BeforeAndAfter, compare_passages
 from bundlescan.report.marking import mark
@@ -57,10 +57,10 @@ class ShownDrift(ShownChange):
         return drift.to_version in drift.new.value and drift.from_version in drift.old.value
 
     @cached_property
-    def contrasts(self) -> list[Contrast]:
-        rows = [Contrast(*mark(row.old or _NO_ROW, row.new or _NO_ROW), row.condition) for row in self.drift.rows]
+    def pairs(self) -> list[MarkedPair]:
+        rows = [MarkedPair(*mark(row.old or _NO_ROW, row.new or _NO_ROW), row.condition) for row in self.drift.rows]
         scope = f"only in {self.build}" if self.build else ""
-        return rows or [Contrast(*mark(*both_sides(self.drift.old, self.drift.new)), scope)]
+        return rows or [MarkedPair(*mark(*both_sides(self.drift.old, self.drift.new)), scope)]
 
     @cached_property
     def sources(self) -> list[BeforeAndAfter]:
@@ -85,10 +85,10 @@ class ShownEdit(ShownChange):
         self.location = Location(passage.file, passage.line) if passage else None
 
     @cached_property
-    def contrasts(self) -> list[Contrast]:
+    def pairs(self) -> list[MarkedPair]:
         """Each side on one line."""
         old, new = (" ".join(side.text.split()) if side else ABSENT for side in (self.edit.old, self.edit.new))
-        return [Contrast(*mark(old, new))]
+        return [MarkedPair(*mark(old, new))]
 
     @cached_property
     def sources(self) -> list[BeforeAndAfter]:

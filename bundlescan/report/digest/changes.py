@@ -24,27 +24,27 @@ MARKS: dict[Status, str] = {**dict.fromkeys(STATUSES, "~"), "fails": "!", "revie
 _BRIEF = 48
 
 
-class Contrast(NamedTuple):
+class MarkedPair(NamedTuple):
     old: Marked
     new: Marked
     scope: str = ""
     """The row of a table, or the build, that it is limited to."""
 
-    def fitted(self, width: int) -> Contrast:
+    def fitted(self, width: int) -> MarkedPair:
         """Both sides together in `width` cells."""
         old = fit(self.old, max(width // 2, width - width_of(plain(self.new))))
-        return Contrast(old, fit(self.new, width - width_of(plain(old))), self.scope)
+        return MarkedPair(old, fit(self.new, width - width_of(plain(old))), self.scope)
 
     @property
     def is_brief(self) -> bool:
         """What differs fits on a line."""
         return sum(len(text) for text, differs in (*self.old, *self.new) if differs) + len(self.scope) <= _BRIEF
 
-    def bracketed(self) -> Contrast:
+    def bracketed(self) -> MarkedPair:
         """For plain text. Sides that share nothing need no brackets."""
         if not (shares_code(self.old) or shares_code(self.new)):
             return self
-        return Contrast(bracketed(self.old), bracketed(self.new), self.scope)
+        return MarkedPair(bracketed(self.old), bracketed(self.new), self.scope)
 
 
 class CallAdvice(NamedTuple):
@@ -90,7 +90,7 @@ class ShownChange(ABC):
 
     @property
     @abstractmethod
-    def contrasts(self) -> list[Contrast]:
+    def pairs(self) -> list[MarkedPair]:
         """The values before and after."""
 
     @property

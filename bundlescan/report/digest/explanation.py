@@ -40,7 +40,7 @@ class Period(NamedTuple):
     """Empty where a change of the fact shows the same code."""
 
 
-class History(NamedTuple):
+class FactHistory(NamedTuple):
     name: str
     details: Details
     periods: list[Period]
@@ -58,8 +58,10 @@ class Explanation:
         self._shown = {(drift.fact, version) for drift in drifts for version in (drift.from_version, drift.to_version)}
 
     @cached_property
-    def histories(self) -> list[History]:
-        return [History(name_of(fact), _filled(_about(fact)), [*self._periods(fact)]) for fact in self._package.facts]
+    def histories(self) -> list[FactHistory]:
+        return [
+            FactHistory(name_of(fact), _filled(_about(fact)), [*self._periods(fact)]) for fact in self._package.facts
+        ]
 
     def _periods(self, fact: Fact) -> Iterator[Period]:
         for run in fact.runs:

@@ -203,7 +203,7 @@ def _what_changed(change: ShownDrift, old: Finding, new: Finding) -> Marked:
         if was.default != now.default:
             return [Fragment(calls_in_brief(now.default))]
         return [Fragment("changed" if was == now else "0 or null differs")]
-    first, *others = change.contrasts
+    first, *others = change.pairs
     if change.build:
         return [Fragment(f"{plain(first.new)} in {change.build.rpartition('/')[2]}")]
     if first.scope:

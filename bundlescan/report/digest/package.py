@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from bundlescan.report.digest.causes import changes_of
-from bundlescan.report.digest.changes import Contrast, ShownChange, Status
+from bundlescan.report.digest.changes import MarkedPair, ShownChange, Status
 from bundlescan.report.digest.context import PackageContext
 from bundlescan.report.digest.explanation import Explanation
 from bundlescan.report.digest.hazards import HazardGroup, hazards_of
@@ -22,13 +22,13 @@ class Headline(NamedTuple):
     """A package's worst news, on one line."""
 
     name: str
-    news: Contrast | str
+    news: MarkedPair | str
     anchor: str
     others: int
     """How many more entries are as serious."""
 
     def __str__(self) -> str:
-        if isinstance(news := self.news, Contrast):
+        if isinstance(news := self.news, MarkedPair):
             old, new, _ = news.bracketed().fitted(120)
             news = f"{plain(old)} -> {plain(new)}"
         return f"{self.name}: " * bool(self.name) + news + f" (and {self.others} more)" * bool(self.others)
@@ -92,9 +92,9 @@ class PackageDigest:
 
     @property
     def loops_not_understood(self) -> int:
-        """In its last version, the public agent loops whose model calls could not be counted."""
+        """In its last version, the agent loops whose model calls could not be counted."""
         latest = latest_version(self.report)
-        runs = (fact.runs[-1] for fact in self.report.facts if fact.public and fact.runs)
+        runs = (fact.runs[-1] for fact in self.report.facts if fact.runs)
         return sum(
             run.finding.loop.max_calls.default == "unknown" for run in runs if run.last == latest and run.finding.loop
         )
@@ -155,9 +155,9 @@ class PackageDigest:
             return Headline(group.lead.rule, group.gist, group.anchor, failures - 1)
         if changes := self.failing or [*self.waived, *self.all_to_review]:
             change = changes[0]
-            contrast = change.contrasts[0]
-            name = f"{change.name} ({contrast.scope})" if contrast.scope and contrast.is_brief else change.name
-            news = contrast if contrast.is_brief else change.lead.own.reason
+            pair = change.pairs[0]
+            name = f"{change.name} ({pair.scope})" if pair.scope and pair.is_brief else change.name
+            news = pair if pair.is_brief else change.lead.own.reason
             return Headline(name, news, change.anchor, (failures or len(changes)) - 1)
         if self.gaps:
             return Headline("", self.gaps[0], self.anchor, len(self.gaps) - 1)

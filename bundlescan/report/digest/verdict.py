@@ -85,8 +85,12 @@ def _coverage(report: Report, packages: Packages, show_all: bool) -> Iterator[st
 def _contents(packages: Packages) -> Iterator[str]:
     kinds = [fact.kind for package in packages for fact in package.report.facts if fact.public]
     if kinds:
-        loops = count(kinds.count("loop"), "agent loop") if "loop" in kinds else "no agent loop"
-        yield f"found {count(kinds.count('default'), 'default')} and {loops}"
+        found = [count(kinds.count("default"), "default")]
+        if "loop" in kinds:
+            found.append(count(kinds.count("loop"), "agent loop"))
+        elif not any(package.loops_not_understood for package in packages):
+            found.append("no agent loop")
+        yield f"found {' and '.join(found)}"
 
 
 def _serious_hazards(package: PackageDigest) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bundlescan.report.digest.changes import MARKS, CallAdvice, Contrast, ShownChange, Status
+from bundlescan.report.digest.changes import MARKS, CallAdvice, MarkedPair, ShownChange, Status
 from bundlescan.report.digest.explanation import Explanation
 from bundlescan.report.digest.hazards import HazardGroup
 from bundlescan.report.digest.matrix import LOOP_HEADINGS, Cell
@@ -19,18 +19,18 @@ _SHORT = 80
 _LIST_LIMIT = 8000
 
 
-def arrow(contrast: Contrast, width: int) -> str:
-    old, new, _ = contrast.fitted(width)
+def arrow(pair: MarkedPair, width: int) -> str:
+    old, new, _ = pair.fitted(width)
     return f"{marked_code(old, 'del')} → {marked_code(new, 'ins')}"
 
 
 def change_block(change: ShownChange, with_source: bool = False) -> str:
     title = f"**{_LABELS.get(change.status, change.status.capitalize())}:** {code(change.name)}"
-    first = change.contrasts[0]
+    first = change.pairs[0]
     if change.is_edit:
         parts = [title, _before_and_after(change.sources[0])]
     elif first.scope:
-        rows = ([code(scope), *_sides(old, new)] for old, new, scope in change.contrasts)
+        rows = ([code(scope), *_sides(old, new)] for old, new, scope in change.pairs)
         parts = [title, "\n".join(within(table(["Where", "Was", "Now"], rows), _LIST_LIMIT // 2))]
     elif len(plain(first.old) + plain(first.new)) <= _SHORT:
         parts = [f"{title}: {arrow(first, _SHORT)}"]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from bundlescan.report.digest.changes import MARKS, STATUSES, CallAdvice, Contrast, ShownChange, Status
+from bundlescan.report.digest.changes import MARKS, STATUSES, CallAdvice, MarkedPair, ShownChange, Status
 from bundlescan.report.digest.sources import BeforeAndAfter, Snippet, SnippetLine
 from bundlescan.report.marking import bracketed, fit, plain, shares_code
-from bundlescan.report.table.page import Page, Piece, painted
+from bundlescan.report.table.page import Page, Styled, painted
 from bundlescan.report.text import count, printable, some, width_of
 from bundlescan.report.wording import place
 
@@ -28,12 +28,12 @@ class Verbosity(IntEnum):
 
 def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
     full = detail >= Verbosity.FULL
-    title: list[Piece] = [(change.name, "bold")]
+    title: list[Styled] = [(change.name, "bold")]
     if change.reaches and not (full or change.is_edit):
         title.append(f" +{len(change.reaches)} more")
     if detail < Verbosity.REASON:
         title.append(f" in {change.release}")
-    first, *others = change.contrasts
+    first, *others = change.pairs
     inline = [*title, ": ", *arrow(first.bracketed())]
     fits = (
         not (others or first.scope or (change.is_edit and detail > Verbosity.VALUES))
@@ -44,35 +44,35 @@ def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
         if change.is_edit:
             _draw_passages(page, change.sources[0], detail)
         else:
-            _draw_contrasts(page, change.contrasts, 3 if detail >= Verbosity.REASON else 1)
+            _draw_pairs(page, change.pairs, 3 if detail >= Verbosity.REASON else 1)
     if detail >= Verbosity.REASON:
         _draw_reason(page, change, detail)
 
 
-def arrow(contrast: Contrast) -> list[Piece]:
-    return [*painted(contrast.old, "red"), " -> ", *painted(contrast.new, "green")]
+def arrow(pair: MarkedPair) -> list[Styled]:
+    return [*painted(pair.old, "red"), " -> ", *painted(pair.new, "green")]
 
 
-def _width(pieces: Sequence[Piece]) -> int:
+def _width(pieces: Sequence[Styled]) -> int:
     return sum(width_of(printable(piece if isinstance(piece, str) else piece[0])) for piece in pieces)
 
 
-def _draw_contrasts(page: Page, contrasts: list[Contrast], lines: int) -> None:
-    shown = contrasts[: page.limit(3 * lines)]
-    for contrast in (each.bracketed() for each in shown):
-        scope = f"{contrast.scope}: " if contrast.scope else ""
-        if _width(pieces := [scope, *arrow(contrast)]) <= page.width - 4:
+def _draw_pairs(page: Page, pairs: list[MarkedPair], lines: int) -> None:
+    shown = pairs[: page.limit(3 * lines)]
+    for pair in (each.bracketed() for each in shown):
+        scope = f"{pair.scope}: " if pair.scope else ""
+        if _width(pieces := [scope, *arrow(pair)]) <= page.width - 4:
             page.text(pieces, 4)
             continue
         page.text(scope, 4, most=3)
-        if scope and _width(arrow(contrast)) <= page.width - 8:
-            page.text(arrow(contrast), 8)
+        if scope and _width(arrow(pair)) <= page.width - 8:
+            page.text(arrow(pair), 8)
             continue
         # Wrapping at spaces leaves part of each line but the last unused.
         room = 2000 if page.show_all else (page.width - 8) * lines - page.width // 3 * (lines - 1)
-        page.text(painted(fit(contrast.old, room), "red"), 8, lead=("    was", "dim"))
-        page.text(painted(fit(contrast.new, room), "green"), 8, lead=("    now", "dim"))
-    page.more(len(contrasts) - len(shown), "row", indent=4)
+        page.text(painted(fit(pair.old, room), "red"), 8, lead=("    was", "dim"))
+        page.text(painted(fit(pair.new, room), "green"), 8, lead=("    now", "dim"))
+    page.more(len(pairs) - len(shown), "row", indent=4)
 
 
 def _draw_passages(page: Page, sides: BeforeAndAfter, detail: Verbosity) -> None:

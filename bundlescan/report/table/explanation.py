@@ -1,6 +1,6 @@
 """What `explain` tells, in the terminal."""
 
-from bundlescan.report.digest.explanation import Details, Explanation, History
+from bundlescan.report.digest.explanation import Details, Explanation, FactHistory
 from bundlescan.report.table.changes import draw_source
 from bundlescan.report.table.page import Page
 from bundlescan.report.text import some
@@ -31,7 +31,7 @@ def draw_explanation(page: Page, explanation: Explanation) -> None:
         page.more(len(explanation.passings) - len(calls), "call")
 
 
-def _draw_history(page: Page, history: History) -> None:
+def _draw_history(page: Page, history: FactHistory) -> None:
     page.heading(history.name)
     _draw_details(page, history.details)
     for period in history.periods:

@@ -7,7 +7,7 @@ from bundlescan.report.digest.changes import MARKS
 from bundlescan.report.digest.matrix import Cell, Column, Matrix, MatrixRow
 from bundlescan.report.marking import fit, plain
 from bundlescan.report.table.changes import STYLES
-from bundlescan.report.table.page import Page, Piece
+from bundlescan.report.table.page import Page, Styled
 from bundlescan.report.text import clip, count, pad, printable, shared_length, width_of
 from bundlescan.report.wording import value_in_brief
 
@@ -160,7 +160,7 @@ class _Grid:
         versions = "".join(pad(" " + clip(self._ends(column)[end], width - 2), width) for column, width in pairs)
         self.page.line((corner.rjust(self.label_width + 2) + " " + versions.rstrip(), "bold"))
 
-    def _fill(self, cells: list[Cell], used: set[str]) -> Iterator[Piece]:
+    def _fill(self, cells: list[Cell], used: set[str]) -> Iterator[Styled]:
         for cell in cells:
             status = cell.change and cell.change.status
             mark, value = MARKS[status] if status else " ", plain(fit(cell.value, self.widths[cell.start] - 2))

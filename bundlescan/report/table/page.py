@@ -7,11 +7,11 @@ from bundlescan.report.marking import Marked
 from bundlescan.report.text import clip, count, head, pad, printable, width_of
 
 _STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "33", "cyan": "36"}
-type Piece = str | tuple[str, str]
+type Styled = str | tuple[str, str]
 """Text, or text with its style."""
 
 
-def painted(marked: Marked, style: str) -> list[Piece]:
+def painted(marked: Marked, style: str) -> list[Styled]:
     """What differs gets the style."""
     return [(text, style if differs else "") for text, differs in marked]
 
@@ -41,7 +41,7 @@ class Page:
         self.gap()
         self.text(text, style="bold")
 
-    def line(self, *pieces: Piece) -> None:
+    def line(self, *pieces: Styled) -> None:
         """One line, cut at the edge."""
         parts = _printable(pieces)
         if "".join(text for text, _ in parts).lstrip().startswith("::"):
@@ -64,11 +64,11 @@ class Page:
 
     def text(
         self,
-        text: str | Sequence[Piece],
+        text: str | Sequence[Styled],
         indent: int = 0,
         *,
         style: str = "",
-        lead: Piece = "",
+        lead: Styled = "",
         most: int | None = None,
     ) -> None:
         """A wrapped paragraph of at most `most` lines. `lead` stands in the indent of the first."""
@@ -102,7 +102,7 @@ class Page:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.view.color and style and text.strip() else text
 
 
-def _printable(pieces: Sequence[Piece]) -> list[tuple[str, str]]:
+def _printable(pieces: Sequence[Styled]) -> list[tuple[str, str]]:
     """A command to a CI runner could straddle two pieces. Such a line loses its colours to stay harmless."""
     parts = [(printable(piece), "") if isinstance(piece, str) else (printable(piece[0]), piece[1]) for piece in pieces]
     whole = "".join(text for text, _ in parts)

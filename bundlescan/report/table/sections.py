@@ -5,7 +5,7 @@ from bundlescan.report.digest.hazards import HazardGroup
 from bundlescan.report.digest.matrix import LOOP_HEADINGS
 from bundlescan.report.digest.package import UPGRADE_HEADINGS, PackageDigest
 from bundlescan.report.table.changes import arrow, draw_calls
-from bundlescan.report.table.page import Page, Piece
+from bundlescan.report.table.page import Page, Styled
 from bundlescan.report.text import clip, printable, some, width_of
 from bundlescan.report.wording import place
 
@@ -29,7 +29,7 @@ def draw_headline(page: Page, package: PackageDigest) -> None:
         name, news, _, others = headline
         start, end = f"{name}: " * bool(name), f" (and {others} more)" * bool(others)
         room = max(page.width - 8 - width_of(printable(start + end)), 60)
-        middle: list[Piece] = [clip(news, 2 * room)] if isinstance(news, str) else arrow(news.bracketed().fitted(room))
+        middle: list[Styled] = [clip(news, 2 * room)] if isinstance(news, str) else arrow(news.bracketed().fitted(room))
         page.text([start, *middle, (end, "dim")], 4)
 
 
