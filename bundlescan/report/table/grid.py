@@ -47,7 +47,7 @@ def draw_matrix(page: Page, matrix: Matrix, most: int) -> None:
             page.text("To fit, a column can hold several changes.", 2, style="dim")
     elif matrix.rows:
         page.gap()
-        page.text(f"{count(len(matrix.rows), 'default')} stayed the same (--all)", style="dim")
+        page.text(f"{count(len(matrix.rows), 'default')} with no change worth a look (--all)", style="dim")
 
 
 def _panels(groups: Groups, most_columns: int) -> list[Groups]:
@@ -72,6 +72,8 @@ def _chosen(matrix: Matrix, most: int) -> list[MatrixRow]:
     """Each failure is marked once. A loop that did not change is told below the matrix."""
     rows = [row for row in matrix.folded_rows if row.is_of_interest and not row.only_echoes]
     rows = [row for row in rows if row.changes or row.fact.kind == "default"]
+    # What came or went harmlessly is mostly a new or an old function, which would only push telling rows out.
+    rows = [row for row in rows if row.status not in ("added", "removed") or row.fact.topic or row.fact.kind == "loop"]
     return rows[: max(most, sum(row.status == "fails" for row in rows) + _LEAST_OTHER_ROWS)]
 
 
