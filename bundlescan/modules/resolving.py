@@ -22,7 +22,8 @@ class Installation:
     def __init__(self, files: Mapping[str, bytes], manifests: Mapping[str, Json]) -> None:
         """`manifests` has those that are parsed already, by folder. The package's own folder is ""."""
         self.files, self.paths = files, frozenset(files)
-        self._manifests = dict(manifests)
+        self._given, self._manifests = manifests, dict(manifests)
+        self._scopes: dict[str, str] = {}
         self._resolved: dict[tuple[str, str, System], list[str]] = {}
 
     def follows_on(self, earlier: Installation) -> bool:
@@ -45,7 +46,10 @@ class Installation:
 
     def scope(self, path: str) -> str:
         """The folder of the nearest package.json."""
-        return next(folder for folder in _folders_above(path) if not folder or self._has_manifest(folder))
+        own = path.rpartition("/")[0]
+        if own not in self._scopes:
+            self._scopes[own] = own if not own or self._has_manifest(own) else self.scope(own)
+        return self._scopes[own]
 
     def is_native_esm(self, path: str) -> bool:
         """Whether Node itself takes a file for an ES module. Otherwise its `import` statements are for a bundler."""
@@ -129,7 +133,7 @@ class Installation:
                         yield found
 
     def _has_manifest(self, folder: str) -> bool:
-        return folder in self._manifests or _joined(folder, "package.json") in self.paths
+        return _joined(folder, "package.json") in self.paths or folder in self._given
 
     def _file(self, path: str) -> str | None:
         return next((file for ending in ("", *EXTENSIONS) if (file := path + ending) in self.paths), None)
