@@ -104,7 +104,7 @@ def _is_for_schemas(role: LibraryRole) -> TypeIs[SchemaRole]:
 _SCHEMA_ROLES = frozenset(get_args(SchemaRole))
 
 
-class Library(Imported):
+class ImportedModule(Imported):
     """The module itself, which may be one that compilers import their helpers from."""
 
     __slots__ = ("patterns",)

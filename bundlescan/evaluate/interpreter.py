@@ -10,7 +10,7 @@ from bundlescan.evaluate.dependencies import MERGING, Imported, guessed_call
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
 from bundlescan.evaluate.mutation import changed
-from bundlescan.evaluate.objects import Entries, Fields, Merged, Pruned, Without, written
+from bundlescan.evaluate.objects import Column, Entries, Fields, Merged, Pruned, Without, written
 from bundlescan.evaluate.operators import Unary, binary, unary
 from bundlescan.evaluate.things import Getter, Items, joined, sliced
 from bundlescan.evaluate.unrolling import filled
@@ -151,6 +151,10 @@ def _copied_from(value: Value, key: Value) -> list[Value]:
         is_on_top = type(test) is Member and _copied_from(value.then, key) == [test.target]
         below, above = value.arms[::-1] if is_on_top else value.arms
         return _copied_from(below, key) + _copied_from(above, key) if _copied_from(test, key) else []
+    if type(value) is Member and type(value.key) is str and type(row := value.target) is Member:
+        is_entry = type(key) is Member and row.target is key.target and (key.key, row.key) == (0.0, 1.0)
+        table = row.target if row.key is key else _source_of(key) if is_entry else None
+        return [] if table is None else [Column(table, value.key)]  # `table[key].default`
     return [value.target] if type(value) is Member and value.key is key else []
 
 

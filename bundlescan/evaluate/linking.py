@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.builtins.outside import PRESENT
-from bundlescan.evaluate.dependencies import Library
+from bundlescan.evaluate.dependencies import ImportedModule
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, applied
 from bundlescan.evaluate.host import HOSTS, Host, Require
@@ -121,7 +121,9 @@ class Linker:
         name = specifier.rpartition("/")[2].partition(".")[0]
         if "helpers" in specifier and (role := self._patterns.helper_in(name)):
             return Fields({"_": helper(role), "default": helper(role)}, helper(role))
-        library = Library(package, specifier, self.dialects.of(specifier, self.ranges.get(package, "")), self._patterns)
+        library = ImportedModule(
+            package, specifier, self.dialects.of(specifier, self.ranges.get(package, "")), self._patterns
+        )
         return helper("inherit") if library.role == "inherit" else library
 
     def whole(self, module: Module, reader: Unit | None) -> Value:

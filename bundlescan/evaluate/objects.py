@@ -223,6 +223,28 @@ class Overlay(Thing):
         return Overlay(env.apply(self.source), self.is_deep)
 
 
+class Column(Thing):
+    """One field of each row of a table, under the row's key."""
+
+    __slots__ = ("field", "table")
+
+    def __init__(self, table: Value, field: str) -> None:
+        super().__init__(roots_of(table))
+        self.table, self.field = table, field
+
+    def raw(self, key: Value) -> Value:
+        return member(member(self.table, key), self.field)
+
+    def keys(self) -> Iterable[Value]:
+        return keys(self.table)
+
+    def parts(self) -> Sequence[Value]:
+        return (self.table,)
+
+    def substituted(self, env: Env) -> Value:
+        return Column(env.apply(self.table), self.field)
+
+
 class Without(Thing):
     """The rest of a destructured object."""
 

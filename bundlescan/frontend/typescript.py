@@ -40,13 +40,13 @@ ONLY_TYPES = ("interface_declaration", "type_alias_declaration", "ambient_declar
 PROPERTY_MODIFIERS = ("accessibility_modifier", "override_modifier", "readonly")
 
 
-class Edit(NamedTuple):
+class Rewrite(NamedTuple):
     start: int
     end: int
     text: bytes = b""
 
 
-type Edits = Iterator[Edit]
+type Rewrites = Iterator[Rewrite]
 
 
 def to_javascript(source: bytes, path: str) -> bytes:
@@ -62,11 +62,11 @@ def to_javascript(source: bytes, path: str) -> bytes:
         if "dot" not in captures:
             break
         # The grammar ends the type in `x as a.b.c` after `a.b`. Without that dot it reads one name.
-        parsed = _edited(parsed, [_replace(dot, b"_") for dot in captures["dot"]])
+        parsed = _rewritten(parsed, [_replace(dot, b"_") for dot in captures["dot"]])
     if parsed != source:
         source = bytes(now if now == ord(" ") else was for was, now in zip(source, parsed, strict=True))
-    return _edited(
-        source, [edit for name, nodes in captures.items() for node in nodes for edit in _EDITORS[name](node)]
+    return _rewritten(
+        source, [rewrite for name, nodes in captures.items() for node in nodes for rewrite in _REWRITERS[name](node)]
     )
 
 
@@ -79,11 +79,13 @@ def _grammar(has_jsx: bool) -> tuple[Language, Query]:
     return language, Query(language, QUERY)
 
 
-def _edited(source: bytes, edits: list[Edit]) -> bytes:
-    """An edit inside what another replaces is dropped. Where a statement ends, its brackets close before its `;`."""
+def _rewritten(source: bytes, rewrites: list[Rewrite]) -> bytes:
+    """A rewrite inside what another replaces is dropped. Where a statement ends, its brackets close before its `;`."""
     pieces: list[bytes] = []
     done = 0
-    for start, end, text in sorted(edits, key=lambda e: (e.start, e.end > e.start, -e.end, e.text != b")", not e.text)):
+    for start, end, text in sorted(
+        rewrites, key=lambda e: (e.start, e.end > e.start, -e.end, e.text != b")", not e.text)
+    ):
         if start >= done:
             spaces = blank(source[start:end])
             room = min(len(text), len(spaces) - len(spaces.lstrip(b" ")))
@@ -92,12 +94,12 @@ def _edited(source: bytes, edits: list[Edit]) -> bytes:
     return b"".join([*pieces, source[done:]])
 
 
-def _replace(node: Node, text: bytes = b"") -> Edit:
-    return Edit(node.start_byte, node.end_byte, text)
+def _replace(node: Node, text: bytes = b"") -> Rewrite:
+    return Rewrite(node.start_byte, node.end_byte, text)
 
 
-def _after(node: Node, text: bytes) -> Edit:
-    return Edit(node.end_byte, node.end_byte, text)
+def _after(node: Node, text: bytes) -> Rewrite:
+    return Rewrite(node.end_byte, node.end_byte, text)
 
 
 def _text(node: Node | None) -> bytes:
@@ -117,27 +119,27 @@ def _is_only_types(node: Node) -> bool:
     return node.type in ONLY_TYPES
 
 
-def _list_item(node: Node) -> Edits:
+def _list_item(node: Node) -> Rewrites:
     yield _replace(node)
     if (comma := node.next_sibling) and comma.type == ",":
         yield _replace(comma)
 
 
-def _cast(node: Node) -> Edits:
-    yield Edit(node.children[0].end_byte, node.end_byte)
+def _cast(node: Node) -> Rewrites:
+    yield Rewrite(node.children[0].end_byte, node.end_byte)
 
 
-def _assertion(node: Node) -> Edits:
+def _assertion(node: Node) -> Rewrites:
     """The brackets keep `() => <T>{}` an object."""
     yield _replace(node.children[0], b"(")
     yield _after(node, b")")
 
 
-def _field(node: Node) -> Edits:
+def _field(node: Node) -> Rewrites:
     yield _replace(node, b";") if _has(node, "declare", "abstract") else _after(node, b";")
 
 
-def _method(node: Node) -> Edits:
+def _method(node: Node) -> Rewrites:
     """Moves the decorators of parameters to the method, and assigns the parameters that declare a field."""
     listed, body = node.child_by_field_name("parameters"), node.child_by_field_name("body")
     if listed is None or body is None:
@@ -146,7 +148,7 @@ def _method(node: Node) -> Edits:
     for parameter in parts(listed):
         for decorator in parameter.children_by_field_name("decorator"):
             code = COMMENT.sub(rb"\1", to_javascript(_text(decorator)[1:], ".ts"))
-            yield Edit(node.start_byte, node.start_byte, b"@%b " % b" ".join(code.splitlines()))
+            yield Rewrite(node.start_byte, node.start_byte, b"@%b " % b" ".join(code.splitlines()))
             yield _replace(decorator)
         if _has(parameter, *PROPERTY_MODIFIERS):
             assignments.append(b"this.%b = %b" % ((_text(parameter.child_by_field_name("pattern")),) * 2))
@@ -155,7 +157,7 @@ def _method(node: Node) -> Edits:
         yield _after(start, b";%b %b;" % (PARAMETER_PROPERTIES, b", ".join(assignments)))
 
 
-def _link(node: Node) -> Edits:
+def _link(node: Node) -> Rewrites:
     """An import or an export. One of types alone loads nothing."""
     kinds = [child.type for child in node.children]
     inner = node.child_by_field_name("declaration")
@@ -169,7 +171,7 @@ def _link(node: Node) -> Edits:
         yield from _specifiers(node)
 
 
-def _specifiers(link: Node) -> Edits:
+def _specifiers(link: Node) -> Rewrites:
     names = parts(link)
     while wrapped := [each for each in names if each.type in ("import_clause", "named_imports", "export_clause")]:
         names = [each for each in names if each not in wrapped] + [part for each in wrapped for part in parts(each)]
@@ -180,16 +182,16 @@ def _specifiers(link: Node) -> Edits:
         yield from _list_item(each)
 
 
-def _filling(node: Node, name: bytes, body: Node, ending: bytes = b"") -> Edits:
+def _filling(node: Node, name: bytes, body: Node, ending: bytes = b"") -> Rewrites:
     """Makes the body of an enum or a namespace a function that fills in the object `$$`, which may exist already."""
     steps = [step.strip() for step in name.split(b".")]
     *outer, own = (b".".join(steps[: count + 1]) for count in range(len(steps)))
     opening = b"".join(b"%b || (%b = {});" % (each, each) for each in outer)
-    yield Edit(node.start_byte, body.start_byte + 1, b"var %b;%b(function ($$) {" % (steps[0], opening))
-    yield Edit(body.end_byte - 1, body.end_byte, b";%b})(%b || (%b = {}));" % (ending, own, own))
+    yield Rewrite(node.start_byte, body.start_byte + 1, b"var %b;%b(function ($$) {" % (steps[0], opening))
+    yield Rewrite(body.end_byte - 1, body.end_byte, b";%b})(%b || (%b = {}));" % (ending, own, own))
 
 
-def _enum(node: Node) -> Edits:
+def _enum(node: Node) -> Rewrites:
     name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
     if name is None or body is None:
         return
@@ -213,11 +215,11 @@ def _enum(node: Node) -> Edits:
             yield _replace(member, b"%b%b + %d%b%b" % (before, base, step, after, local))
         else:
             base, step = b"$$[%b]" % key, 0
-            yield Edit(member.start_byte, value.start_byte, before)
+            yield Rewrite(member.start_byte, value.start_byte, before)
             yield _after(member, after + local)
 
 
-def _namespace(node: Node) -> Edits:
+def _namespace(node: Node) -> Rewrites:
     name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
     if name is None or body is None:
         return
@@ -245,7 +247,7 @@ def _declared(node: Node) -> Iterator[bytes]:
             yield from _declared(part)
 
 
-_EDITORS: dict[str, Callable[[Node], Edits]] = {
+_REWRITERS: dict[str, Callable[[Node], Rewrites]] = {
     "type": lambda node: iter([_replace(node)]),
     "declaration": lambda node: iter([_replace(node, b";")]),
     "cast": _cast,

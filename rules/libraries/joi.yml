@@ -1,7 +1,7 @@
 kind: library
 id: joi
 explanation: Joi's schemas.
-packages: ['(@hapi/)?joi']
+packages: ['(@hapi/)?joi', '@hapi/validate']
 result_key: value
 functions:
   object: [object, compile]

@@ -3,7 +3,7 @@ id: merge-functions
 explanation: A function of any dependency whose name says that it merges options, tests them or passes them on.
 functions:
   assign: ['(merge|extend)(Configs?|Options|Objects)?', xtend, '(object-)?assign', extend-shallow]
-  merge: ['deep-?([mM]erge|[eE]xtend)(Configs?|Options|Objects)?', '(merge|extend)(Deep|-deep)', merge-options, ts-deepmerge, deepmerge-ts]
+  merge: ['deep-?([mM]erge|[eE]xtend)(Configs?|Options|Objects)?', '(merge|extend)(Deep|-deep)', merge-options, applyToDefaults, ts-deepmerge, deepmerge-ts]
   defaults: [defaults]
   defaults-deep: [defaultsDeep, defaultsdeep, defu, defuFn]
   checked: ['(parse|validate)\w*(Options|Config|Settings|Params)', cloneDeep, klona]

@@ -25,3 +25,17 @@ def test_a_deleted_key_lets_an_earlier_one_through():
 def test_an_instance_keeps_its_methods_when_a_field_is_deleted():
     code = "export class A { constructor(o) { this.o = o; delete this.x } run() { return this.o.size ?? 1 } }"
     assert defaults(code) == {"A.size": "1"}
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for (const [key, row] of Object.entries(table)) if (o[key] === undefined) o[key] = row.default",
+        "for (const key in table) if (o[key] === undefined) o[key] = table[key].default",
+    ],
+)
+def test_a_helper_may_fill_in_defaults_from_a_schema(loop):
+    code = f"""const S = {{ properties: {{ size: {{ type: "number", default: 5 }}, name: {{ type: "string" }} }} }};
+    function fill(table, o) {{ {loop}; return o }}
+    export const run = (o) => fill(S.properties, o)"""
+    assert defaults(code) == {"run.size": "5"}

@@ -1,5 +1,6 @@
 """A real package that is only built anew has not drifted. One default changed before that is all that has."""
 
+import json
 import shutil
 import subprocess
 import tarfile
@@ -126,6 +127,8 @@ def test_a_rebuild_is_no_drift(diff, workshop, package, build):
     assert not report.gaps
     assert not _failing(report)
     known = [fact for fact in report.facts if fact.runs[0].first == report.versions[0] and fact.runs[0].finding.public]
+    if "exports" not in json.loads((original / "package.json").read_text()):
+        known = [fact for fact in known if fact.subpath == "."]  # A bundle offers no deep imports.
     lost = {fact.id for fact in known if fact.runs[-1].last != report.versions[-1]}
     defaults = {fact.id for fact in known if fact.id.startswith("default:")}
     assert len(defaults) >= package.least_defaults

@@ -15,7 +15,7 @@ from bundlescan.evaluate.choices import Choice, outcomes, presence
 from bundlescan.evaluate.dependencies import Imported
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call
-from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
+from bundlescan.evaluate.objects import Column, Fields, Merged, Overlay, Without
 from bundlescan.evaluate.operators import Binary, Unary, is_test
 from bundlescan.evaluate.schemas import FieldSchema, Outcome
 from bundlescan.evaluate.settling import Silence
@@ -278,7 +278,7 @@ def _parses_with_a_given_schema(call: Value, frame: Frame) -> bool:
 
 
 def _merges_arguments(layers: list[Value]) -> bool:
-    given = [layer for layer in layers if carried(layer) or type(layer) is Without]
+    given = [layer for layer in layers if carried(layer) or type(layer) in (Without, Column)]
     return len(given) > 1 or any(option.path[-1:] == (EACH,) for layer in given for option in carried(layer))
 
 

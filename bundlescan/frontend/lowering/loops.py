@@ -40,7 +40,7 @@ from bundlescan.ir.terms import (
 KEYED_WRITE = re.compile(rb"\]\s*(\?\?|\|\|)?=[^=>]")
 
 
-class Condition(NamedTuple):
+class LoopTest(NamedTuple):
     node: Node
     holds: bool = True
     """What it must come to."""
@@ -101,22 +101,22 @@ def _for(state: Lowering, node: Node) -> None:
     state.block = Block(outer)
     if initializer is not None:
         state.discard(initializer)
-    _loop(state, node, None if condition.type == "empty_statement" else Condition(condition))
+    _loop(state, node, None if condition.type == "empty_statement" else LoopTest(condition))
     state.block = outer
 
 
 def _while(state: Lowering, node: Node) -> None:
-    _loop(state, node, Condition(unwrapped(field(node, Field.condition))))
+    _loop(state, node, LoopTest(unwrapped(field(node, Field.condition))))
 
 
 def _do(state: Lowering, node: Node) -> None:
-    _loop(state, node, None, Condition(unwrapped(field(node, Field.condition))))
+    _loop(state, node, None, LoopTest(unwrapped(field(node, Field.condition))))
 
 
-def _loop(state: Lowering, node: Node, head: Condition | None = None, tail: Condition | None = None) -> None:
+def _loop(state: Lowering, node: Node, head: LoopTest | None = None, tail: LoopTest | None = None) -> None:
     body, moved = field(node, Field.body), head and _moved_body(head.node)
     if head and moved:
-        head = Condition(field(head.node, Field.left))
+        head = LoopTest(field(head.node, Field.left))
 
     def one_pass() -> None:
         if moved:
@@ -142,8 +142,8 @@ def repeat(
     span: tuple[int, int],
     rule: str | None,
     body: Callable[[], object],
-    head: Condition | None,
-    tail: Condition | None,
+    head: LoopTest | None,
+    tail: LoopTest | None,
     increment: Node | None = None,
     first_slot: int | None = None,
 ) -> None:
@@ -183,12 +183,12 @@ def repeat(
         state.function.loops.append(loop)
 
 
-def holds(state: Lowering, condition: Condition) -> Term:
+def holds(state: Lowering, condition: LoopTest) -> Term:
     test = truth(state, condition.node)
     return test if condition.holds else negate(test)
 
 
-def _guarded(state: Lowering, condition: Condition, guard: Guard | None) -> Guard:
+def _guarded(state: Lowering, condition: LoopTest, guard: Guard | None) -> Guard:
     test = holds(state, condition)
     state.note("test", test, condition.node)
     return Guard(test, guard, True, *state.span(condition.node))

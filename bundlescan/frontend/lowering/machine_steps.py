@@ -25,7 +25,7 @@ INSTRUCTIONS: dict[bytes | None, Literal["return", "jump", "yield"]] = {
 }
 
 
-class Step(NamedTuple):
+class MachineStep(NamedTuple):
     kind: Literal["run", "yield", "return", "jump"]
     node: Node
     operand: Node | None = None
@@ -37,7 +37,7 @@ class Step(NamedTuple):
     """What a switch compares the condition with."""
 
 
-class Listing:
+class MachineListing:
     def __init__(self, state: bytes, statements: list[Node]) -> None:
         name = re.escape(state)
         self._field = re.compile(rb"%b\.(\w+)" % name)
@@ -49,7 +49,7 @@ class Listing:
         """Where Babel's machine goes on."""
         self._resume: object = None
         """Where tsc's does: at the next case."""
-        self.steps: list[Step] = []
+        self.steps: list[MachineStep] = []
         self.labels: dict[object, int] = {}
         for statement in statements:
             self._statement(statement)
@@ -89,10 +89,12 @@ class Listing:
             for case in parts(field(node, Field.body)):
                 target = parts(parts(field(case, Field.body))[0])[1]
                 self.steps.append(
-                    Step("jump", case, optional(case, Field.value), _text(target), True, field(node, Field.value))
+                    MachineStep(
+                        "jump", case, optional(case, Field.value), _text(target), True, field(node, Field.value)
+                    )
                 )
         else:
-            self.steps.append(Step("run", node))
+            self.steps.append(MachineStep("run", node))
 
     def _states(self, cases: list[Node]) -> None:
         labels = [_text(optional(case, Field.value) or case) for case in cases]
@@ -106,7 +108,7 @@ class Listing:
     def _effect(self, node: Node) -> None:
         own = self._field.match(_text(node))
         if own is None or own[1] not in (b"label", b"trys", b"n", b"next", b"p", b"prev"):
-            self.steps.append(Step("run", node))
+            self.steps.append(MachineStep("run", node))
         elif own[1] in (b"n", b"next") and node.type == "assignment_expression":
             self._next = field(node, Field.right)
 
@@ -114,14 +116,14 @@ class Listing:
         target, self._next = self._next, None
         while target is not None and target.type == "ternary_expression":
             self.steps.append(
-                Step("jump", target, field(target, Field.condition), _text(field(target, Field.consequence)))
+                MachineStep("jump", target, field(target, Field.condition), _text(field(target, Field.consequence)))
             )
             target = field(target, Field.alternative)
         if target is not None:
-            self.steps.append(Step("jump", target, None, _text(target)))
+            self.steps.append(MachineStep("jump", target, None, _text(target)))
 
     def _suspend(self, node: Node, value: Node | None) -> None:
-        self.steps.append(Step("yield", node, value))
+        self.steps.append(MachineStep("yield", node, value))
         self._go_on()
 
     def _returned(self, node: Node) -> None:
@@ -144,11 +146,11 @@ class Listing:
     def _instruction(self, node: Node, words: list[Node]) -> None:
         kind, operand = INSTRUCTIONS.get(words[0].text) if words else None, words[1] if words[1:] else None
         if kind == "jump":
-            self.steps.append(Step("jump", node, None, operand and _text(operand)))
+            self.steps.append(MachineStep("jump", node, None, operand and _text(operand)))
         elif kind is not None:
-            self.steps.append(Step(kind, node, operand))
+            self.steps.append(MachineStep(kind, node, operand))
         if kind == "yield":
-            self.steps.append(Step("jump", node, None, self._resume))
+            self.steps.append(MachineStep("jump", node, None, self._resume))
 
     def _branch(self, node: Node) -> None:
         """An `if` statement, or a conditional that is returned."""
@@ -163,11 +165,11 @@ class Listing:
         for effect in effects:
             self._effect(effect)
         at, skip, end = len(self.steps), object(), object()
-        self.steps.append(Step("jump", node, condition, skip, holds=False))
+        self.steps.append(MachineStep("jump", node, condition, skip, holds=False))
         read(then)
         if not self._fold(at, at + 1, holds=True):
             if otherwise and self.steps[-1].kind in ("run", "yield"):
-                self.steps.append(Step("jump", node, None, end))
+                self.steps.append(MachineStep("jump", node, None, end))
             self._place(skip)
         if otherwise:
             start = len(self.steps)

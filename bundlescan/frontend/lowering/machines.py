@@ -9,8 +9,8 @@ from bundlescan.frontend.grammar import Field, field, operands, optional, parts,
 from bundlescan.frontend.lowering.branching import arm, branch
 from bundlescan.frontend.lowering.comparisons import operate
 from bundlescan.frontend.lowering.coroutines import Coroutine, coroutine_in
-from bundlescan.frontend.lowering.loops import Condition, holds, repeat
-from bundlescan.frontend.lowering.machine_steps import MACHINE, Listing, Step
+from bundlescan.frontend.lowering.loops import LoopTest, holds, repeat
+from bundlescan.frontend.lowering.machine_steps import MACHINE, MachineListing, MachineStep
 from bundlescan.frontend.lowering.state import Block, Handler, Lowering, Variable
 from bundlescan.frontend.lowering.statements import break_out, conditionally, give, go_round, run
 from bundlescan.frontend.lowering.targets import define_all
@@ -20,7 +20,7 @@ SENT = (b"%b.sent()", b"%b.sent", b"%b.v")
 """How the machines spell the value of the last `await` or `yield`."""
 
 
-class Round(NamedTuple):
+class MachineLoop(NamedTuple):
     """A loop that is being lowered."""
 
     head: int
@@ -83,9 +83,9 @@ class Player:
     """Goes through the steps of a machine, and finds the branches and loops in their jumps."""
 
     def __init__(self, state: Lowering, parameter: bytes, statements: list[Node]) -> None:
-        self.state, self.listing = state, Listing(parameter, statements)
+        self.state, self.listing = state, MachineListing(parameter, statements)
         self.sent = state.machine_fields[SENT[0] % parameter]
-        self.rounds: list[Round] = []
+        self.rounds: list[MachineLoop] = []
 
     def play(self) -> None:
         self._steps(self.state, range(len(self.listing.steps)))
@@ -115,7 +115,7 @@ class Player:
         tail = _condition(last, last.holds)
         leaves = tail is None and first.subject is None and (self._target(head) or 0) > end
         test = _condition(first, not first.holds) if leaves else None
-        self.rounds.append(Round(head, end, len(state.jumps)))
+        self.rounds.append(MachineLoop(head, end, len(state.jumps)))
         span = state.span(first.node)[0] - 1, state.span(last.node)[1]
         body = range(head + (test is not None), end)
         repeat(state, span, state.patterns.loop_rule, lambda: self._steps(state, body), test, tail)
@@ -135,7 +135,7 @@ class Player:
             return self._jump(step, index, target, stop)
         return index + 1
 
-    def _jump(self, step: Step, index: int, target: int, stop: int) -> int:
+    def _jump(self, step: MachineStep, index: int, target: int, stop: int) -> int:
         state, condition, is_near = self.state, _condition(step, step.holds), index < target <= stop
         if condition is None:
             if not is_near:
@@ -157,7 +157,7 @@ class Player:
         conditionally(state, negate(test), condition.node, self._steps, skipped, other, step.node)
         return end
 
-    def _jump_out(self, step: Step, target: int) -> None:
+    def _jump_out(self, step: MachineStep, target: int) -> None:
         """A `break` or `continue`. Any other jump out of an arm goes on after that arm."""
         for each in self.rounds:
             is_update = target <= each.end and not any(target < at <= each.end for at in self.listing.labels.values())
@@ -168,12 +168,12 @@ class Player:
         return None
 
 
-def _condition(step: Step, holds: bool) -> Condition | None:
+def _condition(step: MachineStep, holds: bool) -> LoopTest | None:
     """Compilers negate a test to jump on it."""
     node = step.operand and unwrapped(step.operand)
     while node and node.type == "unary_expression" and field(node, Field.operator).type == "!" and not step.subject:
         node, holds = unwrapped(field(node, Field.argument)), not holds
-    return node and Condition(node, holds)
+    return node and LoopTest(node, holds)
 
 
 HANDLERS: dict[str, Handler] = {"return_statement": _return}
