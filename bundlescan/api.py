@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.inputs.config import Acceptance, Config, load_config
-from bundlescan.inputs.spec import parse_spec
 from bundlescan.model.report import PackageReport, Report
 from bundlescan.pipeline import Progress, Scanner, Settings
 from bundlescan.report import render
+lazy from bundlescan.inputs.spec import parse_spec
 
 if TYPE_CHECKING:
     from bundlescan.model.readings import FunctionReading

@@ -7,15 +7,15 @@ from functools import cache
 
 from msgspec import Struct
 
-from bundlescan.changes.identity import answers_to
-from bundlescan.changes.values import agree, is_data, is_whole
 from bundlescan.errors import UsageError
 from bundlescan.inputs.config import Acceptance, Config, add_acceptances
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift, PackageReport, Report
 from bundlescan.pipeline import Bump, Pin, Scanner
-from bundlescan.policy.acceptance import Acceptances, Compare, by_place, covers_gap, pinned_sides, spells
-from bundlescan.policy.fingerprints import without_hashes
+lazy from bundlescan.changes.identity import answers_to
+lazy from bundlescan.changes.values import agree, is_data, is_whole
+lazy from bundlescan.policy.acceptance import Acceptances, Compare, by_place, covers_gap, pinned_sides, spells
+lazy from bundlescan.policy.fingerprints import without_hashes
 
 
 class _Offer(Struct):

@@ -8,9 +8,6 @@ from pathlib import Path
 
 from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.gate.acceptance import added_acceptances, apply_acceptances, is_stale
-from bundlescan.gate.bumps import LockfileDiff, diff_lockfiles
-from bundlescan.gate.pins import not_scanned, pin
-from bundlescan.gate.registries import scanner_for
 from bundlescan.inputs.changes import Change, LockfilePair, between_files, since_base
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Locked
@@ -21,8 +18,11 @@ from bundlescan.pipeline import Scanner
 
 # A run with nothing bumped can do without the parsers.
 lazy from bundlescan.gate.auditing import audit_calls
+lazy from bundlescan.gate.bumps import LockfileDiff, diff_lockfiles
 lazy from bundlescan.gate.judging import Judge
+lazy from bundlescan.gate.pins import not_scanned, pin
 lazy from bundlescan.gate.project import Project
+lazy from bundlescan.gate.registries import scanner_for
 lazy from bundlescan.runtime.threads import in_parallel
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from bundlescan.errors import UnavailableError, UsageError
-from bundlescan.inputs.spec import Spec, parse_spec
 from bundlescan.model.facts import Gap, Location, ReleaseFacts
 from bundlescan.model.report import PackageReport
 from bundlescan.pipeline.settings import Bump, Pin, Settings
+lazy from bundlescan.inputs.spec import Spec, parse_spec
 
 if TYPE_CHECKING:
     from bundlescan.model.release import Release

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from bundlescan.model.report import Report
 from bundlescan.report.digest.context import Anchors, PackageContext
-from bundlescan.report.digest.package import PackageDigest, UpgradeRow
 from bundlescan.report.digest.verdict import verdict_line_of
 from bundlescan.report.text import count
 from bundlescan.report.wording import place
+lazy from bundlescan.report.digest.package import PackageDigest, UpgradeRow
 
 _ORDER = ("fails", "review", "hazard", "not read", "unchecked", "passes")
 

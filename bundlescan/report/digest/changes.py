@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple, get_args
 from bundlescan.model.facts import Location
 from bundlescan.model.report import Drift, Edit, Usage
 from bundlescan.report.digest.context import PackageContext, distinct_usages
-from bundlescan.report.digest.sources import BeforeAndAfter
 from bundlescan.report.marking import Marked, bracketed, fit, plain, shares_code
 from bundlescan.report.text import some, width_of
 from bundlescan.report.wording import (
     place,
     usage_in_words,
 )
+lazy from bundlescan.report.digest.sources import BeforeAndAfter
 
 Status = Literal["fails", "waived", "review", "accepted", "cleared", "changed", "removed", "added"]
 STATUSES: tuple[Status, ...] = get_args(Status)

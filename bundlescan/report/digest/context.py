@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from bundlescan.model.report import PackageReport, Report, Usage
 from bundlescan.model.verdict import Judged
-from bundlescan.report.digest.sources import Excerpts
+lazy from bundlescan.report.digest.sources import Excerpts
 
 
 class Anchors:

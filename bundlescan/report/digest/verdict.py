@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from bundlescan.model.report import Report
-from bundlescan.report.digest.package import PackageDigest
 from bundlescan.report.text import count
+lazy from bundlescan.report.digest.package import PackageDigest
 
 type Tone = Literal["good", "mixed", "bad"]
 type Packages = Sequence[PackageDigest]

@@ -7,10 +7,7 @@ from bundlescan.model.report import Report
 from bundlescan.report import View
 from bundlescan.report.digest import Digest
 from bundlescan.report.digest.changes import ShownChange
-from bundlescan.report.digest.package import PackageDigest
 from bundlescan.report.table.changes import Verbosity, draw_change
-from bundlescan.report.table.explanation import draw_explanation
-from bundlescan.report.table.grid import draw_defaults, draw_matrix
 from bundlescan.report.table.page import Page
 from bundlescan.report.table.sections import (
     draw_gaps,
@@ -21,6 +18,9 @@ from bundlescan.report.table.sections import (
     draw_upgrades,
     draw_verdict,
 )
+lazy from bundlescan.report.digest.package import PackageDigest
+lazy from bundlescan.report.table.explanation import draw_explanation
+lazy from bundlescan.report.table.grid import draw_defaults, draw_matrix
 
 _LINES = 70
 """A scan of more than two versions gives up detail until it fits. It never leaves a failure out."""

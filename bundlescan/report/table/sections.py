@@ -1,13 +1,13 @@
 """The parts of the terminal report that several commands share."""
 
 from bundlescan.report.digest import Digest
-from bundlescan.report.digest.hazards import HazardGroup
-from bundlescan.report.digest.matrix import LOOP_HEADINGS
-from bundlescan.report.digest.package import UPGRADE_HEADINGS, PackageDigest
 from bundlescan.report.table.changes import arrow, draw_calls
 from bundlescan.report.table.page import Page, Styled
 from bundlescan.report.text import clip, printable, some, width_of
 from bundlescan.report.wording import place
+lazy from bundlescan.report.digest.hazards import HazardGroup
+lazy from bundlescan.report.digest.matrix import LOOP_HEADINGS
+lazy from bundlescan.report.digest.package import UPGRADE_HEADINGS, PackageDigest
 
 _TONES = {"good": "green", "mixed": "yellow", "bad": "red"}
 _HAZARD_MARKS = {"fails": ("!", "red"), "hazard": ("*", "yellow")}
