@@ -123,8 +123,8 @@ def test_an_entry_of_0_2_2_whose_sides_read_the_same_passes_and_is_shown(project
 
 
 def test_the_hash_of_a_long_value_tells_a_stored_change_from_a_further_one(project):
-    long = (BY_MODEL % 64000).replace('"big"', '"%s"')
-    app = project(*(long % (name * 300) for name in "abc"))
+    tests = [" || ".join(f'm.includes("{name}-{n}")' for n in range(20)) for name in "abc"]
+    app = project(*((BY_MODEL % 64000).replace('m.includes("big")', each) for each in tests))
     (drift,) = app.check(2).packages[0].drift
     app.repo.write(stored(*(f"{side.value} [gives 0000000{n}]" for n, side in enumerate((drift.old, drift.new)))))
     assert [each.verdict.id for each in app.check(2).packages[0].drift] == ["accepted"]
