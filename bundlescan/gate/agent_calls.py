@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bundlescan.analyses.uses.arguments import OBJECT, Argument, Case
+from bundlescan.analyses.uses.arguments import OBJECT, Argument, Possibility
 from bundlescan.analyses.uses.use import Use
 from bundlescan.evaluate.primitives import as_number
 from bundlescan.evaluate.values import Symbolic
-from bundlescan.gate.reliance import Reliance, option_in
-from bundlescan.gate.surface import Surface
+from bundlescan.gate.reliance import CallReliance, option_in
+from bundlescan.gate.surface import EntryPoints
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import CallCount, Finding, Loop
-from bundlescan.policy.reach import Way
+from bundlescan.policy.reach import Certainty
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.fact_rules import HazardRule, Setting
 
@@ -28,19 +28,21 @@ class Cap(NamedTuple):
 class AgentLoop:
     """The loops of one entry point, in one release or on both sides of a bump."""
 
-    def __init__(self, loops: Sequence[Finding], surface: Surface, rules: Rulebook) -> None:
+    def __init__(self, loops: Sequence[Finding], surface: EntryPoints, rules: Rulebook) -> None:
         self._loops, self._surface, self._rules = loops, surface, rules
         self._counts = [each.loop for each in loops if each.loop]
         self.cap_names = [*dict.fromkeys(each.option for each in loops if each.option)]
 
     @classmethod
-    def of(cls, sides: Sequence[Finding], others: Sequence[Finding], surface: Surface, rules: Rulebook) -> AgentLoop:
+    def of(
+        cls, sides: Sequence[Finding], others: Sequence[Finding], surface: EntryPoints, rules: Rulebook
+    ) -> AgentLoop:
         """For a loop, or for another finding of an entry point that has one."""
         owners = {name for side in sides for name in (side.owner, *side.aliases)}
         loops = sides if sides[-1].kind == "loop" else [each for each in others if each.loop and each.owner in owners]
         return cls(loops, surface, rules)
 
-    def under_change(self, call: Use, is_history: bool) -> Reliance:
+    def under_change(self, call: Use, is_history: bool) -> CallReliance:
         """Whether a call can notice that the loop, or what it keeps as history, has changed."""
         caps = [cap for name in self.cap_names or [""] for cap in self._caps(call, name)[0]]
         counts = [[_calls(each, cap) for each in self._counts] for cap in caps]
@@ -50,31 +52,31 @@ class AgentLoop:
                 for cap, each in zip(caps, counts, strict=True)
             ]
         if counts[0] and all(len(set(each)) == 1 and each[0] in (0, 1) for each in counts):
-            return Way.NONE, "makes one model call at most"
+            return Certainty.NONE, "makes one model call at most"
         if not is_history and self._only_the_default_moved() and all(map(_is_steady, caps, counts, strict=True)):
-            return Way.NONE, "sets the cap to a value whose meaning did not change"
+            return Certainty.NONE, "sets the cap to a value whose meaning did not change"
         if all(cap.setting in ("omitted", "one") for cap in caps) and self.has_tools(call, lenient=False) is False:
-            return Way.NONE, "has no tools that run, so it takes no second pass"
+            return Certainty.NONE, "has no tools that run, so it takes no second pass"
         if all(cap.setting is None for cap in caps):
-            return Way.POSSIBLE, "may take a second pass"
-        return Way.SURE, "can take a second pass"
+            return Certainty.POSSIBLE, "may take a second pass"
+        return Certainty.SURE, "can take a second pass"
 
-    def under_hazard(self, rule: HazardRule, call: Use) -> tuple[Way, str, Use]:
+    def under_hazard(self, rule: HazardRule, call: Use) -> tuple[Certainty, str, Use]:
         """Also gives the call that decides: this one, or the one that made its instance."""
         name = self.cap_names[-1] if self.cap_names else ""
         caps, place = self._caps(call, name, lenient=True)
         has_tools = self.has_tools(call, lenient=True)
         reached = [cap for cap in caps if self._reaches(rule, cap, has_tools is not False)]
         if has_tools is False and not reached:
-            return Way.NONE, "has no tools that run", place
+            return Certainty.NONE, "has no tools that run", place
         if not reached and any(cap.setting is None for cap in caps):
-            return Way.POSSIBLE, f"may or may not set {name}", place
+            return Certainty.POSSIBLE, f"may or may not set {name}", place
         if not reached:
-            return Way.NONE, _describe(name, caps[0]), place
+            return Certainty.NONE, _describe(name, caps[0]), place
         if has_tools is None and not any(self._reaches(rule, cap, has_tools=False) for cap in caps):
-            return Way.POSSIBLE, "may or may not have tools", place
+            return Certainty.POSSIBLE, "may or may not have tools", place
         note = _describe(name, reached[0])
-        return Way.SURE, note if len(reached) == len(caps) else f"{note} in some cases", place
+        return Certainty.SURE, note if len(reached) == len(caps) else f"{note} in some cases", place
 
     def has_tools(self, call: Use, lenient: bool) -> bool | None:
         read = (key for link in call.chain for key in self._surface.keys_read(link))
@@ -143,7 +145,7 @@ def offers_tools(call: Use, rules: Rulebook) -> bool:
     return any(_gives_tools(key, rules) for argument in call.arguments for key in argument.names())
 
 
-def _as_caps(case: Case, value: Argument, is_spelled: bool) -> list[Cap]:
+def _as_caps(case: Possibility, value: Argument, is_spelled: bool) -> list[Cap]:
     """An audit takes a cap that is spelled out for a real one, unless the source shows that it may not be."""
     if not case.is_exact:
         return [Cap("other" if is_spelled else None)]

@@ -15,7 +15,7 @@ from bundlescan.gate.agent_calls import AgentLoop, offers_tools
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.pins import is_scanned, not_scanned, pin
 from bundlescan.gate.project import Project, projects_in
-from bundlescan.gate.surface import Surface
+from bundlescan.gate.surface import EntryPoints
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Edge, Locked
 from bundlescan.inputs.project import project_name
@@ -26,7 +26,7 @@ from bundlescan.pipeline import Scanner
 from bundlescan.pipeline.analyst import explain_failure
 from bundlescan.policy import reach
 from bundlescan.policy.next_steps import hazard_step
-from bundlescan.policy.reach import Way
+from bundlescan.policy.reach import Certainty
 from bundlescan.runtime.threads import in_parallel
 
 _KEY_OR_TAG = re.compile(rb"""[."']([A-Za-z][\w-]{4,30})""")
@@ -145,7 +145,7 @@ class _Audit:
 
     def _calls(self, doors: Sequence[tuple[Locked, list[Edge]]]) -> _Calls:
         package, project = self._package, self._project
-        surface = Surface([project.scanner.facts(package.name, package.version, package.integrity)])
+        surface = EntryPoints([project.scanner.facts(package.name, package.version, package.integrity)])
         uses = [use for door, edges in doors for use in self._uses(door, edges, surface)]
         usages = [_by_line(self._under(hazard, uses, surface)) for hazard in self._entry.hazards]
         unsure = [usage for each in usages for usage in each if not usage.checked]
@@ -153,9 +153,9 @@ class _Audit:
         unjudged = [each for each in (*self._unjudged(uses, surface), *unsure) if (each.file, each.line) not in judged]
         gaps = [Gap(None, use.place.file, f"line {use.place.line} {use.note}") for use in uses if use.kind == "unread"]
         gaps += [Gap(None, path, f"the file {why}") for path, why in project.unreadable.items()]
-        return _Calls(usages, _by_line((Way.POSSIBLE, each) for each in unjudged), gaps if usages else [])
+        return _Calls(usages, _by_line((Certainty.POSSIBLE, each) for each in unjudged), gaps if usages else [])
 
-    def _uses(self, door: Locked, edges: list[Edge], surface: Surface) -> list[Use]:
+    def _uses(self, door: Locked, edges: list[Edge], surface: EntryPoints) -> list[Use]:
         if door is self._package:
             return self._project.uses(door.name, edges, surface).uses
         packages, inside = self._project.lockfile.packages, self._installed.inside(door)
@@ -163,7 +163,7 @@ class _Audit:
         uses = self._project.uses(door.name, edges).uses
         return [passed for alias in aliases for use in uses if (passed := inside.passed_on(use, alias))]
 
-    def _under(self, hazard: Hazard, uses: Sequence[Use], surface: Surface) -> Iterator[tuple[Way, Usage]]:
+    def _under(self, hazard: Hazard, uses: Sequence[Use], surface: EntryPoints) -> Iterator[tuple[Certainty, Usage]]:
         calls = [use for use in uses if use.kind == "call"]
         for finding in map(self._findings.__getitem__, hazard.facts):
             target = surface.target([finding])
@@ -179,9 +179,18 @@ class _Audit:
             ]
             for call in runs + makers:
                 way, note, decider = loop.under_hazard(self._rules[hazard.rule], call)
-                yield way, Usage(decider.place.file, decider.place.line, way is Way.SURE, note, way is not Way.POSSIBLE)
+                yield (
+                    way,
+                    Usage(
+                        decider.place.file,
+                        decider.place.line,
+                        way is Certainty.SURE,
+                        note,
+                        way is not Certainty.POSSIBLE,
+                    ),
+                )
 
-    def _unjudged(self, uses: Sequence[Use], surface: Surface) -> Iterator[Usage]:
+    def _unjudged(self, uses: Sequence[Use], surface: EntryPoints) -> Iterator[Usage]:
         loops = [(each, surface.target([each])) for each in self._findings.values() if each.loop]
         followed = {(link.place, link.path) for use in uses if use.kind == "call" for link in use.chain[1:]}
         for use in uses:
@@ -205,6 +214,6 @@ class _Audit:
             yield Usage(use.place.file, use.place.line, False, note, checked=False)
 
 
-def _by_line(found: Iterator[tuple[Way, Usage]]) -> list[Usage]:
+def _by_line(found: Iterator[tuple[Certainty, Usage]]) -> list[Usage]:
     by_line = {(usage.file, usage.line): usage for _, usage in sorted(found, key=lambda each: each[0])}
     return [by_line[line] for line in sorted(by_line)]

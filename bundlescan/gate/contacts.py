@@ -5,18 +5,18 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from bundlescan.analyses.uses.codebase import Found
+from bundlescan.analyses.uses.codebase import FoundUses
 from bundlescan.analyses.uses.use import Use
 from bundlescan.errors import UnavailableError
 from bundlescan.gate.bumps import Bump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
 from bundlescan.gate.scope import Scopes
-from bundlescan.gate.surface import Surface
+from bundlescan.gate.surface import EntryPoints
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Location
 from bundlescan.model.verdict import Usage
-from bundlescan.policy.reach import Touch, Way
+from bundlescan.policy.reach import Certainty, Touch
 
 LARGEST_BETWEEN = 12 * 2**20
 """A package with more JavaScript than this is not followed. It may then use anything."""
@@ -29,27 +29,31 @@ class Contact(Struct, frozen=True, eq=False):
     in_production: bool = True
     through: str | None = None
     """The package that holds the use, where that is not the project."""
-    at_most: Way = Way.SURE
+    at_most: Certainty = Certainty.SURE
     """How surely the project reaches the use."""
     keys: frozenset[str] = frozenset()
     """For an escape, the keys that the code which gets it reads."""
 
-    def touch(self, way: Way, note: str) -> Touch:
+    def touch(self, way: Certainty, note: str) -> Touch:
         """`note` is shown at the line, as "leaves timeout to its default" is."""
         way, place = min(way, self.at_most), self.place
         why = f"in {self.through}, {note}" if self.through else note
-        is_checked = way in (Way.NONE, Way.SURE)
-        usage = Usage(place.file, place.line, way >= Way.POSSIBLE, note, is_checked, self.through) if place else None
+        is_checked = way in (Certainty.NONE, Certainty.SURE)
+        usage = (
+            Usage(place.file, place.line, way >= Certainty.POSSIBLE, note, is_checked, self.through) if place else None
+        )
         return Touch(way, why if way else f"every call {note}", usage, self.in_production)
 
 
 class Contacts:
     """Ask on a deep stack."""
 
-    def __init__(self, bump: Bump, surface: Surface, project: Project, installed: Installed, scopes: Scopes) -> None:
+    def __init__(
+        self, bump: Bump, surface: EntryPoints, project: Project, installed: Installed, scopes: Scopes
+    ) -> None:
         self._bump, self._surface = bump, surface
         self._project, self._installed, self._scopes = project, installed, scopes
-        self._found: dict[str, Found] = {}
+        self._found: dict[str, FoundUses] = {}
         self.is_complete = True
         """False once a package on the way could not be fetched."""
 
@@ -68,6 +72,10 @@ class Contacts:
             if script := self._scopes.script_running(bump.new, for_production):
                 contacts.append(_unread(f"the script `{script}` runs the package", for_production))
         return contacts
+
+    def importers(self) -> list[str]:
+        """The other packages that load it in production."""
+        return [self._project.lockfile.packages[edge.holder].name for edge in self._scopes.loaders(self._bump)]
 
     @cached_property
     def foreign(self) -> list[Contact]:
@@ -117,7 +125,7 @@ class Contacts:
             self.is_complete = False
             return None
 
-    def _project_uses(self, key: str) -> Found:
+    def _project_uses(self, key: str) -> FoundUses:
         if key not in self._found:
             self._found[key] = self._project.uses(self._project.lockfile.packages[key].name, self._project.direct[key])
         return self._found[key]
@@ -130,7 +138,7 @@ class Contacts:
         if not outer or self._scopes.has_loaders(key):
             # Other packages call this one, and they are not followed.
             yield from (
-                Contact(use.opened(False) if use.is_export else use, None, True, package.name, Way.POSSIBLE, keys)
+                Contact(use.opened(False) if use.is_export else use, None, True, package.name, Certainty.POSSIBLE, keys)
                 for use in inner
             )
         yield from (self._in_project(use, outer_keys) for each in outer if (use := inside.passed_on(each, alias)))
@@ -138,14 +146,20 @@ class Contacts:
         for use in inner if outer else ():
             if use.is_export:
                 if use.maker or _hands_on_all(outer):
-                    yield Contact(use.opened(False), None, bool(production), package.name, Way.POSSIBLE, keys)
+                    yield Contact(use.opened(False), None, bool(production), package.name, Certainty.POSSIBLE, keys)
             elif use.kind == "load":
                 yield Contact(use, None, bool(production), package.name)
             elif arrival := (
                 inside.arrival(production, frozenset(outer_keys), [use.place])
                 or inside.arrival(outer, frozenset(outer_keys), [use.place])
             ):
-                way = Way.UNLIKELY if not arrival.is_named else Way.SURE if arrival.use.kind == "call" else Way.POSSIBLE
+                way = (
+                    Certainty.UNLIKELY
+                    if not arrival.is_named
+                    else Certainty.SURE
+                    if arrival.use.kind == "call"
+                    else Certainty.POSSIBLE
+                )
                 yield Contact(use, arrival.use.place, arrival.use in production, package.name, way, keys)
 
 

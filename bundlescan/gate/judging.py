@@ -1,5 +1,6 @@
 """Compares the releases of each bump, and leaves of each change what the project can reach."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,20 +14,24 @@ from bundlescan.gate.installed import Installed
 from bundlescan.gate.pins import pin
 from bundlescan.gate.project import Project
 from bundlescan.gate.scope import Scopes
-from bundlescan.gate.surface import Surface
+from bundlescan.gate.surface import EntryPoints
 from bundlescan.inputs.lockfiles import Lockfile
 from bundlescan.model.report import Drift, Edit, ExcusedGap, Hazard, PackageReport
 from bundlescan.model.verdict import Usage, Verdict
-from bundlescan.modules.sources import ANY_SUBPATH
+from bundlescan.modules.sources import ANY_SUBPATH, is_data
 from bundlescan.policy import reach
-from bundlescan.policy.reach import Touch
+from bundlescan.policy.reach import Certainty, Touch
 from bundlescan.runtime.threads import in_parallel
 lazy from bundlescan.gate.contacts import Contacts
-lazy from bundlescan.gate.reach import Reach
+lazy from bundlescan.gate.reach import BumpReach
 
 LARGEST_TOOL = 200_000
 """A test library or a tool with more bytes of JavaScript than this is compared only when its changes can fail."""
-type Change = Drift | Edit | Hazard
+_PLATFORM = re.compile(
+    r"[/-](darwin|linux(musl)?|win32|android|\w+bsd|openharmony|sunos|aix)-(x64|ia32|arm|ppc|s390|riscv|loong|mips)"
+)
+"""In the name of a native build. A package has a dozen of them, each tens of megabytes large."""
+type ReportItem = Drift | Edit | Hazard
 
 
 class _Answer(Struct):
@@ -79,29 +84,29 @@ class Judge:
         for change, answer in zip(followed, self._answers(report, bump, followed), strict=True):
             change.reach, change.usages = answer.verdict, answer.usages
 
-    def _is_worth_reading(self, bump: Bump, scope: reach.Scope) -> bool:
-        if scope == "production" or "review" in self._scanner.settings.fail_on:
+    def _is_worth_reading(self, bump: Bump, scope: reach.LoadedBy) -> bool:
+        if "review" in self._scanner.settings.fail_on:
             return True
+        if scope == "production":
+            return bool(bump.workspaces or bump.new.dependencies) or not _PLATFORM.search(bump.new.name)
         with suppress(UnavailableError):  # The comparison then reports the gap.
             return bool(bump.workspaces) and self._installed.summary(bump.new).size <= LARGEST_TOOL
         return True
 
     def _imported(self, bump: Bump) -> frozenset[tuple[str, str]] | None:
-        """None where the package may be loaded in a way that no import shows."""
+        """The exports that are known to be imported. A large package is searched for defaults and loops only there."""
         project, name = self._project, bump.new.name
         subpaths = {subpath for some in self.scopes.loaders(bump).values() for subpath in some}
+        subpaths |= {"."} if project.may_load_by_name(name) else set()
         own = project.imported(name, bump.workspaces) if project.importers(name, bump.workspaces) else set()
-        if ANY_SUBPATH in subpaths or project.unreadable or project.may_load_by_name(name):
-            return None
-        if bump.workspaces and (not own or self.scopes.script_running(bump.new)):
-            return None
-        return frozenset(own | {(subpath, "*") for subpath in subpaths}) or None
+        found = own | {(subpath, "*") for subpath in subpaths - {ANY_SUBPATH}}
+        return None if project.unreadable else frozenset(each for each in found if not is_data(each[0])) or None
 
-    def _answers(self, report: PackageReport, bump: Bump, changes: list[Change]) -> list[_Answer]:
+    def _answers(self, report: PackageReport, bump: Bump, changes: list[ReportItem]) -> list[_Answer]:
         if not changes:
             return []
         work = _Following(report, bump, self._project, self._installed, self.scopes)
-        label = repr((bump, [(_name(change), change.own) for change in changes]))
+        label = repr((bump, [(_name(change), change.own, change.fails) for change in changes]))
         return self._project.remember(
             label, list[_Answer], lambda: [work.answer(change) for change in changes], lambda: work.contacts.is_complete
         )
@@ -119,22 +124,26 @@ class _Following:
         self._report, self._bump, self._project = report, bump, project
         self._installed, self._scopes = installed, scopes
 
-    def answer(self, change: Change) -> _Answer:
-        touches = self._reach.touches(change)
-        return _Answer(reach.by_touches(touches, is_weighty=_is_weighty(change, self._report)), usages(touches))
+    def answer(self, change: ReportItem) -> _Answer:
+        is_weighty = _is_weighty(change, self._report)
+        enough = (
+            Certainty.UNLIKELY if change.level == "review" else Certainty.POSSIBLE if is_weighty else Certainty.SURE
+        )
+        touches = self._reach.touches(change, enough)
+        return _Answer(reach.by_touches(touches, is_weighty=is_weighty), usages(touches))
 
     @cached_property
     def contacts(self) -> Contacts:
         return Contacts(self._bump, self._surface, self._project, self._installed, self._scopes)
 
     @cached_property
-    def _surface(self) -> Surface:
-        return Surface(self._project.scanner.facts_behind(self._report))
+    def _surface(self) -> EntryPoints:
+        return EntryPoints(self._project.scanner.facts_behind(self._report))
 
     @cached_property
-    def _reach(self) -> Reach:
+    def _reach(self) -> BumpReach:
         rules = self._project.scanner.rules
-        return Reach(self._report, self._bump, self.contacts, self._surface, self._installed, rules)
+        return BumpReach(self._report, self._bump, self.contacts, self._surface, self._installed, rules)
 
 
 def usages(touches: Sequence[Touch]) -> list[Usage]:
@@ -144,14 +153,14 @@ def usages(touches: Sequence[Touch]) -> list[Usage]:
     return [by_line[line] for line in sorted(by_line)]
 
 
-def _is_weighty(change: Change, report: PackageReport) -> bool:
+def _is_weighty(change: ReportItem, report: PackageReport) -> bool:
     if isinstance(change, Edit):
         return change.kind == "request" or (change.kind != "option" and change.own.level == "fail")
     ids = change.facts if isinstance(change, Hazard) else [change.fact]
     return any(fact.topic or fact.kind != "default" for fact in report.facts if fact.id in ids)
 
 
-def _name(change: Change) -> object:
+def _name(change: ReportItem) -> object:
     return (
         change.fact
         if isinstance(change, Drift)
@@ -161,6 +170,7 @@ def _name(change: Change) -> object:
     )
 
 
-def _unread(bump: Bump, scope: reach.Scope) -> PackageReport:
-    why = reach.by_scope(scope).reason
-    return PackageReport(bump.new.name, [bump.old.version, bump.new.version], not_scanned=why, unread_tool=True)
+def _unread(bump: Bump, scope: reach.LoadedBy) -> PackageReport:
+    is_tool = scope != "production"
+    why = reach.by_scope(scope).reason if is_tool else "it is a native build for one platform"
+    return PackageReport(bump.new.name, [bump.old.version, bump.new.version], not_scanned=why, unread_tool=is_tool)

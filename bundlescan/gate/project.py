@@ -12,7 +12,7 @@ from xxhash import xxh3_128
 
 from bundlescan.errors import UsageError
 from bundlescan.gate.registries import scanner_for
-from bundlescan.gate.surface import Surface
+from bundlescan.gate.surface import EntryPoints
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile, line_of
 from bundlescan.inputs.project import Tree, folder_of, is_inside, join, relative
@@ -22,7 +22,7 @@ from bundlescan.modules.sources import Sources, is_source, may_be_source
 from bundlescan.modules.workspace import Workspace, is_settings
 from bundlescan.pipeline import Scanner
 from bundlescan.runtime.stack import on_deep_stack
-lazy from bundlescan.analyses.uses.codebase import Codebase, Found
+lazy from bundlescan.analyses.uses.codebase import Codebase, FoundUses
 
 MAX_FILE_BYTES = 20 * 2**20
 _TESTS = re.compile(
@@ -100,9 +100,9 @@ class Project:
     def role_of(self, file: str) -> str:
         return self._mentions.outside_production.get(file, "production")
 
-    def uses(self, name: str, edges: Iterable[Edge], surface: Surface | None = None) -> Found:
+    def uses(self, name: str, edges: Iterable[Edge], surface: EntryPoints | None = None) -> FoundUses:
         """Call it on a deep stack. Without a `surface`, the results of all calls are followed."""
-        found = Found([], set())
+        found = FoundUses([], set())
         for alias, workspaces in self._aliases(name, edges).items():
             uses, keys = self._code.uses(alias, surface.leads_on) if surface else self._code.uses(alias)
             found.uses.extend(use for use in uses if self._is_held_by(use.chain[-1].place.file, alias, workspaces))

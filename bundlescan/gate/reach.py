@@ -11,23 +11,23 @@ from bundlescan.gate.agent_calls import AgentLoop
 from bundlescan.gate.bumps import Bump
 from bundlescan.gate.contacts import Contact, Contacts
 from bundlescan.gate.installed import Installed
-from bundlescan.gate.reliance import Reliance, at_first_sight, chosen_rows, confirmed, option_in
-from bundlescan.gate.surface import Surface, Target
+from bundlescan.gate.reliance import CallReliance, at_first_sight, chosen_rows, confirmed, option_in
+from bundlescan.gate.surface import EntryPoints, OwnerPaths
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Finding, Location
 from bundlescan.model.report import Drift, Edit, Hazard, PackageReport
 from bundlescan.pipeline.analyst import explain_failure
-from bundlescan.policy.reach import Touch, Way
+from bundlescan.policy.reach import Certainty, Touch
 from bundlescan.rulebook import Rulebook
 
 _OMISSIONS = {
-    "always": (Way.SURE, "leaves"),
-    "nested": (Way.POSSIBLE, "may leave"),
-    "unknown": (Way.UNLIKELY, "may leave"),
+    "always": (Certainty.SURE, "leaves"),
+    "nested": (Certainty.POSSIBLE, "may leave"),
+    "unknown": (Certainty.UNLIKELY, "may leave"),
 }
 
 
-class Reach:
+class BumpReach:
     """Ask on a deep stack."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Reach:
         report: PackageReport,
         bump: Bump,
         contacts: Contacts,
-        surface: Surface,
+        surface: EntryPoints,
         installed: Installed,
         rules: Rulebook,
     ) -> None:
@@ -43,21 +43,27 @@ class Reach:
         self._surface, self._installed, self._rules = surface, installed, rules
         self._fallbacks = cache(self._explore)
 
-    def touches(self, change: Drift | Edit | Hazard) -> list[Touch]:
-        """At least one. The packages in between are read only when the project's own calls leave a doubt."""
+    def touches(self, change: Drift | Edit | Hazard, enough: Certainty) -> list[Touch]:
+        """At least one. The packages in between are read only for a change that may fail, and may still be cleared."""
         found: list[Touch] = []
         try:
             found = self._touches(change, self._contacts.own)
-            if not _is_sure(found) and self._contacts.foreign:
+            if any(touch.in_production and touch.way >= enough for touch in found):
+                return found
+            if not (change.fails or change.level == "fail"):
+                found += [
+                    Touch(Certainty.POSSIBLE, f"{name} imports it too") for name in self._contacts.importers()[:1]
+                ]
+            elif self._contacts.foreign:
                 found = self._touches(change, self._contacts.own + self._contacts.foreign)
         except Exception as error:  # Whatever stopped the search, nothing was ruled out.
             self._contacts.is_complete = False
-            found.append(Touch(Way.POSSIBLE, explain_failure(error)))
+            found.append(Touch(Certainty.POSSIBLE, explain_failure(error)))
         name = change.finding.owner if isinstance(change, Drift) else "it"
-        return found or [Touch(Way.NONE, f"nothing uses {name}")]
+        return found or [Touch(Certainty.NONE, f"nothing uses {name}")]
 
     def _touches(self, change: Drift | Edit | Hazard, contacts: list[Contact]) -> list[Touch]:
-        unread = [each.touch(Way.POSSIBLE, each.use.note) for each in contacts if each.use.kind == "unread"]
+        unread = [each.touch(Certainty.POSSIBLE, each.use.note) for each in contacts if each.use.kind == "unread"]
         contacts = [each for each in contacts if each.use.kind != "unread"]
         if isinstance(change, Edit):
             return unread + self._of_edit(change, contacts)
@@ -71,7 +77,7 @@ class Reach:
         rows = {each: chosen_rows(each.use, *sides) for each in contacts if len(sides) == 2 and finding.rows}
         steady = {each: names for each, names in rows.items() if names and not any(moved for _, moved in names)}
         found = [
-            each.touch(Way.NONE, f"uses {names[0][0]}, whose value did not change")
+            each.touch(Certainty.NONE, f"uses {names[0][0]}, whose value did not change")
             for each, names in steady.items()
             if target.is_used_by(each.use) or target.lies_behind(each.use)
         ]
@@ -81,7 +87,9 @@ class Reach:
             loop = self._loop_of(sides)
             found += [each.touch(*loop.under_change(each.use, finding.kind == "history")) for each in calls]
         elif finding.option is None:
-            found += [each.touch(Way.SURE, f"uses {finding.owner}") for each in contacts if target.holds(each.use)]
+            found += [
+                each.touch(Certainty.SURE, f"uses {finding.owner}") for each in contacts if target.holds(each.use)
+            ]
         else:
             found += self._of_default(drift, calls)
         if _is_sure(found):
@@ -100,17 +108,17 @@ class Reach:
         def touch(contact: Contact, is_confirmed: bool) -> Touch:
             for needed in needs:
                 if all(option_in(link, needed).is_absent for link in contact.use.chain):
-                    return contact.touch(Way.NONE, f"does not set {needed}, without which the default is unused")
+                    return contact.touch(Certainty.NONE, f"does not set {needed}, without which the default is unused")
             ask = self._confirmed if is_confirmed else self._at_first_sight
             return contact.touch(*max(ask(contact.use, *side) for side in sides))
 
         first = [touch(each, is_confirmed=False) for each in calls]
         return first if _is_sure(first) else [touch(each, is_confirmed=True) for each in calls]
 
-    def _at_first_sight(self, call: Use, package: Locked, finding: Finding) -> Reliance:
+    def _at_first_sight(self, call: Use, package: Locked, finding: Finding) -> CallReliance:
         return min([at_first_sight(call, finding), *(at_first_sight(*each) for each in self._makers(call, finding))])
 
-    def _confirmed(self, call: Use, package: Locked, finding: Finding) -> Reliance:
+    def _confirmed(self, call: Use, package: Locked, finding: Finding) -> CallReliance:
         fallbacks = self._fallbacks(str(package))
         own = fallbacks.of(call, finding)
         reliance = confirmed(call, finding, own)
@@ -147,7 +155,7 @@ class Reach:
         return found
 
     def _indirect(
-        self, sides: Sequence[Finding], judged: Sequence[Target], contacts: list[Contact], package: Locked
+        self, sides: Sequence[Finding], judged: Sequence[OwnerPaths], contacts: list[Contact], package: Locked
     ) -> list[Touch]:
         """The ways to a change that do not start with a call of one of the `judged` entry points."""
         finding, target = sides[-1], judged[0]
@@ -158,7 +166,7 @@ class Reach:
         rest = [each for each in contacts if not _is_judged(each.use, judged)]
         behind = [each for each in rest if each.use.kind == "escape" and target.lies_behind(each.use)]
         found = [
-            each.touch(Way.POSSIBLE if target.is_used_by(each.use) else Way.UNLIKELY, _escape(each.use))
+            each.touch(Certainty.POSSIBLE if target.is_used_by(each.use) else Certainty.UNLIKELY, _escape(each.use))
             for each in behind
         ]
         for group in _production_first(rest):
@@ -166,24 +174,26 @@ class Reach:
                 contact, arrival = arrived
                 # A default that came or went may only have changed on its way from one entry point to shared code.
                 is_elsewhere = len(sides) == 1 and bool(finding.via) and not arrival.is_on_load
-                way = Way.POSSIBLE if arrival.is_named and not is_elsewhere else Way.UNLIKELY
+                way = Certainty.POSSIBLE if arrival.is_named and not is_elsewhere else Certainty.UNLIKELY
                 return [*found, contact.touch(way, _leading(contact.use, finding.owner))]
         if (arrived := self._arrival(package, contacts, finding.locations)) and arrived[1].has_escaped:
-            found.append(arrived[0].touch(Way.UNLIKELY, f"{arrived[0].use.name} hands {finding.owner} on"))
+            found.append(arrived[0].touch(Certainty.UNLIKELY, f"{arrived[0].use.name} hands {finding.owner} on"))
         return found
 
     def _of_edit(self, edit: Edit, contacts: list[Contact]) -> list[Touch]:
         package, passage = (self._bump.new, edit.new) if edit.new else (self._bump.old, edit.old)
         if passage is None:
-            return [Touch(Way.POSSIBLE, "its place is not known")]
+            return [Touch(Certainty.POSSIBLE, "its place is not known")]
         for group in _production_first(contacts):
             if arrived := self._arrival(package, group, [Location(passage.file, passage.line, passage.column)]):
                 contact, arrival = arrived
                 is_called = contact.use.kind == "call"
-                way = Way.UNLIKELY if not arrival.is_named else Way.SURE if is_called else Way.POSSIBLE
-                if edit.option and way is Way.SURE and self._sets_everywhere(edit, group):
-                    return [contact.touch(Way.UNLIKELY, f"sets {edit.option}")]
-                return [contact.touch(way, _leading(contact.use, edit.function, way is Way.SURE))]
+                way = (
+                    Certainty.UNLIKELY if not arrival.is_named else Certainty.SURE if is_called else Certainty.POSSIBLE
+                )
+                if edit.option and way is Certainty.SURE and self._sets_everywhere(edit, group):
+                    return [contact.touch(Certainty.UNLIKELY, f"sets {edit.option}")]
+                return [contact.touch(way, _leading(contact.use, edit.function, way is Certainty.SURE))]
         return []
 
     def _sets_everywhere(self, edit: Edit, contacts: list[Contact]) -> bool:
@@ -203,12 +213,14 @@ class Reach:
             for each in contacts:
                 if each.use.kind == "call" and target.is_used_by(each.use):
                     reliance = (
-                        loop.under_hazard(rule, each.use)[:2] if rule.relies else (Way.SURE, f"calls {each.use.name}")
+                        loop.under_hazard(rule, each.use)[:2]
+                        if rule.relies
+                        else (Certainty.SURE, f"calls {each.use.name}")
                     )
                     found.append(each.touch(*reliance))
             if not _is_sure(found):
                 found += self._indirect([finding], [target, *targets], contacts, self._bump.new)
-        return found if findings else [Touch(Way.POSSIBLE, "it belongs to no entry point")]
+        return found if findings else [Touch(Certainty.POSSIBLE, "it belongs to no entry point")]
 
     def _arrival(
         self, package: Locked, contacts: Sequence[Contact], places: Sequence[Location]
@@ -228,9 +240,7 @@ class Reach:
         return next(iter(found), None)
 
     def _explore(self, label: str) -> Fallbacks:
-        package = self._bump.new if label == str(self._bump.new) else self._bump.old
-        calls = [link for each in self._contacts.own + self._contacts.foreign for link in each.use.chain]
-        return self._installed.inside(package).fallbacks([call for call in calls if call.kind == "call"])
+        return self._installed.inside(self._bump.new if label == str(self._bump.new) else self._bump.old).fallbacks()
 
     def _release_of(self, drift: Drift) -> Locked:
         return self._bump.new if drift.new else self._bump.old
@@ -244,10 +254,10 @@ class Reach:
 
 
 def _is_sure(touches: Iterable[Touch]) -> bool:
-    return any(touch.way is Way.SURE and touch.in_production for touch in touches)
+    return any(touch.way is Certainty.SURE and touch.in_production for touch in touches)
 
 
-def _is_judged(use: Use, targets: Sequence[Target]) -> bool:
+def _is_judged(use: Use, targets: Sequence[OwnerPaths]) -> bool:
     return any(link.kind in ("call", "read") and target.is_used_by(link) for link in use.chain for target in targets)
 
 

@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from bundlescan.analyses.uses.arguments import Argument, Case
+from bundlescan.analyses.uses.arguments import Argument, Possibility
 from bundlescan.analyses.uses.fallbacks import Fallback
 from bundlescan.analyses.uses.use import Use
 from bundlescan.changes.rows import passes
 from bundlescan.evaluate.values import truth
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import Finding, Row
-from bundlescan.policy.reach import Way
+from bundlescan.policy.reach import Certainty
 
-type Reliance = tuple[Way, str]
+type CallReliance = tuple[Certainty, str]
 """With a note that goes on from "the call"."""
 _MODEL = re.compile(r"model", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ def option_in(call: Use, option: str, skip: int = 0) -> Argument:
     return spelled[-1] if spelled else next((value for value in values if not value.is_absent), values[-1])
 
 
-def at_first_sight(call: Use, finding: Finding) -> Reliance:
+def at_first_sight(call: Use, finding: Finding) -> CallReliance:
     """From the call alone. Only the package's code can confirm that a call which sets the option is safe."""
     option = finding.option or ""
     value = option_in(call, option) if finding.position is None else call.argument(finding.position)
@@ -33,20 +33,28 @@ def at_first_sight(call: Use, finding: Finding) -> Reliance:
     return _by_cases(option, value.cases, replaced)
 
 
-def confirmed(call: Use, finding: Finding, fallbacks: Sequence[Fallback]) -> Reliance:
+def confirmed(call: Use, finding: Finding, fallbacks: Sequence[Fallback]) -> CallReliance:
     """By where the package looks for the option, and by the test that it makes."""
     option, first = finding.option or "", at_first_sight(call, finding)
     if not fallbacks:
-        return first if first[0] else (Way.UNLIKELY, f"sets {option}, but how the package reads it was not confirmed")
+        return (
+            first
+            if first[0]
+            else (Certainty.UNLIKELY, f"sets {option}, but how the package reads it was not confirmed")
+        )
     # One test may take the option from either of two arguments. Two calls inside the package each need their own.
-    by_route: dict[object, list[Reliance]] = defaultdict(list)
+    by_route: dict[object, list[CallReliance]] = defaultdict(list)
     for fallback in fallbacks:
         by_route[fallback.site.frame, fallback.route].append(_under(call, finding, fallback))
     answers = sorted(min(each) for each in by_route.values())
-    return answers[-1] if answers[0][0] or not answers[-1][0] else (Way.POSSIBLE, f"sets {option} in only one argument")
+    return (
+        answers[-1]
+        if answers[0][0] or not answers[-1][0]
+        else (Certainty.POSSIBLE, f"sets {option} in only one argument")
+    )
 
 
-def _under(call: Use, finding: Finding, fallback: Fallback) -> Reliance:
+def _under(call: Use, finding: Finding, fallback: Fallback) -> CallReliance:
     option, (position, *keys) = finding.option or "", fallback.path
     value = call.argument(position if isinstance(position, int) else 0).get(*keys)
     answers = [(case, fallback.replaces(case.value)) for case in value.cases]
@@ -55,23 +63,23 @@ def _under(call: Use, finding: Finding, fallback: Fallback) -> Reliance:
         leaf = value.get(*inner).cases  # An object of defaults may be merged with the one that is given.
         reliance = max(reliance, _by_cases(option, leaf, [case for case in leaf if case.value is UNDEFINED]))
     if not reliance[0] and any(replaces is None for _, replaces in answers):
-        return Way.UNLIKELY, f"sets {option}, but the package may turn the value down"
+        return Certainty.UNLIKELY, f"sets {option}, but the package may turn the value down"
     return reliance
 
 
-def _is_empty(case: Case, finding: Finding) -> bool:
+def _is_empty(case: Possibility, finding: Finding) -> bool:
     return case.value is UNDEFINED or (finding.replaces_falsy and not truth(case.value))
 
 
-def _by_cases(option: str, cases: Sequence[Case], replaced: Sequence[Case]) -> Reliance:
+def _by_cases(option: str, cases: Sequence[Possibility], replaced: Sequence[Possibility]) -> CallReliance:
     exact = [case.value for case in replaced if case.is_exact]
     if not replaced:
-        return Way.NONE, f"sets {option}"
+        return Certainty.NONE, f"sets {option}"
     if not exact:
-        return Way.POSSIBLE, f"may leave {option} to its default"
+        return Certainty.POSSIBLE, f"may leave {option} to its default"
     if any(value is not UNDEFINED for value in exact):
-        return Way.SURE, f"sets {option} to a value that the default replaces"
-    return Way.SURE, f"{'leaves' if len(replaced) == len(cases) else 'can leave'} {option} to its default"
+        return Certainty.SURE, f"sets {option} to a value that the default replaces"
+    return Certainty.SURE, f"{'leaves' if len(replaced) == len(cases) else 'can leave'} {option} to its default"
 
 
 def chosen_rows(use: Use, old: Finding, new: Finding) -> list[tuple[str, bool]] | None:

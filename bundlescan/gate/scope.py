@@ -12,7 +12,7 @@ from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
 from bundlescan.inputs.lockfiles import Edge, Locked
 from bundlescan.modules.sources import ANY_SUBPATH
-from bundlescan.policy.reach import SCOPES, Scope
+from bundlescan.policy.reach import SCOPES, LoadedBy
 from bundlescan.runtime.threads import in_parallel
 
 
@@ -23,7 +23,7 @@ class Scopes:
         self._bumped = {str(bump.new) for bump in bumps}
         self._own_scope = cache(lambda key: self._by_source(self._packages[key], project.direct.get(key, [])))
 
-    def of_bump(self, bump: Bump) -> Scope:
+    def of_bump(self, bump: Bump) -> LoadedBy:
         if (own := self._by_source(bump.new, bump.workspaces)) == "production" or self.loaders(bump):
             return "production"
         return _first([own, *(self._outside_production(edge.holder) for edge in bump.dependents)])
@@ -55,7 +55,7 @@ class Scopes:
         pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, names))})(?![\w.:-])")
         return next((name for name, command in scripts if pattern.search(command)), None)
 
-    def _by_source(self, package: Locked, edges: Sequence[Edge]) -> Scope:
+    def _by_source(self, package: Locked, edges: Sequence[Edge]) -> LoadedBy:
         project = self._project
         is_for_production = not all(map(project.is_for_development, edges))
         if not project.has_source or project.unreadable:
@@ -68,7 +68,7 @@ class Scopes:
             return "production"
         return "tests" if "tests" in roles else "tools" if roles or (edges and not is_for_production) else "nothing"
 
-    def _outside_production(self, key: str) -> Scope:
+    def _outside_production(self, key: str) -> LoadedBy:
         scopes = map(self._own_scope, self._ancestors([key]))
         return _first(["nothing", *(scope for scope in scopes if scope != "production")])
 
@@ -144,5 +144,5 @@ class Scopes:
         return found
 
 
-def _first(scopes: Iterable[Scope]) -> Scope:
+def _first(scopes: Iterable[LoadedBy]) -> LoadedBy:
     return min(scopes, key=SCOPES.index)

@@ -6,17 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bundlescan.model.facts import EntryPoint, Finding, ReleaseFacts
-lazy from bundlescan.analyses.uses.parts import Path
+lazy from bundlescan.analyses.uses.parts import ExportPath
 lazy from bundlescan.analyses.uses.use import Use
 
 
-def path_of(name: str) -> Path:
+def path_of(name: str) -> ExportPath:
     """CommonJS has no line between a module and its default export, so neither has a path."""
     parts = tuple(name.split("."))
     return parts[1:] if parts[0] == "default" else parts
 
 
-class Target(NamedTuple):
+class OwnerPaths(NamedTuple):
     """Every path that leads to one owner."""
 
     paths: frozenset[tuple[str, ...]]
@@ -35,25 +35,25 @@ class Target(NamedTuple):
         return use.kind != "load" and any(use.path[: len(path)] == path for path in self.paths)
 
 
-class Surface:
+class EntryPoints:
     def __init__(self, releases: Iterable[ReleaseFacts]) -> None:
-        self._entries: dict[Path, list[EntryPoint]] = defaultdict(list)
+        self._entries: dict[ExportPath, list[EntryPoint]] = defaultdict(list)
         for release in releases:
             for entry in release.entry_points:
                 for name in (entry.owner, *entry.aliases):
                     self._entries[path_of(name)].append(entry)
 
-    def target(self, findings: Iterable[Finding | None]) -> Target:
+    def target(self, findings: Iterable[Finding | None]) -> OwnerPaths:
         known = [finding for finding in findings if finding]
         paths = {path_of(name) for finding in known for name in (finding.owner, *finding.aliases)}
-        return Target(frozenset(other for path in paths for other in self._synonyms(path)), known[-1].subpath)
+        return OwnerPaths(frozenset(other for path in paths for other in self._synonyms(path)), known[-1].subpath)
 
     def entries(self, use: Use) -> list[EntryPoint]:
         """A name is the same under every subpath, but each subpath has a default export of its own."""
         found = (entry for other in self._synonyms(use.path) for entry in self._entries.get(other, ()))
         return [entry for entry in found if use.path or _same_module(entry.subpath, use.subpath)]
 
-    def leads_on(self, path: Path, is_called: bool) -> bool:
+    def leads_on(self, path: ExportPath, is_called: bool) -> bool:
         """Whether a path, or what a call of it gives, is an entry point or has some."""
         return any(each in self._starts or (each in self._entries and not is_called) for each in self._synonyms(path))
 
@@ -64,10 +64,10 @@ class Surface:
         return option.rpartition(".")[2] in self.keys_read(call)
 
     @cached_property
-    def _starts(self) -> set[Path]:
+    def _starts(self) -> set[ExportPath]:
         return {path[:length] for path in self._entries for length in range(len(path))}
 
-    def _synonyms(self, path: Path) -> Iterator[Path]:
+    def _synonyms(self, path: ExportPath) -> Iterator[ExportPath]:
         """`OpenAI.embeddings.create` is also `embeddings.create` of the default export, if that is `OpenAI`."""
         yield path
         for entry in self._entries.get(path[:1], ()) if len(path) > 1 else ():

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bundlescan.errors import UnavailableError
 from bundlescan.gate.acceptance import apply_acceptances
 from bundlescan.gate.bumps import Bump
-from bundlescan.gate.judging import Change, Judge
+from bundlescan.gate.judging import Judge, ReportItem
 from bundlescan.gate.pins import not_scanned
 from bundlescan.gate.project import Project, projects_in
 from bundlescan.inputs.config import Config
@@ -20,7 +20,7 @@ from bundlescan.model.report import Drift, Edit, PackageReport, Report, Upgrade
 from bundlescan.npm.versions import between, sort_key
 from bundlescan.pipeline import Scanner
 
-type Search = Generator[Bump, PackageReport, PackageReport]
+type UpgradeSearch = Generator[Bump, PackageReport, PackageReport]
 """Asks for one comparison after another, and ends with the package's report."""
 
 
@@ -57,12 +57,12 @@ def _upgrades(project: Project, report: Report) -> list[PackageReport]:
     return found
 
 
-def _run_together(searches: list[Search], project: Project, judge: Judge) -> list[PackageReport]:
+def _run_together(searches: list[UpgradeSearch], project: Project, judge: Judge) -> list[PackageReport]:
     """All the searches step together, so that each round is one batch for the workers."""
-    results: dict[Search, PackageReport] = {}
-    answers: dict[Search, PackageReport | None] = dict.fromkeys(searches)
+    results: dict[UpgradeSearch, PackageReport] = {}
+    answers: dict[UpgradeSearch, PackageReport | None] = dict.fromkeys(searches)
     while answers:
-        asked: dict[Search, Bump] = {}
+        asked: dict[UpgradeSearch, Bump] = {}
         for search, answer in answers.items():
             try:
                 asked[search] = next(search) if answer is None else search.send(answer)
@@ -72,7 +72,7 @@ def _run_together(searches: list[Search], project: Project, judge: Judge) -> lis
     return [results[search] for search in searches]
 
 
-def _search(package: Locked, edges: list[Edge], project: Project, judge: Judge) -> Search:
+def _search(package: Locked, edges: list[Edge], project: Project, judge: Judge) -> UpgradeSearch:
     if package.origin:
         return not_scanned(package)
     try:
@@ -121,7 +121,7 @@ def _failing(report: PackageReport) -> set[object]:
     return {_identity(each) for each in report.judged if each.fails}
 
 
-def _identity(change: Change) -> object:
+def _identity(change: ReportItem) -> object:
     if isinstance(change, Drift):
         return change.fact
     return (change.kind, change.function) if isinstance(change, Edit) else change.rule

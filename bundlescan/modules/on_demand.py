@@ -7,7 +7,7 @@ from bundlescan.modules.loading import is_loadable, source_of
 from bundlescan.modules.module import Module
 from bundlescan.modules.sources import DOCUMENTS, Sources, scripts_in
 from bundlescan.modules.updating import update
-from bundlescan.modules.workspace import Destination
+from bundlescan.modules.workspace import ImportTarget
 
 
 class Modules(Mapping[str, Module]):
@@ -43,7 +43,7 @@ class Modules(Mapping[str, Module]):
     def __len__(self) -> int:
         return len(self.sources.files)
 
-    def destination(self, module: Module, specifier: str) -> Destination:
+    def destination(self, module: Module, specifier: str) -> ImportTarget:
         """Also for a specifier that the module works out as it runs."""
         found = self.sources.workspace.lead(specifier, module.path)
         module.targets[specifier] = found.file

@@ -7,13 +7,13 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from bundlescan.frontend import is_javascript, is_script
 from bundlescan.model.release import Release
 from bundlescan.modules.specifiers import package_of
-from bundlescan.modules.workspace import Destination, Workspace
+from bundlescan.modules.workspace import ImportTarget, Workspace
 
 ANY_SUBPATH = "*"
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
@@ -34,6 +34,7 @@ _ONLY_TYPES = re.compile(rb"""(?:import|export)\s+type\s*(?:\{[^{}]*\}|[\w$]+|\*
 _COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])""")
 _COMPUTED_FILE = re.compile(rb"""(?:import|require)\(\s*["'`]([^"'`$\n]*)(?:["']\s*\+|\$\{)""")
 _EVAL = re.compile(rb"eval(?<![\w$.]eval)\(")
+_RESOLVES = re.compile(rb"createRequire|(?:require|meta)\.resolve\(")
 _MEMBER = re.compile(rb"\.\s*([A-Za-z_$][\w$]*)")
 _DESTRUCTURED = re.compile(rb"\{([^{}()]*)\}\s*=[^=]")
 _WRITTEN = re.compile(rb"""[.\["'](#?[\w$]+)(?:["']\])?\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])""")
@@ -93,7 +94,7 @@ class Sources:
         """Whether a file works out what to import, or stands next to one that does in the graph of imports."""
         near = path, *self._index.imports.get(path, ()), *self.importers_of_file(path)
         return any(
-            _COMPUTED_LOAD.search(text) or b"createRequire" in text
+            _COMPUTED_LOAD.search(text) or _RESOLVES.search(text)
             for text in (self.files.get(each, b"") for each in near)
         )
 
@@ -148,6 +149,7 @@ class Sources:
         return found
 
     @staticmethod
+    @lru_cache(maxsize=1 << 12)
     def may_write(text: bytes, key: str | None) -> bool:
         """None stands for a key that is worked out."""
         if key is None:
@@ -179,9 +181,10 @@ def imports_of(release: Release, subpaths: Collection[str]) -> dict[str, set[str
         waiting += (new := {each for each in index.imports[path] - seen if is_script(each)})
         seen |= new
     found = {alias: set[str]().union(*files.values()) for alias, files in index.packages.items()}
-    return found | {
-        alias: {ANY_SUBPATH} for alias in index.named if workspace.is_installed(alias) and alias not in found
-    }
+    for alias, files in index.named.items():
+        if workspace.is_installed(alias) and any(_RESOLVES.search(workspace.files[path]) for path in files):
+            found.setdefault(alias, set()).add(".")
+    return found
 
 
 def is_data(subpath: str) -> bool:
@@ -195,7 +198,7 @@ class _Index:
         self.imports: dict[str, set[str]] = defaultdict(set)
         self.named: dict[str, dict[str, int]] = defaultdict(dict)
 
-    def add(self, path: str, text: bytes, resolve: Callable[[str, str], Destination]) -> None:
+    def add(self, path: str, text: bytes, resolve: Callable[[str, str], ImportTarget]) -> None:
         types = {match.end() for match in _ONLY_TYPES.finditer(text)}
         for match in _QUOTED.finditer(text):
             at, specifier = match.start(), match[1].decode(errors="replace")

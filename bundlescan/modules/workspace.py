@@ -20,7 +20,7 @@ _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _LONGEST_EXTENDS = 8
 
 
-class Destination(NamedTuple):
+class ImportTarget(NamedTuple):
     """With neither field, the import names something that is not in the project's source, such as a style sheet."""
 
     file: str | None = None
@@ -61,7 +61,7 @@ class Workspace(Installation):
     def _entries(self) -> list[EntryFile]:
         return listed_entries(self)
 
-    def lead(self, specifier: str, importer: str) -> Destination:
+    def lead(self, specifier: str, importer: str) -> ImportTarget:
         folder, _, name = importer.rpartition("/")
         return self._from_folder(specifier.partition("?")[0], posixpath.join(folder, "_" + posixpath.splitext(name)[1]))
 
@@ -74,30 +74,30 @@ class Workspace(Installation):
         )
         return {file for folder, subpath in offered if (file := self._in_member(folder, subpath, may_guess=False))}
 
-    def _lead(self, specifier: str, importer: str) -> Destination:
+    def _lead(self, specifier: str, importer: str) -> ImportTarget:
         if specifier.startswith(("npm:", "jsr:")):
-            return Destination(outside=re.sub(r"(?<=.)@[^/]*", "", specifier[4:].removeprefix("/"), count=1))
+            return ImportTarget(outside=re.sub(r"(?<=.)@[^/]*", "", specifier[4:].removeprefix("/"), count=1))
         if is_relative(specifier):
             return self._to(posixpath.join(posixpath.dirname(importer), specifier))
         scope, name = self.scope(importer), package_of(specifier)
         listed = targets_of(self.manifest(scope).get("imports"), specifier) if specifier.startswith("#") else []
         if outside := next((target for target in listed if not is_relative(target)), None):
-            return Destination(outside=outside)
+            return ImportTarget(outside=outside)
         for path in (*(posixpath.join(scope, target) for target in listed), *self._aliased(specifier, importer)):
             if any(found := self._to(path)):
                 return found
         if name in self._installed:
-            return Destination(outside=specifier)
+            return ImportTarget(outside=specifier)
         if name in self._members:
-            return Destination(self._in_member(self._members[name], "." + specifier[len(name) :]))
+            return ImportTarget(self._in_member(self._members[name], "." + specifier[len(name) :]))
         file = self._by_ending(specifier, importer)
-        return Destination(file, None if file else specifier)
+        return ImportTarget(file, None if file else specifier)
 
-    def _to(self, path: str) -> Destination:
+    def _to(self, path: str) -> ImportTarget:
         path = posixpath.normpath(path)
         if "node_modules/" in path and not self.at(path):
-            return Destination(outside=path.rpartition("node_modules/")[2])
-        return Destination(self._source_at(path))
+            return ImportTarget(outside=path.rpartition("node_modules/")[2])
+        return ImportTarget(self._source_at(path))
 
     def _source_at(self, path: str) -> str | None:
         """TypeScript imports `a.ts` as `a.js`."""

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from bundlescan.model.verdict import Usage, Verdict
 from bundlescan.policy.rule import Example, VerdictRule, swap
 
-type Scope = Literal["production", "tests", "tools", "nothing"]
+type LoadedBy = Literal["production", "tests", "tools", "nothing"]
 """The most important part of a project that can load a package."""
-SCOPES: tuple[Scope, ...] = ("production", "tests", "tools", "nothing")
+SCOPES: tuple[LoadedBy, ...] = ("production", "tests", "tools", "nothing")
 
 
-class Way(IntEnum):
+class Certainty(IntEnum):
     """How surely some code reaches a change."""
 
     NONE = 0
@@ -29,7 +29,7 @@ class Way(IntEnum):
 class Touch(Struct, frozen=True):
     """What one place in a project has to do with a change."""
 
-    way: Way
+    way: Certainty
     why: str
     usage: Usage | None = None
     in_production: bool = True
@@ -117,26 +117,26 @@ GAP_OUTSIDE_PRODUCTION = VerdictRule(
     "Something was not read, but production code cannot load it. It is a note, and does not change the exit code.",
 )
 
-_LOADED_BY: dict[Scope, str] = {
+_LOADED_BY: dict[LoadedBy, str] = {
     "tests": "only tests load this package",
     "tools": "only development tools load this package",
     "nothing": "nothing in the project loads this package",
 }
 
 
-def by_scope(scope: Scope) -> Verdict:
+def by_scope(scope: LoadedBy) -> Verdict:
     """For a change in a package that production code does not load."""
     return OUTSIDE_PRODUCTION(why=_LOADED_BY[scope])
 
 
-def gap_by_scope(scope: Scope) -> Verdict:
+def gap_by_scope(scope: LoadedBy) -> Verdict:
     return GAP_OUTSIDE_PRODUCTION(why=_LOADED_BY[scope])
 
 
 def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
     if is_direct:
         return NO_SOURCE()
-    touch = Touch(Way.POSSIBLE, "other packages import this one")
+    touch = Touch(Certainty.POSSIBLE, "other packages import this one")
     return TRANSITIVE_EDIT() if is_edit else by_touches([touch], is_weighty=is_weighty)
 
 
@@ -155,8 +155,8 @@ def by_touches(touches: Sequence[Touch], *, is_weighty: bool) -> Verdict:
         return OUTSIDE_PRODUCTION(why="only tests or development tools reach it")
     # A report shows each usage with its own note.
     why = "" if worst.usage else f": {worst.why}"
-    if worst.way is Way.SURE:
+    if worst.way is Certainty.SURE:
         return RELIED_ON(why=why)
-    if worst.way is Way.UNLIKELY:
+    if worst.way is Certainty.UNLIKELY:
         return UNLIKELY_TO_REACH(why=why)
     return (NOT_RULED_OUT if is_weighty else MAY_REACH)(why=why)

@@ -7,10 +7,11 @@ too. A function that is kept under a key, as a method is, waits until running co
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bundlescan.analyses.flow.statements import Statements, is_this, parts_made_in
+from bundlescan.analyses.flow.statements import StatementTerms, is_this, parts_made_in
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import (
     ArrayTerm,
@@ -72,7 +73,7 @@ class Need(NamedTuple):
 
 
 class Routes[Cause]:
-    def __init__(self, statements: Statements) -> None:
+    def __init__(self, statements: StatementTerms) -> None:
         self._statements = statements
         self.running: dict[Function, Cause] = {}
         """With the start that first led to each. A statement's own function is here once its value is needed."""
@@ -87,6 +88,16 @@ class Routes[Cause]:
         self._entries: dict[str, list[Need]] = defaultdict(list)
         self._members: dict[str, list[Need]] = defaultdict(list)
         """What waits for each key. An entry stands in an object literal, and a member is assigned or declared."""
+
+    def copy(self) -> Routes[Cause]:
+        """One that can go on without changing this one."""
+        other = copy(self)
+        vars(other).update(
+            {name: copy(value) for name, value in vars(self).items() if isinstance(value, dict | set | list)}
+        )
+        for table in (other._entries, other._members):
+            table.update({key: [*waiting] for key, waiting in table.items()})
+        return other
 
     def start(self, cause: Cause, needs: Iterable[Need] = (), keys: Iterable[str] = ()) -> None:
         self._cause = cause

@@ -38,7 +38,7 @@ _CALLS_A_NAME = re.compile(rb"[\w$]+\s*=\s*(await\s+)?[\w$]+\(")
 _DECLARATION = re.compile(rb"(async\s+)?function\b|class\b")
 
 
-class Statements:
+class StatementTerms:
     def __init__(self, summaries: Summaries, patterns: Patterns) -> None:
         self._summaries, self._patterns = summaries, patterns
         self._bodies: dict[Unit, Body] = {}

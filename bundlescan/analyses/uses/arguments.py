@@ -51,7 +51,7 @@ DEEPEST = 14
 MOST_LEAVES = 300
 
 
-class Case(NamedTuple):
+class Possibility(NamedTuple):
     value: Value
     """A constant, or OBJECT."""
     is_exact: bool = True
@@ -82,7 +82,7 @@ class Argument:
         self._around, self._values, self._module, self._literal = around, values, module, literal
 
     @cached_property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[Possibility]:
         return [case for leaf in self._leaves for case in self._cases_of(leaf.value) if _meets(case, leaf)]
 
     @property
@@ -225,18 +225,18 @@ class Argument:
         entry = value.member(key)
         return ([], True) if entry is UNDEFINED else ([entry], False)
 
-    def _cases_of(self, value: Value) -> list[Case]:
+    def _cases_of(self, value: Value) -> list[Possibility]:
         if not isinstance(value, Symbolic):
-            return [Case(value)]
+            return [Possibility(value)]
         if type(value) is Given and value.root is ENVIRONMENT and len(value.path) == 1:
-            return [Case(UNDEFINED), *(Case(text, False) for text in TEXTS)]
+            return [Possibility(UNDEFINED), *(Possibility(text, False) for text in TEXTS)]
         if type(value) is Opaque and name_of(value.target) in ("Number", "parseInt", "parseFloat"):
             inner = self._with([member(value.arguments, 0.0)]).cases
-            exact = [Case(as_number(c.value)) for c in inner if c.is_exact and not isinstance(c.value, Symbolic)]
-            return exact + [Case(number, False) for number in NUMBERS if len(exact) < len(inner)]
+            exact = [Possibility(as_number(c.value)) for c in inner if c.is_exact and not isinstance(c.value, Symbolic)]
+            return exact + [Possibility(number, False) for number in NUMBERS if len(exact) < len(inner)]
         if value.is_object or any(map(self._around.is_own, parts_of(value))):
-            return [Case(OBJECT)]
-        return [Case(sample, False) for sample in _samples(value) or ANYTHING]
+            return [Possibility(OBJECT)]
+        return [Possibility(sample, False) for sample in _samples(value) or ANYTHING]
 
 
 def _samples(value: Value) -> tuple[Value, ...]:
@@ -263,7 +263,7 @@ def _summands(value: Value) -> list[Value]:
     return [*_summands(value.left), value.right] if type(value) is Binary and value.operator == "+" else [value]
 
 
-def _meets(case: Case, leaf: _Leaf) -> bool:
+def _meets(case: Possibility, leaf: _Leaf) -> bool:
     """In `limit ?? 3`, the first arm is never undefined."""
     return all(truth(_tried(test, arm, case.value, 4)) is not (not holds) for test, arm, holds in leaf.conditions)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bundlescan.analyses.uses.late_writes import CallerLinker
-from bundlescan.analyses.uses.search import LeadsOn, Search
+from bundlescan.analyses.uses.search import LeadsOn, UseSearch
 from bundlescan.analyses.uses.use import Use
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
@@ -16,7 +16,7 @@ from bundlescan.modules.specifiers import package_of
 from bundlescan.rulebook import Rulebook
 
 
-class Found(NamedTuple):
+class FoundUses(NamedTuple):
     uses: list[Use]
     loose_keys: set[str]
     """The keys that the code reads from objects that may be anything."""
@@ -33,10 +33,10 @@ class Codebase:
     def linker(self) -> CallerLinker:
         return CallerLinker(self.modules, self.patterns)
 
-    def uses(self, alias: str, leads_on: LeadsOn = lambda *_: True) -> Found:
+    def uses(self, alias: str, leads_on: LeadsOn = lambda *_: True) -> FoundUses:
         """`alias` is the name that the package is imported under."""
-        search = Search(self.linker, alias, leads_on)
-        return Found(search.uses(), search.loose_keys())
+        search = UseSearch(self.linker, alias, leads_on)
+        return FoundUses(search.uses(), search.loose_keys())
 
     def imported(self, alias: str) -> set[tuple[str, str]]:
         """(subpath, export) for each import of a package, with `*` where any export may be meant."""

@@ -1,7 +1,6 @@
 """Whether a default applies to a call: which argument holds the option, and which values the package turns down."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, get_args
 
 from bundlescan.analyses.findings import Lines
@@ -63,9 +62,10 @@ class Fallbacks:
     """The call graph below the entry points that some calls go to."""
 
     def __init__(
-        self, linker: Linker, patterns: Patterns, rules: Rulebook, calls: Sequence[tuple[Use, Module]]
+        self, linker: Linker, patterns: Patterns, rules: Rulebook, entry: Callable[[str], list[Module]]
     ) -> None:
-        self._linker, self._rules, self._calls = linker, rules, calls
+        self._linker, self._rules, self._entry = linker, rules, entry
+        self._starts: dict[object, list[Node]] = {}
         self._spots = Spots(linker, Explorer(patterns.role_of))
         self._lines = Lines({})
 
@@ -73,14 +73,14 @@ class Fallbacks:
         """Several, where the option may stand in one of several arguments."""
         return [
             Fallback(option, site, route, node.frame.function)
-            for node in self._nodes.get((call.subpath, call.path), ())
+            for node in self._nodes(call)
             for (option, site), route in node.defaults.items()
             if option.root is node.frame.arguments and self._is_at(site, finding) and _is_named(option, finding)
         ]
 
     def leaves_out(self, call: Use, finding: Finding) -> Omission | None:
         """Whether the package, on behalf of a call, itself makes one that relies on the default."""
-        waiting = [*self._nodes.get((call.subpath, call.path), ())]
+        waiting = [*self._nodes(call)]
         seen, found = set(waiting), set[Omission]()
         for node in waiting:
             edges = [edge for edge in node.edges if edge.kind in DIRECT]
@@ -108,13 +108,15 @@ class Fallbacks:
         is_near = any(place.file == site.frame.unit.module.path for place in finding.locations)
         return is_near and not site.dependency and self._lines.of(site.frame.unit, site.offset) in finding.locations
 
-    @cached_property
-    def _nodes(self) -> dict[tuple[str, tuple[str, ...]], list[Node]]:
-        starts = {(call.subpath, call.path): module for call, module in self._calls}
-        found = {key: [spot.node for spot in self._at(module, key[1]) if spot.node] for key, module in starts.items()}
-        nodes = self._spots.explorer.explore()
-        lift_defaults(nodes, callers_among(nodes), self._rules, self._linker.budget)
-        return found
+    def _nodes(self, call: Use) -> list[Node]:
+        """The graph grows by what each new entry point leads to."""
+        key = call.subpath, call.path
+        if key not in self._starts:
+            spots = (spot for module in self._entry(call.subpath) for spot in self._at(module, call.path))
+            self._starts[key] = [spot.node for spot in spots if spot.node]
+            nodes = self._spots.explorer.explore()
+            lift_defaults(nodes, callers_among(nodes), self._rules, self._linker.budget)
+        return self._starts[key]
 
     def _at(self, module: Module, path: tuple[str, ...]) -> list[Spot]:
         spots = [*self._spots.of(opened(self._linker.whole(module, None)))]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.flow.routes import Need, Routes
-from bundlescan.analyses.flow.statements import Statements
+from bundlescan.analyses.flow.statements import StatementTerms
 from bundlescan.analyses.uses.codebase import Codebase
 from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.parts import parts_of
@@ -53,7 +53,7 @@ class Inside:
         self._workspace = Workspace.of_release(release)
         self.code = Codebase(Sources(self._workspace, is_javascript), rules, release.version)
         self._modules = self.code.modules
-        self._statements = Statements(self._modules.summaries, self.code.patterns)
+        self._statements = StatementTerms(self._modules.summaries, self.code.patterns)
         self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
         self._line_starts: dict[str, list[int]] = {}
         self._functions_at = cache(self._function_at)
@@ -62,10 +62,13 @@ class Inside:
     def builds_of(self, subpath: str) -> list[str]:
         return [*filter(is_script, self._workspace.builds_of(subpath))][:MOST_BUILDS]
 
-    def fallbacks(self, calls: Sequence[Use]) -> Fallbacks:
-        starts = [(call, self._modules[path]) for call in calls for path in self.builds_of(call.subpath)[:1]]
+    def fallbacks(self) -> Fallbacks:
+        linker = Linker(self._modules.summaries, self.code.patterns, Budget())
         return Fallbacks(
-            Linker(self._modules.summaries, self.code.patterns, Budget()), self.code.patterns, self._rules, starts
+            linker,
+            self.code.patterns,
+            self._rules,
+            lambda subpath: [self._modules[path] for path in self.builds_of(subpath)[:1]],
         )
 
     def arrival(self, uses: Sequence[Use], keys: frozenset[str], places: Sequence[Location]) -> Arrival | None:
@@ -183,7 +186,7 @@ class _Trace:
 
     @cached_property
     def _unnamed(self) -> Routes[Use]:
-        routes = self._follow()
+        routes = self.named.copy()
         if routes.running:
             routes.start_unnamed()
         return routes

@@ -43,27 +43,27 @@ MUTATORS = re.compile(r"Object\.(assign|definePropert(y|ies))|Reflect\.(set|de\w
 _LOOP = re.compile(rb"\b(for|while)\b")
 
 
-class Write(NamedTuple):
+class FieldWrite(NamedTuple):
     frame: Frame
     target: Term
     key: Term
     value: Term
 
 
-def write_in(frame: Frame, act: Act) -> Write | None:
+def write_in(frame: Frame, act: Act) -> FieldWrite | None:
     """The field that an act sets or deletes. Those that a constructor sets are where an instance starts."""
     term = held(act.term)
     if act.kind == "call" and type(term) is CallTerm and term.arguments:
         is_mutator = type(term.callee) is MemberTerm and type(term.callee.target) is GlobalTerm
         if is_mutator and MUTATORS.fullmatch(name_of(frame.evaluate(term.callee))):
-            return Write(frame, term.arguments[0], UNKNOWN_TERM, term.arguments[-1])
+            return FieldWrite(frame, term.arguments[0], UNKNOWN_TERM, term.arguments[-1])
     while type(term) is WithTerm and type(term.value) in (WithTerm, DeleteTerm):
         term = term.value
     if act.kind != "write" or not isinstance(term, WithTerm | DeleteTerm):
         return None
     if act.name == "this" and type(frame.this) is Instance and not frame.this.complete:
         return None
-    return Write(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
+    return FieldWrite(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
 
 
 class _EachQuestionAfresh(Budget):
@@ -75,7 +75,7 @@ class _EachQuestionAfresh(Budget):
         self.start_release()
 
 
-class Package(External):
+class ImportedPackage(External):
     """An import, under its whole specifier. A call of it stays as it is written, but for a compiler's helper."""
 
     __slots__ = ("patterns",)
@@ -135,14 +135,14 @@ class CallerLinker(Linker):
         self._deeds = cache(lambda unit: [(deed.frame, deed.act) for deed in deeds_in(self.frame(unit))])
         self._captured: dict[Unit, set[Slot | None]] = {}
         self._variables: dict[tuple[Module, str], list[Value]] = {}
-        self._writes: dict[object, list[tuple[Write, set[object]]]] = {}
+        self._writes: dict[object, list[tuple[FieldWrite, set[object]]]] = {}
 
     def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
         outside = self.modules.destination(module, specifier).outside
         if outside is None:
             return super().imported(module, specifier, name, reader, hops) if module.behind(specifier) else UNKNOWN
         is_plumbing = outside.removeprefix("node:") in HOSTS or "/helpers/" in outside
-        whole = self._external(outside, reader) if is_plumbing else Package(outside, self._patterns)
+        whole = self._external(outside, reader) if is_plumbing else ImportedPackage(outside, self._patterns)
         return whole if name == WHOLE else member(whole, name)
 
     def exported(self, module: Module, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
@@ -229,7 +229,7 @@ class CallerLinker(Linker):
             return []
         homes = [*dict.fromkeys([near, *_homes(target)])] if near else []
 
-        def may_change(write: Write, targets: set[object]) -> bool:
+        def may_change(write: FieldWrite, targets: set[object]) -> bool:
             return not identities.isdisjoint(targets) or (not targets and any(_may_get(write, home) for home in homes))
 
         named = self._writes_to(key, key, sources.writers.get(key, ()))
@@ -244,7 +244,7 @@ class CallerLinker(Linker):
                     found.append(source.member(key))
         return found
 
-    def _writes_to(self, label: object, key: str | None, paths: Iterable[str]) -> list[tuple[Write, set[object]]]:
+    def _writes_to(self, label: object, key: str | None, paths: Iterable[str]) -> list[tuple[FieldWrite, set[object]]]:
         """To one key or, with None, to keys that are worked out. Each comes with the objects that it may change."""
         if label not in self._writes:
             self._writes[label] = []
@@ -283,7 +283,7 @@ def _homes(value: Value) -> list[Module]:
     return [entry.frame.unit.module for entry in entries if type(entry) is Unread]
 
 
-def _may_get(write: Write, module: Module) -> bool:
+def _may_get(write: FieldWrite, module: Module) -> bool:
     """Whether a write goes to a parameter of a function that a module can hand its objects to."""
     frame, name = write.frame, write.frame.function.name
     if not any(

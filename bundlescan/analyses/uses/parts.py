@@ -13,7 +13,7 @@ from bundlescan.evaluate.things import Bound, Each, Items, Thing
 from bundlescan.evaluate.values import EACH, UNKNOWN, Member, Opaque, Symbolic, Value, keys, member
 from bundlescan.modules.module import Unit
 
-type Path = tuple[str, ...]
+type ExportPath = tuple[str, ...]
 LONGEST_CHAIN = 16
 MOST_HELD = 3000
 
@@ -22,7 +22,7 @@ class Part(NamedTuple):
     """Something that a package exports, or that a call into it gave."""
 
     specifier: str
-    path: Path = ()
+    path: ExportPath = ()
     """The names typed from the import on, without parentheses and without a leading `default`."""
     maker: Part | None = None
     """What was last called on the way."""

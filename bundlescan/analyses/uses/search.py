@@ -11,7 +11,7 @@ from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.uses.acts import Deed, deeds_in
 from bundlescan.analyses.uses.arguments import Argument, Surroundings
 from bundlescan.analyses.uses.late_writes import CallerLinker, write_in
-from bundlescan.analyses.uses.parts import Holdings, Part, Path, parts_of
+from bundlescan.analyses.uses.parts import ExportPath, Holdings, Part, parts_of
 from bundlescan.analyses.uses.sight import Sight, spelled
 from bundlescan.analyses.uses.use import Use
 from bundlescan.evaluate.choices import outcomes
@@ -34,7 +34,7 @@ from bundlescan.model.facts import Location
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.specifiers import package_of
 
-type LeadsOn = Callable[[Path, bool], bool]
+type LeadsOn = Callable[[ExportPath, bool], bool]
 """Whether the package offers anything at a path or, with True, under what a call of it gives."""
 DEEPEST_HANDOVER = 5
 KEEPS_NOTHING = re.compile(
@@ -55,21 +55,21 @@ class Scene(NamedTuple):
         return applied(self.frame.evaluate(term), self.envs)
 
 
-class Sighting(NamedTuple):
+class PartUse(NamedTuple):
     """A use, before the calls that led to it have their places."""
 
     part: Part
     use: Use
 
 
-class Search:
+class UseSearch:
     def __init__(self, linker: CallerLinker, alias: str, leads_on: LeadsOn) -> None:
         self._linker, self._alias, self._leads_on = linker, alias, leads_on
         self._around = Surroundings(linker, self._passed_as, self._is_own)
         self._involved: set[Unit] = set()
         self._holdings = Holdings(self._matters, self._involved)
         self._lines = Lines({})
-        self._sightings: dict[object, Sighting] = {}
+        self._sightings: dict[object, PartUse] = {}
         self._places: dict[Value, Location] = {}
         """Where each list of arguments is written."""
         self._walked: set[object] = set()
@@ -258,9 +258,9 @@ class Search:
             use.receiver,
             self._places.get(part.arguments, part.arguments),
         )
-        self._sightings.setdefault(use if use.kind == "call" else is_alike, Sighting(part, use))
+        self._sightings.setdefault(use if use.kind == "call" else is_alike, PartUse(part, use))
 
-    def _with_maker(self, sighting: Sighting) -> Use:
+    def _with_maker(self, sighting: PartUse) -> Use:
         part, use = sighting
         if part.maker is None:
             return use
@@ -272,7 +272,7 @@ class Search:
         place = self._places.get(part.arguments) or next(alike, use.place)
         count = len(part.arguments.items) if type(part.arguments) is Items else 0
         arguments = tuple(Argument(self._around, [member(part.arguments, float(n))]) for n in range(count + 1))
-        maker = self._with_maker(Sighting(part.maker, Use("call", place, use.subpath, part.maker.path, arguments)))
+        maker = self._with_maker(PartUse(part.maker, Use("call", place, use.subpath, part.maker.path, arguments)))
         return replace(use, maker=maker)
 
     def _passed_as(self, arguments: Given) -> Sequence[Value] | None:

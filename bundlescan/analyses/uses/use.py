@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.analyses.uses.arguments import Argument
-from bundlescan.analyses.uses.parts import Path
+from bundlescan.analyses.uses.parts import ExportPath
 from bundlescan.model.facts import Location
 
 
@@ -15,7 +15,7 @@ class Use(Struct, frozen=True, eq=False):
     """An escape goes where it cannot be followed. `unread` is code that could not be parsed."""
     place: Location
     subpath: str = "."
-    path: Path = ()
+    path: ExportPath = ()
     """The names typed from the import on, without parentheses and without a leading `default`."""
     arguments: tuple[Argument, ...] = ()
     """Of a call. The last stands for all that may follow those written."""
