@@ -190,7 +190,8 @@ class Merged(Thing):
 
 
 def _is_plain(value: Value) -> bool:
-    return isinstance(value, Fields | Merged) and isinstance(core(value), Fields | Merged)
+    """An object with keys for a deep merge to keep."""
+    return isinstance(value, Fields | Merged) and isinstance(core(value), Fields | Merged) and bool(keys(value))
 
 
 class Overlay(Thing):

@@ -27,6 +27,13 @@ examples:
         default:run.size: '5'
         default:run.retry.limit: '3'
         default:check.size: '5'
+    - code: |
+        const Joi = require("joi");
+        const schemas = { server: Joi.object({ routes: Joi.object({ a: Joi.number().default(1) }).default() }) };
+        const apply = (type, options) => schemas[type].validate(options).value;
+        exports.run = (options) => apply("server", { routes: { ...options.routes } });
+      finds:
+        default:run.routes.a: '1'
   no_match:
     - code: |
         import Joi from "joi";

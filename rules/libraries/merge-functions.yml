@@ -6,7 +6,7 @@ functions:
   merge: ['deep-?([mM]erge|[eE]xtend)(Configs?|Options|Objects)?', '(merge|extend)(Deep|-deep)', merge-options, applyToDefaults, ts-deepmerge, deepmerge-ts]
   defaults: [defaults]
   defaults-deep: [defaultsDeep, defaultsdeep, defu, defuFn]
-  checked: ['(parse|validate)\w*(Options|Config|Settings|Params)', cloneDeep, klona]
+  checked: ['(parse|validate)\w*(Options|Config|Settings|Params)', 'clone(Deep)?', deepClone, klona]
   defined-only: ['(strip|remove|omit|drop)Undefined\w*']
   is-undefined: [isUndefined]
   is-nullish: [isNil, isNullish, isNullOrUndefined]

@@ -26,6 +26,7 @@ from bundlescan.evaluate.values import (
     UNKNOWN,
     Assuming,
     Given,
+    Member,
     Opaque,
     Value,
     carried,
@@ -274,7 +275,8 @@ def _parses_with_a_given_schema(call: Value, frame: Frame) -> bool:
         return False
     if isinstance(call.target, Imported):
         return call.target.role in PARSING
-    return type(call.target) is Given and frame.globals.dialects.may_parse(call.method or "")
+    is_chosen_by_caller = type(call.target) is Given or type(call.target) is Member
+    return is_chosen_by_caller and frame.globals.dialects.may_parse(call.method or "")
 
 
 def _merges_arguments(layers: list[Value]) -> bool:

@@ -93,7 +93,7 @@ def if_absent(traits: Traits, depth: int) -> Value:
 
 def parsed(traits: Traits, given: Value) -> Value:
     if traits.shape is not UNDEFINED:
-        return Merged((defaults_in(traits), Overlay(given, False)))
+        return Merged((defaults_in(traits), Overlay(given, True)))
     return choice(unary("undefined", given), traits.default, given)
 
 
