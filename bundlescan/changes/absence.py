@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from bundlescan.changes.surface import Surface, may_take, reads
+from bundlescan.changes.surface import ReleaseIndex, may_take, reads
 from bundlescan.changes.values import is_reference, same_value
 from bundlescan.model.facts import EntryPoint, Finding
 
@@ -13,7 +13,7 @@ _TRIAL_PREFIX = re.compile(r"^(experimental|unstable|beta)_")
 class Absence:
     """`home` has the finding, and `other` does not. Each property speaks of `other`."""
 
-    def __init__(self, finding: Finding, home: Surface, other: Surface) -> None:
+    def __init__(self, finding: Finding, home: ReleaseIndex, other: ReleaseIndex) -> None:
         self.finding = finding
         self._home = home
         self._other = other

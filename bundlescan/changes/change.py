@@ -4,16 +4,16 @@ from msgspec import Struct
 
 from bundlescan.changes.absence import Absence
 from bundlescan.changes.rows import changed_rows, switches_in
-from bundlescan.changes.surface import Surface, may_take, reads
+from bundlescan.changes.surface import ReleaseIndex, may_take, reads
 from bundlescan.changes.values import is_off
 from bundlescan.model.code import CodeChanges, Precedent
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import RowChange
 
 
-class Change(Struct, frozen=True):
-    before: Surface
-    after: Surface
+class FactChange(Struct, frozen=True):
+    before: ReleaseIndex
+    after: ReleaseIndex
     old: Finding | None
     """None is a proven absence, as with `new`."""
     new: Finding | None

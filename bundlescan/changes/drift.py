@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bundlescan.changes.change import Change
+from bundlescan.changes.change import FactChange
 from bundlescan.changes.timeline import Timeline, Track
 from bundlescan.changes.values import agree, same, same_value, variant_values
 from bundlescan.model.code import CodeChanges, Steps
@@ -15,7 +15,7 @@ from bundlescan.model.facts import Finding
 from bundlescan.model.report import Fact, Run
 
 
-class Sighting(NamedTuple):
+class Glimpse(NamedTuple):
     """What one release shows of a fact. None is a proven absence."""
 
     at: int
@@ -26,8 +26,8 @@ class Course(Struct, frozen=True):
     """How one fact changed over the releases."""
 
     fact: Fact
-    steps: list[Change]
-    ends: Change | None
+    steps: list[FactChange]
+    ends: FactChange | None
     """From the first release to the last. None when they agree."""
     lasting: set[int]
     """The steps, by index, that are left when every detour back to an earlier value is cut out."""
@@ -57,14 +57,14 @@ def course_of(fact: Fact, track: Track, timeline: Timeline, code: Steps) -> Cour
     return Course(fact, steps, ends, _lasting(steps) if ends else set())
 
 
-def _sightings(track: Track, timeline: Timeline) -> Iterator[Sighting]:
+def _sightings(track: Track, timeline: Timeline) -> Iterator[Glimpse]:
     """The first and last release of each stretch, leaving out the releases in which a gap may blur the fact."""
     surfaces = timeline.surfaces
     resolved = any(not timeline.finding(span, span.first).computed for span in track.spans)
 
-    def absence(indexes: range, seen_at: int, finding: Finding) -> list[Sighting]:
+    def absence(indexes: range, seen_at: int, finding: Finding) -> list[Glimpse]:
         proven = [index for index in indexes if not surfaces[index].may_hide(finding, surfaces[seen_at])]
-        return [Sighting(index, None) for index in proven[:1] + proven[1:][-1:]]
+        return [Glimpse(index, None) for index in proven[:1] + proven[1:][-1:]]
 
     start = 0
     for span in track.spans:
@@ -73,12 +73,12 @@ def _sightings(track: Track, timeline: Timeline) -> Iterator[Sighting]:
         indexes = list(range(span.first, span.last + 1))
         if first.computed and resolved:  # It may be computed only because its constant could not be read.
             indexes = [index for index in indexes if not surfaces[index].release.gaps]
-        yield from (Sighting(index, timeline.finding(span, index)) for index in indexes[:1] + indexes[1:][-1:])
+        yield from (Glimpse(index, timeline.finding(span, index)) for index in indexes[:1] + indexes[1:][-1:])
         start = span.last + 1
     yield from absence(range(start, timeline.end + 1), start - 1, timeline.latest(track))
 
 
-def _change(old: Sighting, new: Sighting, timeline: Timeline, code: Steps) -> Change | None:
+def _change(old: Glimpse, new: Glimpse, timeline: Timeline, code: Steps) -> FactChange | None:
     before, after = timeline.surfaces[old.at], timeline.surfaces[new.at]
     was, now = old.finding, new.finding
     if was and not now and was.public:
@@ -91,7 +91,7 @@ def _change(old: Sighting, new: Sighting, timeline: Timeline, code: Steps) -> Ch
         was, now = _other_build(was, now), _other_build(now, was)
     elif was and now and was.computed and now.computed and (before.release.gaps or after.release.gaps):
         return None  # What its helper can return may lie in the gap.
-    return Change(before, after, was, now, code.get((before.version, after.version), CodeChanges()))
+    return FactChange(before, after, was, now, code.get((before.version, after.version), CodeChanges()))
 
 
 def _other_build(finding: Finding, other: Finding) -> Finding:
@@ -103,7 +103,7 @@ def _other_build(finding: Finding, other: Finding) -> Finding:
     return finding
 
 
-def _lasting(steps: list[Change]) -> set[int]:
+def _lasting(steps: list[FactChange]) -> set[int]:
     findings = [steps[0].old, *(step.new for step in steps)]
     lasting, index = set(), 0
     while (index := max(at for at, each in enumerate(findings) if agree(each, findings[index]))) < len(steps):

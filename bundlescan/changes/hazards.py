@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from bundlescan.changes.subjects import UNKNOWN, Context, Fields, Subject, holds, own_fields
-from bundlescan.changes.timeline import Span, Timeline, Track
+from bundlescan.changes.timeline import Stint, Timeline, Track
 from bundlescan.model.report import Hazard, Verdict
 from bundlescan.rulebook import LOOP_CAPS, Rulebook
 from bundlescan.rulebook.fact_rules import LISTS, HazardRule, Split
@@ -19,11 +19,11 @@ Members = dict[Track, Subject]
 type Standing = Literal["new", "old", "uncertain", "advisory", "gone"]
 
 
-class Candidate(Struct):
+class HazardCandidate(Struct):
     """A span that is watched, or that a rule may hold for."""
 
     track: Track
-    span: Span
+    span: Stint
     fields: Fields
     rules: list[HazardRule]
 
@@ -94,7 +94,7 @@ def find_hazards(
     return sorted(hazards, key=lambda hazard: (not hazard.fails, hazard.last != final, -hazard.severity, hazard.facts))
 
 
-def _candidates(timeline: Timeline, rules: Rulebook) -> Iterator[Candidate]:
+def _candidates(timeline: Timeline, rules: Rulebook) -> Iterator[HazardCandidate]:
     for track, span in timeline.spans():
         finding = timeline.finding(span, span.last)
         if finding.public or finding.loop:
@@ -102,10 +102,10 @@ def _candidates(timeline: Timeline, rules: Rulebook) -> Iterator[Candidate]:
             applying = (rule for rule in rules.hazards if finding.public or rule.uncertain)
             possible = [rule for rule in applying if holds(rule.when, fields) is not False]
             if possible or fields["topic"]:
-                yield Candidate(track, span, fields, possible)
+                yield HazardCandidate(track, span, fields, possible)
 
 
-def _periods(timeline: Timeline, candidates: list[Candidate]) -> Iterator[tuple[int, int]]:
+def _periods(timeline: Timeline, candidates: list[HazardCandidate]) -> Iterator[tuple[int, int]]:
     """The stretches of releases in which nothing changes that a rule can see."""
     ends = {timeline.end, *(each.span.last for each in candidates), *(each.span.first - 1 for each in candidates)}
     claims = [

@@ -10,7 +10,7 @@ from bundlescan.changes.identity import names_of
 from bundlescan.changes.values import is_off
 from bundlescan.model.facts import CallCount, Finding, Location, Mention
 from bundlescan.rulebook import Rulebook
-from bundlescan.rulebook.fact_rules import Comparison, Condition, Field
+from bundlescan.rulebook.fact_rules import Condition, Field, FieldTest
 
 UNKNOWN = "unknown"
 Fields = dict[str, str]
@@ -100,7 +100,7 @@ def holds(conditions: Mapping[Field, Condition], fields: Fields) -> bool | None:
         text = fields.get(field, UNKNOWN)
         if text == UNKNOWN and not _among(UNKNOWN, condition):
             answer = None
-        elif not (_compares(text, condition) if type(condition) is Comparison else _among(text, condition)):
+        elif not (_compares(text, condition) if type(condition) is FieldTest else _among(text, condition)):
             return False
     return answer
 
@@ -109,7 +109,7 @@ def _among(text: str, wanted: Condition) -> bool:
     return text in wanted if type(wanted) is tuple else text == wanted
 
 
-def _compares(text: str, test: Comparison) -> bool:
+def _compares(text: str, test: FieldTest) -> bool:
     if _among(text, test.none_of) or (test.matches is not None and not re.search(test.matches, text)):
         return False
     if test.above is None and test.below is None:

@@ -21,14 +21,14 @@ def may_take(entry: EntryPoint | None, *options: str) -> bool:
     return reads(entry, *options) or any(option == "*" for option, _ in (entry.handoffs if entry else ()))
 
 
-class Surface:
+class ReleaseIndex:
     """The indexes are built on first use: most releases of a range are never asked."""
 
     def __init__(self, release: ReleaseFacts) -> None:
         self.release = release
         self.version = release.version
 
-    def entry_point(self, finding: Finding, home: Surface) -> EntryPoint | None:
+    def entry_point(self, finding: Finding, home: ReleaseIndex) -> EntryPoint | None:
         """This release's entry point for a finding of the release `home`."""
         if found := self._entry_point_at(portable_names(finding), finding.subpath):
             return found
@@ -54,7 +54,7 @@ class Surface:
             (each for each in self.siblings(finding) if each.public and closeness(each, finding) in (0, 1)), None
         )
 
-    def find(self, finding: Finding, home: Surface) -> Finding | None:
+    def find(self, finding: Finding, home: ReleaseIndex) -> Finding | None:
         """This release's finding of the same fact. One that `home` has under that very name is another fact."""
         named = (each for name in names_of(finding) for each in self._findings.get(name, ()))
         ranked = [(rank, each) for each in named if (rank := closeness(each, finding)) is not None]
@@ -66,7 +66,7 @@ class Surface:
         others = (other for name in portable_names(finding) for other in self._findings.get(name, ()))
         return any(each.public and closeness(each, finding) in (0, 1, 2) and same(each, finding) for each in others)
 
-    def may_hide(self, finding: Finding, home: Surface) -> bool:
+    def may_hide(self, finding: Finding, home: ReleaseIndex) -> bool:
         """Whether a gap could be why this release lacks a finding that `home` has."""
         if not self.release.gaps:
             return False

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from bundlescan.changes.identity import CLOSENESSES, Clue, clues, plain_id
-from bundlescan.changes.surface import Surface
+from bundlescan.changes.surface import ReleaseIndex
 from bundlescan.model.facts import Finding, ReleaseFacts
 
 type State = tuple[Hashable, ...]
@@ -20,7 +20,7 @@ _state_of = attrgetter(
 _PLACEHOLDER = re.compile(r"(arg\d+|[\w$]{1,2})(\.|$)")
 
 
-class Span(Struct, eq=False):
+class Stint(Struct, eq=False):
     """Neighbouring releases, by index, in which a finding only moved."""
 
     state: State
@@ -31,14 +31,14 @@ class Span(Struct, eq=False):
 class Track(Struct, eq=False):
     """One fact through all releases."""
 
-    spans: list[Span]
+    spans: list[Stint]
     id: str = ""
     option: str | None = None
 
 
 class Timeline:
     def __init__(self, releases: Sequence[ReleaseFacts]) -> None:
-        self.surfaces = [Surface(release) for release in releases]
+        self.surfaces = [ReleaseIndex(release) for release in releases]
         self.end = len(releases) - 1
         self.tracks: list[Track] = []
         self._places: list[dict[State, int]] = []
@@ -56,7 +56,7 @@ class Timeline:
             self._places.append(places)
         self._name_tracks()
 
-    def finding(self, span: Span, index: int) -> Finding:
+    def finding(self, span: Stint, index: int) -> Finding:
         return self.surfaces[index].release.findings[self._places[index][span.state]]
 
     def latest(self, track: Track) -> Finding:
@@ -73,11 +73,11 @@ class Timeline:
         for closeness in range(CLOSENESSES if index else 0):
             for state in fresh:
                 if state not in self._live and (track := self._idle_track(known_as[state][closeness], index)):
-                    track.spans.append(Span(state, index, self.end))
+                    track.spans.append(Stint(state, index, self.end))
                     self._live[state] = track
         for state in fresh:
             if state not in self._live:
-                self._live[state] = Track([Span(state, index, self.end)])
+                self._live[state] = Track([Stint(state, index, self.end)])
                 self.tracks.append(self._live[state])
             if index < self.end:
                 for level in known_as[state]:
@@ -114,5 +114,5 @@ class Timeline:
             taken[base] += 1
             track.id = base if taken[base] == 1 else f"{base}#{taken[base]}"
 
-    def spans(self) -> Iterator[tuple[Track, Span]]:
+    def spans(self) -> Iterator[tuple[Track, Stint]]:
         return ((track, span) for track in self.tracks for span in track.spans)

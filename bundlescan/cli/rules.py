@@ -27,7 +27,7 @@ _format_option = click.option(
 )
 
 
-class _Summary(TypedDict):
+class _ListedRule(TypedDict):
     id: str
     kind: str
     built_in: bool
@@ -53,7 +53,9 @@ def list_rules(format: str, **options: Unpack[Options]) -> None:
     book = api.load_rules(**options)
     listed = [_summary(book, rule) for rule in sorted(book.all, key=lambda rule: (rule.kind, rule.id))]
     listed += [
-        _Summary(id=rule.id, kind="verdict", built_in=True, explanation=rule.explanation, advice="", level=rule.level)
+        _ListedRule(
+            id=rule.id, kind="verdict", built_in=True, explanation=rule.explanation, advice="", level=rule.level
+        )
         for rule in _verdict_rules().values()
     ]
     if format == "json":
@@ -112,8 +114,8 @@ def test_rules(chosen: tuple[str, ...], rules: tuple[Path, ...], config: Path | 
     return 1 if failed else 0
 
 
-def _summary(book: Rulebook, rule: Rule) -> _Summary:
-    return _Summary(
+def _summary(book: Rulebook, rule: Rule) -> _ListedRule:
+    return _ListedRule(
         id=rule.id,
         kind=rule.kind,
         built_in=book.is_built_in(rule),

@@ -65,7 +65,7 @@ class Config(Struct, frozen=True):
         return any(fnmatchcase(package, pattern) for pattern in self.skip)
 
 
-class _Document(Struct, rename="kebab"):
+class _ConfigFile(Struct, rename="kebab"):
     fail_on: list[str] | str | None = None
     skip: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -87,12 +87,12 @@ def load_config(path: Path | None = None, start: Path = Path()) -> Config:
 def parse_config(data: bytes, path: Path) -> Config:
     try:
         table = tomllib.loads(data.decode("utf-8-sig"))
-        _check_keys(table, _Document)
+        _check_keys(table, _ConfigFile)
         for entry in table["accept"] if isinstance(table.get("accept"), list) else ():
             if isinstance(entry, dict):
                 _check_keys(entry, Acceptance)
                 entry.update({side: _as_javascript(entry[side]) for side in ("old", "new") if side in entry})
-        document = msgspec.convert(table, _Document)
+        document = msgspec.convert(table, _ConfigFile)
         for acceptance in document.accept:
             _check_acceptance(acceptance)
     except UnicodeDecodeError as error:
@@ -163,7 +163,7 @@ def _check_keys(table: Mapping[str, Any], shape: type[Struct]) -> None:
     for key in table:
         if key in known:
             continue
-        if shape is Acceptance and key in _Document.__struct_encode_fields__:
+        if shape is Acceptance and key in _ConfigFile.__struct_encode_fields__:
             raise ValueError(f"`{key}` stands inside an [[accept]] entry: move it above the first one")
         from difflib import get_close_matches
 

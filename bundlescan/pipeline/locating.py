@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bundlescan.changes.changelog import quote, quote_about
-from bundlescan.changes.surface import Surface
+from bundlescan.changes.surface import ReleaseIndex
 from bundlescan.changes.values import agree
 from bundlescan.errors import UnavailableError
 from bundlescan.model.report import Drift, Edit, PackageReport
@@ -19,7 +19,7 @@ from bundlescan.pipeline.sources import Source
 _MAX_UNREADABLE = 3
 
 
-class _Search(Struct):
+class _Bisection(Struct):
     """Looks for the first release that has the change."""
 
     change: Drift | Edit
@@ -66,10 +66,10 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
     searches = [search for comparison, report in scanned for search in _searches(library, comparison, report)]
 
     @cache
-    def surface(source: Source) -> Surface:
-        return Surface(library.facts(source))
+    def surface(source: Source) -> ReleaseIndex:
+        return ReleaseIndex(library.facts(source))
 
-    def source_of(search: _Search, version: str) -> Source:
+    def source_of(search: _Bisection, version: str) -> Source:
         """To be analysed for the same exports as the bump itself."""
         if version == search.newer.version:
             return search.newer
@@ -92,7 +92,7 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
         change.changelog = _quoted(surface(source_of(search, found)).release.changelog, change)
 
 
-def _searches(library: Library, comparison: Comparison, report: PackageReport) -> Iterator[_Search]:
+def _searches(library: Library, comparison: Comparison, report: PackageReport) -> Iterator[_Bisection]:
     try:
         published = library.registry.packument(comparison.name).versions
     except UnavailableError:
@@ -104,10 +104,10 @@ def _searches(library: Library, comparison: Comparison, report: PackageReport) -
         older, newer = sorted((change.from_version, change.to_version), key=sort_key)
         if older in sources and newer in sources and not sources[newer].label:
             inner = [v for v in between(published, older, newer, library.settings.pre) if v not in (older, newer)]
-            yield _Search(change, comparison, sources[older], sources[newer], [older, *inner, newer])
+            yield _Bisection(change, comparison, sources[older], sources[newer], [older, *inner, newer])
 
 
-def _has_drift(drift: Drift, probe: Surface, older: Surface, newer: Surface) -> bool | None:
+def _has_drift(drift: Drift, probe: ReleaseIndex, older: ReleaseIndex, newer: ReleaseIndex) -> bool | None:
     """Whether the fact is in the probe as it is in the newer release. None when a gap hides it."""
     start, goal = (drift.old, drift.new) if newer.version == drift.to_version else (drift.new, drift.old)
     known, home = (goal, newer) if goal else (drift.finding, older)

@@ -1,6 +1,6 @@
 """The verdict on a default that both releases have."""
 
-from bundlescan.changes.change import Change
+from bundlescan.changes.change import FactChange
 from bundlescan.changes.values import differ_only_in_literals, is_code, is_off, literals_in
 from bundlescan.model.facts import OTHERWISE
 from bundlescan.model.report import RowChange
@@ -94,7 +94,7 @@ INTERNAL_CHANGED = VerdictRule(
 )
 
 
-def judge_changed(change: Change, topic: str | None) -> Verdict:
+def judge_changed(change: FactChange, topic: str | None) -> Verdict:
     old, new = change.old, change.new
     assert old and new
     if not (old.public or new.public or (not old.computed and not new.computed and change.is_reached)):

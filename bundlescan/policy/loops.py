@@ -8,11 +8,11 @@ from bundlescan.model.code import Precedent
 from bundlescan.model.facts import LOGIC, Finding
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy import absences
-from bundlescan.policy.rule import Example, VerdictRule, swap
+from bundlescan.policy.rule import ChangeExample, VerdictRule, swap
 from bundlescan.rulebook import LOOP_CAPS
 
 
-def _agent(test: str = "step < maxSteps", keep: str = "messages.push(reply)") -> Example:
+def _agent(test: str = "step < maxSteps", keep: str = "messages.push(reply)") -> ChangeExample:
     return swap(f"""export async function run({{ model, messages, maxSteps = 5 }}) {{
   for (let step = 0; {test}; step++) {{
     const reply = await model.doGenerate({{ messages }})

@@ -3,14 +3,14 @@
 import json
 import shlex
 
-from bundlescan.changes.change import Change
+from bundlescan.changes.change import FactChange
 from bundlescan.changes.values import is_whole
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Fact, Hazard
 from bundlescan.model.verdict import NextStep
 
 
-def next_step(fact: Fact, change: Change) -> NextStep:
+def next_step(fact: Fact, change: FactChange) -> NextStep:
     return NextStep(_keep(change), accept_command(fact.id.partition(":")[2]))
 
 
@@ -22,7 +22,7 @@ def accept_command(name: str) -> str:
     return f"bundlescan accept {shlex.quote(name)}"
 
 
-def _keep(change: Change) -> str | None:
+def _keep(change: FactChange) -> str | None:
     """None where a caller cannot set the option, or the old value cannot be written down."""
     finding, old, absence = change.finding, change.old, change.absence
     if finding.kind != "default" or not finding.option or not finding.public:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from bundlescan.changes.causes import Grouping, causes_of
-from bundlescan.changes.change import Change
+from bundlescan.changes.change import FactChange
 from bundlescan.changes.changelog import is_next_patch, quote
 from bundlescan.changes.hazards import find_hazards
 from bundlescan.changes.package import compare
@@ -66,7 +66,7 @@ def judge(
     return report
 
 
-def _drift(fact: Fact, step: Change, verdict: Verdict, fail_on: frozenset[str]) -> Drift:
+def _drift(fact: Fact, step: FactChange, verdict: Verdict, fail_on: frozenset[str]) -> Drift:
     old, new, is_shown = step.before.version, step.after.version, verdict.level != "quiet"
     entry = step.after.release.changelog if is_shown or step.finding.public else None
     return Drift(

@@ -1,6 +1,6 @@
 """The verdicts on one fact's changes. A range is judged by its two ends."""
 
-from bundlescan.changes.change import Change
+from bundlescan.changes.change import FactChange
 from bundlescan.changes.drift import Course
 from bundlescan.model.verdict import Verdict, is_at_least
 from bundlescan.policy import absences, defaults, loops
@@ -60,7 +60,7 @@ def _missed_failure(course: Course, rules: Rulebook) -> Verdict | None:
     return verdict if is_at_least(verdict.level, "fail") else None
 
 
-def _judge(change: Change, rules: Rulebook) -> Verdict:
+def _judge(change: FactChange, rules: Rulebook) -> Verdict:
     finding, absence, appears = change.finding, change.absence, change.old is None
     if finding.kind == "default" and (stamp := judge_stamp(change, rules)):
         return stamp

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.model.verdict import Usage, Verdict
-from bundlescan.policy.rule import Example, VerdictRule, swap
+from bundlescan.policy.rule import ChangeExample, VerdictRule, swap
 
 type LoadedBy = Literal["production", "tests", "tools", "nothing"]
 """The most important part of a project that can load a package."""
@@ -35,7 +35,7 @@ class Touch(Struct, frozen=True):
     in_production: bool = True
 
 
-def _example(app: str, option: str = "timeout", file: str = "app.js") -> Example:
+def _example(app: str, option: str = "timeout", file: str = "app.js") -> ChangeExample:
     package = f"export function ask({{ {option} = «5000|1000» }} = {{}}) {{ return send({option}); }}"
     return replace(swap(package, app=f'import {{ ask }} from "pkg";\n{app}'), app_file=file)
 

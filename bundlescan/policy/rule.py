@@ -7,7 +7,7 @@ from msgspec import Struct
 from bundlescan.model.verdict import Level, Verdict
 
 
-class Example(Struct, frozen=True):
+class ChangeExample(Struct, frozen=True):
     """A package's index.js before and after a change that gets the verdict. The tests run every example."""
 
     old: str
@@ -25,10 +25,10 @@ class Example(Struct, frozen=True):
         return package + ([f"  // {self.app_file}", *(f"  {x}" for x in self.app.splitlines())] if self.app else [])
 
 
-def swap(code: str, app: str | None = None) -> Example:
+def swap(code: str, app: str | None = None) -> ChangeExample:
     """An example from one text, in which `«old|new»` marks each difference."""
     old, new = (re.sub(r"«(.*?)\|(.*?)»", side, code, flags=re.S) for side in (r"\1", r"\2"))
-    return Example(old, new, app)
+    return ChangeExample(old, new, app)
 
 
 class VerdictRule(Struct, frozen=True):
@@ -40,7 +40,7 @@ class VerdictRule(Struct, frozen=True):
     """What a report prints. A `{name}` in it is filled from the call's keywords."""
     explanation: str
     """A sentence or two for `rules show` and docs/drift.md."""
-    example: Example | None = None
+    example: ChangeExample | None = None
 
     def __call__(self, **details: object) -> Verdict:
         return Verdict(self.id, self.level, self.reason.format(**details))

@@ -1,6 +1,6 @@
 """Values that change without changing what a caller's code does: versions, user agents and texts for people."""
 
-from bundlescan.changes.change import Change
+from bundlescan.changes.change import FactChange
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
 from bundlescan.rulebook import OWN_VERSIONS, Rulebook
@@ -29,7 +29,7 @@ STAMP_TO_REVIEW = VerdictRule(
 )
 
 
-def judge_stamp(change: Change, rules: Rulebook) -> Verdict | None:
+def judge_stamp(change: FactChange, rules: Rulebook) -> Verdict | None:
     finding = change.finding
     values = [side.value for side in (change.old, change.new) if side]
     name = finding.option or finding.owner
@@ -43,7 +43,7 @@ def judge_stamp(change: Change, rules: Rulebook) -> Verdict | None:
     return STAMP_TO_REVIEW() if rule.review or is_doubtful else STAMP(rule=rule.id)
 
 
-def _follows_the_release(change: Change) -> bool:
+def _follows_the_release(change: FactChange) -> bool:
     was, now = change.before.version, change.after.version
     if not (change.old and change.new) or was == now:
         return False

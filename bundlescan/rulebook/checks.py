@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule
-from bundlescan.rulebook.fact_rules import LISTS, Comparison, Field, HazardRule, WatchRule, WordsRule
+from bundlescan.rulebook.fact_rules import LISTS, Field, FieldTest, HazardRule, WatchRule, WordsRule
 from bundlescan.rulebook.library_rules import LibraryRule
 
 KeyPath = Sequence[str | int]
@@ -108,7 +108,7 @@ def _hazard_problems(rule: HazardRule) -> Iterator[Problem]:
     if not rule.when:
         yield Problem(["when"], "`when` needs at least one condition")
     for field, condition in rule.when.items():
-        if isinstance(condition, Comparison) and condition.matches:
+        if isinstance(condition, FieldTest) and condition.matches:
             yield from _regex_problems(["when", field, "matches"], condition.matches)
     fields = (*get_args(Field), *LISTS)
     yield from _template_problems(["message"], rule.message, (*fields, "sides") if rule.split else fields)

@@ -8,7 +8,7 @@ from bundlescan.model.facts import Kind
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.checks import Problem
 from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule
-from bundlescan.rulebook.fact_rules import Comparison, Condition, Field, HazardRule, WatchRule
+from bundlescan.rulebook.fact_rules import Condition, Field, FieldTest, HazardRule, WatchRule
 
 _FLAGS: tuple[Field, ...] = ("computed", "positional", "conditional", "off", "exact_count", "tools_run_on_last_step")
 _VALUES: dict[Field, Collection[str]] = {
@@ -50,7 +50,7 @@ def _reasons(rule: Rule, topics: Collection[str]) -> Iterator[tuple[list[str], s
 
 
 def _unmet(condition: Condition, allowed: Collection[str] | None) -> str | None:
-    if isinstance(condition, Comparison):
+    if isinstance(condition, FieldTest):
         low, high = condition.above, condition.below
         is_empty = low is not None and high is not None and low >= high
         return f"cannot be above {low:g} and below {high:g}" if is_empty else None

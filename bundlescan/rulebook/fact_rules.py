@@ -100,14 +100,14 @@ LISTS = {"owners": "owner", "options": "option"}
 """Placeholders for several facts at once. Facts whose texts differ only in these make one hazard."""
 
 
-class Comparison(Struct, frozen=True, forbid_unknown_fields=True, rename={"none_of": "not"}):
+class FieldTest(Struct, frozen=True, forbid_unknown_fields=True, rename={"none_of": "not"}):
     none_of: str | tuple[str, ...] = ()
     above: float | None = None
     below: float | None = None
     matches: str | None = None
 
 
-Condition = str | tuple[str, ...] | Comparison
+Condition = str | tuple[str, ...] | FieldTest
 """The text that a field must have, a list of such texts, or a comparison."""
 
 Setting = Literal["omitted", "null", "zero", "one", "above-one", "other"]

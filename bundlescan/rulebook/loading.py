@@ -9,12 +9,10 @@ import xxhash
 from bundlescan.errors import UsageError
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.book import BUILT_IN, Rulebook
-from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule
-from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, WordsRule
-from bundlescan.rulebook.library_rules import LibraryRule
+from bundlescan.rulebook.fact_rules import WatchRule
+from bundlescan.rulebook.kinds import AnyRule
 from bundlescan.runtime.cache import Cache, code_digest
 
-AnyRule = PatternRule | HelperRule | CallRule | LibraryRule | EditRule | WordsRule | WatchRule | HazardRule
 MAX_FILE_BYTES = 1 << 20
 
 

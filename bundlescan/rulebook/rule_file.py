@@ -15,14 +15,14 @@ from bundlescan.rulebook.base import Example, Examples, Rule
 from bundlescan.rulebook.checks import KeyPath, problems, unmet_requirement
 from bundlescan.rulebook.code_rules import CallRole, EditWord, HelperBody, HelperRole
 from bundlescan.rulebook.dead_rules import dead_ends
-from bundlescan.rulebook.fact_rules import Advice, Comparison, Evidence, Field, Meaning, Reliance, Setting, Split
+from bundlescan.rulebook.fact_rules import Advice, Evidence, Field, FieldTest, Meaning, Reliance, Setting, Split
+from bundlescan.rulebook.kinds import AnyRule
 from bundlescan.rulebook.library_rules import LibraryRole, SchemaRole
-from bundlescan.rulebook.loading import AnyRule
 
 # Every scalar is read as text, so that `0`, `null` and `true` mean what they mean in JavaScript.
 _Loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _KINDS: dict[str, type[Rule]] = {kind.__struct_config__.tag: kind for kind in get_args(AnyRule)}
-_PARTS = (Example, Examples, HelperBody, Comparison, Advice, Reliance, Split)
+_PARTS = (Example, Examples, HelperBody, FieldTest, Advice, Reliance, Split)
 _CHOICES = {
     key: get_args(choices)
     for key, choices in {
