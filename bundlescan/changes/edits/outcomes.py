@@ -54,7 +54,9 @@ def contrast(
             found.has_idle_code |= any(kind == "call" for kind, _, _ in idle)
             for detail in (each for each in differing if each.kind in _EFFECTS and each not in paired):
                 is_old_code = detail.key in idle and detail.key in known and detail.piece not in plain.callers
-                if is_old_code and _is_up_to(inquiry, plain, detail, option):
+                # A place that the other release fills too, in other words, is no code that stopped running.
+                is_filled = detail.kind != "call" and any(each.key[:2] == detail.key[:2] for each in running)
+                if is_old_code and not is_filled and _is_up_to(inquiry, plain, detail, option):
                     found.stranded.append(detail)
                 elif detail.key not in known or detail.key in idle or _depends_on(detail, option):
                     found.extra.append(detail)
