@@ -101,7 +101,8 @@ STAYS = VerdictRule(
     "stays-elsewhere",
     "quiet",
     "both releases have it, under another name or subpath",
-    "The same default stands in both releases, and only the name or subpath that leads to it differs.",
+    "The same default stands in both releases, and only the name or subpath that leads to it differs, as when a "
+    "bundler gives `./edge` its own copy of a function.",
 )
 NEW_EXPORT = VerdictRule(
     "new-export",

@@ -104,6 +104,7 @@ EDITED_VERSION_STAMP = VerdictRule(
     "review",
     "the version stamp `{name}` changed, which other code may test",
     "The packages of one family exchange this version. All its copies make one item.",
+    swap("export function model(id) { return make({ id, specificationVersion: '«v2|v3»' }) }"),
 )
 UNDONE = VerdictRule(
     "edit-undone",

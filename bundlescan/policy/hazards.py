@@ -2,13 +2,16 @@
 
 from bundlescan.changes.hazards import Standing
 from bundlescan.model.verdict import Verdict
-from bundlescan.policy.rule import VerdictRule
+from bundlescan.policy.rule import VerdictRule, swap
 
 NEW = VerdictRule(
     "hazard-new",
     "fail",
     "the hazard is new on an existing entry point",
     "The last release has a hazard that the first does not have, on an entry point that both export.",
+    swap("""export async function run({ model, messages, maxSteps = «5|Infinity» }) {
+  for (let step = 0; step < maxSteps; step++) messages.push(await model.doGenerate({ messages }))
+}"""),
 )
 REFUSED = VerdictRule(
     "hazard-refused",

@@ -22,6 +22,12 @@ def _agent(test: str = "step < maxSteps", keep: str = "messages.push(reply)") ->
 }}""")
 
 
+def _replacing(body: str, *, appears: bool) -> ChangeExample:
+    agent = _agent().old
+    plain = f"{agent.splitlines()[0]}\n  {body}\n}}"
+    return ChangeExample(plain, agent) if appears else ChangeExample(agent, plain)
+
+
 COUNT_CHANGED = VerdictRule(
     "loop-count-changed",
     "fail",
@@ -48,24 +54,28 @@ LOOP_ADDED = VerdictRule(
     "fail",
     "an existing entry point gained an agent loop",
     "A function that both releases export now calls the model in a loop.",
+    _replacing("return messages", appears=True),
 )
 LOOP_REMOVED = VerdictRule(
     "loop-removed",
     "fail",
     "the agent loop is gone",
     "A function that both releases export had an agent loop. The loop's code is gone, and no other loop was found.",
+    _replacing("return messages", appears=False),
 )
 RESPELLED = VerdictRule(
     "loop-respelled",
     "review",
     "the loop is written differently, with the same number of model calls",
     "The counts are equal, and the meanings of the two predicates cannot be compared.",
+    _agent(test="«step < maxSteps|step + 1 <= maxSteps»"),
 )
 HALF_KNOWN = VerdictRule(
     "loop-half-known",
     "review",
     "{what} is known in one release only",
     "A count or the handling of the history was understood in one release and not in the other.",
+    _agent(test="step < «maxSteps|limitOf(maxSteps)»"),
 )
 NEWLY_OFFERED = VerdictRule(
     "loop-newly-offered",
@@ -91,10 +101,12 @@ def judge_changed(old: Finding, new: Finding) -> Verdict:
     for (was, now), cap in zip(counts, ("left out", "at 0", "at null"), strict=True):
         if was != now and "unknown" not in (was, now):
             return COUNT_CHANGED(cap=cap, was=was, now=now)
-    if same_value(old, new):
+    if same_value(old, new) or old.public != new.public:
         return HALF_KNOWN(what="the number of model calls")
     was_logic, now_logic = ((each.meaning or "").rpartition(LOGIC)[2] for each in (old, new))
-    return MEANING_CHANGED() if was_logic and now_logic and was_logic != now_logic else RESPELLED()
+    if was_logic and now_logic and was_logic != now_logic:
+        return MEANING_CHANGED()
+    return RESPELLED() if old.loop.max_calls == new.loop.max_calls else HALF_KNOWN(what="the number of model calls")
 
 
 def judge_absent(absence: Absence, precedent: Precedent, *, appears: bool) -> Verdict:

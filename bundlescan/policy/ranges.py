@@ -18,7 +18,7 @@ NOT_AT_THE_START = VerdictRule(
     "not-at-the-start",
     "quiet",
     "{step}; the first release of the range does not have this export",
-    "Code that was written against the first release does not use it.",
+    "A function comes in 1.1 and its default changes in 1.2. Code that was written against 1.0 does not use it.",
 )
 ADDS_UP = VerdictRule(
     "adds-up",
