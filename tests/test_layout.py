@@ -1,6 +1,7 @@
 """Data flows one way: a stage imports only from those before it."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,13 @@ def test_every_module_belongs_to_a_stage():
 def test_only_the_front_end_sees_a_syntax_tree(stage):
     names = [name for path in MODULES if stage_of(path) == stage for name in imported(path)]
     assert [name for name in names if name.startswith("tree_sitter")] == []
+
+
+def test_no_file_imports_in_a_circle():
+    files = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in MODULES}
+    files = {name.removesuffix(".__init__"): path for name, path in files.items()}
+    targets = {
+        name: {each if each in files else each.rpartition(".")[0] for each in imported(path)} - {name}
+        for name, path in files.items()
+    }
+    assert len([*TopologicalSorter(targets).static_order()]) >= len(files)

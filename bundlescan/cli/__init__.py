@@ -1,7 +1,5 @@
 """The command line. Whatever goes wrong ends in one message and an exit code that cannot be taken for a verdict."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,15 +10,14 @@ import click
 from bundlescan.cli.commands import bundlescan
 from bundlescan.cli.output import say
 from bundlescan.errors import BundlescanError, UnavailableError, UsageError
-from bundlescan.runtime.memory import is_out_of_memory
+from bundlescan.runtime.memory import is_out_of_memory, live_for_one_command
 
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    if arguments is None:  # The process is this command's, and nearly all that it makes lives until it ends.
-        gc.set_threshold(2_000_000)
-        atexit.register(gc.freeze)
+    if arguments is None:
+        live_for_one_command()
     sys.exit(_run(arguments))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -24,9 +23,8 @@ from bundlescan.runtime.cache import Cache, code_digest
 from bundlescan.runtime.threads import in_parallel
 lazy from bundlescan.pipeline.analyst import Analyst
 lazy from bundlescan.pipeline.batch import Batches, default_jobs
-
-if TYPE_CHECKING:
-    from bundlescan.rulebook import Rulebook
+lazy from bundlescan.policy.package import judge
+lazy from bundlescan.rulebook import Rulebook
 
 _FACTS = "release-facts"
 _CHANGES = "code-changes"
@@ -159,8 +157,6 @@ class Library:
         return result
 
     def compare(self, comparison: Comparison, releases: Sequence[ReleaseFacts]) -> PackageReport:
-        from bundlescan.policy.package import judge
-
         self.prepare((), comparison.steps)
         code, gaps = {}, []
         for old, new in comparison.steps:

@@ -12,6 +12,7 @@ from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.base import Example, Rule
 from bundlescan.rulebook.code_rules import CallRule, EditRule, PatternRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, WordsRule, words_of
+lazy from bundlescan.analyses import Analyzer
 
 ABSENT = "absent"
 _MANIFEST = {"name": "example", "version": "1.0.0", "main": "index.js"}
@@ -57,8 +58,6 @@ def _problems(rules: Rulebook, rule: Rule, example: Example | str, *, should_mat
 
 
 def _scan(rules: Rulebook, example: Example) -> PackageReport:
-    from bundlescan.analyses import Analyzer
-
     files = {"index.js": example.code.encode(), "README.md": example.docs.encode()}
     release = Release("example", "1.0.0", _MANIFEST, files)
     return judge(release.name, [annotate(Analyzer(rules).analyze(release), release, rules)], rules)

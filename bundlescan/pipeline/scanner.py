@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -12,14 +11,17 @@ from bundlescan.model.facts import Gap, Location, ReleaseFacts
 from bundlescan.model.report import PackageReport
 from bundlescan.pipeline.settings import Bump, Pin, Settings
 lazy from bundlescan.inputs.spec import Spec, parse_spec
-
-if TYPE_CHECKING:
-    from bundlescan.model.release import Release
-    from bundlescan.npm.packument import Packument
-    from bundlescan.pipeline.library import Comparison, Library
-    from bundlescan.pipeline.sources import Source
-    from bundlescan.rulebook import Rulebook
-    from bundlescan.runtime.cache import Cache
+lazy from bundlescan.model.release import Release
+lazy from bundlescan.npm.packument import Packument
+lazy from bundlescan.npm.registry import NoSuchPackageError
+lazy from bundlescan.npm.selection import pick, select
+lazy from bundlescan.pipeline.excerpts import excerpts_from, places_to_show
+lazy from bundlescan.pipeline.following import followed
+lazy from bundlescan.pipeline.library import Comparison, Library
+lazy from bundlescan.pipeline.locating import locate
+lazy from bundlescan.pipeline.sources import Source, fetch, is_local, local_source
+lazy from bundlescan.rulebook import Rulebook, load_rules
+lazy from bundlescan.runtime.cache import Cache
 
 
 class Scanner:
@@ -31,20 +33,14 @@ class Scanner:
 
     @cached_property
     def cache(self) -> Cache:
-        from bundlescan.runtime.cache import Cache
-
         return Cache(self.settings.cache_dir)
 
     @cached_property
     def rules(self) -> Rulebook:
-        from bundlescan.rulebook import load_rules
-
         return load_rules(self.settings.rule_dirs, store=self.cache)
 
     def scan(self, spec: str) -> PackageReport:
         """Raises UsageError for a wrong spec or one that names nothing. All that cannot be had is a gap."""
-        from bundlescan.npm.selection import select
-
         parsed = parse_spec(spec)
         try:
             versions = select(parsed, self._packument(parsed), self.settings.pre)
@@ -109,14 +105,10 @@ class Scanner:
     def locate(self, reports: Sequence[PackageReport]) -> None:
         """Sets `introduced_in` and `changelog` by bisecting the releases in between, where a change fails."""
         if failing := [report for report in reports if any(each.fails for each in (*report.drift, *report.edits))]:
-            from bundlescan.pipeline.locating import locate
-
             locate(self._library, [(self._comparison_of(report), report) for report in failing])
 
     def add_excerpts(self, report: PackageReport, places: Iterable[tuple[str, Location]] | None = None) -> None:
         """Adds the source around each (version, location); by default both sides of each drift, and hazard evidence."""
-        from bundlescan.pipeline.excerpts import excerpts_from, places_to_show
-
         wanted: dict[str, set[Location]] = {}
         present = {(excerpt.version, excerpt.location) for excerpt in report.excerpts}
         for version, location in set(places_to_show(report) if places is None else places) - present:
@@ -128,22 +120,15 @@ class Scanner:
 
     @cached_property
     def _library(self) -> Library:
-        from bundlescan.pipeline.library import Library
-
         return Library(self.settings, self.cache, self.rules)
 
     def _packument(self, spec: Spec) -> Packument:
-        from bundlescan.npm.registry import NoSuchPackageError
-
         try:
             return self._library.registry.packument(spec.name)
         except NoSuchPackageError as error:
             raise UsageError(str(error)) from None
 
     def _side(self, text: str) -> Source:
-        from bundlescan.npm.selection import pick
-        from bundlescan.pipeline.sources import Source, is_local, local_source
-
         if is_local(text):
             return local_source(text)
         spec = parse_spec(text)
@@ -156,8 +141,6 @@ class Scanner:
         return self._library.resolve([Pin(spec.name, version)])[0]
 
     def _open(self, source: Source) -> Release:
-        from bundlescan.pipeline.sources import fetch
-
         return fetch(self._library.registry, source).open()
 
     def _resolve(self, groups: list[list[Pin]]) -> list[list[Source]]:
@@ -181,9 +164,6 @@ class Scanner:
         return reports
 
     def _compare(self, groups: list[list[Source]]) -> list[PackageReport]:
-        from bundlescan.pipeline.following import followed
-        from bundlescan.pipeline.library import Comparison
-
         comparisons = [
             Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources)) for sources in groups
         ]
@@ -192,8 +172,6 @@ class Scanner:
         return reports
 
     def _comparison_of(self, report: PackageReport) -> Comparison:
-        from bundlescan.pipeline.library import Comparison
-
         return self._scanned.get((report.name, *report.versions)) or Comparison(
             report.name, tuple(self._library.resolve([Pin(report.name, version) for version in report.versions]))
         )

@@ -14,6 +14,7 @@ from bundlescan.npm.archive import as_release, read_files
 from bundlescan.npm.integrity import Integrity, integrity_of
 from bundlescan.npm.registry import Registry
 from bundlescan.pipeline.settings import Pin
+lazy from bundlescan.npm.folder import read_folder, read_limited
 
 
 class Source(Struct, frozen=True):
@@ -80,8 +81,6 @@ class Package(Struct, frozen=True):
     def open(self) -> Release:
         if isinstance(self.content, bytes):
             return as_release(read_files(self.content), self.name, self.version)
-        from bundlescan.npm.folder import read_folder
-
         return as_release(read_folder(self.content), self.name, self.version)
 
 
@@ -125,6 +124,4 @@ def local_source(text: str) -> Source:
 
 
 def _read_tarball(path: Path) -> bytes:
-    from bundlescan.npm.folder import read_limited
-
     return read_limited(path, limits.DOWNLOAD_BYTES)
