@@ -154,7 +154,7 @@ class Sources:
         """None stands for a key that is worked out."""
         if key is None:
             return _WRITES_ANY_KEY.search(text) is not None
-        return key.encode() in text and key.encode() in (*_WRITTEN.findall(text), *_DELETED.findall(text))
+        return key.encode() in text and key.encode() in _written_keys(text)
 
     @cached_property
     def _index(self) -> _Index:
@@ -162,6 +162,12 @@ class Sources:
         for path, text in self.files.items():
             index.add(path, scripts_in(path, text)[1], self.workspace.lead)
         return index
+
+
+@lru_cache(maxsize=256)
+def _written_keys(text: bytes) -> frozenset[bytes]:
+    """A large file is asked about many keys."""
+    return frozenset((*_WRITTEN.findall(text), *_DELETED.findall(text)))
 
 
 def imports_of(release: Release, subpaths: Collection[str]) -> dict[str, set[str]] | None:
