@@ -34,7 +34,7 @@ def until_set(frame: Frame) -> Constant:
         before = [frame.globals.lookup(frame.unit, name)]
     firsts = (each.first if type(each) is Changing else each for each in before)
     first = next((each for each in firsts if each not in (None, UNDEFINED)), UNDEFINED)
-    return first if not isinstance(first, Symbolic) and truth(first) else UNDEFINED
+    return first if not isinstance(first, Symbolic) and (truth(first) or first is False) else UNDEFINED
 
 
 def _fallbacks(this: Instance, key: str) -> Iterator[Value]:

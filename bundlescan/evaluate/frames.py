@@ -39,6 +39,7 @@ class Frame(ABC):
         "arguments",
         "body",
         "budget",
+        "fixed",
         "function",
         "globals",
         "load_depth",
@@ -59,6 +60,8 @@ class Frame(ABC):
         self.load_depth = 1
         """How many calls deep it runs while its module loads. 0 when it runs on what a caller gives."""
         self.values: dict[Slot, Value] = {}
+        self.fixed: tuple[Slot, ...] = ()
+        """The slots that `again` gave other values."""
         self.node: object = None
         """Its place in the call graph, once it has one."""
 
@@ -81,7 +84,7 @@ class Frame(ABC):
         """The same run with other values in some slots, for one pass of a loop. What comes before them is shared."""
         frame, first = copy(self), min(slot.index for slot in slots)
         frame.values = {slot: value for slot, value in self.values.items() if slot.index < first} | slots
-        frame.node = None
+        frame.fixed, frame.node = (*self.fixed, *slots), None
         return frame
 
     def results(self) -> list[Value]:

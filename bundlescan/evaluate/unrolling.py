@@ -11,6 +11,8 @@ MOST_PASSES = 120
 
 def filled(frame: Frame, term: FilledTerm) -> Value:
     """An object after the loop."""
+    if term.item in frame.fixed:
+        return frame.evaluate(term.before)  # A function that one pass makes reads the object that is being filled.
     items = _passes(frame, term)
     if items is None:
         return frame.evaluate(term.after)

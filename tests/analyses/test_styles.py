@@ -77,6 +77,12 @@ STYLES = {
         export function open(o) { const Made = extend(Base); return new Made(o) }""",
         {"open.size": "5"},
     ),
+    "methods that read the object that a loop puts them on": (
+        """export function go(o) { const made = start();
+        for (const type of ["json", "text"]) made[type] = (p) => use(p.size ?? 5, made[type](p)); return made }""",
+        {"go.json.size": "5", "go.text.size": "5"},
+    ),
+    "a switch that starts off": ("export class B { #on = false; on(x) { this.#on = x } }", {"B.on": "false"}),
     "a call that may give itself": (
         """const made = make(); function make() { return flag() ? made : other }
         export const go = (o) => made.run(o.size ?? 5)""",
