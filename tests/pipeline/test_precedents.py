@@ -67,3 +67,15 @@ def test_a_watched_default_that_was_hard_coded_in_its_place(registry, scanner):
 def test_a_constant_that_became_an_option(registry, scanner, old, new, level):
     before, after = (f"export function ask(o) {{ var _a; send(o.url, {{ {each} }}) }}" for each in (old, new))
     assert verdicts(registry, scanner, before, after) == [level]
+
+
+def test_a_default_that_made_a_call_conditional(registry, scanner):
+    code = "export function load(o) {{ const quiet = {}; if (o.debug || !quiet) log('loaded') }}"
+    assert verdicts(registry, scanner, code.format("o.quiet ?? true"), code.format("o.quiet")) == ["fail"]
+
+
+def test_a_new_parameter_that_shifts_the_others_replaces_nothing(registry, scanner):
+    code = "function walk(x, {0}sort) {{ {1}return walk(x.next, {0}sort) }}\n"
+    code += "export function print({{ x, {2}sort }}) {{ return walk(x, {0}sort) }}"
+    new = code.format("keepEmpty, ", "if (keepEmpty) mark(x); ", "keepEmpty = false, ")
+    assert "fail" not in verdicts(registry, scanner, code.format("", "", ""), new)

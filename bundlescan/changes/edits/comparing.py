@@ -55,11 +55,14 @@ def _changed(inquiry: Inquiry) -> Iterator[ChangedFunction]:
 
 
 def _has_changed(inquiry: Inquiry, delta: Delta) -> bool:
+    if delta.new.top.file.path.rpartition("/")[2] == "package.json":
+        return False  # Code loads it for the package's name and version.
     if inquiry.is_rebuilt:
         return bool(delta.replaced or delta.removed or delta.added or delta.redirected) and (
             delta.differs_in_words or bool(_clues(inquiry, delta))
         )
-    return not delta.is_empty or not has_the_same_tokens(delta.old, delta.new)
+    is_reordered = [each.key for each in delta.old_details] != [each.key for each in delta.new_details]
+    return not delta.is_empty or is_reordered or not has_the_same_tokens(delta.old, delta.new)
 
 
 def _does_something(inquiry: Inquiry, piece: Piece) -> bool:

@@ -41,10 +41,10 @@ class Delta:
         self.new_details = self._with_helpers(pairing.new, new, after)
         self.removed, self.added = [*self.old_details], [*self.new_details]
         self._cancel(self._in_context)
-        self._cancel(lambda side, each: (self._gist(side, each), side.condition(each)))
-        self.moved = self._cancel(lambda side, each: (self._gist(side, each), side.neighbours(each)))
+        self._cancel(lambda side, each: (self.gist(side, each), side.condition(each)))
+        self.moved = self._cancel(lambda side, each: (self.gist(side, each), side.neighbours(each)))
         """The same detail under another condition."""
-        self.moved += self._cancel(self._gist)
+        self.moved += self._cancel(self.gist)
         self.redirected = self._cancel(lambda side, each: (each.key, side.condition(each)))
         """The same detail, naming another function."""
         self._cancel(lambda _, each: each.key)
@@ -79,7 +79,7 @@ class Delta:
             side.neighbours(detail) if detail.kind in ("entry", "item") else None,
         )
 
-    def _gist(self, side: Side, detail: Detail) -> Hashable:
+    def gist(self, side: Side, detail: Detail) -> Hashable:
         return detail.kind, detail.place, detail.value, self._target(side, detail)
 
     def _target(self, side: Side, detail: Detail) -> Hashable:

@@ -163,7 +163,7 @@ class DetailReader:
         if type(method := held(term.callee)) is MemberTerm:
             if (holder := self._variables.get(id(held(method.target)))) and "." not in label:
                 label = f"{holder}.{label}"
-            self._walk(method.target, self._name_of(term.arguments[0]) if term.arguments else "")
+            self._receiver(method.target, term, callee)
         self._add("call", callee, "", term, term, label).target = self._sketch.target(self._fold(term.callee))
         first = self._fold(term.arguments[0]) if len(term.arguments) > 1 else None
         for position, argument in enumerate(term.arguments):
@@ -171,6 +171,15 @@ class DetailReader:
             is_keyed = position > 0 and type(first) is str and len(first) < 60
             place = f"{callee} {first if is_keyed else ''} {position}"
             self._value("argument", place, argument, term, str(first) if is_keyed else label)
+
+    def _receiver(self, receiver: Term, call: Invocation, callee: str) -> None:
+        """A list or a pattern is named after what it is asked about, as in `["stop"].includes(reason)`."""
+        name = self._name_of(call.arguments[0]) if call.arguments else ""
+        value = self._fold(receiver)
+        if type(value) is RegexTerm or type(self._sketch.target(value)) is Binding:
+            self._value("argument", f"{callee}  -1", receiver, call, name)
+        else:
+            self._walk(receiver, name)
 
     def _test(self, term: Term) -> None:
         term = held(term)

@@ -108,7 +108,7 @@ class Folding:
         if type(term) is MemberTerm:
             if self.options and (key := self.key_read(term)) in self.options:
                 return self.options[key or ""]
-            return UNDEFINED if self.options and self(term.target) is UNDEFINED else self._constant(term)
+            return UNDEFINED if self.options and _is_nullish(self(term.target)) else self._constant(term)
         if type(term) is GlobalTerm or type(term) is PriorTerm:
             return self._constant(term)
         if type(term) is ChoiceTerm:
@@ -118,7 +118,7 @@ class Folding:
             return self._unary(term)
         if type(term) is BinaryTerm:
             return _operated(term, self(term.left), self(term.right))
-        if type(term) is CallTerm and self.options and self(term.callee) is UNDEFINED:
+        if type(term) is CallTerm and self.options and _is_nullish(self(term.callee)):
             return UNDEFINED
         if type(term) is CallTerm and term.callee == _BOOLEAN and term.arguments:
             return term if (holds := self.holds(term.arguments[0])) is None else holds
@@ -199,6 +199,10 @@ class Folding:
             callee, depth = held(term.callee), min(depth, 3)
             parts = (*term.arguments[:2], callee.target if type(callee) is MemberTerm else None)
         return set().union(*(self.keys_in(part, depth - 1) for part in parts)) if depth > 0 else set()
+
+
+def _is_nullish(term: Term) -> bool:
+    return term is UNDEFINED or term is None
 
 
 def without_default(term: Term) -> Term:

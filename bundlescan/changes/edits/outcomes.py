@@ -1,15 +1,17 @@
 """Compares what two releases do when one option has a given value."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from msgspec import Struct
 
 from bundlescan.changes.edits.clues import Inquiry
 from bundlescan.changes.edits.deltas import Delta, DetailPair
 from bundlescan.changes.edits.details import Detail
-from bundlescan.changes.edits.sides import Assumption
+from bundlescan.changes.edits.folding import Folding
+from bundlescan.changes.edits.sides import Assumption, Side
 from bundlescan.ir.functions import guards
 
+_DEEDS = ("call", "entry", "write", "return", "throw")
 _EFFECTS = ("call", "argument", "entry", "item", "write", "operand", "return", "throw", "variable")
 
 
@@ -37,31 +39,56 @@ def contrast(
     found = Contrast()
     for plain in (each.whole for each in deltas):
         delta = plain.assuming(before, after)
-        anyway = {(old.key, new.key) for old, new in plain.replaced}
-        replaced = [(old, new) for old, new in delta.replaced if old.is_literal and new.is_literal]
-        replaced = [pair for pair in replaced if plain.callers.keys().isdisjoint(each.piece for each in pair)]
-        replaced = [pair for pair in replaced if "undefined" not in (pair[0].value, pair[1].value)]
-        replaced = [pair for pair in replaced if all(_is_up_to(inquiry, plain, each, option) for each in pair)]
-        found.replaced += [(old, new) for old, new in replaced if (old.key, new.key) not in anyway]
+        replaced = [pair for pair in delta.replaced if _is_a_new_contrast(inquiry, plain, pair, option)]
+        found.replaced += replaced
         for pair in delta.moved:
-            found.extra += [each for each in pair if each.kind in _EFFECTS and _is_decided_by(each, option)]
+            if pair[0].kind in _EFFECTS and any(_is_decided_by(each, option) for each in pair):
+                is_always = any(inquiry.side_of(each).condition(each) == "" for each in pair)
+                is_clear = (
+                    is_always
+                    and pair[0].kind in _DEEDS
+                    and all(_is_up_to(inquiry, plain, each, option) for each in pair)
+                )
+                (found.stranded if is_clear else found.extra).append(pair[1])
         paired = {each for pair in replaced for each in pair}
-        for differing, own, other, running in (
-            (delta.removed, plain.old_details, plain.new_details, delta.new_details),
-            (delta.added, plain.new_details, plain.old_details, delta.old_details),
+        for differing, own, idle in (
+            (delta.removed, plain.old_details, _idle(plain, inquiry.new, plain.new_details, after)),
+            (delta.added, plain.new_details, _idle(plain, inquiry.old, plain.old_details, before)),
         ):
-            known, idle = {each.key for each in own}, {each.key for each in other} - {each.key for each in running}
-            found.has_idle_code |= any(kind == "call" for kind, _, _ in idle)
+            known = {each.key for each in own}
+            found.has_idle_code |= bool(idle)
             for detail in (each for each in differing if each.kind in _EFFECTS and each not in paired):
-                is_old_code = detail.key in idle and detail.key in known and detail.piece not in plain.callers
-                # A place that the other release fills too, in other words, is no code that stopped running.
-                is_filled = detail.kind != "call" and any(each.key[:2] == detail.key[:2] for each in running)
-                if is_old_code and not is_filled and _is_up_to(inquiry, plain, detail, option):
+                is_idle_there = detail.key in known and plain.gist(inquiry.side_of(detail), detail) in idle
+                if is_idle_there and detail.piece not in plain.callers and _is_up_to(inquiry, plain, detail, option):
                     found.stranded.append(detail)
-                elif detail.key not in known or detail.key in idle or _depends_on(detail, option):
+                elif detail.key not in known or is_idle_there or _depends_on(detail, option):
                     found.extra.append(detail)
-                    found.certain.update([detail] if _is_up_to(inquiry, plain, detail, option) else ())
+                    found.certain.update(
+                        [detail] if detail.is_literal and _is_up_to(inquiry, plain, detail, option) else ()
+                    )
     return found
+
+
+def _is_a_new_contrast(inquiry: Inquiry, plain: Delta, pair: DetailPair, option: str) -> bool:
+    """Two literals in one place of old code, which do not differ anyway."""
+    if any((old.key, new.key) == (pair[0].key, pair[1].key) for old, new in plain.replaced):
+        return False
+    return all(
+        each.is_literal
+        and each.value != "undefined"
+        and each.piece not in plain.callers
+        and _is_up_to(inquiry, plain, each, option)
+        for each in pair
+    )
+
+
+def _idle(plain: Delta, side: Side, details: list[Detail], assumption: Assumption | None) -> set[Hashable]:
+    """The gists of what one release does only under a test that the assumption makes false."""
+    tops = {each.piece.top for each in details} if assumption else ()
+    folds = {top: Folding(side.bindings, top, assumption or {}) for top in tops}
+    deeds = [each for each in details if each.kind in _DEEDS and folds]
+    running = {plain.gist(side, each) for each in deeds if folds[each.piece.top].is_possible(each.guard)}
+    return {plain.gist(side, each) for each in deeds} - running
 
 
 def _is_up_to(inquiry: Inquiry, plain: Delta, detail: Detail, option: str) -> bool:

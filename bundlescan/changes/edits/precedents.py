@@ -11,11 +11,12 @@ from bundlescan.changes.edits.outcomes import Contrast, contrast
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sides import Assumption, Side, constant_of
 from bundlescan.changes.identity import clues
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, ThisTerm, held
 from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
 from bundlescan.model.facts import Finding
+from bundlescan.rulebook.fact_rules import words_of
 
-_MOST_READERS = 24
+_FEW_READERS, _MOST_READERS = 3, 24
 """An option that more functions read has a common name, and most of them mean something else by it."""
 _MOST_DIFFERENCES = 400
 """In a function that changed more, the option's part cannot be told from the rest."""
@@ -91,8 +92,7 @@ class Search:
         self._effort += sum(len(each.old_details) + len(each.new_details) for each in readers)
         if self._effort > _MOST_EFFORT:
             return Precedent()
-        # A function of another statement that did not change may mean something else by the name.
-        near = [each for each in readers if not each.is_empty or piece.top in (each.old.top, each.new.top)]
+        near = [each for each in readers if each in own or self._means_the_same(each, piece, option, len(readers))]
         outcome = contrast(self._inquiry, near, option, *assumptions)
         kind, other_value = self._verdict(outcome, readers, option, finding.value)
         at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
@@ -114,6 +114,14 @@ class Search:
             for piece in (delta.old, delta.new, *delta.callers):
                 found.setdefault(piece, []).append(delta)
         return found
+
+    def _means_the_same(self, reader: Delta, piece: Piece, option: str, readers: int) -> bool:
+        """Whether another function that names the option is likely to get its value. `method` may be anything."""
+        if piece.top in (reader.old.top, reader.new.top):
+            reads = (each for each in reader.new_details if each.kind == "read" and each.name == option)
+            if any(type(held(each.fold.root(each.term))) is ThisTerm for each in reads):
+                return True
+        return not reader.is_empty and (readers <= _FEW_READERS or " " in words_of(option))
 
     def _was_moved(self, piece: Piece, option: str) -> bool:
         """A compiler put the code into another function, or took it out of one."""
