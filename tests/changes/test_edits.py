@@ -16,13 +16,14 @@ from bundlescan.policy.rule import swap
 from bundlescan.rulebook import load_rules
 
 RULES = load_rules()
+ANALYZER = Analyzer(RULES)
 ESM = {"type": "module", "main": "index.js"}
 
 
 def compared(files, manifest=ESM, rules=RULES):
     """The report on a package in whose files `«old|new»` marks each change."""
     files = {"index.js": files} if isinstance(files, str) else files
-    analyzer, facts, codes = Analyzer(rules), [], []
+    analyzer, facts, codes = ANALYZER if rules is RULES else Analyzer(rules), [], []
     for version, side in ("1.0.0", "old"), ("1.0.1", "new"):
         texts = {path: getattr(swap(text), side).encode() for path, text in files.items()}
         described = {"name": "pkg", "version": version, **manifest}

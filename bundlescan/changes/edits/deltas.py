@@ -146,7 +146,8 @@ class Delta:
     def _fit(self, old: Detail, new: Detail) -> float:
         """Above zero where the code around two details is alike."""
         before, after = self.pairing.old, self.pairing.new
-        is_named_alike = old.name == new.name or is_minified(old.name) or is_minified(new.name)
+        names = [each.name.rpartition(".")[2] for each in (old, new)]
+        is_named_alike = names[0] == names[1] or any(map(is_minified, names))
         if not is_named_alike and (old.kind in ("variable", "argument", "item") or old.place == "+"):
             return 0
         if old.kind == "argument" and old.target is new.target is None and self._callee(old) != self._callee(new):

@@ -206,12 +206,19 @@ def _is_nullish(term: Term) -> bool:
 
 
 def without_default(term: Term) -> Term:
-    """The `options` of `options = {}`, or the `o.size` of `o.size ?? 5`."""
-    term = held(term)
-    for _ in range(3):
+    """The `options` of `options = {}`, whatever was done to it since, or the `o.size` of `o.size ?? 5`."""
+    for _ in range(4 * _DEEPEST):
+        term = held(term)
         if type(term) is ChoiceTerm:
-            term = held(term.otherwise if type(held(term.otherwise)) in (MemberTerm, ChoiceTerm) else term.then)
-    return term
+            is_given = type(held(term.otherwise)) in (MemberTerm, ChoiceTerm, AfterTerm, WithTerm)
+            term = term.otherwise if is_given else term.then
+        elif type(term) is AfterTerm:
+            term = term.before
+        elif type(term) is WithTerm:
+            term = term.target
+        else:
+            break
+    return held(term)
 
 
 def _has_only_numbers(term: Term) -> bool:
