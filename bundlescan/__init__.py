@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from bundlescan.api import accept, audit, check, diff, explain, load_rules, outdated, render, scan
 
 __all__ = ["accept", "audit", "check", "diff", "explain", "load_rules", "outdated", "render", "scan"]
-__version__ = "0.2.2"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:
