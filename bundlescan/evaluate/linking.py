@@ -78,6 +78,11 @@ class Linker:
     def binding(self, module: Module, name: str, reader: Unit | None, before: int | None = None) -> Value:
         """A name's value after its last writer, or after those that come `before` an index."""
         module.note(name, reader)
+        if module.patched and before is None and name in module.patched:
+            importer, local = module.patched[name]
+            is_outside = reader is None or reader.module is not importer
+            if is_outside and (value := self.written(importer.writers[local][-1], local)) is not MISSING:
+                return value
         writers = module.writers.get(name, ())
         for index in reversed(range(len(writers) if before is None else before)):
             if (value := self.written(writers[index], name)) is not MISSING:

@@ -20,6 +20,7 @@ from bundlescan.modules.entries import (
     within_bounds,
 )
 from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.patches import Binding, patches_among
 from bundlescan.modules.resolving import Installation
 from bundlescan.modules.updating import update
 from bundlescan.modules.versioning import hidden
@@ -62,6 +63,7 @@ class Program:
         """
         self._builds: list[Pair] = []
         self._listed_for = self.imported
+        self._patches: dict[Binding, Binding] = {}
         self._importable: dict[str, str] = {}
         self._stand_ins: dict[Module, list[str]] = {}
         """The files that a module loads only in another runtime, or by a computed name."""
@@ -118,6 +120,7 @@ class Program:
         self.unlisted = self.modules.keys() - loaded
         self.entries = distinct + [EntryFile(self._importable.get(x) or subpath_of(x), x) for x in unlisted]
         self.alternatives = [path for path in unlisted if path in stand_ins]
+        stale += self._repatch()
         has_changed = is_rearranged or have_copies_changed or bool(stale or earlier)
         stale += self._forgotten(outdated)
         self._forget(stale + [(module, name) for module in earlier.values() for name in module.readers])
@@ -161,6 +164,16 @@ class Program:
         is_computed = any("*" in specifier for specifier in specifiers)
         return moved or was_native != module.is_native_esm or (is_computed and before != module.targets)
 
+    def _repatch(self) -> Stale:
+        earlier = self._patches
+        self._patches = patches_among(self.modules, (path for subpath, path in self.listed if subpath == "."))
+        for module, name in earlier:
+            module.patched.pop(name)
+        for (module, name), patch in self._patches.items():
+            module.patched[name] = patch
+        moved = [original for original, _ in earlier.items() ^ self._patches.items()]
+        return [*moved, *((module, WHOLE) for module, _ in moved)]
+
     def _all_stand_ins(self) -> dict[str, None]:
         paths = (path for module in self.modules.values() for path in self._stand_ins.get(module, ()))
         return dict.fromkeys(path for path in paths if is_javascript(path) and not NOT_THE_PRODUCT.search(path))
@@ -183,6 +196,8 @@ class Program:
                 continue
             done.add(each)
             if name == WHOLE:
+                patched = (original for original, patch in self._patches.items() if patch[0] is module)
+                stale += [(exporter, key) for exporter, binding in patched for key in (binding, WHOLE)]
                 self._evaluated.forget_exports(module)
                 stale += [(importer, WHOLE) for importer in importers[module.path]]
             stale += self._forgotten(module.readers.pop(name, ()))

@@ -52,6 +52,10 @@ class Module:
         """What its code loads, by specifier."""
         self.specifiers: list[str] = []
         """Those, and the files that it may load by other means."""
+        self.changed_imports: dict[str, tuple[str, str]] = {}
+        """Those of its imports that it writes to as it loads."""
+        self.patched: dict[str, tuple[Module, str]] = {}
+        """For a binding that an importer writes to, that module and its name there."""
         self.is_native_esm = False
         """Node runs it as an ES module, so its default import of a CommonJS module is all of `module.exports`."""
         self.targets: dict[str, str | None] = {}

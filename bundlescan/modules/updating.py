@@ -13,6 +13,7 @@ from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import Renaming
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.modules.module import Module, Unit
+from bundlescan.modules.patches import changed_imports
 
 PLAIN_CALL = re.compile(rb"([\w$]+)\(")
 LONGEST_SET_UP = 1000
@@ -64,6 +65,7 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
             for specifier, offset, is_certain in outline.loads:
                 if is_certain or specifier not in module.loads:
                     module.loads[specifier] = Load(specifier, start + offset, is_certain)
+    module.changed_imports = changed_imports(module)
     guesses = guesses_in(source) if module.loads.pop(COMPUTED, None) or starts_workers(source) else []
     guesses = [each for each in guesses if each.rstrip("/*") not in module.loads]
     module.specifiers = [*dict.fromkeys([*module.loads, *mentioned_in(source), *guesses])]

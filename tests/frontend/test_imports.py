@@ -63,3 +63,33 @@ def test_a_file_that_a_project_imports_is_an_entry_point_whatever_its_name():
 def test_a_large_file_of_data_is_no_deep_import():
     facts = analyse("", small="exports.timeout = 1", large=f"exports.retries = 2; exports.all = {[*range(1000)]}")
     assert [each.subpath for each in facts.findings] == ["./small"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "index.js": "import { config } from './c.js'; import './setup.js';\n"
+            "export const run = (o) => o.size ?? config.size",
+            "c.js": "export const config = { size: 1 }",
+            "setup.js": "import { config as c } from './c.js';\nc.size = SIZE",
+        },
+        {
+            "index.js": "const c = require('./c'); require('./setup'); exports.run = (o) => o.size ?? c.size",
+            "c.js": "exports.size = 1",
+            "setup.js": "const config = require('./c');\nObject.assign(config, { size: SIZE })",
+        },
+    ],
+)
+def test_a_module_may_change_what_another_exports(files):
+    analyzer, found = Analyzer(RULES), []
+    for change in ("2", "3", None, "4"):
+        setup = files["setup.js"].replace("SIZE", change) if change else ""
+        texts = {path: text.encode() for path, text in (files | {"setup.js": setup}).items()}
+        found.append(values(analyzer.analyze(Release("p", "1.0.0", {}, texts)))["run.size"])
+    assert found == ["2", "3", "1", "4"]
+
+
+def test_a_change_by_a_file_that_the_main_entry_does_not_load_is_no_default():
+    code = "const c = require('./c'); exports.run = (o) => o.size ?? c.size"
+    assert values(analyse(code, c="exports.size = 1", fast="const c = require('./c'); c.size = 2"))["run.size"] == "1"
