@@ -107,8 +107,10 @@ def fit(marked: Marked, width: int) -> Marked:
     if not any(span.differs for span in spans):
         return _cut(spans, width)
 
+    has_room = sum(width_of(text) for text, differs in spans if differs) < width
+
     def widest(shortened: Callable[[int], Marked]) -> Marked | None:
-        contexts = range(_LEAST_CONTEXT, width)
+        contexts = range(_LEAST_CONTEXT, width if has_room else 0)
         fitting = bisect_right(contexts, width, key=lambda context: width_of(plain(shortened(context))))
         return shortened(contexts[fitting - 1]) if fitting else None
 

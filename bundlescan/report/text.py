@@ -31,7 +31,9 @@ def width_of(text: str) -> int:
     """In terminal cells."""
     if text.isascii():
         return len(text)
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 0 if unicodedata.combining(c) else 1 for c in text)
+    others = _NOT_PLAIN_ASCII.findall(text)
+    wide = sum(unicodedata.east_asian_width(character) in ("W", "F") for character in others)
+    return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in others)
 
 
 def head(text: str, width: int) -> str:

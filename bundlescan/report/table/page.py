@@ -59,7 +59,7 @@ class Page:
         start, command = self._paint(f"{label}: ", "dim"), printable(command)
         if indent + len(label) + 2 + width_of(command) > self.width:
             self.text(f"{label}:", indent, style="dim")
-            start = ""
+            start, indent = "", min(indent, max(self.width - width_of(command), 0))
         self.lines.append(" " * indent + start + command)
 
     def text(
