@@ -28,7 +28,7 @@ from bundlescan.model.release import Release
 from bundlescan.modules.gaps import omissions_of
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import functions_in
-from bundlescan.modules.reach import Reach, entry_modules
+from bundlescan.modules.reach import Reachable, entry_modules
 from bundlescan.modules.versioning import shown
 from bundlescan.rehearsal.vocabulary import Vocabulary
 from bundlescan.rulebook import Rulebook
@@ -140,7 +140,7 @@ class Analyzer:
         entries = entry_modules(program, focus)
         naming = Naming(spots, entries, name, declared.private)
         internals = self._suspects.among(
-            program.modules.values(), None if focus is None else Reach(program, focus).units
+            program.modules.values(), None if focus is None else Reachable(program, focus).units
         )
 
         nodes = spots.explorer.explore()

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from bundlescan.frontend.twins.matching import Original, Twin, twin_of
-from bundlescan.frontend.twins.plumbing import Link
+from bundlescan.frontend.twins.plumbing import Imported
 from bundlescan.modules.module import WHOLE, Module
 from bundlescan.modules.resolving import Installation
 from bundlescan.modules.specifiers import is_relative
@@ -159,7 +159,7 @@ def _is_same_export(copy: Copy, name: str, copied_name: str) -> bool:
     return name == copied_name and name not in copy.original.exports  # It comes from an `export *`.
 
 
-def _origin(importer: Module, link: Link) -> Link:
+def _origin(importer: Module, link: Imported) -> Imported:
     """The file or the dependency that an import comes from. One build may take it through a file that hands it on."""
     module, name = importer.behind(link[0]), link[1]
     if module is None:
@@ -169,7 +169,7 @@ def _origin(importer: Module, link: Link) -> Link:
     return handed_on if handed_on and module.behind(handed_on[0]) is None else (module.path, name)
 
 
-def _is_same_import(one: Link, other: Link) -> bool:
+def _is_same_import(one: Imported, other: Imported) -> bool:
     """Compilers differ on what a dependency's default export is."""
     is_same_module = one[0].removeprefix("node:") == other[0].removeprefix("node:")
     return is_same_module and (one[1] == other[1] or {one[1], other[1]} == {"default", WHOLE})

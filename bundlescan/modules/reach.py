@@ -23,33 +23,33 @@ LARGE = 500_000
 _MINOR = re.compile(r"(?<=\d)(\.\d+)+")
 
 
-class Scope(NamedTuple):
+class Footprint(NamedTuple):
     """What a project can reach of one release."""
 
     digest: str
     """Equal for two releases only if all of that is the same code."""
     exports: Focus
 
-    def joined(self, other: Scope) -> Focus:
+    def joined(self, other: Footprint) -> Focus:
         """Both sides of a bump are analysed alike, or the facts of one would seem to be missing from the other."""
         return None if self.exports is None or other.exports is None else self.exports | other.exports
 
 
-def scope_of(program: Program | None, release: Release, uses: Focus) -> Scope:
+def footprint_of(program: Program | None, release: Release, uses: Focus) -> Footprint:
     """A small package is taken whole. That costs little, and its report then also shows what is out of reach."""
     if program is None:
-        return Scope("", None)
+        return Footprint("", None)
     subpaths = {subpath for subpath, _ in program.entries}
     is_large = sum(len(module.source) for module in program.modules.values()) > LARGE
     is_narrowed = uses and is_large and all(subpath in subpaths for subpath, _ in uses)
-    reach = Reach(program, uses if is_narrowed else None)
+    reach = Reachable(program, uses if is_narrowed else None)
     # Another major version of a schema library gives the same code other defaults.
     tables = [release.manifest.get(key) for key in ("dependencies", "peerDependencies")]
     digest = reach.digest + _MINOR.sub("", repr(tables))
-    return Scope(digest, frozenset(reach.exports()) if is_narrowed else None)
+    return Footprint(digest, frozenset(reach.exports()) if is_narrowed else None)
 
 
-class Reach:
+class Reachable:
     def __init__(self, program: Program, exports: Focus) -> None:
         self._program = program
         self._trace = xxh3_128()

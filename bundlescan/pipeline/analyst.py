@@ -8,7 +8,7 @@ from msgspec import Struct, msgpack
 from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.model.facts import Focus, ReleaseFacts
 from bundlescan.model.release import Release
-from bundlescan.pipeline.jobs import Analysis, Contrast, Failure, Job, Outcome, Side
+from bundlescan.pipeline.jobs import Analysis, Comparing, Failure, Job, Outcome, StepSide
 from bundlescan.pipeline.sources import Package
 from bundlescan.rulebook import Rulebook
 from bundlescan.runtime.memory import is_out_of_memory, rare_collections
@@ -18,7 +18,7 @@ from bundlescan.runtime.stack import on_deep_stack
 lazy from bundlescan.analyses import Analyzer
 lazy from bundlescan.changes.edits.code import Code
 lazy from bundlescan.changes.edits.comparing import compare_code
-lazy from bundlescan.modules.reach import Scope, scope_of
+lazy from bundlescan.modules.reach import Footprint, footprint_of
 lazy from bundlescan.prose import annotate
 
 _MOST_HELD = 3
@@ -28,7 +28,7 @@ class _Held(Struct):
     """What is kept of a release for the jobs that follow."""
 
     code: Code
-    scope: Scope | None = None
+    footprint: Footprint | None = None
 
 
 class Analyst:
@@ -41,7 +41,7 @@ class Analyst:
     def __call__(self, job: Job) -> Outcome | None:
         try:
             with rare_collections():
-                return on_deep_stack(lambda: self._analyse(job) if isinstance(job, Analysis) else self._contrast(job))
+                return on_deep_stack(lambda: self._analyse(job) if isinstance(job, Analysis) else self._compare(job))
         except UsageError:
             raise
         except Exception as error:
@@ -56,22 +56,22 @@ class Analyst:
     def _analyse(self, job: Analysis) -> bytes:
         self._turn_to(job.package)
         self._analyzer.cores = job.cores
-        other = job.partner and self._partner_scope(job.partner, job.uses)
+        other = job.partner and self._partner_footprint(job.partner, job.uses)
         release, dependencies = self._load(job.package, job.uses)
         focus = None if job.partner else job.uses
         if other:
-            own = self._scope(job.package, release, job.uses)
+            own = self._footprint(job.package, release, job.uses)
             if own.digest == other.digest:
                 return msgpack.encode(self._analyzer.outline(release))
             focus = own.joined(other)
         return msgpack.encode(annotate(self._analyzer.analyze(release, dependencies, focus), release, self._rules))
 
-    def _contrast(self, job: Contrast) -> bytes | None:
+    def _compare(self, job: Comparing) -> bytes | None:
         if any((side.key, side.uses) not in self._held and not side.package for side in (job.old, job.new)):
             return None
         return msgpack.encode(compare_code(self._code(job.old), self._code(job.new), self._rules))
 
-    def _code(self, side: Side) -> Code:
+    def _code(self, side: StepSide) -> Code:
         key = side.key, side.uses
         if side.package and key not in self._held:
             self._turn_to(side.package)
@@ -94,20 +94,20 @@ class Analyst:
         self._held = dict([*self._held.items(), ((package.key, uses), held)][-_MOST_HELD:])
         return release, dependencies
 
-    def _partner_scope(self, partner: Package, uses: Focus) -> Scope | None:
+    def _partner_footprint(self, partner: Package, uses: Focus) -> Footprint | None:
         """None when it cannot be read. Its own job says why."""
-        if (held := self._held.get((partner.key, uses))) and held.scope:
-            return held.scope
+        if (held := self._held.get((partner.key, uses))) and held.footprint:
+            return held.footprint
         try:
-            return self._scope(partner, self._load(partner, uses)[0], uses)
+            return self._footprint(partner, self._load(partner, uses)[0], uses)
         except UnavailableError:
             return None
 
-    def _scope(self, package: Package, release: Release, uses: Focus) -> Scope:
+    def _footprint(self, package: Package, release: Release, uses: Focus) -> Footprint:
         """Of the release that was loaded last."""
         held = self._held[package.key, uses]
-        held.scope = held.scope or scope_of(self._analyzer.loaded, release, uses)
-        return held.scope
+        held.footprint = held.footprint or footprint_of(self._analyzer.loaded, release, uses)
+        return held.footprint
 
 
 def explain_failure(error: Exception) -> str:

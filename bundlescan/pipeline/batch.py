@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from bundlescan.errors import UnavailableError
 from bundlescan.npm.limits import MIB
 from bundlescan.npm.registry import RefusedError
-from bundlescan.pipeline.jobs import Analyse, Analysis, Contrast, Failure, Outcome, Provisional, Side
+from bundlescan.pipeline.jobs import Analyse, Analysis, Comparing, Failure, Outcome, Provisional, StepSide
 from bundlescan.pipeline.lanes import Lane
 from bundlescan.pipeline.sources import Package, Source, Step
 from bundlescan.runtime.memory import is_memory_bounded
@@ -154,14 +154,14 @@ class _Queue:
         for source in step:
             if isinstance(facts := self._finished[source], Failure):
                 return facts
-            sides.append(Side(source.files_key, facts, source.uses))
-        if outcome := analyse(Contrast(*sides)):
+            sides.append(StepSide(source.files_key, facts, source.uses))
+        if outcome := analyse(Comparing(*sides)):
             return outcome
         for index, source in enumerate(step):
             if isinstance(package := _fetched(self._fetch, source), Failure):  # It comes from the cache.
                 return package
             sides[index] = replace(sides[index], package=package)
-        return analyse(Contrast(*sides)) or _UNANSWERED
+        return analyse(Comparing(*sides)) or _UNANSWERED
 
     def _needs(self, source: Source) -> list[Source]:
         return [] if self._known[source] is not None else [source.plain, *filter(None, [source.partner])]

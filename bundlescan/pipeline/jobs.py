@@ -35,7 +35,7 @@ class Analysis(Struct, frozen=True):
     """How many it may keep busy."""
 
 
-class Side(Struct, frozen=True):
+class StepSide(Struct, frozen=True):
     key: str
     """That of its package."""
     facts: bytes
@@ -44,12 +44,12 @@ class Side(Struct, frozen=True):
     """Left out at first, since the worker has mostly just read it."""
 
 
-class Contrast(Struct, frozen=True):
+class Comparing(Struct, frozen=True):
     """Asks for the CodeChanges from one release to another. The answer is None when it needs their packages."""
 
-    old: Side
-    new: Side
+    old: StepSide
+    new: StepSide
 
 
-type Job = Analysis | Contrast
+type Job = Analysis | Comparing
 type Analyse = Callable[[Job], Outcome | None]

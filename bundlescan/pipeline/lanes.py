@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from bundlescan.pipeline.jobs import Analyse, Contrast, Failure, Job, Outcome
+from bundlescan.pipeline.jobs import Analyse, Comparing, Failure, Job, Outcome
 from bundlescan.runtime.worker import Worker, WorkerDiedError
 
 SECONDS_PER_RELEASE = 120
@@ -50,7 +50,7 @@ class Lane:
         self._stop()
 
     def _ask(self, job: Job) -> Outcome | None:
-        if isinstance(job, Contrast):
+        if isinstance(job, Comparing):
             return self._running().ask(job, SECONDS_PER_RELEASE)
         # A large release may serve the next one. If that took as much again, the two share little.
         most = max(MOST_BLOCKS, self._first_blocks * 3 // 2) if job.package.name == self._name else MANY_BLOCKS

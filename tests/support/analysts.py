@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bundlescan.errors import UsageError
-from bundlescan.pipeline.jobs import Contrast
+from bundlescan.pipeline.jobs import Comparing
 
 
 def obedient():
@@ -16,7 +16,7 @@ def obedient():
 
 def obey(seen, job):
     """Does what the package's name says, then answers with its process id."""
-    if isinstance(job, Contrast):
+    if isinstance(job, Comparing):
         is_held = [side.key in seen for side in (job.old, job.new)]
         if not all(is_held) and not job.old.package:
             return None

@@ -10,7 +10,7 @@ from tree_sitter import Parser, Query, QueryCursor
 
 from bundlescan.frontend.grammar import JAVASCRIPT
 from bundlescan.frontend.summaries import ENCLOSING
-from bundlescan.frontend.twins.plumbing import Link
+from bundlescan.frontend.twins.plumbing import Imported
 from bundlescan.frontend.words import places_of, spaced
 
 type Span = tuple[int, int, bool]
@@ -48,7 +48,7 @@ class Alignment(Struct, gc=False):
     """All its variables are in `references`, and nothing else is."""
     references: list[tuple[str, str]] = []
     """A variable, and how the other build refers to it: `name` or `module.name`."""
-    imports: list[tuple[Link, Link]] = []
+    imports: list[tuple[Imported, Imported]] = []
     """What each dynamic import asks for, here and there."""
     exports: list[tuple[str, str]] = []
     """What the other build exports on the way, and from which variable."""
@@ -92,7 +92,7 @@ def _with_imports(text: bytes, spans: Iterable[Span]) -> list[Span]:
     return sorted([*outside, *imports])
 
 
-def _link_of(match: re.Match[bytes]) -> Link:
+def _link_of(match: re.Match[bytes]) -> Imported:
     return match["specifier"].decode(errors="replace"), (match["name"] or b"*").decode()
 
 

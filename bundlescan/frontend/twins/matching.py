@@ -12,7 +12,7 @@ from msgspec import Struct
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.twins.alignment import Alignment, Span, align, ends_at, named_spans, shift_at, variable_spans
 from bundlescan.frontend.twins.inlining import inlinings
-from bundlescan.frontend.twins.plumbing import Link, Plumbing, after_linking
+from bundlescan.frontend.twins.plumbing import Imported, Plumbing, after_linking
 from bundlescan.frontend.words import spaced
 
 MOST_HELPERS = 60
@@ -34,7 +34,7 @@ class Original(Struct):
     source: bytes
     statements: Sequence[tuple[Statement, int]]
     """Each with its offset."""
-    imports: Mapping[str, Link]
+    imports: Mapping[str, Imported]
     exports: Mapping[str, tuple[str | None, str]]
     stars: Sequence[str]
 
@@ -50,7 +50,7 @@ class Twin(Struct):
     statements: list[Placed]
     exports: dict[str, list[str]]
     """For each of its exports, the original's names for the same thing. None are listed where it has no such thing."""
-    assumptions: set[tuple[Link, Link]]
+    assumptions: set[tuple[Imported, Imported]]
     """It does what the original does if each import of the original is the same as the one beside it."""
     loads: list[str]
 
@@ -79,7 +79,7 @@ class _Matcher:
         self._names: dict[str, str] = {}
         """The twin's name for each variable of the module."""
         self._missing: set[str] = set()
-        self._assumptions: set[tuple[Link, Link]] = set()
+        self._assumptions: set[tuple[Imported, Imported]] = set()
 
     def twin(self) -> Twin | None:
         if not (self._walk() and self._parse_where_names_differ() and self._variables_agree()):
@@ -190,8 +190,8 @@ class _Matcher:
 
     def _exports(self) -> dict[str, list[str]]:
         original, plumbing = self._original, self._plumbing
-        offered: dict[str | Link, list[str]] = {}
-        passed_on: dict[str, Link] = {}
+        offered: dict[str | Imported, list[str]] = {}
+        passed_on: dict[str, Imported] = {}
         for name, (specifier, local) in original.exports.items():
             if link := (specifier, local) if specifier else original.imports.get(local):
                 passed_on[name] = link

@@ -8,7 +8,7 @@ from tree_sitter import Parser
 from bundlescan.frontend.grammar import JAVASCRIPT, Field, optional, parts, text_of
 from bundlescan.frontend.outline import Outliner
 
-type Link = tuple[str, str]
+type Imported = tuple[str, str]
 """A specifier and a name that it exports, or `*`."""
 
 _PARSER = Parser(JAVASCRIPT)
@@ -43,9 +43,9 @@ class Plumbing:
 
     def __init__(self, text: bytes) -> None:
         self.text = text
-        self.links: dict[str, Link] = {}
+        self.links: dict[str, Imported] = {}
         """What each imported name stands for."""
-        self.exports: dict[str, str | Link] = {}
+        self.exports: dict[str, str | Imported] = {}
         """Each is a reference, or comes straight from another module."""
         self.stars: list[str] = []
         self.loads: list[str] = []
@@ -91,7 +91,7 @@ class Plumbing:
         if not self.text.startswith(b",", end):
             self.exporting = None
 
-    def meaning(self, reference: str | Link) -> str | Link:
+    def meaning(self, reference: str | Imported) -> str | Imported:
         """The module's own variable, or the import, that a reference leads to."""
         if not isinstance(reference, str):
             return reference
