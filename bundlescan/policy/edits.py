@@ -165,9 +165,13 @@ def _what(difference: Difference) -> str:
     name = f"`{'.'.join(filter(None, (difference.row, difference.name)))}`" if difference.name else ""
     old, new = (_short(value) for value in (difference.old_value, difference.new_value))
     if difference.motion == "replaced" and difference.kind == "request" and old == new:
-        return f"{old or name} depends on another condition"
+        return f"{name or old} is set in other cases or from another value"
     if difference.motion == "replaced":
-        return f"{name or 'a value'} went from {old} to {new}" if old and new else f"{name or 'a value'} changed"
+        return (
+            f"{name or 'a value'} went from {old} to {new}"
+            if old and new and old != new
+            else f"{name or 'a value'} {'is compared in another way' if old and old == new else 'changed'}"
+        )
     subject = f"{name} ({old or new})" if name and (old or new) else name or old or new or "a value"
     return f"{subject} is {'new' if difference.motion == 'added' else 'gone'}"
 

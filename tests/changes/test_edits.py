@@ -48,6 +48,7 @@ REQUESTS = {
     "a header": "return fetch(o.url, { headers: { accept: '«text/plain|text/html»' } })",
     "a new key": "return o.client.messages.create({ text: o.text, n: o.n«|, store: true» })",
     "a lost key": "return o.client.messages.create({ text: o.text, n: o.n«, store: true|» })",
+    "a query": "const u = new URL(o.url); «|u.searchParams.set('alt', 'sse');» return fetch(u)",
     "a later write": "const body = { n: o.n }; «|body.store = true;» return o.model.doGenerate(body)",
     "a header that is set": "const h = new Headers(); «h.set('connection', 'close');|» fetch(o.url, { headers: h })",
     "an item's key": "fetch(o.url, { body: JSON.stringify(o.tools.map(t => ({ id: t.id, x: t.x«|, eager: 1» }))) })",
@@ -103,6 +104,19 @@ def test_a_rule_declares_a_request_call(tmp_path):
 TO_REVIEW = {
     "a member of a list": ("constant", "const OK = [200, 204«|, 304»]\nexport const isOk = (s) => OK.includes(s)"),
     "a regular expression": ("constant", "export const isId = (s) => /^[«a-z|a-f»]+$/.test(s)"),
+    "a bound": ("constant", "export const fits = (text) => text.length «<|<=» 100"),
+    "one more status": ("constant", "export const isFinal = (s) => s !== 408«| && s !== 429»"),
+    "a forced option": ("option", "export function f(options) { const o = { ...options }; «|o.raw = true; »use(o) }"),
+    "a warning that throws": ("check", "export function f(o) { if (o.bad) «warn('bad')|throw new Error('bad')» }"),
+    "a value that is now fixed": ("request", sending("fetch(o.url, { body: { a: o.a, stream: «o.stream|true» } })")),
+    "a key behind a new option": (
+        "request",
+        sending("fetch(o.url, { ...(o.user«| && o.store» && { user: o.user }) })"),
+    ),
+    "a message that is not kept": (
+        "loop",
+        "export async function step(model, history) { const r = await model.doGenerate({}); «history.push(r)|» }",
+    ),
     "a literal in a setter": ("constant", "export class A { set size(n) { this.n = Math.min(n, «10|20») } }"),
     "a literal in an error": ("constant", "export function f(x) { if (x) throw new HttpProblem(«400|422») }"),
     "a literal that is pushed": ("constant", "export function f(list) { list.push(«1|2») }"),

@@ -100,11 +100,21 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         for details in (delta.removed, delta.added)
     ]
     messages = [*_other_messages(inquiry, delta)]
-    if (any(exits) or messages) and _drives_a_model(inquiry.new, delta.new.top):
+    stores = [[each for each in side if _changes_messages(inquiry, each)] for side in (delta.removed, delta.added)]
+    stores = stores if len(stores[0]) != len(stores[1]) and not inquiry.is_rebuilt else []
+    if (any(exits) or messages or stores) and _drives_a_model(inquiry.new, delta.new.top):
         if any(exits):
             yield Clue("loop", (exits[1] or exits[0])[0].name, exits[0], exits[1])
+        if stores:
+            yield Clue("loop", (stores[1] or stores[0])[0].name.partition(".")[0], stores[0], stores[1])
         for old, new in messages:
             yield Clue("loop", new.name, [old], [new])
+
+
+def _changes_messages(inquiry: Inquiry, detail: Detail) -> bool:
+    holder, _, method = detail.name.rpartition(".")
+    is_change = detail.kind == "call" and method in ("push", "unshift", "splice", "shift", "pop")
+    return is_change and inquiry.rules.means("messages", holder) and not inquiry.is_moved(detail)
 
 
 def _other_messages(inquiry: Inquiry, delta: Delta) -> Iterator[DetailPair]:

@@ -19,7 +19,12 @@ def new_checks(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
         is_a_rethrow = any(guard.test is CAUGHT for guard in guards(error.guard))
         if inquiry.is_rebuilt and not _has_a_new_text(inquiry, delta, error):
             continue
-        if tests and error.piece is delta.new and not is_a_rethrow and not any(map(is_a_case, tests)):
+        if (
+            (tests or (delta.is_small and error.guard))
+            and error.piece is delta.new
+            and not is_a_rethrow
+            and not any(map(is_a_case, tests))
+        ):
             shown = [each for each in delta.added if any(each.holder is test for test in tests)]
             yield Clue("check", shown[0].name if shown else "", [], [*shown, error])
 

@@ -14,7 +14,18 @@ from bundlescan.changes.edits.sides import Assumption, Side
 from bundlescan.changes.edits.sketches import atoms
 from bundlescan.changes.edits.wire import Wire
 from bundlescan.ir.functions import guards
-from bundlescan.ir.terms import ArrayTerm, CallTerm, Entry, MemberTerm, ObjectTerm, Term, held, is_constant
+from bundlescan.ir.terms import (
+    ArrayTerm,
+    CallTerm,
+    Entry,
+    GlobalTerm,
+    MemberTerm,
+    NewTerm,
+    ObjectTerm,
+    Term,
+    held,
+    is_constant,
+)
 from bundlescan.model.code import EditKind, Motion
 
 
@@ -129,6 +140,8 @@ class Inquiry:
         """False for what the package works out itself, such as what a model is able to do."""
         fold = read.fold
         root = held(fold.root(read.term))
+        if type(root) in (NewTerm, GlobalTerm):
+            return False
         if type(root) is CallTerm and not self.rules.means("options", getattr(root.callee, "name", "")):
             callee = held(root.callee)
             if not (type(callee) is MemberTerm and self.rules.means("options", str(callee.key))):

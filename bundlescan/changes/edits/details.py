@@ -161,7 +161,7 @@ class DetailReader:
             return
         label = label.lstrip(".") or callee
         if type(method := held(term.callee)) is MemberTerm:
-            if (holder := self._variables.get(id(held(method.target)))) and "." not in label:
+            if (holder := self._name_of(method.target)) and "." not in label:
                 label = f"{holder}.{label}"
             self._receiver(method.target, term, callee)
         self._add("call", callee, "", term, term, label).target = self._sketch.target(self._fold(term.callee))

@@ -7,7 +7,7 @@ from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import without_default
 from bundlescan.changes.edits.outcomes import contrast
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, SpreadTerm
 
 _MOST_OPTIONS, _FEW_OTHERS = 12, 6
 _OFF = (UNDEFINED, None, False, "")
@@ -20,6 +20,7 @@ def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         yield from _overruled(inquiry, delta)
         yield from _reordered(delta)
         yield from _used_anew(inquiry, delta)
+        yield from _forced(inquiry, delta)
 
 
 def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
@@ -68,6 +69,17 @@ def _used_anew(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         is_new = is_on and read.place.encode() not in delta.old.text and not inquiry.is_moved(read)
         if is_new and is_option(inquiry, read):
             yield Clue("option", read.name, [], [each for each in delta.added if _uses(each, read.name)])
+
+
+def _forced(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    """`options.stream = true` is new, be it on the caller's object or on a copy."""
+    for write in (each for each in delta.added if each.kind == "write" and each.is_literal and each.piece is delta.new):
+        target = without_default(write.holder)
+        spread = [each.source for each in getattr(target, "entries", ()) if type(each) is SpreadTerm]
+        names = (write.fold.key_read(without_default(each)) or "" for each in (target, *spread))
+        is_options = any(inquiry.rules.means("options", name) for name in names)
+        if is_options and not inquiry.is_moved(write) and not inquiry.tests_of_one_side(delta, write):
+            yield Clue("option", write.name, [], [write])
 
 
 def _suspects(inquiry: Inquiry, delta: Delta) -> dict[str, None]:

@@ -27,13 +27,20 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
             continue
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
+        elif (
+            old.is_literal != new.is_literal and new.kind in ("entry", "write") and _is_sent_by_both(inquiry, old, new)
+        ):
+            yield Clue("request", new.name, [old], [new])
         elif _trade_their_fallbacks(delta, old, new):
             yield Clue("constant", new.name, [old], [new])
     lost = {each.key[:2] for each in whole.removed}
     for detail in (*(each for each in delta.removed if each.key[:2] in lost), *delta.added):
         if detail not in taken and (clue := _on_one_side(inquiry, delta, detail)):
             yield clue
-    yield from _under_another_condition(inquiry, delta)
+    if not inquiry.is_rebuilt:
+        yield from _under_another_condition(inquiry, delta)
+        yield from _behind_a_new_option(inquiry, whole, delta)
+        yield from _other_comparisons(whole, taken)
 
 
 def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
@@ -44,6 +51,10 @@ def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
         and all(each.kind != "arm" for each in delta.added)
         and _LITERAL.sub("", old.value) == _LITERAL.sub("", new.value)
     )
+
+
+def _is_sent_by_both(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
+    return not inquiry.is_rebuilt and inquiry.is_sent(new, as_key=True) and inquiry.is_sent(old, as_key=True)
 
 
 def _is_only_regrouped(delta: Delta, old: Detail, new: Detail) -> bool:
@@ -99,7 +110,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
         return Clue("request", detail.name, old, new, is_certain)
     is_listed = detail.kind == "argument" and detail.value.startswith('"') and len(detail.value) > _SHORT_TEXT
     if (is_member and is_fixed and not tests) or is_listed:
-        return Clue("constant", detail.name, old, new, is_certain and detail.kind == "item")
+        return Clue("constant", detail.name, old, new, is_certain and not _is_in_a_table(detail))
     return None
 
 
@@ -111,7 +122,7 @@ def _is_anywhere(other: Side, detail: Detail) -> bool:
 
 def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """A fixed header or key is sent in other cases than before."""
-    for old, new in delta.moved if not inquiry.is_rebuilt else ():
+    for old, new in delta.moved:
         if new.is_literal and _is_put_in(new) and inquiry.is_sent(new, as_key=True):
             tests = {*map(id, (*inquiry.tests_of_one_side(delta, old), *inquiry.tests_of_one_side(delta, new)))}
             if tests and not _PROSE.search(new.value):
@@ -119,6 +130,40 @@ def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
                     [each for each in details if id(each.holder) in tests] for details in (delta.removed, delta.added)
                 )
                 yield Clue("request", new.name, [old, *next(sides)], [new, *next(sides)])
+
+
+def _behind_a_new_option(inquiry: Inquiry, whole: Delta, for_old_callers: Delta) -> Iterator[Clue]:
+    """A key that old callers sent is now sent only with an option that they do not set."""
+    gone = {each.key for each in for_old_callers.removed} if for_old_callers is not whole else ()
+    for old, new in whole.moved:
+        if old.key in gone and _is_put_in(new) and _is_sent_by_both(inquiry, old, new):
+            yield Clue("request", new.name, [old], [new])
+
+
+def _other_comparisons(delta: Delta, taken: set[Detail]) -> Iterator[Clue]:
+    """`size > 9` became `size >= 9`, or `code === 408 || code === 429` gained a member, and nothing else changed."""
+    if any(each.kind not in ("operand", "test", "return") for each in (*delta.removed, *delta.added)):
+        return
+    olds, news = (
+        [each for each in side if each.kind == "operand" and each not in taken] for side in (delta.removed, delta.added)
+    )
+    for old, new in zip(olds, news, strict=False):
+        if old.value == new.value and old.place[:-1] == new.place[:-1] and {old.place[-1], new.place[-1]} == {"<", ">"}:
+            yield Clue("constant", new.name, [old], [new])
+    for details, others in (olds, delta.new_details), (news, delta.old_details):
+        for detail in (each for each in details if each.is_literal and each.place.endswith("==")):
+            if not (olds and news) and any(each.key[:2] == detail.key[:2] for each in others):
+                yield Clue("constant", detail.name, *(([detail], []) if details is olds else ([], [detail])))
+
+
+def _is_in_a_table(detail: Detail) -> bool:
+    """One more row in a table of models is no change for those who use the others."""
+    return (
+        detail.kind != "item"
+        and detail.piece.top.body.functions[0] in detail.piece.functions
+        and detail.guard is None
+        and len(detail.piece.functions) == 1
+    )
 
 
 def _is_put_in(detail: Detail) -> bool:
