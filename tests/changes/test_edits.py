@@ -213,6 +213,13 @@ def test_a_change_shows_once_whichever_build_has_it(first, files):
     assert [edit.new.file for edit in compared(builds, manifest=manifest).edits] == files
 
 
+def test_copies_of_a_function_pool_the_exports_that_reach_them():
+    function = "function read(bytes) { return bytes.toString('«utf8|latin1»') }\n"
+    files = {"a.js": function + "export const load = (b) => read(b)", "b.js": function + "export { read }"}
+    manifest = {"type": "module", "exports": {".": "./a.js", "./raw": "./b.js"}}
+    assert [edit.reaches for edit in compared(files, manifest=manifest).edits] == [["load", "read"]]
+
+
 def test_a_package_with_no_entry_point_was_not_compared():
     assert compared({"bin/run.js": "run(«1|2»)"}, manifest={"bin": "bin/run.js"}).changed_functions is None
 

@@ -12,7 +12,7 @@ from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import GROWN, atoms
 from bundlescan.ir.functions import THROW, Function, guards
-from bundlescan.ir.terms import ChoiceTerm, Term
+from bundlescan.ir.terms import ChoiceTerm, Term, UnaryTerm
 from bundlescan.rulebook.book import LOOP_CAPS
 
 _THIN = 12
@@ -49,9 +49,13 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
 
 
 def _is_a_fallback(inquiry: Inquiry, arm: Detail) -> bool:
-    choice = arm.holder
-    arms = (choice.then, choice.otherwise) if type(choice) is ChoiceTerm else ()
-    return any(arm.fold.key_read(each) == arm.name and inquiry.new.is_option(arm.piece, each) for each in arms)
+    """Whether the arm is taken just when an option is left out."""
+    if type(choice := arm.holder) is not ChoiceTerm:
+        return False
+    tested = [atom.operand if type(atom) is UnaryTerm else atom for atom in atoms(choice.test)]
+    return all(
+        arm.fold.key_read(each) == arm.name and inquiry.new.is_option(arm.piece, each) for each in tested[:1]
+    ) and bool(tested)
 
 
 def _is_in(delta: Delta, detail: Detail, function: Function) -> bool:

@@ -1,6 +1,9 @@
 """From the code of two releases to what changed in it."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop
 from bundlescan.changes.edits.checks import new_checks
@@ -164,12 +167,15 @@ def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
 
 def _without_copies(functions: list[ChangedFunction]) -> Iterator[ChangedFunction]:
     """A package with several builds has each change once in each. One that a single build has stays."""
-    shown: dict[object, str] = {}
+    copies: dict[Hashable, list[ChangedFunction]] = defaultdict(list)
     for function in functions:
-        lines = (line for each in function.differences for line in (*each.new_lines, *each.old_lines))
-        file = next((line.location.file for line in lines), "")
-        gist = frozenset(
-            (each.kind, each.name, each.motion, each.old_value, each.new_value) for each in function.differences
-        )
-        if shown.setdefault((function.name, gist), file) == file:
-            yield function
+        gist = {(each.kind, each.name, each.motion, each.old_value, each.new_value) for each in function.differences}
+        copies[function.name, frozenset(gist)].append(function)
+    for alike in copies.values():
+        reaches = tuple(sorted({name for function in alike for name in function.reaches}))
+        yield from (replace(each, reaches=reaches) for each in alike if _file_of(each) == _file_of(alike[0]))
+
+
+def _file_of(function: ChangedFunction) -> str:
+    lines = (line for each in function.differences for line in (*each.new_lines, *each.old_lines))
+    return next((line.location.file for line in lines), "")

@@ -93,7 +93,8 @@ class Ancestry:
             if name != "exports" or file.is_esm:
                 yield from self._binding(file, name)
             elif top not in exported:
-                yield file, WHOLE
+                is_replaced = any(act.kind == "assign" and act.name == name for act in top.body.functions[0].acts)
+                yield file, DEFAULT if is_replaced else WHOLE
             else:
                 keys = [f"exports.{key}".encode() for key in exported[top]]
                 yield from (user for user in file.users(name) if any(key in user.text for key in keys))
