@@ -50,7 +50,9 @@ class CallRule(Rule, tag="call", frozen=True, kw_only=True):
     names: tuple[str, ...]
 
 
-EditWord = Literal["request", "carrier", "not-sent", "exit", "messages", "options", "text", "prompt"]
+EditWord = Literal[
+    "request", "takes-settings", "sent", "not-sent", "carrier", "exit", "messages", "options", "text", "prompt"
+]
 
 
 class EditRule(Rule, tag="edit", frozen=True, kw_only=True):

@@ -49,7 +49,7 @@ type Meaning = Binding | Outside | File
 """A file stands for all its exports."""
 
 
-class Bindings:
+class Meanings:
     """Of one release."""
 
     def __init__(self, code: Code) -> None:

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 
-from bundlescan.changes.edits.bindings import Binding, Bindings
+from bundlescan.changes.edits.bindings import Binding, Meanings
 from bundlescan.changes.edits.code import TopLevel
 from bundlescan.ir.functions import Function, Guard
 from bundlescan.ir.terms import (
@@ -46,7 +46,7 @@ _DEEPEST = 8
 class Folding:
     """Of the terms of one statement."""
 
-    def __init__(self, bindings: Bindings, top: TopLevel, options: Mapping[str, Constant] = frozendict()) -> None:
+    def __init__(self, bindings: Meanings, top: TopLevel, options: Mapping[str, Constant] = frozendict()) -> None:
         """`options` has what a read of each gives. Where its fallback is chosen, it counts as left out."""
         self.bindings, self.top, self.options = bindings, top, options
         self._functions = {function.first_slot: function for function in top.body.functions[1:]}

@@ -8,20 +8,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from bundlescan.changes.edits.bindings import DEFAULT, WHOLE, Binding, Bindings
+from bundlescan.changes.edits.bindings import DEFAULT, WHOLE, Binding, Meanings
 from bundlescan.changes.edits.code import File, TopLevel
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import GlobalTerm, PriorTerm
 
-type Export = tuple[File, str]
-type Node = TopLevel | Export
+type FileExport = tuple[File, str]
+type Node = TopLevel | FileExport
 _EFFECTS = ("call", "write")
 _MINIFIED = 2
 """A name of this length is likely to be a local variable in most statements that mention it."""
 
 
 class Ancestry:
-    def __init__(self, bindings: Bindings) -> None:
+    def __init__(self, bindings: Meanings) -> None:
         self._bindings, self._code = bindings, bindings.code
         self._entries = {path for _, path in self._code.entries}
         self._above: dict[Node, list[Node]] = {}

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from bundlescan.changes.edits.bindings import Binding, Bindings
+from bundlescan.changes.edits.bindings import Binding, Meanings
 from bundlescan.changes.edits.code import Code, TopLevel
-from bundlescan.changes.edits.details import Detail, DetailReader
+from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import Folding, without_default
 from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_of
 from bundlescan.changes.edits.reach import Ancestry
+from bundlescan.changes.edits.reading import DetailReader
 from bundlescan.changes.edits.sketches import Sketcher
 from bundlescan.ir.functions import Function, Guard
 from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, held
@@ -25,7 +26,7 @@ type Assumption = Mapping[str, Constant]
 class Side:
     def __init__(self, code: Code, rules: Rulebook) -> None:
         self.code, self.rules = code, rules
-        self.bindings = Bindings(code)
+        self.bindings = Meanings(code)
         self.ancestry = Ancestry(self.bindings)
         self._pieces: dict[TopLevel, Pieces] = {}
         self._owned: set[Piece] = set()

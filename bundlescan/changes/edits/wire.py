@@ -4,7 +4,6 @@ On the way the value may be wrapped and unwrapped. `{ body: { tools } }` holds t
 ("tools", "body"), and a read of `.headers` on that object does not lead to them.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import Sketcher
+from bundlescan.changes.edits.uses import Uses, node_of
 from bundlescan.ir.terms import (
     AfterTerm,
     ArgumentsTerm,
@@ -21,12 +21,9 @@ from bundlescan.ir.terms import (
     ClassTerm,
     Entry,
     Expression,
-    FunctionTerm,
-    GlobalTerm,
     Invocation,
     MemberTerm,
     ObjectTerm,
-    PriorTerm,
     Slot,
     Term,
     ThisTerm,
@@ -34,7 +31,6 @@ from bundlescan.ir.terms import (
     WithTerm,
     held,
 )
-from bundlescan.ir.walking import subterms
 
 type Wrapping = tuple[str | float, ...]
 """Innermost first. A number is a position among arguments."""
@@ -47,63 +43,12 @@ _CALL_BACK = frozenset(("map", "flatMap", "then", "from", "reduce"))
 _STORE = frozenset(("set", "append", "add", "push", "unshift"))
 
 
-class Place(NamedTuple):
+class Parcel(NamedTuple):
     top: TopLevel
     term: Term
     wrapping: Wrapping
-    caller: Place | None = None
+    caller: Parcel | None = None
     """The call through which the value came into this function."""
-
-
-def _node(term: Term) -> Term:
-    """One object for each value. Every function has the same term for its arguments, so there it is the slot."""
-    while type(term) is Slot and type(term.term) is not ArgumentsTerm:
-        term = term.term
-    return term
-
-
-class Uses:
-    """Where each term of a statement is used."""
-
-    def __init__(self, top: TopLevel) -> None:
-        self.parents: dict[int, list[Expression]] = defaultdict(list)
-        self.returned_by: dict[int, list[int]] = defaultdict(list)
-        self.reads: dict[str, list[MemberTerm]] = defaultdict(list)
-        self.globals: list[Term] = []
-        self.functions: dict[int, Term] = {}
-        self.arguments: dict[int, Slot] = {}
-        """By the first slot of their function."""
-        self.call_names: dict[int, str] = {}
-        self.model_calls: set[int] = set()
-        waiting = [*map(_node, top.body.writes.values())]
-        for index, function in enumerate(top.body.functions):
-            self.model_calls.update(id(call.slot.term) for call in function.calls if call.role == "model")
-            for act in function.acts:
-                waiting.append(term := _node(act.term))
-                if act.kind == "call":
-                    self.call_names[id(term)] = act.name
-                elif act.kind == "return":
-                    self.returned_by[id(term)].append(index)
-        self._index(waiting)
-
-    def _index(self, waiting: list[Term]) -> None:
-        seen: set[int] = set()
-        while waiting:
-            term = waiting.pop()
-            if type(term) is Slot:
-                self.arguments[term.index] = term
-            if id(term) in seen or not isinstance(term, Expression):
-                continue
-            seen.add(id(term))
-            if type(term) is MemberTerm and type(term.key) is str:
-                self.reads[term.key].append(term)
-            elif type(term) is GlobalTerm or type(term) is PriorTerm:
-                self.globals.append(term)
-            elif type(term) is FunctionTerm:
-                self.functions[term.index] = term
-            for part in map(_node, subterms(term)):
-                self.parents[id(part)].append(term)
-                waiting.append(part)
 
 
 class Wire:
@@ -113,7 +58,7 @@ class Wire:
         self._side, self._rules = side, side.rules
         self._uses: dict[TopLevel, Uses] = {}
         self._answers: dict[tuple[int, str, str, bool], bool] = {}
-        self._steps: dict[tuple[TopLevel, int, Wrapping, int, int], list[Place | bool]] = {}
+        self._steps: dict[tuple[TopLevel, int, Wrapping, int, int], list[Parcel | bool]] = {}
 
     def uses(self, top: TopLevel) -> Uses:
         if top not in self._uses:
@@ -130,26 +75,26 @@ class Wire:
             self._answers[key] = self._arrives([*self._starts(detail)], needed)
         return self._answers[key]
 
-    def _starts(self, detail: Detail) -> Iterator[Place | bool]:
-        top, holder = detail.piece.top, _node(detail.holder)
+    def _starts(self, detail: Detail) -> Iterator[Parcel | bool]:
+        top, holder = detail.piece.top, node_of(detail.holder)
         if detail.kind == "argument" and isinstance(holder, Invocation):
-            yield from self._argument(Place(top, None, ()), holder, int(detail.place.rpartition(" ")[2]))
+            yield from self._argument(Parcel(top, None, ()), holder, int(detail.place.rpartition(" ")[2]))
         elif detail.kind == "entry":
-            yield Place(top, holder, (_key_of(detail),))
+            yield Parcel(top, holder, (_key_of(detail),))
         elif detail.kind == "write" and type(holder) is WithTerm:
             while type(holder.value) is WithTerm:
                 holder = holder.value
-            yield from self._written(Place(top, None, ()), holder)
+            yield from self._written(Parcel(top, None, ()), holder)
         elif detail.kind == "return":
             for index, function in enumerate(top.body.functions):
                 if function is detail.piece.functions[0]:
-                    yield from self._returned(Place(top, None, ()), index)
+                    yield from self._returned(Parcel(top, None, ()), index)
         elif detail.kind == "variable":
-            yield from self._bound(Place(top, None, ())) if detail.name in top.statement.writes else ()
+            yield from self._bound(Parcel(top, None, ())) if detail.name in top.statement.writes else ()
         elif detail.kind in ("item", "arm", "operand"):
-            yield Place(top, holder, ())
+            yield Parcel(top, holder, ())
 
-    def _arrives(self, waiting: list[Place | bool], innermost: Wrapping) -> bool:
+    def _arrives(self, waiting: list[Parcel | bool], innermost: Wrapping) -> bool:
         seen: set[tuple[int, Wrapping, int]] = set()
         for place in waiting:
             if isinstance(place, bool):
@@ -165,7 +110,7 @@ class Wire:
                 waiting += self._known_next(place)
         return False
 
-    def _known_next(self, place: Place) -> list[Place | bool]:
+    def _known_next(self, place: Parcel) -> list[Parcel | bool]:
         """The changed values of one function mostly go the same way."""
         caller = place.caller
         outer = caller and caller.caller
@@ -174,42 +119,42 @@ class Wire:
             self._steps[key] = [*self._next(place)]
         return self._steps[key]
 
-    def _next(self, place: Place) -> Iterator[Place | bool]:
+    def _next(self, place: Parcel) -> Iterator[Parcel | bool]:
         uses, top = self.uses(place.top), place.top
         for parent in uses.parents.get(id(place.term), ()):
             yield from self._into(place, parent)
         for index in uses.returned_by.get(id(place.term), ()):
             yield from self._returned(place, index)
-        if any(_node(value) is place.term for value in top.body.writes.values()):
+        if any(node_of(value) is place.term for value in top.body.writes.values()):
             yield from self._bound(place)
 
-    def _into(self, place: Place, parent: Expression) -> Iterator[Place | bool]:
+    def _into(self, place: Parcel, parent: Expression) -> Iterator[Parcel | bool]:
         top, term, wrapping, caller = place
-        onward = Place(top, parent, wrapping, caller)
+        onward = Parcel(top, parent, wrapping, caller)
         if type(parent) is ObjectTerm:
             for entry in parent.entries:
-                if type(entry) is Entry and _node(entry.value) is term:
-                    yield Place(top, parent, (*wrapping, _key(entry.key)), caller)
+                if type(entry) is Entry and node_of(entry.value) is term:
+                    yield Parcel(top, parent, (*wrapping, _key(entry.key)), caller)
                 elif entry is term:
                     yield onward
         elif type(parent) is MemberTerm:
-            yield from _read(place, parent) if _node(parent.target) is term else ()
+            yield from _read(place, parent) if node_of(parent.target) is term else ()
         elif type(parent) is WithTerm:
-            yield from self._written(place, parent) if _node(parent.value) is term else [onward]
+            yield from self._written(place, parent) if node_of(parent.value) is term else [onward]
         elif isinstance(parent, Invocation):
-            if _node(parent.callee) is term and wrapping[-1:] == (_RESULT,):
-                yield Place(top, parent, wrapping[:-1], caller)
+            if node_of(parent.callee) is term and wrapping[-1:] == (_RESULT,):
+                yield Parcel(top, parent, wrapping[:-1], caller)
             for position, argument in enumerate(parent.arguments):
-                if _node(argument) is term:
+                if node_of(argument) is term:
                     yield from self._argument(place, parent, position)
         elif type(parent) is ClassTerm:
             for entry in (*parent.methods, *parent.statics):
-                if _node(entry.value) is term:
+                if node_of(entry.value) is term:
                     yield from self._members(place, _key(entry.key))
         elif _passes_on(parent, term):
             yield onward
 
-    def _written(self, place: Place, write: WithTerm) -> Iterator[Place]:
+    def _written(self, place: Parcel, write: WithTerm) -> Iterator[Parcel]:
         key = _key(write.key)
         wrapped = place._replace(term=write, wrapping=(*place.wrapping, key))
         is_field = type(held(write.target)) is not MemberTerm and self._is_this(place.top, write.target)
@@ -222,12 +167,12 @@ class Wire:
     def _is_this(self, top: TopLevel, term: Term) -> bool:
         return type(held(self._side.fold(top).root(term))) is ThisTerm
 
-    def _stored(self, place: Place, receiver: Term) -> Iterator[Place]:
+    def _stored(self, place: Parcel, receiver: Term) -> Iterator[Parcel]:
         """The value is put into an object that may be a field of another."""
         wrapping = place.wrapping
         while len(wrapping) <= _DEEPEST:
-            read = _node(receiver)
-            yield Place(place.top, read, wrapping, place.caller)
+            read = node_of(receiver)
+            yield Parcel(place.top, read, wrapping, place.caller)
             if type(read) is not MemberTerm or type(held(read.target)) is ArgumentsTerm:
                 return
             if self._is_this(place.top, read.target):
@@ -235,7 +180,7 @@ class Wire:
                 return
             receiver, wrapping = read.target, (*wrapping, _key(read.key))
 
-    def _members(self, place: Place, key: str) -> Iterator[Place]:
+    def _members(self, place: Parcel, key: str) -> Iterator[Parcel]:
         """Fields and methods are followed by name, in their class and in the statements that mention it."""
         owners = [top for name in place.top.statement.writes for top in place.top.file.writers[name]]
         for top in dict.fromkeys([place.top, *owners, *self._side.ancestry.users(place.top)]):
@@ -243,15 +188,15 @@ class Wire:
                 for read in self.uses(top).reads.get(key, ()):
                     is_own = self._is_this(top, read)
                     if is_own or place.wrapping[-1:] == (_RESULT,):
-                        yield Place(top, read, place.wrapping)
+                        yield Parcel(top, read, place.wrapping)
 
-    def _returned(self, place: Place, index: int) -> Iterator[Place]:
+    def _returned(self, place: Parcel, index: int) -> Iterator[Parcel]:
         if place.caller:
             yield place.caller._replace(wrapping=place.wrapping)
         elif function := self.uses(place.top).functions.get(index):
-            yield Place(place.top, function, (*place.wrapping, _RESULT))
+            yield Parcel(place.top, function, (*place.wrapping, _RESULT))
 
-    def _bound(self, place: Place) -> Iterator[Place]:
+    def _bound(self, place: Parcel) -> Iterator[Parcel]:
         """The value is what a statement leaves in a binding of its module."""
         for top in (place.top, *self._side.ancestry.users(place.top)):
             uses = self.uses(top)
@@ -259,29 +204,32 @@ class Wire:
                 for term in (name, *(each for each in uses.parents.get(id(name), ()) if type(each) is MemberTerm)):
                     meaning = self._side.bindings.meaning(top.file, term)
                     if type(meaning) is Binding and meaning.top is place.top:
-                        yield Place(top, term, place.wrapping)
+                        yield Parcel(top, term, place.wrapping)
 
-    def _argument(self, place: Place, call: Invocation, position: int) -> Iterator[Place | bool]:
+    def _argument(self, place: Parcel, call: Invocation, position: int) -> Iterator[Parcel | bool]:
         top, _, wrapping, caller = place
         uses, sketch = self.uses(top), Sketcher(self._side.fold(top))
         name, callee = uses.call_names.get(id(call), ""), held(call.callee)
         method = name.rpartition(".")[2]
         if id(call) in uses.model_calls or self._rules.means("request", name):
             keys = [key for key in wrapping[-2:] if type(key) is str]
+            is_a_setting = len(wrapping) == 1 and self._rules.means("takes-settings", name)
+            if is_a_setting and not any(self._rules.means("sent", key) for key in keys):
+                return
             if _RESULT not in wrapping and not any(self._rules.means("not-sent", key) for key in keys):
                 yield True
         elif method in _STORE and type(callee) is MemberTerm:
             key = (_key(call.arguments[0]),) if position and method in ("set", "append") else ()
             yield from self._stored(place._replace(wrapping=wrapping + key), callee.target)
         elif method in _CALL_BACK and wrapping[-1:] == (_RESULT,):
-            yield Place(top, call, wrapping[:-1], caller)
+            yield Parcel(top, call, wrapping[:-1], caller)
         elif sketch.callee(call) is None or self._rules.means("carrier", name):
-            yield Place(top, call, wrapping, caller)
+            yield Parcel(top, call, wrapping, caller)
             if method == "assign" and position:
                 yield from self._stored(place, call.arguments[0])
         elif entered := self._entered(top, sketch.target(callee)):
-            yield Place(
-                *entered, (*wrapping, float(position)), Place(top, call, (), caller and caller._replace(caller=None))
+            yield Parcel(
+                *entered, (*wrapping, float(position)), Parcel(top, call, (), caller and caller._replace(caller=None))
             )
 
     def _entered(self, top: TopLevel, target: Binding | int | None) -> tuple[TopLevel, Term] | None:
@@ -295,23 +243,23 @@ class Wire:
         return (top, arguments) if arguments else None
 
 
-def _read(place: Place, read: MemberTerm) -> Iterator[Place]:
+def _read(place: Parcel, read: MemberTerm) -> Iterator[Parcel]:
     top, term, wrapping, caller = place
     key = held(read.key)
     if type(key) is str and key in _PASS_THROUGH:
-        yield Place(top, read, (*wrapping, _RESULT), caller)
+        yield Parcel(top, read, (*wrapping, _RESULT), caller)
     is_computed = type(key) not in (str, float)
     if wrapping and wrapping[-1] != _RESULT and (is_computed or wrapping[-1] in (key, _ANY_KEY)):
-        yield Place(top, read, wrapping[:-1], caller)
+        yield Parcel(top, read, wrapping[:-1], caller)
     if type(key) is not str and type(term) is not Slot:
-        yield Place(top, read, wrapping, caller)  # A list is not told from its items.
+        yield Parcel(top, read, wrapping, caller)  # A list is not told from its items.
 
 
 def _passes_on(parent: Expression, term: Term) -> bool:
     if type(parent) is ChoiceTerm:
-        return _node(parent.then) is term or _node(parent.otherwise) is term
+        return node_of(parent.then) is term or node_of(parent.otherwise) is term
     if type(parent) is AfterTerm:
-        return _node(parent.before) is term
+        return node_of(parent.before) is term
     return parent.operator in ("+", "*") if type(parent) is BinaryTerm else type(parent) is not UnaryTerm
 
 
