@@ -16,7 +16,7 @@ from bundlescan.runtime.stack import on_deep_stack
 
 # A process that only hands out jobs is spared the engine.
 lazy from bundlescan.analyses import Analyzer
-lazy from bundlescan.changes.edits.code import Code
+lazy from bundlescan.changes.edits.code import ReleaseCode
 lazy from bundlescan.changes.edits.comparing import compare_code
 lazy from bundlescan.modules.reach import Footprint, footprint_of
 lazy from bundlescan.prose import annotate
@@ -27,7 +27,7 @@ _MOST_HELD = 3
 class _Held(Struct):
     """What is kept of a release for the jobs that follow."""
 
-    code: Code
+    code: ReleaseCode
     footprint: Footprint | None = None
 
 
@@ -71,7 +71,7 @@ class Analyst:
             return None
         return msgpack.encode(compare_code(self._code(job.old), self._code(job.new), self._rules))
 
-    def _code(self, side: StepSide) -> Code:
+    def _code(self, side: StepSide) -> ReleaseCode:
         key = side.key, side.uses
         if side.package and key not in self._held:
             self._turn_to(side.package)
@@ -90,7 +90,7 @@ class Analyst:
         self._analyzer.imported = frozenset(subpath for subpath, _ in uses or ())
         program = self._analyzer.load(release, dependencies)
         earlier = next((each.code for each in reversed(self._held.values())), None)
-        held = self._held.pop((package.key, uses), None) or _Held(Code(program, release.version, (), earlier))
+        held = self._held.pop((package.key, uses), None) or _Held(ReleaseCode(program, release.version, (), earlier))
         self._held = dict([*self._held.items(), ((package.key, uses), held)][-_MOST_HELD:])
         return release, dependencies
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bundlescan.analyses import Analyzer
-from bundlescan.changes.edits.code import Code
+from bundlescan.changes.edits.code import ReleaseCode
 from bundlescan.changes.edits.comparing import compare_code
 from bundlescan.model.release import Release
 from bundlescan.policy.package import judge
@@ -29,7 +29,7 @@ def compared(files, manifest=ESM, rules=RULES):
         described = {"name": "pkg", "version": version, **manifest}
         release = Release("pkg", version, described, {"package.json": json.dumps(described).encode(), **texts})
         program = analyzer.load(release, [])
-        codes.append(Code(program, version, (), None))
+        codes.append(ReleaseCode(program, version, (), None))
         facts.append(analyzer.analyze(release))
         codes[-1].findings = facts[-1].findings
     return judge("pkg", facts, rules, code={("1.0.0", "1.0.1"): compare_code(*codes, rules)})

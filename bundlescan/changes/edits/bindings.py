@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from bundlescan.changes.edits.code import Code, File, TopLevel
+from bundlescan.changes.edits.code import File, ReleaseCode, TopLevel
 from bundlescan.frontend.patterns import LONGEST_HELPER, unnumbered
 from bundlescan.ir.functions import Body, written_field
 from bundlescan.ir.terms import (
@@ -52,7 +52,7 @@ type Meaning = Binding | Outside | File
 class Meanings:
     """Of one release."""
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: ReleaseCode) -> None:
         self.code = code
         self._meanings: dict[tuple[File, str], Meaning] = {}
         self._reassigned: dict[Binding, bool] = {}

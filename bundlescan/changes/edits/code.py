@@ -112,9 +112,9 @@ class File:
         return [*accumulate(map(len, BytesIO(self.source)), initial=0)]
 
 
-class Code:
+class ReleaseCode:
     def __init__(
-        self, program: Program | None, version: str, findings: Sequence[Finding], earlier: Code | None
+        self, program: Program | None, version: str, findings: Sequence[Finding], earlier: ReleaseCode | None
     ) -> None:
         """`earlier` is any other release of the package. What the two share is not worked out again."""
         self.version, self.findings = version, findings
@@ -138,7 +138,7 @@ class Code:
         path = file.targets.get(specifier) or ""
         return self.files.get(path) or (self.files.get(self._copies[path][0]) if path in self._copies else None)
 
-    def beside(self, other: Code) -> Code:
+    def beside(self, other: ReleaseCode) -> ReleaseCode:
         """With the copies read that are no copies in the other release, so that a change in one build is seen."""
         wanted = [file for path, file in other.files.items() if path in self._copies and file.statements]
         missing = [file for file in wanted if not (file.path in self.files and self.files[file.path].statements)]
@@ -155,7 +155,7 @@ class Code:
         return whole
 
 
-def has_another_style(old: Code, new: Code) -> bool:
+def has_another_style(old: ReleaseCode, new: ReleaseCode) -> bool:
     """Whether the files that changed were minified, bundled or compiled to another target, or no longer are."""
     counts = []
     for code, other in (old, new), (new, old):

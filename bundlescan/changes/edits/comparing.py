@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop
 from bundlescan.changes.edits.checks import new_checks
 from bundlescan.changes.edits.clues import Clue, Inquiry
-from bundlescan.changes.edits.code import Code
+from bundlescan.changes.edits.code import ReleaseCode
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.lines import Listing, has_the_same_tokens
@@ -26,7 +26,7 @@ _CONDITIONS = ("test", "operand", "call")
 _MOST_CLUES = 40
 
 
-def compare_code(old: Code, new: Code, rules: Rulebook) -> CodeChanges:
+def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeChanges:
     old, new = old.beside(new), new.beside(old)
     inquiry = Inquiry(Side(old, rules), Side(new, rules))
     return CodeChanges(
@@ -156,7 +156,8 @@ def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
             continue
         pieces = old.piece_of(was), new.piece_of(now)
         is_wrapped = inquiry.is_rebuilt and pairing.identity_of(new, now) not in public
-        if not is_wrapped and are_different(inquiry, *pieces):
+        is_made = any(act.kind == "call" for each in (was, now) for act in each.top.body.functions[0].acts)
+        if not (is_wrapped or is_made) and are_different(inquiry, *pieces):
             lines = (
                 Listing([piece], [], side.code.version).all(())[:1]
                 for side, piece in zip((old, new), pieces, strict=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from bundlescan.changes.edits.bindings import Binding, Meanings
-from bundlescan.changes.edits.code import Code, TopLevel
+from bundlescan.changes.edits.code import ReleaseCode, TopLevel
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import Folding, without_default
 from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_of
@@ -24,7 +24,7 @@ type Assumption = Mapping[str, Constant]
 
 
 class Side:
-    def __init__(self, code: Code, rules: Rulebook) -> None:
+    def __init__(self, code: ReleaseCode, rules: Rulebook) -> None:
         self.code, self.rules = code, rules
         self.bindings = Meanings(code)
         self.ancestry = Ancestry(self.bindings)
