@@ -125,7 +125,8 @@ class _Following:
         self._installed, self._scopes = installed, scopes
 
     def answer(self, change: ReportItem) -> _Answer:
-        is_weighty = _is_weighty(change, self._report)
+        is_imported = bool(self._project.importers(self._bump.new.name, self._bump.workspaces))
+        is_weighty = _is_weighty(change, self._report) and (is_imported or not reach.is_unproven(change.own))
         enough = (
             Certainty.UNLIKELY if change.level == "review" else Certainty.POSSIBLE if is_weighty else Certainty.SURE
         )

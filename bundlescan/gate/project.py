@@ -26,7 +26,7 @@ lazy from bundlescan.analyses.uses.codebase import Codebase, FoundUses
 
 MAX_FILE_BYTES = 20 * 2**20
 _TESTS = re.compile(
-    r"(^|/)(tests?|__\w+__|specs?|e2e|cypress|playwright|fixtures|mocks|bench(marks?)?|\.storybook)/"
+    r"(^|/)(tests?|__\w+__|specs?|evals?|e2e|cypress|playwright|fixtures|mocks|bench(marks?)?|\.storybook)/"
     r"|[._-](test|spec|e2e|cy|bench|stories|story|eval)\.\w+$|(^|/)(tests?|setup-?tests|test-?setup)\.\w+$",
     re.IGNORECASE,
 )
@@ -35,6 +35,8 @@ _TOOLS = re.compile(
     r"|tailwind|playwright|cypress|commitlint|lint-staged|knip|drizzle|release)\b[\w.-]*\.(config|setup|workspace))\.[cm]?[jt]s$"
 )
 """The settings of a development tool."""
+_CHORES = re.compile(r"(^|/)(scripts|tools)/|(^|/)(build|bundle|release|codegen)\.\w+$")
+"""Such a file is a tool when a script of package.json runs it."""
 _DATA_FILE = re.compile(rb"""(?:from|require\(|import\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")
 _PRODUCTION_SCRIPTS = re.compile(r"(pre)?(start|serve)(:prod\w*)?")
 
@@ -186,7 +188,8 @@ class Project:
     def _mentions(self) -> Mentions:
         def search() -> Mentions:
             sources, names = self._sources, sorted(self._installed_names)
-            roles = {path: _role(posixpath.relpath(path, self._folder)) for path in self._files}
+            commands = " ".join(command for _, command in self.scripts(for_production=False))
+            roles = {path: _role(posixpath.relpath(path, self._folder), commands) for path in self._files}
             production = sources.imported_from(path for path, role in roles.items() if not role)
             return Mentions(
                 {name: files for name in names if (files := sources.importers_of_package(name))},
@@ -240,9 +243,10 @@ def projects_in(root: Path, scanner: Scanner, config: Config, report: Report) ->
             yield Project(tree, config, own, path, lockfile, within=folder)
 
 
-def _role(path: str) -> str:
+def _role(path: str, commands: str) -> str:
     """Empty for production code. The path starts at the lockfile, as a project may lie in a folder of tests."""
-    return "tests" if _TESTS.search(path) else "tools" if _TOOLS.search(path) else ""
+    is_chore = _CHORES.search(path) and re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(path))}", commands)
+    return "tests" if _TESTS.search(path) else "tools" if is_chore or _TOOLS.search(path) else ""
 
 
 def _table(manifest: Mapping[str, object], key: str) -> Mapping[str, object]:

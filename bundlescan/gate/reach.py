@@ -147,11 +147,15 @@ class BumpReach:
             return []
         fallbacks, found = self._fallbacks(str(package)), []
         for each in contacts:
-            if each.use.kind == "call" and (omission := fallbacks.leaves_out(each.use, finding)):
-                way, verb = _OMISSIONS[omission]
-                found.append(
-                    each.touch(way, f"{each.use.name} makes a call that {verb} {finding.option} to its default")
-                )
+            for omission, place in dict.fromkeys(
+                fallbacks.omissions(each.use, finding) if each.use.kind == "call" else ()
+            ):
+                # A factory also holds the methods that nobody calls.
+                if (arrived := self._arrival(package, contacts, [place])) and arrived[1].is_named:
+                    way, verb = _OMISSIONS[omission]
+                    found.append(
+                        each.touch(way, f"{each.use.name} makes a call that {verb} {finding.option} to its default")
+                    )
         return found
 
     def _indirect(

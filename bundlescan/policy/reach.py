@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.model.verdict import Usage, Verdict
+from bundlescan.policy.absences import IS_ON
 from bundlescan.policy.rule import ChangeExample, VerdictRule, swap
 
 type LoadedBy = Literal["production", "tests", "tools", "nothing"]
@@ -43,7 +44,7 @@ def _example(app: str, option: str = "timeout", file: str = "app.js") -> ChangeE
 RELIED_ON = VerdictRule(
     "relied-on",
     "fail",
-    "the project relies on it{why}",
+    "production code reaches it{why}",
     "A call in production code relies on what changed, directly or through another package.",
     _example("ask();"),
 )
@@ -59,7 +60,8 @@ MAY_REACH = VerdictRule(
     "may-reach",
     "review",
     "could not check whether it reaches the project{why}",
-    "Production code may reach the change, but nothing shows that it does, and the option is not a watched one.",
+    "Production code may reach the change, but nothing shows that it does. The option is not a watched one, or it is "
+    "not known to behave differently and lies in a package that the project does not import.",
     _example("export const handler = (options) => ask(options);", "indent"),
 )
 UNLIKELY_TO_REACH = VerdictRule(
@@ -138,6 +140,11 @@ def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
         return NO_SOURCE()
     touch = Touch(Certainty.POSSIBLE, "other packages import this one")
     return TRANSITIVE_EDIT() if is_edit else by_touches([touch], is_weighty=is_weighty)
+
+
+def is_unproven(own: Verdict) -> bool:
+    """Whether a change fails on suspicion. In a package that the project does not import, that takes a sure call."""
+    return own.id == IS_ON.id
 
 
 def by_audit(roles: Collection[str]) -> Verdict:

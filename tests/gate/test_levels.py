@@ -17,6 +17,11 @@ QUIET = "default:ask.quiet"
         ({"test/helper.ts": IMPORT + "ask()", "src/a.ts": 'import "../test/helper"'}, "fail"),
         ({"src/a.test.ts": IMPORT + "other()", "src/a.ts": ""}, "quiet"),
         ({"src/a.ts": 'import type { ask } from "sdk"'}, "review"),
+        (
+            {"scripts/seed.js": IMPORT + "ask()", "package.json": {"scripts": {"seed": "node scripts/seed.js"}}},
+            "review",
+        ),
+        ({"scripts/job.js": IMPORT + "ask()", "package.json": {"scripts": {"start": "node scripts/job.js"}}}, "fail"),
         (DEV, "review"),
         (DEV | {"app.ts": IMPORT + "ask()"}, "fail"),
     ],
@@ -139,3 +144,13 @@ def test_a_dependency_of_a_subpath_that_nobody_imports_is_not_loaded(bump, regis
     source = {"app.ts": f'import {{ go }} from "{module}"; go()'}
     report = bump(client(), client(retries=5), source, place="kit>sdk", others={"kit": "1.0.0"})
     assert (report.exit_code, report.packages[0].unread_tool) == (is_read, not is_read)
+
+
+@pytest.mark.parametrize(("method", "level"), [("wait", "fail"), ("search", "quiet")])
+def test_a_call_inside_a_method_counts_only_where_the_method_is_used(bump, method, level):
+    def sdk(retries):
+        return f"""export function poll({{ tries = {retries} }}) {{ return send(tries); }}
+        export class Client {{ wait() {{ return poll({{}}); }} search() {{ return send(); }} }}"""
+
+    source = {"app.js": f'import {{ Client }} from "sdk"; new Client().{method}()'}
+    assert drift(bump(sdk(1), sdk(2), source), "default:poll.tries").level == level

@@ -1,7 +1,7 @@
 """Whether a default applies to a call: which argument holds the option, and which values the package turns down."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.flow.graph import DIRECT, Edge, Explorer, Node, Route, callers_among, lifted
@@ -20,7 +20,7 @@ from bundlescan.evaluate.values import Env, Given, Member, Symbolic, Value, carr
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.model.facts import Finding
+from bundlescan.model.facts import Finding, Location
 from bundlescan.modules.module import Module
 from bundlescan.rulebook import Rulebook
 
@@ -78,18 +78,17 @@ class Fallbacks:
             if option.root is node.frame.arguments and self._is_at(site, finding) and _is_named(option, finding)
         ]
 
-    def leaves_out(self, call: Use, finding: Finding) -> Omission | None:
-        """Whether the package, on behalf of a call, itself makes one that relies on the default."""
+    def omissions(self, call: Use, finding: Finding) -> Iterator[tuple[Omission, Location]]:
+        """The calls below an entry point that may rely on the default, whatever its own caller passes."""
         waiting = [*self._nodes(call)]
-        seen, found = set(waiting), set[Omission]()
+        seen = set(waiting)
         for node in waiting:
             edges = [edge for edge in node.edges if edge.kind in DIRECT]
-            found.update(
-                omission for edge in edges if edge.kind == "call" for omission in self._omissions(edge, finding)
-            )
-            waiting += {edge.callee for edge in edges} - seen
-            seen.update(edge.callee for edge in edges)
-        return min(found, key=get_args(Omission.__value__).index, default=None)
+            for edge in edges:
+                for omission in self._omissions(edge, finding) if edge.kind == "call" else ():
+                    yield omission, self._lines.of(node.frame.unit, edge.offset - 1)
+            waiting += (new := [*dict.fromkeys(edge.callee for edge in edges if edge.callee not in seen)])
+            seen.update(new)
 
     def _omissions(self, edge: Edge, finding: Finding) -> Iterator[Omission]:
         for option, site in edge.callee.defaults:
