@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.model.verdict import Usage, Verdict
-from bundlescan.policy.absences import IS_ON
+from bundlescan.policy import absences
 from bundlescan.policy.rule import ChangeExample, VerdictRule, swap
 
 type LoadedBy = Literal["production", "tests", "tools", "nothing"]
@@ -144,7 +144,7 @@ def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
 
 def is_unproven(own: Verdict) -> bool:
     """Whether a change fails on suspicion. In a package that the project does not import, that takes a sure call."""
-    return own.id == IS_ON.id
+    return own.id == absences.IS_ON.id
 
 
 def by_audit(roles: Collection[str]) -> Verdict:
