@@ -21,7 +21,7 @@ from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import forget_roots
 from bundlescan.frontend import is_script
 from bundlescan.frontend.ahead import Ahead
-from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.patterns import patterns_of
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.model.facts import Focus, ReleaseFacts
 from bundlescan.model.release import Release
@@ -53,7 +53,7 @@ class Analyzer:
         self._cut = cut
         self.cores = 1
         """How many processes may parse and lower a large release."""
-        self._rules, self._patterns = rules, Patterns(rules)
+        self._rules, self._patterns = rules, patterns_of(rules)
         self._summaries = Summaries(self._patterns, cut)
         self._declarations = Declarations()
         self.imported: frozenset[str] = frozenset()

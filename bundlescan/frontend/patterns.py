@@ -89,3 +89,9 @@ def _compact(function: bytes) -> bytes:
 def _plain(name: str) -> str:
     """Compilers spell one helper as `__objectSpread`, `_objectSpread2` and `_object_spread`."""
     return unnumbered(name).replace("_", "").lower()
+
+
+@lru_cache(maxsize=1)
+def patterns_of(rules: Rulebook) -> Patterns:
+    """Compiling the queries takes longer than analysing a small package."""
+    return Patterns(rules)

@@ -60,7 +60,8 @@ class Installed:
 
     def inside(self, package: Locked) -> Inside:
         label = str(package)
-        inside = self._insides.pop(label, None) or Inside(self.release(package), self._scanner.rules)
+        relative = next((each for name, each in self._insides.items() if name.startswith(f"{package.name}@")), None)
+        inside = self._insides.pop(label, None) or Inside(self.release(package), self._scanner.rules, relative)
         self._insides = dict([*self._insides.items()][-MOST_KEPT:]) | {label: inside}
         return inside
 

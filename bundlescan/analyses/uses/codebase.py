@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bundlescan.analyses.uses.late_writes import CallerLinker
 from bundlescan.analyses.uses.search import LeadsOn, UseSearch
 from bundlescan.analyses.uses.use import Use
-from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.patterns import patterns_of
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.modules.module import WHOLE
 from bundlescan.modules.on_demand import Modules
@@ -25,9 +25,11 @@ class FoundUses(NamedTuple):
 class Codebase:
     """Call its methods on a deep stack."""
 
-    def __init__(self, sources: Sources, rules: Rulebook, version: str = "") -> None:
-        self.patterns = Patterns(rules)
-        self.modules = Modules(sources, Summaries(self.patterns), version)
+    def __init__(
+        self, sources: Sources, rules: Rulebook, version: str = "", summaries: Summaries | None = None
+    ) -> None:
+        self.patterns = patterns_of(rules)
+        self.modules = Modules(sources, summaries or Summaries(self.patterns), version)
 
     @cached_property
     def linker(self) -> CallerLinker:

@@ -48,10 +48,12 @@ class Arrival(NamedTuple):
 class Inside:
     """Call its methods on a deep stack."""
 
-    def __init__(self, release: Release, rules: Rulebook) -> None:
+    def __init__(self, release: Release, rules: Rulebook, relative: Inside | None = None) -> None:
+        """What it has in common with a `relative`, another release of the package, is parsed only once."""
         self._rules = rules
         self._workspace = Workspace.of_release(release)
-        self.code = Codebase(Sources(self._workspace, is_javascript), rules, release.version)
+        summaries = relative.code.modules.summaries if relative else None
+        self.code: Codebase = Codebase(Sources(self._workspace, is_javascript), rules, release.version, summaries)
         self._modules = self.code.modules
         self._statements = StatementTerms(self._modules.summaries, self.code.patterns)
         self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
