@@ -1,19 +1,19 @@
 """Counts the bumps of a range that fail or have an item to review: `python -m tests.policy.noise RANGE...`.
 
-Each pair of neighbouring releases is compared on its own, as a pull request would be. Each failure is printed, so that
-it can be read against the code.
+Each pair of neighbouring releases is compared on its own, so a change that is reverted later counts. Each failure is
+printed, so that it can be read against the code.
 """
 
 import sys
 from itertools import pairwise
 
 from bundlescan.model.report import Drift
-from bundlescan.pipeline import Bump, Pin, Scanner, Settings
+from bundlescan.pipeline import Scanner, Settings
 
 
 def measure(spec, scanner):
     whole = scanner.scan(spec)
-    bumps = scanner.bumps([Bump(Pin(whole.name, old), Pin(whole.name, new)) for old, new in pairwise(whole.versions)])
+    bumps = [scanner.scan(f"{whole.name}@{old},{new}") for old, new in pairwise(whole.versions)]
     levels = [{each.level for each in bump.judged} for bump in bumps]
     failing, reviewed = (sum(level in each for each in levels) for level in ("fail", "review"))
     incomplete = sum(bool(bump.gaps) for bump in bumps)
