@@ -169,6 +169,8 @@ class Routine(Code, dict=True):
     is_arrow: bool = False
     is_async: bool = False
     is_generator: bool = False
+    sees_itself: bool = False
+    """Its name is a variable inside it, as that of a function expression is."""
 
     @cached_property
     def signature(self) -> Signature:

@@ -8,7 +8,8 @@ from bundlescan.rehearsal.values import AnyKey, Given, Reply, Trace, Unknown, Va
 
 MOST_ARGUMENTS = 8
 DEEPEST_OPTION = 12
-_ITEMS = {"tools": "tool", "messages": "message"}
+_TEXTS = {("message", "role"): "user", ("part", "type"): "text", ("tool", "type"): "function"}
+_ITEMS = {"content": "part", "tools": "tool", "messages": "message"}
 
 
 def arguments_for(machine: Machine, call: tuple[str, ...]) -> list[Value]:
@@ -28,6 +29,8 @@ def option_of(machine: Machine, holder: Given, key: Hashable, is_optional: bool)
         return UNDEFINED
     if type(key) is not str or key.isdigit():
         return item_of(machine, holder, key) if key in ("0", holder.any_key) or isinstance(key, Unknown) else UNDEFINED
+    if text := _TEXTS.get((holder.role, key)):
+        return text
     option = holder.members.get(key)
     if key not in holder.members:
         role = "" if key.startswith(("@@", "#")) else machine.vocabulary.role_of_option(key, holder.role)
@@ -73,8 +76,11 @@ def _made(machine: Machine, option: Given) -> Value:
     setting = machine.notes.setting
     if setting and setting.path == option.path:
         return setting.value
+    if text := machine.findings.chosen.get(option.path):
+        return text
     if class_ := machine.findings.instances.get(option.path):
         return machine.instance_of(class_, option.path)
-    option.truth = bool(setting and setting.path[: len(option.path)] == option.path)
+    paths = [*machine.findings.chosen, *([setting.path] if setting else [])]
+    option.truth = any(path[: len(option.path)] == option.path for path in paths)
     machine.notes.options.append(option)
     return option

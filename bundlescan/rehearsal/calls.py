@@ -5,7 +5,7 @@ from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.iteration import Generator
 from bundlescan.rehearsal.machine import Frame, Function, Label, Machine, Scope, TooLong, Visit
 from bundlescan.rehearsal.members import key_of
-from bundlescan.rehearsal.model import ask
+from bundlescan.rehearsal.model import ask, messages_in
 from bundlescan.rehearsal.outside import call_outside, made_outside
 from bundlescan.rehearsal.paths import Outcome, value_of
 from bundlescan.rehearsal.promises import promised
@@ -57,17 +57,25 @@ def _call_by_role(machine: Machine, function: Function, this: Value, arguments: 
         if machine.vocabulary.names_a_cap(function.source):
             tally.exits |= Trace.LIMIT
         return ask(machine, site, arguments)
+    if "logs" in machine.words(label) and Function not in map(type, arguments):
+        return Unknown(truth=True)
     role, before = machine.vocabulary.role_of(label), tally.progress
     asking = machine.asking
     machine.asking = [*asking, (site, arguments)] if role == "model" else asking
     try:
         result = _call(machine, function, this, arguments)
+    except GivenUp:
+        if role == "model" and not tally.progress.calls:
+            machine.notes.suspects.setdefault(label, 0)
+        raise
     finally:
         machine.asking = asking
     if role == "tool" and tally.progress.rank == before.rank and trace_of(*arguments, most=12) & Trace.ASKED:
         tally.ran_tool()
     elif role == "model" and tally.progress.tools == before.tools and tally.progress.calls <= before.calls + 1:
         machine.notes.suspects.setdefault(label, 0)
+    elif role == "step" and not tally.progress.calls and machine.loops and messages_in(machine, arguments):
+        machine.notes.suspects.setdefault(label, 1)
     elif type(result) is Function and len(arguments) == 1 and type(arguments[0]) is float:
         result.made_by = function
     return result

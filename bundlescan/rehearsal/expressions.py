@@ -68,8 +68,8 @@ def _unread(machine: Machine, code: Unread, scope: Scope) -> Value:
 
 @HANDLERS.of(Routine)
 def _routine(machine: Machine, code: Routine, scope: Scope) -> Value:
-    function = Function(code, scope.inner() if code.name else scope)
-    if code.name:
+    function = Function(code, scope.inner() if code.sees_itself else scope)
+    if code.sees_itself:
         function.scope.fields[code.name] = function
     return function
 

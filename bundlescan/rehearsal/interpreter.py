@@ -15,7 +15,7 @@ from bundlescan.rehearsal.machine import Builtins, Function, Handlers, Machine, 
 from bundlescan.rehearsal.model import Recognised, Retried
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, attempt
 from bundlescan.rehearsal.tally import Endless, GivenUp, Progress
-from bundlescan.rehearsal.values import Object, Value, is_nullish
+from bundlescan.rehearsal.values import Given, Object, Value, is_nullish, object_of
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _HANDLERS = Handlers(expressions.HANDLERS | statements.HANDLERS)
@@ -55,7 +55,7 @@ class Interpreter(Machine):
         self.bindings = Bindings(self, summaries)
         self._module, self._names, self._start = module, names, self.paths.last
         self._classes = classes
-        self.steps_taken = 0
+        self.steps_taken, self.can_be_primed = 0, False
 
     def class_for(self, option: str, method: str) -> str | None:
         return class_for(self.vocabulary, self._classes, option, method)
@@ -111,12 +111,22 @@ class Interpreter(Machine):
         for number, name in enumerate(self._names[1:]):
             this = self._holder_of(value, name, this, number)
             value = self.member(this, name)
+        self._prime(this)
         result = self._use(value, this, len(self._names))
         if type(result) is iteration.Generator or not is_nullish(self.member(result, "@@asyncIterator", True)):
             self.each(result, lambda _: UNDEFINED)
         while promises.next_task(self):
             pass
         return UNDEFINED
+
+    def _prime(self, agent: Value) -> None:
+        """Some agents take their input through a method such as `addMessage`."""
+        prototype = agent.prototype if isinstance(agent, Object) else None
+        methods = prototype.fields if isinstance(prototype, Object) else {}
+        adders = [key for key in methods if type(key) is str and "adds-message" in self.words(key)]
+        self.can_be_primed = bool(adders)
+        if adders and self.findings.is_primed:
+            self.awaited(self.send(agent, adders[0], object_of(role="user", content=Given(None, "text", "text"))))
 
     def _holder_of(self, value: Value, name: str, this: Value, number: int) -> Value:
         """A name such as `createAgent.run` passes through what a function gives."""

@@ -116,6 +116,10 @@ class Findings:
         """The labels of calls that were found to ask a model, whatever their names."""
         self.instances: dict[tuple[str, ...], str] = {}
         """The class of each option that is an instance of the package's own, by its path."""
+        self.chosen: dict[tuple[str, ...], str] = {}
+        """The values of options that pick a provider, and that the code throws without."""
+        self.is_primed = False
+        """A message is added to the object before its method is called."""
         self.skipped: dict[Routine, int] = {}
         """Helpers that take too long, each with the doubt that skipping it leaves."""
         self.passed_checks: set[Code] = set()
@@ -142,12 +146,14 @@ class Notes:
         """The steps that were left at the last comparison."""
         self.failed_at: tuple[int, int] | None = None
         """The model calls and the forks before a cap threw."""
+        self.offers: dict[tuple[str, ...], str] = {}
+        """For each option that is left out, the first text that it was compared with."""
         self.last_check: tuple[Code, int] | None = None
         """The last `if` that threw, and the model calls before it."""
         self.is_asked = False
         """Whether the code looked for tool calls in a reply."""
-        self.set_aside = 0
-        """`Paths.set_aside` at the last model call."""
+        self.set_aside = self.forks = 0
+        """As `Paths` had them at the last model call."""
 
 
 class Machine(ABC):
@@ -199,6 +205,7 @@ class Machine(ABC):
         is_lost = (
             self.running
             and not self.tally.progress.calls
+            and self.running[0].function
             and self.running[0].steps_left - self.steps_left > LONGEST_START
         )
         if self.steps_left < 0 or is_lost:

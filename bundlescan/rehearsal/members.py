@@ -197,7 +197,7 @@ def set_member(machine: Machine, target: Value, key: Hashable, value: Value) -> 
         paths.split(target, lambda each: set_member(machine, each, key, value))
     elif type(target) is List and (key == "length" or not isinstance(key, str) or key.isdigit()):
         _set_item(machine, target, key, value)
-    elif isinstance(target, Object) and type(key) is AnyKey and key.source.role != "tools":
+    elif isinstance(target, Object) and type(key) is AnyKey and getattr(key.source, "role", "") != "tools":
         copy_into(machine, target, key.source)
     elif isinstance(target, Object) and (setter := _setter(target, key)):
         machine.call(setter, target, (value,))
@@ -236,6 +236,8 @@ def keys_of(machine: Machine, source: Value) -> list[Value]:
         setting, depth = machine.notes.setting, len(source.path)
         keys += setting.path[depth : depth + 1] if setting and setting.path[:depth] == source.path else ()
         keys.append(source.any_key)
+    elif type(source) is Reply:
+        keys.append(source.members.setdefault("any key", AnyKey(source)))
     elif isinstance(source, Unknown):
         keys.append(Unknown(source.trace, True, "string"))
     else:
@@ -260,7 +262,11 @@ def copy_into(machine: Machine, target: Object, source: Value, without: Collecti
     sources = source.items_at(Mark.SOURCES) if isinstance(source, Object) else (source,)
     for key in [key for key in target.fields if type(key) is str and key not in without] if sources else ():
         for each in sources:
-            may_differ = type(each) is Given or machine.vocabulary.is_cap(key)
+            may_differ = (
+                type(each) is Given
+                or (type(each) is Reply and is_nullish(target.fields[key]))
+                or machine.vocabulary.is_cap(key)
+            )
             if may_differ and not is_absent(found := member(machine, each, key, True)):
                 paths.write(target, key, found)
     if sources:

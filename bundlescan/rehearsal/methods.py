@@ -2,9 +2,11 @@
 
 from collections.abc import Hashable
 
-from bundlescan.rehearsal.machine import Machine
+from bundlescan.rehearsal.iteration import Generator, advance
+from bundlescan.rehearsal.machine import Machine, Visit
 from bundlescan.rehearsal.members import member
-from bundlescan.rehearsal.values import Given, Mark, Object, Reply, Unknown, Value
+from bundlescan.rehearsal.paths import Jump, Outcome
+from bundlescan.rehearsal.values import Given, Mark, Native, Object, Reply, Unknown, Value
 
 _ALSO_OF_TEXTS = frozenset(("includes", "indexOf", "lastIndexOf", "slice", "concat", "at"))
 _ALSO_OF_TABLES = frozenset(("keys", "values", "entries"))
@@ -16,10 +18,24 @@ def method_of(machine: Machine, receiver: Value, key: Hashable, is_optional: boo
         for holder in _kinds_of(receiver, key):
             if native := machine.native(f"{holder}.{key}"):
                 return native
+    if type(receiver) is Reply and key == "next":
+        return Native(lambda *_: advance(machine, _chunks(machine, receiver)))
     found = member(machine, receiver, key, is_optional)
     if type(found) is Given and found.parent and found.parent.role == "inherited" and not is_optional:
         found.truth = True
     return found
+
+
+def _chunks(machine: Machine, reply: Reply) -> Generator:
+    """A stream that is read by `next()` ends with the whole reply."""
+
+    def run(visit: Visit) -> Outcome:
+        outcome = machine.each(reply, visit)
+        return outcome if type(outcome) is Jump else reply
+
+    generator = reply.members.setdefault("next", Generator(run))
+    assert type(generator) is Generator
+    return generator
 
 
 def _kinds_of(receiver: Unknown, key: str) -> list[str]:

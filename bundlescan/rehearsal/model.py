@@ -8,6 +8,7 @@ from bundlescan.rehearsal.machine import Machine
 from bundlescan.rehearsal.paths import DEAD_END, Escape
 from bundlescan.rehearsal.tally import Request
 from bundlescan.rehearsal.values import (
+    AnyKey,
     Arguments,
     Choice,
     Given,
@@ -38,15 +39,18 @@ class Retried(Exception):
 def ask(machine: Machine, site: Call, arguments: Arguments) -> Reply:
     tally, notes = machine.tally, machine.notes
     way, rounds = frozenset([each.code for each in machine.calls]), tally.progress.rounds
-    if rounds and rounds[-1].way == way and rounds[-1].tools == tally.progress.tools:
+    if rounds and rounds[-1].site.code is site and rounds[-1].tools == tally.progress.tools:
         # The same call again with no tool in between is a retry, if the last reply may have been good enough.
-        is_inside_agent = len(machine.loops) > 1 or rounds[0].tools < rounds[-1].tools
-        if is_inside_agent and machine.paths.set_aside > notes.set_aside:
+        is_inside_agent = len(machine.loops) > (way == rounds[-1].way) or rounds[0].tools < rounds[-1].tools
+        is_undecided = machine.paths.set_aside > notes.set_aside or any(
+            fork > notes.forks for fork in machine.paths.open_forks
+        )
+        if is_inside_agent and is_undecided and way >= rounds[-1].way:
             raise Escape(DEAD_END)
     calls, forks = notes.failed_at or (None, 0)
     if calls == tally.progress.calls and forks < machine.paths.forks and any(each.way == way for each in rounds):
         raise Retried
-    notes.set_aside = machine.paths.set_aside
+    notes.set_aside, notes.forks = machine.paths.set_aside, machine.paths.forks
     for key, value in fields_of(machine, arguments, 1):
         if machine.vocabulary.is_cap(key) and not is_nullish(value) and _count_in(value) != 1:
             tally.doubts.add("a dependency runs a loop of its own")
@@ -111,7 +115,7 @@ def _request(machine: Machine, site: Call, arguments: Arguments) -> Request:
 
 def part_of(machine: Machine, reply: Reply, key: Hashable) -> Value:
     if type(key) is not str:
-        return Reply(reply.trace, "other", None)
+        return Reply(reply.trace, "other", type(key) is AnyKey or None)
     if key not in reply.members:
         reply.members[key] = _part(machine, reply, key)
     return reply.members[key]
@@ -134,6 +138,8 @@ def _part(machine: Machine, reply: Reply, key: str) -> Value:
     if "finish-reason" in words:
         machine.notes.is_asked = True
         return Reply(trace, "reason")
+    if key == ("@@iterator" if reply.part == "list" else "@@asyncIterator"):
+        return machine.native("list.values")
     if "mishap" in words or key.startswith("@@") or key == "then":
         return UNDEFINED
     if "token-count" in words or key == "index":
@@ -141,6 +147,8 @@ def _part(machine: Machine, reply: Reply, key: str) -> Value:
     if "kind" in words:
         reply.members["kind is read"] = True
         return Reply(trace, f"kind of {reply.part}")
+    if "call-id" in words:
+        return f"call_{trace.bit_length()}"  # Code that pairs calls with their results must be able to.
     if "tool-name" in words:
         return Reply(trace | Trace.ASKED, "name", name=key)
     if "reply-list" in words:
@@ -196,7 +204,7 @@ def unknown_member(machine: Machine, value: Unknown, key: Hashable) -> Value:
             if is_cap and is_absent(found):
                 break  # The code that made the value may have a default for it.
             return found
-    if "mishap" in words or key == "then":
+    if "mishap" in words or "callback" in words or key == "then":
         return UNDEFINED
     trace = value.trace & ~Trace.CAP | is_cap * Trace.CAP | (key == "length" and value.type == "string") * Trace.SIZE
     # It is no write of the program's. Keeping it makes each test of the same field come out the same way.

@@ -44,7 +44,7 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "**": math.pow,
 }
 _TYPES = {bool: "boolean", float: "number", str: "string", Function: "function", Native: "function"}
-_TYPES_BY_ROLE = {"text": "string", "function": "function", "": "", "needed": "", "result": ""}
+_TYPES_BY_ROLE = {"text": "string", "function": "function", "": "", "needed": "", "content": "", "result": ""}
 LONG_TEXT = 200
 """The messages of a rehearsal are shorter than this."""
 LARGE = 4000
@@ -102,6 +102,9 @@ def equal(machine: Machine, left: Value, right: Value, is_loose: bool = False) -
     if type(right) is Choice or (isinstance(right, Unknown) and not isinstance(left, Unknown)):
         return equal(machine, right, left, is_loose)
     if is_nullish(left) or is_nullish(right):
+        for option, text in (left, right), (right, left):
+            if type(option) is Given and type(text) is str and option.path[0] and not machine.tally.progress.calls:
+                machine.notes.offers.setdefault(option.path, text)
         nothing, other = (right, left) if is_nullish(right) else (left, right)
         if nothing is None and not is_loose and (type(other) is Given or not isinstance(other, Unknown)):
             return other is None
@@ -115,7 +118,12 @@ def equal(machine: Machine, left: Value, right: Value, is_loose: bool = False) -
 
 def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
     for one, other in (left, right), (right, left):
-        if type(one) is Reply and one.part == "name" and isinstance(other, Given | AnyKey):
+        if (
+            type(one) is Reply
+            and one.part == "name"
+            and isinstance(other, Given | AnyKey)
+            and other.trace & Trace.INPUT
+        ):
             return True
     truth = machine.paths.truth(left)
     if not isinstance(right, Unknown) and truth is not None and truth is not machine.paths.truth(right):
@@ -141,6 +149,8 @@ def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
 
 def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Value) -> Value:
     sign = code.operator
+    if sign in ORDERINGS:
+        left, right = _started(machine, left), _started(machine, right)
     is_ordering, machine.notes.units[code] = sign in ORDERINGS, scope.unit
     if float in (type(left), type(right)):
         machine.notes.compared_at = machine.steps_left
@@ -150,6 +160,8 @@ def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Va
         return holds
     if is_ordering:
         result = _ordered(machine, code, scope, left, right)
+        if machine.paths.truth(result) is None and (is_below := _tokens_are_left(machine, code, scope)) is not None:
+            return is_below == (sign[0] == "<")
     else:
         result = equal(machine, left, right, len(sign) == 2)
         result = result if sign[0] == "=" else negated(machine, result)
@@ -169,6 +181,19 @@ def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Va
         machine.tally.exits |= mark  # A count that differs between paths shows no trend.
         return result
     return Unknown(trace_of(result, most=0) | mark, type="boolean")
+
+
+def _tokens_are_left(machine: Machine, code: Binary, scope: Scope) -> bool | None:
+    """For a count of tokens and its limit, which a rehearsal's short messages never reach: whether the count is first."""
+    text = scope.unit.text[code.span.start : code.span.end].decode(errors="replace")
+    left, right = (machine.words(side) for side in text.partition(code.operator)[::2])
+    is_limit = "ceiling" in left, "ceiling" in right
+    return is_limit[1] if "tokens" in left | right and is_limit[0] != is_limit[1] else None
+
+
+def _started(machine: Machine, value: Value) -> Value:
+    """A count in an object from the caller starts at 0."""
+    return 0.0 if type(value) is Given and not value.truth and "counter" in machine.words(value.name) else value
 
 
 def _names_a_cap(machine: Machine, code: Binary, scope: Scope) -> bool:
@@ -206,6 +231,7 @@ def _ordered(machine: Machine, code: Binary, scope: Scope, left: Value, right: V
 
 
 def arithmetic(machine: Machine, site: Code, sign: str, left: Value, right: Value) -> Value:
+    left = _started(machine, left)
     if type(left) is not float or type(right) is not float:
         return each_way(machine, left, lambda a: each_way(machine, right, lambda b: _mixed(machine, sign, a, b)))
     if sign in ("+", "-"):
@@ -264,6 +290,8 @@ def is_instance(machine: Machine, value: Value, class_: Value) -> Value:
 
 def has(machine: Machine, holder: Value, key: Value) -> Value:
     """`key in holder`"""
+    if type(key) is Choice:
+        return each_way(machine, key, lambda each: has(machine, holder, each))
     if type(key) is AnyKey:
         return holder is key.source or (isinstance(holder, Object) and key.source in holder.items_at(Mark.SOURCES))
     name = key if isinstance(key, Unknown) else text_of(key)

@@ -86,7 +86,7 @@ def _asks_a_model(machine: Machine, site: Call, function: Unknown, roles: set[st
     if "model" in roles:
         # `provider.chat("some-model")` only picks one.
         return any(not isinstance(each, str) and getattr(each, "role", "") != "model" for each in arguments)
-    if "transport" not in machine.words(site.label) | machine.words(function.name):
+    if "transport" not in machine.words(function.name) | machine.words(site.label.rpartition(".")[2]):
         return False
     keys = [machine.words(key) for key, _ in fields_of(machine, arguments)]
     return any("messages" in each for each in keys) and any(each & {"given-model", "given-tools"} for each in keys)
@@ -98,7 +98,12 @@ def _runs_a_tool(function: Unknown, this: Value, roles: set[str], trace: int) ->
     if type(function) is not Given:
         return False
     is_the_tool = function.role in ("tool", "function")
-    return is_the_tool or bool(trace & Trace.ASKED and function.path[0] and not _is_in_tool(function.parent))
+    return is_the_tool or bool(
+        trace & Trace.ASKED
+        and function.path[0]
+        and function.name not in ("get", "has")
+        and not _is_in_tool(function.parent)
+    )
 
 
 def _is_in_tool(option: Given | None) -> bool:

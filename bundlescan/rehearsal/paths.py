@@ -94,6 +94,8 @@ class Paths:
         self.last = Write(None, 0, Cells(), None, None, None)
         self.forks = self.set_aside = 0
         """How many tests were undecided, and how many paths jumped ahead of the one that went on."""
+        self.open_forks: list[int] = []
+        """The number of each test whose arms are being followed."""
         self._undecided = 0
         """The trace of the tests whose arms are being followed."""
 
@@ -179,6 +181,7 @@ class Paths:
         progress, outer = self.tally.progress, self._undecided
         self._undecided = trace = outer | trace_of(test, most=0)
         arms = []
+        self.open_forks.append(self.forks)
         try:
             for holds, arm in (True, then), (False, otherwise):
                 self.go_to(fork)
@@ -186,13 +189,18 @@ class Paths:
                 self.assume(test, holds)
                 outcome = attempt(arm)
                 arms.append(Path(self.last, self.tally.progress, outcome, trace))
-                if not trace and self.tally.progress.calls > progress.calls:
+                made = self.tally.progress.calls - progress.calls
+                if made and not trace:
                     return outcome  # The test is about the platform, such as whether a tracer listens.
+                if made > 1 and progress.calls and self.tally.progress.rounds[-1].loops == progress.rounds[-1].loops:
+                    self.tally.exits |= trace
+                    return outcome  # The rest of a recursion. Its last round has compared the two ways.
         except Endless:
             self.tally.exits |= trace
             raise
         finally:
             self._undecided = outer
+            self.open_forks.pop()
         return self._meet(arms, progress.calls, test)
 
     def split(self, value: Value, work: Callable[[Value], Outcome]) -> Outcome:

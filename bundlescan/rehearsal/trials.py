@@ -25,7 +25,7 @@ from bundlescan.rehearsal.verdicts import (
     stops_of,
 )
 
-PROBES = 3.0, 6.0, 7.0, 16.0
+PROBES = 3.0, 7.0, 6.0, 16.0
 LONG_PROBE = 150.0
 """Long enough for a window over the messages to fill."""
 MOST_SUSPECTS = 3
@@ -58,19 +58,37 @@ class Found(NamedTuple):
 
 def loops_in(machine: Interpreter, defaults: dict[str, float]) -> list[Found]:
     """One for each option that caps the calls, or one with no option. `defaults` has those of caps, by name."""
-    unset = _through(machine, None)
+    unset = _started(machine)
     known = set(machine.findings.model_calls)
     found = _loops(machine, unset, defaults)
     if known != machine.findings.model_calls:  # A run with the cap set came by a call that this one took for another.
         found = _loops(machine, unset := _through(machine, None), defaults)
     suspects = sorted(unset.notes.suspects, key=unset.notes.suspects.__getitem__)
     for label in suspects[:MOST_SUSPECTS]:
-        if found or unset.is_given_up or (unset.progress.calls and unset.notes.suspects[label]):
+        if (
+            found
+            or (unset.is_given_up and unset.progress.calls)
+            or (unset.progress.calls and unset.notes.suspects[label])
+        ):
             break
         machine.findings.model_calls.add(label)
         found = _loops(machine, _through(machine, None), defaults)
         machine.findings.model_calls.discard(label)
     return found
+
+
+def _started(machine: Interpreter) -> Run:
+    """The run with no cap set, once the caller has done what it takes to get as far as a model call."""
+    findings, run = machine.findings, _through(machine, None)
+    for _ in range(MOST_SUSPECTS):
+        if not (run.is_refused and run.notes.offers):
+            break
+        findings.chosen.update([run.notes.offers.popitem()])
+        run = _through(machine, None)
+    if not run.progress.calls and not run.notes.suspects and machine.can_be_primed:
+        findings.is_primed = True
+        run = _through(machine, None)
+    return run
 
 
 def _through(machine: Interpreter, setting: Setting | None) -> Run:
@@ -163,6 +181,8 @@ def _capped_by(machine: Interpreter, option: Option, unset: Run, defaults: dict[
     def differs(one: Run) -> bool:
         return one.is_endless != unset.is_endless or (not one.is_endless and one.progress.calls != unset.progress.calls)
 
+    if unset.progress.calls < 2 and all(run(cap).progress.calls < 2 for cap in PROBES[:2]):
+        return None
     # A probe goes round often enough to show the history, and is stopped by the cap.
     probe = next((each for each in map(run, PROBES) if _is_telling(each) or each.is_given_up), None)
     if probe is None or not stops_of(probe):
@@ -194,7 +214,7 @@ def _capped_by(machine: Interpreter, option: Option, unset: Run, defaults: dict[
 
 def _is_telling(run: Run) -> bool:
     if not repeated_rounds(run):
-        return not run.progress.calls and not run.progress.length
+        return False
     return (not run.is_endless and len(repeated_rounds(run)) > 2 and bool(stops_of(run))) or bool(run.doubts)
 
 

@@ -196,11 +196,11 @@ class Given(Unknown):
 
 
 class AnyKey(Unknown):
-    """Stands for the keys of something that the caller gave."""
+    """Stands for the keys of something that the caller or the model gave."""
 
     __slots__ = ("source",)
 
-    def __init__(self, source: Given) -> None:
+    def __init__(self, source: Given | Reply) -> None:
         super().__init__(source.trace, True, "string")
         self.source = source
 

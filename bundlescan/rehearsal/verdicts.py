@@ -71,7 +71,8 @@ def is_chore(vocabulary: Vocabulary, run: Run) -> bool:
 
 
 def is_compared(run: Run, cap: float) -> bool:
-    events = (event for each in run.progress.rounds[-3:] for events in each.events.values() for event in events)
+    stretches = [*(each.events for each in run.progress.rounds[-3:]), run.progress.events()]
+    events = (event for each in stretches for events in each.values() for event in events)
     return any(event.operator != SUM and cap in (event.left, event.right) for event in events)
 
 

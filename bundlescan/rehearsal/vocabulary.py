@@ -39,7 +39,7 @@ class Vocabulary:
         """What the caller passes under a name, or "" for an option that is left out."""
         meanings = self.meanings(name)
         if holder in ("tool", "message", "result") and "tool-input" in meanings:
-            return "needed"
+            return "content" if "reply-list" in meanings else "needed"
         role = next((role for meaning, role in _ROLES.items() if meaning in meanings), "")
         return "" if self.is_cap(name) or (role == "function" and holder != "tool") else role
 

@@ -7,7 +7,9 @@ meanings:
   endpoint:
     - (completions|messages|responses) (create|stream|parse|send)
     - (\w+ )?do (generate|stream)
-  transport: ['(\w+ )*(fetch|post|request|send)']
+  transport: ['(\w+ )?fetch( \w+)*|(\w+ )?(post|request|send)']
+  tokens: ['.*\btokens?\b.*']
+  ceiling: ['.*\b(max|maximum|limit|threshold|budget|window)\b.*']
   session: ['previous response id|(conversation|thread) id|(\w+ )*send message( stream)?']
   listens: ['(\w+ )?(on|once|add listener|add event listener)']
   emits: ['(\w+ )?emit']
@@ -15,6 +17,10 @@ meanings:
   hook:
     - (\w+ )*(on|before|after|fire|notify|hook|hooks|middleware|logger|log|parse|format|validate|convert|normalize|count|load|build|starts)( \w+)*
     - create (?!(chat|completion|message|response)\b)(\w+ ?)+
+  logs:
+    - (\w+ )*(logger|console|log|metrics|telemetry|tracer|span|meter)( \w+)* (debug|info|warn|error|trace|log|silly|verbose|(set|add|end|record)( \w+)*)
+    - (log|debug)( \w+)*
+  callback: ['(on|before|after) \w+( \w+)*']
   stores: ['(\w+ )*(append|add|insert|save|put)( \w+)*']
   wraps-in-list: ['(as|to|cast|ensure) array']
   copies: ['(\w+ )*(parse|merge|deepmerge|defaults|defu|assign|omit|pick|clone|copy)( \w+)?']

@@ -12,6 +12,8 @@ meanings:
   given: ['tool config|router']
   holder: ['(\w+ )?(config|configuration|options|opts|params|settings)']
   plain-class: ['llm|default|(in )?memory']
+  counter: ['(current )?(turn|step|iteration|round|loop|call)s?( (count|counter|number|index))?']
+  adds-message: ['(add|append|push) (user )?message']
   bound: ['(max|maximum)( \w+)*|(\w+ )*(limit|depth|budget|cap)|steps|turns|rounds|iterations']
 examples:
   match: [given-tools=functionDeclarations, given-model=llmProvider, given-text=apiKey, holder=runConfig]

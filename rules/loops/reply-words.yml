@@ -9,9 +9,10 @@ meanings:
   finish-reason:
     - (finish|stop|done) reason
   tool-use:
-    - (response |chunk )?(tool|function) (calls?|use|uses|request|call request)
+    - (response |chunk )?(tool|function) (calls?|use|uses|request|call request)( block| part| content| item)?
     - function|tool|requires action
   tool-name: ['(tool |function )?name|tool']
+  call-id: ['((tool )?(call|use) )?id']
   tool-input: ['id|(tool )?(call|use) id|arguments|args|input|parameters|input schema|function|role|content|parts|description|success|ok']
   kind: ['type|kind|event|event type']
   assistant: ['assistant|model|agent|ai']

@@ -1,5 +1,6 @@
 """Reads from a loop's terms that each pass adds to its messages. Only a rehearsal can show that some are dropped."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,6 +27,9 @@ from bundlescan.ir.terms import (
 )
 from bundlescan.ir.walking import subterms
 
+WINDOW = re.compile(rb"\.slice\(-(?!1\))")
+"""The last so many items of a list, which may be that of the messages."""
+
 
 class Handling(NamedTuple):
     value: str
@@ -37,6 +41,11 @@ class Handling(NamedTuple):
 @remembered
 def handling(cycle: Cycle) -> Handling | None:
     frame = cycle.node.frame
+    if any(
+        WINDOW.search(each.frame.unit.text, each.frame.function.offset, each.frame.function.end)
+        for each in cycle.reaches
+    ):
+        return None
     calls = {slot for event in cycle.model_calls for slot in _slots_on_the_way(event, frame)}
     sent = _sources(frame.body, calls)
     lexical = {event.frame: None for event in cycle.events if event.frame.unit is frame.unit}

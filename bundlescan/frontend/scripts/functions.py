@@ -34,7 +34,8 @@ def _function(reader: Reader, node: Node) -> Routine:
 
     words = {child.type for child in node.children[:3]}
     name = reader.text_of(optional(node, Field.name))
-    return Routine(name, reader.span(node), signature, node.type == "arrow_function", "async" in words, "*" in words)
+    is_arrow, sees_itself = node.type == "arrow_function", bool(name) and node.type != "method_definition"
+    return Routine(name, reader.span(node), signature, is_arrow, "async" in words, "*" in words, sees_itself)
 
 
 def _variables(reader: Reader, node: Node) -> Iterator[str]:

@@ -131,7 +131,7 @@ def is_list(machine: Machine, value: Value) -> Value:
     def answer(each: Value) -> Value:
         if not isinstance(each, Unknown) or Mark.ITEMS in each.fields:
             return isinstance(each, Cells) and Mark.ITEMS in each.fields
-        if type(each) is Given and each.role != "needed":
+        if type(each) is Given and each.role not in ("needed", "content"):
             return bool(each.truth) and each.role in ("tools", "messages")
         if type(each) is Reply and each.part != "other":
             return each.part == "list"

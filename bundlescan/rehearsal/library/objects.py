@@ -122,7 +122,7 @@ def _set_prototype(machine: Machine, this: Value, arguments: Arguments) -> Value
 def _define(machine: Machine, this: Value, arguments: Arguments) -> Value:
     target, key, descriptor = argument(arguments, 0), key_of(machine, argument(arguments, 1)), argument(arguments, 2)
     if type(key) is AnyKey:
-        set_member(machine, target, key, item_of(machine, key.source, key))
+        set_member(machine, target, key, machine.member(key.source, key))
     elif isinstance(target, Cells) and type(descriptor) is Object:
         accessor = Accessor()
         accessor.fields.update({name: descriptor.fields[name] for name in ("get", "set") if name in descriptor.fields})
