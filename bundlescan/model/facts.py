@@ -52,6 +52,9 @@ class Loop(Record, frozen=True):
     """The most model calls with the cap at 1."""
 
 
+UNKNOWN_LOOP = Loop(MaxCalls("unknown", "unknown", "unknown"))
+
+
 class Variant(Record, frozen=True):
     """The value that another build of the same release gives."""
 

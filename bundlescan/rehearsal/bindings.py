@@ -45,7 +45,11 @@ class Bindings:
         if (module, name) not in self._ready:
             self.names.add((module, name))
             role = self._machine.vocabulary.helper_named(name)
-            if name in module.writers and (helper := self._machine.native(f"helper.{role}")):
+            if (
+                name in module.writers
+                and "Generator" not in name
+                and (helper := self._machine.native(f"helper.{role}"))
+            ):
                 variables.fields[name] = helper
             elif not self._run_writers(module, name):
                 return variables

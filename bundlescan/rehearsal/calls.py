@@ -66,14 +66,14 @@ def _call_by_role(machine: Machine, function: Function, this: Value, arguments: 
         result = _call(machine, function, this, arguments)
     except GivenUp:
         if role == "model" and not tally.progress.calls:
-            machine.notes.suspects.setdefault(label, 0)
+            machine.notes.suspects.setdefault(label, -len(machine.calls))
         raise
     finally:
         machine.asking = asking
     if role == "tool" and tally.progress.rank == before.rank and trace_of(*arguments, most=12) & Trace.ASKED:
         tally.ran_tool()
     elif role == "model" and tally.progress.tools == before.tools and tally.progress.calls <= before.calls + 1:
-        machine.notes.suspects.setdefault(label, 0)
+        machine.notes.suspects.setdefault(label, -len(machine.calls))
     elif role == "step" and not tally.progress.calls and machine.loops and messages_in(machine, arguments):
         machine.notes.suspects.setdefault(label, 1)
     elif type(result) is Function and len(arguments) == 1 and type(arguments[0]) is float:

@@ -137,7 +137,10 @@ class Notes:
         self.conditions: dict[Function, None] = {}
         """The makers of the stop conditions that were called."""
         self.suspects: dict[str, int] = {}
-        """The labels of calls that may ask a model, each with a rank. The lowest is the likeliest."""
+        """The labels of calls that may ask a model, each with a rank. The lowest is the likeliest.
+
+        Those of the package's own functions with the name of a model call are below 0, innermost first.
+        """
         self.results: dict[Code, bool | None] = {}
         """How each `if` first came out."""
         self.units: dict[Code, Unit] = {}

@@ -7,7 +7,7 @@ from bundlescan.ir.script import Block, Code, Declare, ForEach, If, Labeled, Lea
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.iteration import if_present
-from bundlescan.rehearsal.machine import Function, Handlers, Label, Machine, Scope
+from bundlescan.rehearsal.machine import Frame, Function, Handlers, Label, Machine, Scope
 from bundlescan.rehearsal.members import keys_of
 from bundlescan.rehearsal.operators import equal
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, Target, attempt
@@ -119,7 +119,19 @@ def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
     for label in reversed(scope.frame.labels):
         if label.kind == code.kind and (label.name == code.label if code.label else not label.needs_name):
             return Jump(label.target, value)
+    frame = scope.frame
+    if _is_misled(machine, frame):
+        return Jump(frame.labels[0].target, Unknown())
     return Jump(None, value)
+
+
+def _is_misled(machine: Machine, frame: Frame) -> bool:
+    """Whether a helper throws only because a stand-in is none of the kinds of value that it knows."""
+    paths, function = machine.paths, frame.function
+    if not (frame.is_helper and function and machine.tally.progress.calls) or frame.labels[0].target.waiting:
+        return False
+    may_be_cap = machine.notes.compared_at - machine.steps_left < 30 or machine.vocabulary.names_a_cap(function.source)
+    return not may_be_cap and paths.forks == frame.forks and b"return" in function.source
 
 
 def _pass(machine: Machine, code: Repeat | ForEach, scope: Scope) -> Outcome:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bundlescan.ir.script import Code
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.model.facts import CallCount, Loop, MaxCalls
+from bundlescan.model.facts import UNKNOWN_LOOP, CallCount, Loop, MaxCalls
 from bundlescan.rehearsal.caller import is_cap
 from bundlescan.rehearsal.interpreter import Interpreter, Run
 from bundlescan.rehearsal.machine import Function, Setting
@@ -23,6 +23,7 @@ from bundlescan.rehearsal.verdicts import (
     repeated_rounds,
     runs_tools_last,
     stops_of,
+    tests_a_cap,
 )
 
 PROBES = 3.0, 7.0, 6.0, 16.0
@@ -68,12 +69,16 @@ def loops_in(machine: Interpreter, defaults: dict[str, float]) -> list[Found]:
         if (
             found
             or (unset.is_given_up and unset.progress.calls)
-            or (unset.progress.calls and unset.notes.suspects[label])
+            or (unset.progress.calls and unset.notes.suspects[label] > 0)
         ):
             break
         machine.findings.model_calls.add(label)
         found = _loops(machine, _through(machine, None), defaults)
         machine.findings.model_calls.discard(label)
+        if tests_a_cap(machine.vocabulary, unset):  # It may have been inside the call that is now taken as a whole.
+            found = [
+                each if each.stop or not each.run.is_endless else each._replace(loop=UNKNOWN_LOOP) for each in found
+            ]
     return found
 
 
@@ -189,15 +194,16 @@ def _capped_by(machine: Interpreter, option: Option, unset: Run, defaults: dict[
         hidden = _hidden_cap(machine, option, unset, run)
         if hidden or not is_agent_loop(unset, True) or not differs(run(PROBES[0])):
             return hidden
-        return Found(option.name, Loop(MaxCalls("unknown", "unknown", "unknown")), unset, history_of(unset))
+        return Found(option.name, UNKNOWN_LOOP, unset, history_of(unset))
     if not is_agent_loop(probe, True) or not any(differs(run(cap)) for cap in (*PROBES[:2], 1.0, 0.0, None)):
         return None
     calls: list[CallCount] = ["unknown"] * 4
     if count_of(probe) != "unknown":
-        calls = [_trusted(each, probe) for each in (unset, run(0.0), run(None), run(1.0))]
-        if calls[0] == "unknown" and len(option.path) > 2:
-            calls[0] = _trusted(machine.run(Setting(option.path, UNDEFINED)), probe) or "unknown"
-        if calls[0] == "unknown" and option.name in defaults:  # A schema gives the default.
+        default = _trusted(unset, probe)
+        if default == "unknown" and len(option.path) > 2:  # It may take the objects around the cap.
+            default = _trusted(machine.run(Setting(option.path, UNDEFINED)), probe) or "unknown"
+        calls = [default, *(_trusted(run(cap), probe) for cap in (0.0, None, 1.0))]
+        if default == "unknown" and option.name in defaults:  # A schema gives the default.
             calls[0], calls[2] = _trusted(run(defaults[option.name]), probe), "unknown"
     if option.is_state and (calls[0] == "unlimited" or not unset.progress.calls):
         calls[0] = "unknown"

@@ -70,6 +70,10 @@ def is_chore(vocabulary: Vocabulary, run: Run) -> bool:
     return any(vocabulary.names_retries(_source_of(run, stop.site)) for stop in stops_of(run))
 
 
+def tests_a_cap(vocabulary: Vocabulary, run: Run) -> bool:
+    return any(vocabulary.names_a_cap(_source_of(run, site)) for site in run.notes.units)
+
+
 def is_compared(run: Run, cap: float) -> bool:
     stretches = [*(each.events for each in run.progress.rounds[-3:]), run.progress.events()]
     events = (event for each in stretches for events in each.values() for event in events)

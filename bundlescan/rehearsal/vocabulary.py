@@ -41,10 +41,13 @@ class Vocabulary:
         if holder in ("tool", "message", "result") and "tool-input" in meanings:
             return "content" if "reply-list" in meanings else "needed"
         role = next((role for meaning, role in _ROLES.items() if meaning in meanings), "")
-        return "" if self.is_cap(name) or (role == "function" and holder != "tool") else role
+        return "" if self.is_cap(name) or (role == "function" and holder not in ("tool", "function")) else role
 
     def names_retries(self, source: bytes) -> bool:
         return any(self._rules.topic_of(name.decode()) == RETRIES for name in _NAME.findall(source))
 
     def _names_a_cap(self, source: bytes) -> bool:
-        return any(self.is_cap(name.decode()) for name in set(_NAME.findall(source)))
+        return any(
+            self.is_cap(name) or "limits" in self.meanings(name)
+            for name in map(bytes.decode, set(_NAME.findall(source)))
+        )

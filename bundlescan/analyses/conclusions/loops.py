@@ -23,7 +23,6 @@ from bundlescan.rehearsal.predicates import conditions_of
 from bundlescan.rehearsal.trials import Found
 
 LONGEST_FIXED_DELEGATION = 3
-UNKNOWN_LOOP = Loop(MaxCalls("unknown", "unknown", "unknown"))
 
 
 def loops_of(node: Node) -> list[Conclusion]:

@@ -3,13 +3,13 @@
 import re
 
 from bundlescan.analyses.conclusions import Conclusion
-from bundlescan.analyses.conclusions.loops import UNKNOWN_LOOP
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.loops.predicate import predicate_text
 from bundlescan.analyses.loops.screening import Screen, source_of
 from bundlescan.analyses.naming import Identity
 from bundlescan.analyses.rendering import Rendered
 from bundlescan.frontend.patterns import unnumbered
+from bundlescan.model.facts import UNKNOWN_LOOP
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _USE = re.compile(

@@ -18,6 +18,7 @@ from bundlescan.rehearsal.values import (
     AnyKey,
     Arguments,
     Cells,
+    Choice,
     Given,
     List,
     Native,
@@ -28,6 +29,7 @@ from bundlescan.rehearsal.values import (
     argument,
     is_nullish,
     object_of,
+    trace_of,
 )
 
 BUILTINS = Builtins()
@@ -255,6 +257,8 @@ def _entry(machine: Machine, table: Value, key: Value) -> Value:
     if not isinstance(table, Table):
         return Unknown()
     name: Hashable = machine.paths.settled(key)
+    if type(name) is Choice and name not in table.fields:
+        name = Unknown(trace_of(name, most=0))
     if name in table.fields or not isinstance(name, Unknown) or table.is_set:
         return table.fields.get(name, MISSING)
     found = looked_up(machine, table, name)
