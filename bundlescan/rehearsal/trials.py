@@ -164,7 +164,8 @@ def _options(machine: Interpreter, unset: Run) -> tuple[list[Option], list[Optio
 
 
 def _is_state(option: Given) -> bool:
-    return option.name.isupper() or bool(option.parent and len(option.parent.called) > 1)
+    is_in_context = ":" in option.path[0] and "agent" not in option.path[0].lower()
+    return is_in_context or option.name.isupper() or bool(option.parent and len(option.parent.called) > 1)
 
 
 def _is_public(option: Given) -> bool:

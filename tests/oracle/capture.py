@@ -1,4 +1,4 @@
-"""A model on loopback that speaks the OpenAI chat-completions and Anthropic Messages shapes.
+"""A model on loopback that speaks the OpenAI chat-completions, Anthropic Messages and Gemini shapes.
 
 Each reply depends on its request alone, so what an SDK forgets to send, the model does not know.
 """
@@ -33,7 +33,7 @@ class CaptureServer(HTTPServer):
 
 
 def has_tool_result(request):
-    return TOOL_RESULT in json.dumps(request["messages"])
+    return TOOL_RESULT in json.dumps(request.get("messages") or request["contents"])
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -43,8 +43,8 @@ class _Handler(BaseHTTPRequestHandler):
         if len(self.server.requests) > BREAKER:
             return self._send(400, {"type": "error", "error": {"type": "breaker", "message": "circuit breaker"}})
         wants_tool = bool(request.get("tools")) and not (self.server.answers and has_tool_result(request))
-        reply = {"/v1/chat/completions": _chat_completion, "/v1/messages": _message}[self.path]
-        return self._send(200, {"id": uuid4().hex, "model": request["model"], **reply(wants_tool)})
+        reply = {"/v1/chat/completions": _chat_completion, "/v1/messages": _message}.get(self.path, _candidates)
+        return self._send(200, {"id": uuid4().hex, "model": request.get("model"), **reply(wants_tool)})
 
     def _send(self, status, document):
         body = json.dumps(document).encode()
@@ -79,3 +79,8 @@ def _message(wants_tool):
         "stop_reason": "tool_use" if wants_tool else "end_turn",
         "usage": {"input_tokens": 1, "output_tokens": 1},
     }
+
+
+def _candidates(wants_tool):
+    part = {"functionCall": {"name": "weather", "args": _ARGUMENTS}} if wants_tool else {"text": ANSWER}
+    return {"candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}

@@ -163,3 +163,19 @@ def test_a_runner_throws_at_its_cap_and_null_lifts_it(measure, predict, options,
     assert seen.calls == calls
     assert error in seen.error
     assert getattr(predict(AGENTS, "loop:Runner.run.maxTurns"), setting) == seen.calls
+
+
+@pytest.mark.parametrize(
+    ("package", "arm", "cap", "calls"),
+    [
+        ("@cloudflare/ai-utils", "runWithTools", "maxRecursiveToolRuns", 2),
+        ("@node-llm/core", "Chat.ask", "maxToolCalls", 6),
+        ("@firebase/ai", "ChatSession.sendMessage", "maxSequentialFunctionCalls", 11),
+    ],
+)
+def test_calls_around_a_loop_are_counted_too(measure, predict, package, arm, cap, calls):
+    seen, loop = measure(arm), predict(package, f"loop:{arm}.{cap}")
+    assert seen.calls == loop.default == calls
+    assert [measure(arm, **{cap: value}).calls for value in (0, None)] == [loop.zero, loop.null]
+    assert has_tool_result(seen.requests[-1])
+    assert predict(package, f"history:{arm}").value == "appended"

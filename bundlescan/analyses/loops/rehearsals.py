@@ -67,7 +67,9 @@ class Rehearsals:
         """The likeliest entry points go first, until the steps for the release are used up."""
         found, steps_left = {}, STEPS_PER_RELEASE
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
-        for spot, node in sorted(_candidates(names), key=lambda each: _rank(each[1], names[each[0]][0])):
+        for spot, node in sorted(
+            _candidates(names), key=lambda each: _rank(each[1], names[each[0]][0], self._vocabulary)
+        ):
             known, best = _known(node), names[spot][0]
             if known.is_enough or steps_left <= 0:
                 found[spot] = known.conclusions if known.rehearsed is None else with_rehearsal(node, known.read, [])
@@ -107,6 +109,8 @@ def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Itera
             )
 
 
-def _rank(node: Node, name: Name) -> tuple[int, int, Name]:
+def _rank(node: Node, name: Name, vocabulary: Vocabulary) -> tuple[int, int, Name]:
+    """A function that gives a cap its default is as likely as one in which a loop was read."""
     distances = distances_of(node)
-    return name.build, 0 if cycles_of(node) else 1 + distances.loop + min(distances.model, 8) // 2, name
+    is_likely = cycles_of(node) or any(vocabulary.is_cap(option_name(option)) for option, _ in node.defaults)
+    return name.build, 0 if is_likely else 1 + distances.loop + min(distances.model, 8) // 2, name

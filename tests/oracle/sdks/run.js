@@ -2,9 +2,13 @@
 import { z } from "zod";
 
 const { arm, url, shape, options } = JSON.parse(process.argv[2]);
+const send = fetch;
+globalThis.fetch = (target, ...rest) =>
+  String(target.url ?? target).startsWith(new URL(url).origin) ? send(target, ...rest) : Promise.reject(new Error("not the capture server"));
 const apiKey = "unused";
 const prompt = "What is the weather?";
 const parameters = z.object({ city: z.string() });
+const schema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
 let toolRuns = 0;
 const lookUp = async () => `weather-result-${++toolRuns}`;
 
@@ -52,6 +56,35 @@ const arms = {
     const { ai, settings } = await aiSettings();
     const { text, finishReason } = await new ai.ToolLoopAgent(settings).generate({ prompt });
     return { text, finishReason };
+  },
+
+  async runWithTools() {
+    const { runWithTools } = await import("@cloudflare/ai-utils");
+    // A Worker's binding, which here asks the capture server.
+    const binding = {
+      async run(model, input) {
+        const response = await fetch(`${url}/chat/completions`, { method: "POST", body: JSON.stringify({ model, ...input }) });
+        const calls = (await response.json()).choices[0].message.tool_calls ?? [];
+        return { tool_calls: calls.map((call) => ({ name: call.function.name, arguments: JSON.parse(call.function.arguments) })) };
+      },
+    };
+    const tools = [{ name: "weather", description: "Weather", parameters: schema, function: lookUp }];
+    await runWithTools(binding, "capture", { messages: [{ role: "user", content: prompt }], tools }, options);
+  },
+
+  async "Chat.ask"() {
+    const { createLLM } = await import("@node-llm/core");
+    const llm = createLLM({ provider: "openai", openaiApiKey: apiKey, openaiApiBase: url });
+    const tool = { type: "function", function: { name: "weather", description: "Weather", parameters: schema }, handler: lookUp };
+    await llm.chat("gpt-4o").withTool(tool).ask(prompt, options);
+  },
+
+  async "ChatSession.sendMessage"() {
+    const { initializeApp } = await import("@firebase/app");
+    const { getAI, getGenerativeModel } = await import("@firebase/ai");
+    const ai = getAI(initializeApp({ apiKey, projectId: "capture", appId: "capture" }));
+    const tools = [{ functionDeclarations: [{ name: "weather", description: "Weather", functionReference: lookUp }] }];
+    await getGenerativeModel(ai, { model: "capture", tools }, { baseUrl: url, ...options }).startChat().sendMessage(prompt);
   },
 
   async "Runner.run"() {
