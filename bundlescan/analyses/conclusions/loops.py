@@ -72,9 +72,9 @@ def _is_simple(node: Node) -> bool:
 
 
 def _has_one_call(cycle: Cycle, route: Route) -> bool:
-    around = _model_calls(cycle.node, range(cycle.offset, cycle.offset + cycle.size + 1))
+    around = _model_calls(cycle, cycle.node, range(cycle.offset, cycle.offset + cycle.size + 1))
     for edge in route:
-        around += _model_calls(edge.caller, range(edge.offset, edge.offset + 1))
+        around += _model_calls(cycle, edge.caller, range(edge.offset, edge.offset + 1))
     is_only_after_errors = all(any(each.test is CAUGHT for each in guards(guard)) for guard in around)
     return (
         is_only_after_errors
@@ -88,11 +88,18 @@ def _is_adapter(event: Event, cycle: Cycle) -> bool:
     return any(edge.caller.frame.unit is not cycle.node.frame.unit for edge in definitions)
 
 
-def _model_calls(node: Node, loop: range) -> list[Guard | None]:
+def _model_calls(cycle: Cycle, node: Node, loop: range) -> list[Guard | None]:
     """What holds at each that a function makes around a loop, and at each that another makes for it after the loop."""
+    passed = {edge.callee for event in cycle.model_calls for edge in event.path}
     later = (edge for edge in node.edges if edge.kind == "call" and edge.offset >= loop.stop)
-    indirect = [edge.guard for edge in later if "model" in edge.callee.roles and not cycles_of(edge.callee)]
+    indirect = [edge.guard for edge in later if not cycles_of(edge.callee) and _may_ask(edge.callee, passed, 2)]
     return indirect + [act.guard for act in node.acts if act.role == "model" and act.end not in loop]
+
+
+def _may_ask(node: Node, passed: set[Node], depth: int) -> bool:
+    """`passed` are the functions on the way to the loop's own model call."""
+    callees = (edge.callee for edge in node.edges if edge.kind == "call" and depth)
+    return "model" in node.roles or node in passed or any(_may_ask(each, passed, depth - 1) for each in callees)
 
 
 def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -> list[Conclusion]:
