@@ -20,7 +20,7 @@ from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _HANDLERS = Handlers(expressions.HANDLERS | statements.HANDLERS)
 _BUILTINS = Builtins(lists.BUILTINS | objects.BUILTINS | platform.BUILTINS | waiting.BUILTINS)
-MOST_STEPS, STEPS_PER_ENTRY = 50_000, 130_000
+MOST_STEPS, STEPS_PER_ENTRY = 40_000, 150_000
 """Of one run, and of all runs of one entry point. A step is about one statement."""
 
 
@@ -55,6 +55,8 @@ class Interpreter(Machine):
         self.bindings = Bindings(self, summaries)
         self._module, self._names, self._start = module, names, self.paths.last
         self._classes = classes
+        self.known_caps: set[str | None] = set()
+        """The names that reading the loop gave its cap. They are tried first."""
         self.steps_taken, self.can_be_primed = 0, False
 
     def class_for(self, option: str, method: str) -> str | None:
@@ -85,6 +87,7 @@ class Interpreter(Machine):
             if (outcome := attempt(self._play)) is DEAD_END:
                 tally.doubts.add("it waits for something that was not followed")
         except Recognised:
+            self.steps_taken += allowance - self.steps_left
             return self.run(setting)
         except Retried:
             pass
@@ -93,8 +96,7 @@ class Interpreter(Machine):
         except (GivenUp, RecursionError) as reason:
             tally.doubts.add(str(reason))
             is_given_up = True
-        finally:
-            self.steps_taken += allowance - self.steps_left
+        self.steps_taken += allowance - self.steps_left
         is_refused = type(outcome) is Jump and not tally.progress.calls
         return Run(tally.progress, is_endless, is_given_up, is_refused, tally.doubts, tally.exits, self.notes)
 

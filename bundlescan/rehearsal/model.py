@@ -103,14 +103,14 @@ def _request(machine: Machine, site: Call, arguments: Arguments) -> Request:
             messages, (site, arguments) = found, outer  # It was put into a form that could not be followed.
     ids = [value for key, value in fields_of(machine, arguments, 2) if "session" in machine.words(key)]
     is_session = "session" in machine.words(site.label) or any(not is_nullish(each) for each in ids)
-    lists, filled_at = [messages], None
+    lists, filled_at, length = [messages], None, 0
     for each in lists:
         if type(each) is Choice:
             lists += each.then, each.otherwise
         elif isinstance(each, Object | Unknown) and type(items := each.fields.get(Mark.ITEMS)) is Items:
-            filled_at = filled_at or items.filled_at
+            filled_at, length = filled_at or items.filled_at, max(length, len(items.values))
     is_whole = _is_list(messages) and not is_session
-    return Request(trace_of(messages, most=400), filled_at, is_whole, trace_of(*arguments))
+    return Request(trace_of(messages, most=400), filled_at, is_whole, length, trace_of(*arguments))
 
 
 def part_of(machine: Machine, reply: Reply, key: Hashable) -> Value:
@@ -182,6 +182,9 @@ def says(machine: Machine, reply: Reply, text: str) -> bool | None:
 
 def chunks_of(reply: Reply) -> Iterator[Reply]:
     """The items of a list in the reply, or of its stream. Where chunks have kinds, a second one ends the stream."""
+    if reply.part == "call":
+        yield reply
+        return
     if reply.part == "list":
         item = reply.members.setdefault("0", Reply(reply.trace, "item"))
         assert type(item) is Reply

@@ -265,7 +265,11 @@ def joined(machine: Machine, parts: list[Value]) -> Value:
     filled = [each for each in parts if each != ""]
     if len(filled) == 1 and type(filled[0]) is Reply:
         return filled[0]  # A name that is put together from the chunks of a stream.
-    return Unknown(trace_of(*parts, most=40), any(map(machine.paths.truth, parts)) or None, "string")
+    asked = [each for each in filled if trace_of(each, most=0) & Trace.ROUNDS]
+    name = (
+        "name" if len(asked) == 1 and type(asked[0]) is Reply and asked[0].part == "name" else ""
+    )  # as in `agent.tool`
+    return Unknown(trace_of(*parts, most=40), any(map(machine.paths.truth, parts)) or None, "string", name)
 
 
 def is_instance(machine: Machine, value: Value, class_: Value) -> Value:

@@ -3,6 +3,7 @@
 from bundlescan.ir.script import Call
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
+from bundlescan.rehearsal.engines import drive
 from bundlescan.rehearsal.machine import Function, Machine
 from bundlescan.rehearsal.model import Recognised, ask, fields_of, messages_in
 from bundlescan.rehearsal.values import (
@@ -40,8 +41,8 @@ def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Ar
     trace = trace_of(*arguments, most=40)
     if site and _asks_a_model(machine, site, function, roles, arguments):
         return ask(machine, site, arguments)
-    if "listens" in words or "emits" in words:
-        return _handle_events(machine, this, arguments, "listens" in words)
+    if words and (driven := drive(machine, words, this, arguments)) is not Mark.MISSING:
+        return driven
     if "wraps-in-list" in words and len(arguments) == 1:
         is_list = type(only := arguments[0]) is List or (type(only) is Given and only.role in ("tools", "messages"))
         return only if is_list else List(() if is_nullish(only) else (only,))
@@ -63,6 +64,8 @@ def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Ar
         _suspect(machine, site, function, result, "step" in roles, arguments)
     if "copies" in words or (len(arguments) == 1 and type(arguments[0]) is float):
         result.holds, result.truth = arguments, True
+    elif "defers" in words:
+        result.holds = arguments
     if "limits" in words:
         machine.tally.exits |= Trace.LIMIT
     if "trims" in words:
@@ -72,7 +75,11 @@ def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Ar
 
 def _look_for_class(machine: Machine, option: Given, method: str) -> None:
     name = option.parent.name.removesuffix("s") if option.name == "*" and option.parent else option.name
-    is_stand_in = option.role in ("tool", "tools") or (option.role == "model" and name != "agent")
+    is_stand_in = (
+        "holder" in machine.words(name)
+        or option.role in ("tool", "tools")
+        or (option.role == "model" and name != "agent")
+    )
     instances = machine.findings.instances
     may_be_instance = option.path[0] and not is_stand_in and option.path not in instances
     if may_be_instance and len(instances) < MOST_INSTANCES and (class_ := machine.class_for(name, method)):
@@ -142,22 +149,6 @@ def _reply_method(machine: Machine, method: Reply, this: Value, arguments: Argum
     if arguments:
         return Unknown(method.trace & ~Trace.ASKED | trace_of(*arguments, most=4))
     return method
-
-
-def _handle_events(machine: Machine, emitter: Value, arguments: Arguments, listens: bool) -> Value:
-    event = argument(arguments, 0)
-    if not isinstance(emitter, Object | Unknown) or type(event) is not str:
-        return Unknown()
-    key = Mark.LISTENERS, event
-    listeners = emitter.fields.get(key)
-    listening = listeners.values if type(listeners) is Items else ()
-    if listens:
-        machine.paths.write(emitter, key, Items((*listening, argument(arguments, 1))))
-        return emitter
-    for listener in listening:
-        if type(listener := machine.paths.settled(listener)) is not Mark:
-            machine.call(listener, emitter, arguments[1:])
-    return bool(listening)
 
 
 def made_outside(machine: Machine, class_: Value, arguments: Arguments, this: Object | None) -> Value:

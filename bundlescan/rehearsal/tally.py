@@ -51,6 +51,7 @@ class Request(Struct):
     """Of its list of messages."""
     filled_at: Place | None
     has_list: bool
+    length: int
     other_trace: int
     """Of its other fields."""
 

@@ -1,6 +1,6 @@
 """Runs an entry point with its cap left out and set in several ways, to find its loop and the options that cap it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
 from typing import NamedTuple
@@ -59,27 +59,26 @@ class Found(NamedTuple):
 
 def loops_in(machine: Interpreter, defaults: dict[str, float]) -> list[Found]:
     """One for each option that caps the calls, or one with no option. `defaults` has those of caps, by name."""
-    unset = _started(machine)
-    known = set(machine.findings.model_calls)
-    found = _loops(machine, unset, defaults)
-    if known != machine.findings.model_calls:  # A run with the cap set came by a call that this one took for another.
+    unset, model_calls = _started(machine), machine.findings.model_calls
+    ranks, known = unset.notes.suspects, set(model_calls)
+    # Where a run takes too long, taking the package's own model call as a whole may shorten it.
+    is_too_long = unset.is_given_up and min(ranks.values(), default=0) < 0
+    found = [] if is_too_long else _loops(machine, unset, defaults)
+    if known != model_calls:  # A run with the cap set recognised a call that the first one took for another.
         found = _loops(machine, unset := _through(machine, None), defaults)
-    suspects = sorted(unset.notes.suspects, key=unset.notes.suspects.__getitem__)
-    for label in suspects[:MOST_SUSPECTS]:
-        if (
-            found
-            or (unset.is_given_up and unset.progress.calls)
-            or (unset.progress.calls and unset.notes.suspects[label] > 0)
-        ):
+    for label in sorted(ranks, key=ranks.__getitem__)[:MOST_SUSPECTS]:
+        if found or (unset.progress.calls and ranks[label] > 0):
             break
-        machine.findings.model_calls.add(label)
+        model_calls.add(label)
         found = _loops(machine, _through(machine, None), defaults)
-        machine.findings.model_calls.discard(label)
+        model_calls.discard(label)
         if tests_a_cap(machine.vocabulary, unset):  # It may have been inside the call that is now taken as a whole.
-            found = [
-                each if each.stop or not each.run.is_endless else each._replace(loop=UNKNOWN_LOOP) for each in found
-            ]
+            found = [_unless_stopped(each) for each in found]
     return found
+
+
+def _unless_stopped(found: Found) -> Found:
+    return found if found.stop or not found.run.is_endless else found._replace(loop=UNKNOWN_LOOP)
 
 
 def _started(machine: Interpreter) -> Run:
@@ -120,10 +119,15 @@ def _loops(machine: Interpreter, unset: Run, defaults: dict[str, float]) -> list
     named, others = _options(machine, unset)
     if not named and stops_of(unset):
         named = [option for run in _with_holders(machine, unset) for option in _options(machine, run)[0]]
+    named.sort(key=lambda option: option.name not in machine.known_caps)
     for option in [*named, *others][:MOST_OPTIONS]:
         key = option.name.rpartition(".")[2]
         if key not in found and not (found and option in others):
-            found.update(dict.fromkeys([key], each) if (each := _capped_by(machine, option, unset, defaults)) else {})
+            found.update(
+                dict.fromkeys([key], each)
+                if (each := _capped_by(machine, option, unset, defaults, found.values()))
+                else {}
+            )
     if found or not is_agent_loop(unset, bool(named)) or is_chore(machine.vocabulary, unset):
         seems_endless = unset.is_endless and not unset.exits & (Trace.CAP | Trace.LIMIT | Trace.STOP)
         return [each._replace(seems_endless=seems_endless) for each in found.values()]
@@ -178,7 +182,9 @@ def _name_of(option: Given) -> str:
     return option.name if len(option.name) > 2 and not option.name.startswith("_") else f"arg{int(option.path[1]) + 1}"
 
 
-def _capped_by(machine: Interpreter, option: Option, unset: Run, defaults: dict[str, float]) -> Found | None:
+def _capped_by(
+    machine: Interpreter, option: Option, unset: Run, defaults: dict[str, float], others: Iterable[Found]
+) -> Found | None:
     @cache
     def run(cap: float | None) -> Run:
         value: Value = cap if cap is None or option.maker is None else machine.made_by(option.maker, cap)
@@ -198,6 +204,8 @@ def _capped_by(machine: Interpreter, option: Option, unset: Run, defaults: dict[
         return Found(option.name, UNKNOWN_LOOP, unset, history_of(unset))
     if not is_agent_loop(probe, True) or not any(differs(run(cap)) for cap in (*PROBES[:2], 1.0, 0.0, None)):
         return None
+    if any(each.stop is stops_of(probe)[0].site for each in others):
+        return None  # It is an older or a wider name for the same cap.
     calls: list[CallCount] = ["unknown"] * 4
     if count_of(probe) != "unknown":
         default = _trusted(unset, probe)

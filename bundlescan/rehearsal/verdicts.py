@@ -12,6 +12,7 @@ from bundlescan.rehearsal.values import Place, Site, Trace
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _MAY_LIMIT = Trace.OUTSIDE | Trace.CAP | Trace.LIMIT | Trace.STOP
+_SHORTENED = Trace.WINDOW | Trace.CUT | Trace.TRIMMED
 
 
 class History(NamedTuple):
@@ -142,7 +143,9 @@ def history_of(run: Run) -> History:
     first, last = (Trace.FIRST_ROUND << rounds.index(repeated[index]) for index in (0, -2))
     is_windowed = request.trace & (Trace.WINDOW | Trace.HEAD) == Trace.WINDOW
     if not request.trace & last:
-        return History("unknown")
+        # What was added could not be traced to the replies. A list that only ever grows has still lost nothing.
+        grows = all(one.request.length < other.request.length for one, other in pairwise(repeated))
+        return History("appended" if grows and not request.trace & _SHORTENED else "unknown", request.filled_at)
     if is_windowed or (request.trace & Trace.CUT and not request.trace & first):
         return History("truncated", request.filled_at)
     if not request.trace & first:

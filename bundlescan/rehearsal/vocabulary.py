@@ -41,7 +41,9 @@ class Vocabulary:
         if holder in ("tool", "message", "result") and "tool-input" in meanings:
             return "content" if "reply-list" in meanings else "needed"
         role = next((role for meaning, role in _ROLES.items() if meaning in meanings), "")
-        return "" if self.is_cap(name) or (role == "function" and holder not in ("tool", "function")) else role
+        return (
+            "" if self.is_cap(name) or (role == "function" and holder not in ("tool", "function", "needed")) else role
+        )
 
     def names_retries(self, source: bytes) -> bool:
         return any(self._rules.topic_of(name.decode()) == RETRIES for name in _NAME.findall(source))

@@ -11,8 +11,11 @@ meanings:
   tokens: ['.*\btokens?\b.*']
   ceiling: ['.*\b(max|maximum|limit|threshold|budget|window)\b.*']
   session: ['previous response id|(conversation|thread) id|(\w+ )*send message( stream)?']
-  listens: ['(\w+ )?(on|once|add listener|add event listener)']
-  emits: ['(\w+ )?emit']
+  listens: ['(\w+ )?(on|once|handle|add listener|add event listener)']
+  makes-event: ['(\w+ )*with']
+  repeats-while: ['(\w+ )?do ?while']
+  repeats-until: ['(\w+ )?do ?until']
+  emits: ['(\w+ )?(emit|send event)']
   defers: ['(\w+ )?(get|post|put|patch|delete|listen|subscribe|off|use|handle|register|remove (event )?listener|refine|transform|preprocess|lazy|add node|on \w+|tool|create \w+|define \w+)']
   hook:
     - (\w+ )*(on|before|after|fire|notify|hook|hooks|middleware|logger|log|parse|format|validate|convert|normalize|count|load|build|starts)( \w+)*

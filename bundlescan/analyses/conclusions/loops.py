@@ -108,13 +108,11 @@ def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -
     followed = [each for each in rehearsed if not each.run.is_given_up]
     if loops and not followed:
         return read if _is_simple(node) else [replace(each, loop=each.loop and _uncounted(each.loop)) for each in read]
-    by_stop: dict[object, Found] = {}
-    for found in sorted(followed or rehearsed, key=lambda each: each.option not in loops):
-        by_stop.setdefault(found.stop, found)  # An old and a new name for one cap make one fact.
-    conclusions = [_rehearsed(found, loops) for found in by_stop.values()]
+    rehearsed = followed or rehearsed
+    conclusions = [_rehearsed(found, loops) for found in rehearsed]
     if not conclusions:
         return []
-    first, history = conclusions[0], next(iter(by_stop.values())).history
+    first, history = conclusions[0], rehearsed[0].history
     appended = next((each for each in read if each.kind == "history"), None)
     if appended and history.value in ("appended", "unknown"):
         return [*conclusions, appended]

@@ -23,7 +23,7 @@ from bundlescan.rehearsal.interpreter import Interpreter
 from bundlescan.rehearsal.trials import Found, loops_in
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
-STEPS_PER_RELEASE = 250_000
+STEPS_PER_RELEASE, STEPS_BESIDE_A_LONG_LOOP = 400_000, 40_000
 WASTE = 4
 """What a step counts for that leads to no loop."""
 LONG_LOOP = 8_000
@@ -65,11 +65,11 @@ class Rehearsals:
 
     def loops(self, names: dict[Spot, list[Name]], entries: Sequence[Module]) -> dict[Spot, list[Conclusion]]:
         """The likeliest entry points go first, until the steps for the release are used up."""
-        found, steps_left = {}, STEPS_PER_RELEASE
+        found, candidates = {}, [*_candidates(names)]
+        has_long_loop = any(_known(node).is_enough for _, node in candidates)
+        steps_left = STEPS_BESIDE_A_LONG_LOOP if has_long_loop else STEPS_PER_RELEASE
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
-        for spot, node in sorted(
-            _candidates(names), key=lambda each: _rank(each[1], names[each[0]][0], self._vocabulary)
-        ):
+        for spot, node in sorted(candidates, key=lambda each: _rank(each[1], names[each[0]][0], self._vocabulary)):
             known, best = _known(node), names[spot][0]
             if known.is_enough or steps_left <= 0:
                 found[spot] = known.conclusions if known.rehearsed is None else with_rehearsal(node, known.read, [])
@@ -88,6 +88,7 @@ class Rehearsals:
 
     def _rehearse(self, node: Node, module: Module, names: tuple[str, ...], classes: dict[str, Offered]) -> Rehearsed:
         machine = Interpreter(self._vocabulary, self._summaries, module, names, classes)
+        machine.known_caps = {each.option for each in _known(node).read}
         defaults = {option_name(option): site.value for option, site in node.defaults if type(site.value) is float}
         found = loops_in(machine, defaults)
         writers = {(module, name): module.writers.get(name) for module, name in machine.bindings.names}
@@ -109,8 +110,8 @@ def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Itera
             )
 
 
-def _rank(node: Node, name: Name, vocabulary: Vocabulary) -> tuple[int, int, Name]:
+def _rank(node: Node, name: Name, vocabulary: Vocabulary) -> tuple[int, bool, int, Name]:
     """A function that gives a cap its default is as likely as one in which a loop was read."""
     distances = distances_of(node)
-    is_likely = cycles_of(node) or any(vocabulary.is_cap(option_name(option)) for option, _ in node.defaults)
-    return name.build, 0 if is_likely else 1 + distances.loop + min(distances.model, 8) // 2, name
+    has_default = not node.kind and any(vocabulary.is_cap(option_name(option)) for option, _ in node.defaults)
+    return name.build, not (cycles_of(node) or has_default), distances.loop + min(distances.model, 8) // 2, name

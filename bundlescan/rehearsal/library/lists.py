@@ -134,7 +134,7 @@ def is_list(machine: Machine, value: Value) -> Value:
         if type(each) is Given and each.role not in ("needed", "content"):
             return bool(each.truth) and each.role in ("tools", "messages")
         if type(each) is Reply and each.part != "other":
-            return each.part == "list"
+            return each.part == "list" or (each.part, each.name) == ("call", "")  # Some keep a list under `toolCall`.
         return each.type in ("", "object") and each.fields.setdefault("is list", Unknown(each.trace, type="boolean"))
 
     return each_way(machine, value, answer)
