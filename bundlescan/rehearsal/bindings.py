@@ -12,6 +12,31 @@ from bundlescan.rehearsal.paths import attempt
 from bundlescan.rehearsal.values import MISSING, Accessor, Arguments, Cells, Native, Object, Unknown, Value, argument
 
 
+class Footprint:
+    """The code that a rehearsal depends on."""
+
+    def __init__(self) -> None:
+        self.started: set[Unit] = set()
+        self.variables: dict[tuple[Unit, str], object] = {}
+        self.exports: dict[tuple[Module, str], Unit | None] = {}
+        self.entry: tuple[str, Unit | None] = "", None
+
+    def is_unchanged(self, entry: Module) -> bool:
+        return (
+            entry.home(self.entry[0]) is self.entry[1]
+            and all(unit.is_current for unit in self.started)
+            and all(meaning_of(*variable) == meaning for variable, meaning in self.variables.items())
+            and all(module.home(name) is home for (module, name), home in self.exports.items())
+        )
+
+
+def meaning_of(unit: Unit, name: str) -> object:
+    """What gives a variable its value, whatever number a bundler has put on its name."""
+    module, current = unit.module, unit.current(name)
+    imported = module.imports.get(current)
+    return module.writers.get(current), imported, imported and module.behind(imported[0])
+
+
 class Bindings:
     def __init__(self, machine: Machine, summaries: Summaries) -> None:
         self._machine, self._summaries = machine, summaries
@@ -19,9 +44,7 @@ class Bindings:
         self._ready: set[tuple[Module, str]] = set()
         self._starting: list[Unit] = []
         self._made: dict[Hashable, Value] = {}
-        self.names: set[tuple[Module, str]] = set()
-        """The variables that were read."""
-        self.started: set[Unit] = set()
+        self.footprint = Footprint()
 
     def read(self, module: Module, name: str) -> Value:
         variables = self._prepared(module, name)
@@ -43,7 +66,6 @@ class Bindings:
             self._variables[module].fields["exports"] = Object()
         variables = self._variables[module]
         if (module, name) not in self._ready:
-            self.names.add((module, name))
             role = self._machine.vocabulary.helper_named(name)
             if (
                 name in module.writers
@@ -63,7 +85,7 @@ class Bindings:
         for unit in writers:
             if reader and unit.offset > reader.offset and (unit is not writers[0] or name == "exports"):
                 return False
-            if unit not in self.started:
+            if unit not in self.footprint.started:
                 self._start(unit)
         return not any(unit in self._starting for unit in writers)
 
@@ -71,7 +93,7 @@ class Bindings:
         """What a statement does holds on every path, and in every later run."""
         machine = self._machine
         scope = Scope(None, unit, Frame(machine))
-        self.started.add(unit)
+        self.footprint.started.add(unit)
         script = self._summaries.script(unit.first, unit.text)
         here, progress = machine.paths.last, machine.tally.progress
         running, machine.running = machine.running, [scope.frame]  # No helper is to blame for these steps.
@@ -109,6 +131,7 @@ class Bindings:
     def _imported(self, module: Module, specifier: str, name: str) -> Value:
         target = module.behind(specifier)
         if target is not None:
+            self.footprint.exports[target, name] = target.home(name)
             return self.whole(target) if name == WHOLE else self.exported(target, name)
         if specifier not in self._made:
             self._made[specifier] = imported_from_outside(self._machine, specifier)

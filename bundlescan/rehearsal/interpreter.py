@@ -7,7 +7,7 @@ from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import Module, Unit
 from bundlescan.rehearsal import calls, expressions, iteration, members, promises, statements
-from bundlescan.rehearsal.bindings import Bindings
+from bundlescan.rehearsal.bindings import Bindings, meaning_of
 from bundlescan.rehearsal.caller import arguments_for
 from bundlescan.rehearsal.casting import Offered, class_for
 from bundlescan.rehearsal.library import lists, objects, platform, waiting
@@ -55,8 +55,7 @@ class Interpreter(Machine):
         self.bindings = Bindings(self, summaries)
         self._module, self._names, self._start = module, names, self.paths.last
         self._classes = classes
-        self.known_caps: set[str | None] = set()
-        """The names that reading the loop gave its cap. They are tried first."""
+        self.bindings.footprint.entry = names[0], module.home(names[0])
         self.steps_taken, self.can_be_primed = 0, False
 
     def class_for(self, option: str, method: str) -> str | None:
@@ -71,6 +70,8 @@ class Interpreter(Machine):
         return made
 
     def binding(self, unit: Unit, name: str) -> Value:
+        if (unit, name) not in (variables := self.bindings.footprint.variables):
+            variables[unit, name] = meaning_of(unit, name)
         return self.bindings.read(unit.module, unit.current(name))
 
     def rebind(self, unit: Unit, name: str, value: Value) -> None:

@@ -29,10 +29,19 @@ from bundlescan.rehearsal.verdicts import (
 PROBES = 3.0, 7.0, 6.0, 16.0
 LONG_PROBE = 150.0
 """Long enough for a window over the messages to fill."""
+CHEAP = 15_000
+"""The steps up to which that probe is worth its time."""
 MOST_SUSPECTS = 3
 MOST_OPTIONS = 5
 MOST_FAILED_CHECKS = 3
 _EQUALITIES = ("==", "===", "!=", "!==")
+
+
+class Hints(NamedTuple):
+    """What reading the function found, by the names of options."""
+
+    caps: set[str]
+    defaults: dict[str, float]
 
 
 class Option(NamedTuple):
@@ -57,20 +66,20 @@ class Found(NamedTuple):
     """With the cap left out, only a decision of the caller's code could end it."""
 
 
-def loops_in(machine: Interpreter, defaults: dict[str, float]) -> list[Found]:
-    """One for each option that caps the calls, or one with no option. `defaults` has those of caps, by name."""
+def loops_in(machine: Interpreter, hints: Hints) -> list[Found]:
+    """One for each option that caps the calls, or one with no option."""
     unset, model_calls = _started(machine), machine.findings.model_calls
     ranks, known = unset.notes.suspects, set(model_calls)
     # Where a run takes too long, taking the package's own model call as a whole may shorten it.
     is_too_long = unset.is_given_up and min(ranks.values(), default=0) < 0
-    found = [] if is_too_long else _loops(machine, unset, defaults)
+    found = [] if is_too_long else _loops(machine, unset, hints)
     if known != model_calls:  # A run with the cap set recognised a call that the first one took for another.
-        found = _loops(machine, unset := _through(machine, None), defaults)
+        found = _loops(machine, unset := _through(machine, None), hints)
     for label in sorted(ranks, key=ranks.__getitem__)[:MOST_SUSPECTS]:
         if found or (unset.progress.calls and ranks[label] > 0):
             break
         model_calls.add(label)
-        found = _loops(machine, _through(machine, None), defaults)
+        found = _loops(machine, _through(machine, None), hints)
         model_calls.discard(label)
         if tests_a_cap(machine.vocabulary, unset):  # It may have been inside the call that is now taken as a whole.
             found = [_unless_stopped(each) for each in found]
@@ -112,20 +121,20 @@ def _through(machine: Interpreter, setting: Setting | None) -> Run:
     return run
 
 
-def _loops(machine: Interpreter, unset: Run, defaults: dict[str, float]) -> list[Found]:
+def _loops(machine: Interpreter, unset: Run, hints: Hints) -> list[Found]:
     if unset.is_given_up and not repeated_rounds(unset):
         return []
     found: dict[str, Found] = {}
     named, others = _options(machine, unset)
     if not named and stops_of(unset):
         named = [option for run in _with_holders(machine, unset) for option in _options(machine, run)[0]]
-    named.sort(key=lambda option: option.name not in machine.known_caps)
+    named.sort(key=lambda option: option.name not in hints.caps)
     for option in [*named, *others][:MOST_OPTIONS]:
         key = option.name.rpartition(".")[2]
         if key not in found and not (found and option in others):
             found.update(
                 dict.fromkeys([key], each)
-                if (each := _capped_by(machine, option, unset, defaults, found.values()))
+                if (each := _capped_by(machine, option, unset, hints, found.values()))
                 else {}
             )
     if found or not is_agent_loop(unset, bool(named)) or is_chore(machine.vocabulary, unset):
@@ -182,9 +191,7 @@ def _name_of(option: Given) -> str:
     return option.name if len(option.name) > 2 and not option.name.startswith("_") else f"arg{int(option.path[1]) + 1}"
 
 
-def _capped_by(
-    machine: Interpreter, option: Option, unset: Run, defaults: dict[str, float], others: Iterable[Found]
-) -> Found | None:
+def _capped_by(machine: Interpreter, option: Option, unset: Run, hints: Hints, others: Iterable[Found]) -> Found | None:
     @cache
     def run(cap: float | None) -> Run:
         value: Value = cap if cap is None or option.maker is None else machine.made_by(option.maker, cap)
@@ -212,8 +219,8 @@ def _capped_by(
         if default == "unknown" and len(option.path) > 2:  # It may take the objects around the cap.
             default = _trusted(machine.run(Setting(option.path, UNDEFINED)), probe) or "unknown"
         calls = [default, *(_trusted(run(cap), probe) for cap in (0.0, None, 1.0))]
-        if default == "unknown" and option.name in defaults:  # A schema gives the default.
-            calls[0], calls[2] = _trusted(run(defaults[option.name]), probe), "unknown"
+        if default == "unknown" and option.name in hints.defaults:  # A schema gives the default.
+            calls[0], calls[2] = _trusted(run(hints.defaults[option.name]), probe), "unknown"
     if option.is_state and (calls[0] == "unlimited" or not unset.progress.calls):
         calls[0] = "unknown"
     if option.maker and calls[2] != calls[0]:
@@ -222,7 +229,7 @@ def _capped_by(
     is_exact = any(each.operator in _EQUALITIES for each in stops) and run(2.5).is_endless
     loop = Loop(MaxCalls(*calls[:3]), is_exact, runs_tools_last(probe), calls[3])
     history = history_of(probe)
-    if history.value == "appended" and may_change_course(probe):
+    if history.value == "appended" and may_change_course(probe) and machine.steps_taken < CHEAP:
         history = later if (later := history_of(run(LONG_PROBE))).value == "truncated" else history
     return Found(option.name, loop, probe, history, stops[0].site)
 
