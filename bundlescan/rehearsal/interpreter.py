@@ -10,7 +10,7 @@ from bundlescan.rehearsal import calls, expressions, iteration, members, promise
 from bundlescan.rehearsal.bindings import Bindings, meaning_of
 from bundlescan.rehearsal.caller import arguments_for
 from bundlescan.rehearsal.casting import Offered, class_for
-from bundlescan.rehearsal.library import lists, objects, platform, waiting
+from bundlescan.rehearsal.library import lists, objects, platform, searching, streams, tables, waiting
 from bundlescan.rehearsal.machine import Builtins, Function, Handlers, Machine, Notes, Setting
 from bundlescan.rehearsal.model import Recognised, Retried
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, attempt
@@ -19,7 +19,8 @@ from bundlescan.rehearsal.values import Given, Object, Value, is_nullish, object
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _HANDLERS = Handlers(expressions.HANDLERS | statements.HANDLERS)
-_BUILTINS = Builtins(lists.BUILTINS | objects.BUILTINS | platform.BUILTINS | waiting.BUILTINS)
+_LIBRARY = lists, objects, platform, searching, streams, tables, waiting
+_BUILTINS = Builtins({name: builtin for part in _LIBRARY for name, builtin in part.BUILTINS.items()})
 MOST_STEPS, STEPS_PER_ENTRY = 40_000, 150_000
 """Of one run, and of all runs of one entry point. A step is about one statement."""
 

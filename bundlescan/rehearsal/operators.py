@@ -184,7 +184,7 @@ def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Va
 
 
 def _tokens_are_left(machine: Machine, code: Binary, scope: Scope) -> bool | None:
-    """For a count of tokens and its limit, which a rehearsal's short messages never reach: whether the count is first."""
+    """For a count of tokens and its limit, which short messages never reach: whether the count comes first."""
     text = scope.unit.text[code.span.start : code.span.end].decode(errors="replace")
     left, right = (machine.words(side) for side in text.partition(code.operator)[::2])
     is_limit = "ceiling" in left, "ceiling" in right

@@ -109,12 +109,12 @@ def _runs_a_tool(function: Unknown, this: Value, roles: set[str], trace: int) ->
         trace & Trace.ASKED
         and function.path[0]
         and function.name not in ("get", "has")
-        and not _is_in_tool(function.parent)
+        and not _has_other_role(function.parent)
     )
 
 
-def _is_in_tool(option: Given | None) -> bool:
-    return option is not None and (option.role in ("tool", "inherited") or _is_in_tool(option.parent))
+def _has_other_role(option: Given | None) -> bool:
+    return option is not None and (option.role in ("tool", "inherited", "model") or _has_other_role(option.parent))
 
 
 def _stored_in(holder: Value) -> int:

@@ -28,7 +28,7 @@ meanings:
   wraps-in-list: ['(as|to|cast|ensure) array']
   copies: ['(\w+ )*(parse|merge|deepmerge|defaults|defu|assign|omit|pick|clone|copy)( \w+)?']
   trims: ['(\w+ )*(trim|truncate|prune|compact|summari[sz]e|window)( \w+)*']
-  limits: ['(\w+ )*(increment|enforce|check|exceeds|consume)( \w+)* ((call|turn|step) count|iterations?|limits?|budget)']
+  limits: ['(\w+ )*(increment|enforce|check|exceeds|consume)( \w+)* ((call|turn|step) count|iterations?|limits?|budget)|(\w+ )?(spend|consume|charge|tick)']
 examples:
   match: [endpoint=completions.create, transport=client.send, session=previous_response_id, limits=context.incrementCallCount]
   no_match: [endpoint=files.create, hook=createChatCompletion]

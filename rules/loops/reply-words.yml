@@ -18,7 +18,7 @@ meanings:
   assistant: ['assistant|model|agent|ai']
   reply-list: ['choices|candidates|content|parts|output|outputs|messages|items|generations|results|blocks|content blocks']
   reply-text: [content]
-  reply-part: ['message|delta|response|result|data|body|stream|full stream|json|ok|success|usage|final message|get reader|value']
+  reply-part: ['message|options|delta|response|result|data|body|stream|full stream|json|ok|success|usage|final message|get reader|value']
   token-count: ['(\w+ )*(tokens|token count)']
   ending:
     - (\w+ )*(finish|finished|done|stop|end|complete|completed|final)( \w+)?

@@ -152,7 +152,7 @@ def test_history_that_a_reader_of_the_stream_extends():
         async function step(n) {
             const input = next ?? messages;
             current = input;
-            pipe(await model.doStream({ messages: input }), reader);
+            pipe(executeTools(await model.doStream({ messages: input })), reader);
             if (n < maxSteps) await step(n + 1);
         }
         await step(1)"""

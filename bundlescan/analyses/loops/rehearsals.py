@@ -48,7 +48,8 @@ class Read(Struct):
 
 @remembered
 def _read(node: Node, vocabulary: Vocabulary) -> Read:
-    read = loops_of(node)
+    # With no tool in sight it is an optimiser or a retry, unless a rehearsal shows otherwise.
+    read = loops_of(node) if any(distances_of(cycle.node).tool < FAR for cycle in cycles_of(node)) else []
     is_long = all(cycle.size > LONG_LOOP for cycle in cycles_of(node))
     numbers = ((option_name(option), site.value) for option, site in node.defaults if type(site.value) is float)
     defaults = {name: value for name, value in numbers if vocabulary.is_cap(name)}

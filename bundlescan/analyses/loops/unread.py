@@ -13,7 +13,7 @@ from bundlescan.model.facts import UNKNOWN_LOOP
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _USE = re.compile(
-    rb"(?:[\w$.#]+\s*(?:[<>]=?|[=!]==?)\s*)?[\w$.?#]*?([\w$]{5,})\b(?:\s*(?:[<>]=?|[=!]==?|\?\?|\|\||[:=])\s*[\w$.#]+)?"
+    rb"(?<![\w$.])(?:[\w$.#]+\s*(?:[<>]=?|[=!]==?)\s*)?(?:[\w$#]+\??\.)*#?([\w$]{5,})\b(?:\s*(?:[<>]=?|[=!]==?|\?\?|\|\||[:=])\s*[\w$.#]+)?"
 )
 """A name, with what it is compared with or set to."""
 

@@ -1,35 +1,26 @@
-"""Objects, functions, maps and sets, and the helpers that compilers use for them."""
-
-from collections.abc import Hashable
+"""Objects, functions and generators, and the helpers that compilers use for them."""
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.caller import item_of
 from bundlescan.rehearsal.calls import construct
-from bundlescan.rehearsal.iteration import Generator, advance, entries_of
+from bundlescan.rehearsal.iteration import Generator, advance
 from bundlescan.rehearsal.library.lists import mapped
-from bundlescan.rehearsal.machine import Builtin, Builtins, Function, Machine
-from bundlescan.rehearsal.members import copy_into, items_of, key_of, keys_of, looked_up, present, set_member
+from bundlescan.rehearsal.machine import Builtins, Function, Machine
+from bundlescan.rehearsal.members import copy_into, items_of, key_of, keys_of, present, set_member
 from bundlescan.rehearsal.operators import each_way, has
 from bundlescan.rehearsal.paths import Outcome, value_of
 from bundlescan.rehearsal.promises import promised
 from bundlescan.rehearsal.values import (
-    MISSING,
     Accessor,
     AnyKey,
     Arguments,
     Cells,
-    Choice,
-    Given,
     List,
     Native,
     Object,
-    Table,
     Unknown,
     Value,
     argument,
-    is_nullish,
     object_of,
-    trace_of,
 )
 
 BUILTINS = Builtins()
@@ -223,101 +214,3 @@ def _async(machine: Machine, this: Value, arguments: Arguments) -> Value:
         return generator.run(machine.awaited) if type(generator) is Generator else generator
 
     return promised(machine, run)
-
-
-@BUILTINS.named("helper", "private-get")
-def _private_get(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    """tsc passes a kind and then the method or getter. esbuild passes a getter alone."""
-    holder, table, last = argument(arguments, 0), argument(arguments, 1), argument(arguments[2:][-1:], 0)
-    if type(last) is Function:
-        return last if arguments[2] == "m" else machine.call(last, holder, ())
-    return machine.member(last, "value") if type(last) is Object else _table_get(machine, table, [holder])
-
-
-def _table(is_set: bool) -> Builtin:
-    def make(machine: Machine, this: Value, arguments: Arguments) -> Value:
-        table = Table(is_set)
-
-        def add(item: Value) -> Outcome:
-            return _table_set(machine, table, [item] if is_set else [machine.member(item, key) for key in "01"])
-
-        if not is_nullish(argument(arguments, 0)):
-            value_of(machine.each(arguments[0], add))
-        if isinstance(this, Object) and this.prototype is not None:
-            return this
-        return table
-
-    return make
-
-
-BUILTINS.update({"Map": _table(False), "WeakMap": _table(False), "Set": _table(True), "WeakSet": _table(True)})
-
-
-def _entry(machine: Machine, table: Value, key: Value) -> Value:
-    if not isinstance(table, Table):
-        return Unknown()
-    name: Hashable = machine.paths.settled(key)
-    if type(name) is Choice and name not in table.fields:
-        name = Unknown(trace_of(name, most=0))
-    if name in table.fields or not isinstance(name, Unknown) or table.is_set:
-        return table.fields.get(name, MISSING)
-    found = looked_up(machine, table, name)
-    return MISSING if found is UNDEFINED else found
-
-
-@BUILTINS.named("table", "get")
-def _table_get(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    return each_way(
-        machine, _entry(machine, this, argument(arguments, 0)), lambda each: UNDEFINED if each is MISSING else each
-    )
-
-
-@BUILTINS.named("table", "has")
-def _table_has(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    key = argument(arguments, 0)
-    if type(this) is Table and this.is_set and getattr(key, "part", "") == "name":
-        return any(isinstance(each, Given | AnyKey) for each in this.fields)
-    return each_way(machine, _entry(machine, this, key), lambda each: each is not MISSING)
-
-
-@BUILTINS.named("table", "set", "add")
-def _table_set(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    if isinstance(this, Table) and arguments:
-        machine.paths.write(this, machine.paths.settled(arguments[0]), arguments[-1])
-    return this
-
-
-@BUILTINS.named("table", "delete", "clear")
-def _table_delete(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    if isinstance(this, Table):
-        for key in [machine.paths.settled(arguments[0])] if arguments else [*this.fields]:
-            machine.paths.write(this, key, MISSING)
-    return True
-
-
-def _listed(part: str) -> Builtin:
-    def listed(machine: Machine, this: Value, arguments: Arguments) -> Value:
-        entries = List(entries_of(machine, this) if isinstance(this, Table) else ())
-        if not part or (isinstance(this, Table) and this.is_set):
-            return entries
-        return mapped(machine, entries, lambda entry, _: machine.member(entry, part))
-
-    return listed
-
-
-BUILTINS.update({"table.keys": _listed("0"), "table.values": _listed("1"), "table.entries": _listed("")})
-
-
-@BUILTINS.named("table", "forEach")
-def _for_each(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    keys = items_of(machine, _listed("0")(machine, this, ())).values
-
-    def visit(value: Value, index: float) -> Value:
-        return machine.call(argument(arguments, 0), UNDEFINED, (value, keys[int(index)]))
-
-    return mapped(machine, _listed("1")(machine, this, ()), visit)
-
-
-@BUILTINS.named("tools", "get", "has")
-def _tool(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    return item_of(machine, this) if type(this) is Given else UNDEFINED

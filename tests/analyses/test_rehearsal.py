@@ -1,0 +1,186 @@
+"""Shapes of real SDKs that only a rehearsal can count."""
+
+import pytest
+
+from bundlescan.analyses import Analyzer
+from tests.analyses.analysis import calls, findings, release, rules, values
+
+ASK = "const reply = await model.doGenerate({ messages });"
+ACT = """if (!reply.toolCalls.length) return reply;
+    for (const call of reply.toolCalls) messages.push(await tools[call.name].execute(call.input));"""
+PASS = f"{ASK} {ACT}"
+FOR = f"for (let n = 0; n < maxSteps; n++) {{ {PASS} }}"
+ANY, UNKNOWN = "unlimited", "unknown"
+
+
+def run(body, cap="maxSteps = 3", before=""):
+    return f"{before}\nexport async function run({{ model, tools, messages, {cap} }}) {{ {body} }}"
+
+
+def default_of(code):
+    return {name: counts[0] for name, counts in calls(code).items()}
+
+
+COUNTS = {
+    "a large cap is skipped to": (run(f"{FOR} await model.doGenerate({{ messages }})", "maxSteps = 5000"), 5001),
+    "nested loops": (run(f"for (let round = 0; round < 4; round++) {{ {FOR} }}", "maxSteps = 20"), 80),
+    "a cap on the caller's state": (
+        run(f"while (state.turn < (maxSteps ?? 4)) {{ state.turn++; {PASS} }}", "state, maxSteps"),
+        4,
+    ),
+    "a loop that only an option switches on": (
+        run(f"if (stream) for (let n = 0; n < 2 * maxSteps; n++) {{ {PASS} }} else {FOR}", "stream, maxSteps = 3"),
+        3,
+    ),
+    "a provider that must be named": (
+        run(
+            f"const model = pick(api); {FOR}",
+            "api, maxSteps = 3",
+            """const remote = { async doGenerate(body) { return post(body) } };
+            function pick(api) { if (api === "remote") return remote; throw new Error() }""",
+        ).replace("{ model, tools", "{ tools"),
+        3,
+    ),
+    "a request over HTTP": (
+        run(
+            FOR.replace(
+                ASK, "const reply = await (await fetch(url, { body: JSON.stringify({ model, messages }) })).json();"
+            )
+        ),
+        3,
+    ),
+    "a tracer from a dependency": (
+        run(f"return span('run', async () => {{ {FOR} }})", before="import { span } from 'tracing';"),
+        3,
+    ),
+    "a retry of an invalid reply": (
+        run(
+            FOR.replace(
+                ASK,
+                """let reply;
+                for (let attempt = 0; attempt < 3; attempt++) {
+                    reply = await model.doGenerate({ messages });
+                    if (reply.isValid) break;
+                }""",
+            )
+        ),
+        3,
+    ),
+    "a stream's pull": (
+        run(
+            f"""let n = 0;
+            return new ReadableStream({{ async pull(out) {{
+                if (n++ >= maxSteps) return out.close();
+                {PASS} out.enqueue(reply) }} }})"""
+        ),
+        3,
+    ),
+    "an event listener": (
+        run(
+            f"""const bus = new EventEmitter();
+            bus.on("turn", async (n) => {{ {PASS} if (n < maxSteps) bus.emit("turn", n + 1) }});
+            bus.emit("turn", 1)""",
+            before="import { EventEmitter } from 'node:events';",
+        ),
+        3,
+    ),
+    "a workflow's dowhile": (
+        run(
+            f"""const step = createStep({{ async execute() {{ {PASS} }} }});
+            return createWorkflow().dowhile(step, ({{ iterationCount }}) => iterationCount < maxSteps).commit()""",
+            before="import { createStep, createWorkflow } from 'workflows';",
+        ),
+        3,
+    ),
+    "a call that an unknown value adds": (
+        run(
+            FOR.replace(ASK, f"if (needsPlan()) await model.doGenerate({{ prompt: [] }}); {ASK}").replace(
+                "needsPlan()", "needsPlan(messages)"
+            )
+        ),
+        UNKNOWN,
+    ),
+    "a count that an unknown value steps": (
+        run(f"let n = 0; while (n < maxSteps) {{ {PASS} if (isCostly(reply.usage)) n++ }}"),
+        UNKNOWN,
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), COUNTS.values(), ids=COUNTS)
+def test_calls_by_default(code, expected):
+    assert default_of(code) == {"run.maxSteps": expected}
+
+
+def test_a_cap_with_any_name_is_found_by_setting_it():
+    assert calls(run(FOR.replace("maxSteps", "patience"), "patience = 7")) == {"run.patience": (7, 0, 0)}
+
+
+def test_an_option_gets_the_class_of_its_name():
+    code = f"""export class Agent {{
+        constructor({{ model, tools }}) {{ this.model = model; this.tools = tools }}
+        async work(messages, context) {{
+            const {{ model, tools }} = this;
+            while (true) {{ context.spend(); {PASS} }}
+        }}
+    }}
+    class Context {{
+        used = 0;
+        constructor(most) {{ this.most = most }}
+        spend() {{ if (++this.used > this.most) throw new Error() }}
+    }}
+    export const run = ({{ agent, messages, maxSteps = 40 }}) => agent.work(messages, new Context(maxSteps));"""
+    assert default_of(code) == {"run.maxSteps": 40, "Agent.work": UNKNOWN}
+
+
+OTHER_LOOPS = {
+    "a queue of tool calls": "while (queue.length) { const call = queue.shift(); await tools[call.name].run() }",
+    "a prompt optimiser": """let best = "";
+        for (let n = 0; n < maxSteps; n++) best = (await model.doGenerate({ prompt: best })).text;""",
+}
+
+
+@pytest.mark.parametrize("body", OTHER_LOOPS.values(), ids=OTHER_LOOPS)
+def test_other_loops_get_no_count(body):
+    assert calls(run(body, "queue, maxSteps = 3")) == {}
+
+
+HISTORY = {
+    "messages = [...messages, reply.message].slice(-20)": "truncated",
+    "messages.push(reply.message); if (messages.length > 30) messages.splice(1, 2)": "truncated",
+    "messages = [...messages.slice(0, -2), ...messages.slice(-2), reply.message]": "appended",
+    "messages = reply.items": "replaced",
+    "messages = [reply.message]; previous_response_id = reply.id": "unknown",
+}
+
+
+@pytest.mark.parametrize(("update", "expected"), HISTORY.items())
+def test_history_is_that_of_the_list_that_is_sent(update, expected):
+    body = f"""let previous_response_id, pending;
+        for (let n = 0; n < maxSteps; n++) {{
+            const reply = await model.doGenerate({{ messages, previous_response_id }});
+            pending = reply.toolCalls;
+            await tools[pending[0].name].execute();
+            {update} }}"""
+    assert values(run(body), "history") == {"run": expected}
+
+
+def test_a_loop_that_is_not_found_is_reported_with_its_cap():
+    code = """import { Graph } from "graphs";
+        const act = ({ tools, reply }) => reply.toolCalls.map((call) => tools[call.name].execute());
+        export const agent = (model) => new Graph((state) => model.doGenerate(state), act, limits.maxSteps || 25);"""
+    assert findings(code, "loop") == {}
+    (unread,) = [each for each in Analyzer(rules()).analyze(release(code)).findings if each.loop]
+    assert (unread.public, unread.value, unread.locations[0].line) == (False, "limits.maxSteps || 25", 3)
+
+
+def test_a_change_in_code_that_only_the_rehearsal_ran_is_seen():
+    def code(step):
+        loop = f"const meter = new (meters.get('calls'))(); while (meter.used < maxSteps) {{ meter.tick(); {PASS} }}"
+        return f"""export class Meter {{ used = 0; tick() {{ this.used += {step} }} }}
+            const meters = new Map([["calls", Meter]]);
+            {run(loop, "maxSteps = 8")}"""
+
+    analyzer = Analyzer(rules())
+    releases = [analyzer.analyze(release(code(step), f"1.0.{step}")) for step in (1, 2)]
+    assert [each.loop.max_calls.default for facts in releases for each in facts.findings if each.loop] == [8, 4]
