@@ -48,8 +48,10 @@ class Read(Struct):
 
 @remembered
 def _read(node: Node, vocabulary: Vocabulary) -> Read:
-    # With no tool in sight it is an optimiser or a retry, unless a rehearsal shows otherwise.
-    read = loops_of(node) if any(distances_of(cycle.node).tool < FAR for cycle in cycles_of(node)) else []
+    read = loops_of(node)
+    has_tools = any(distances_of(cycle.node).tool < FAR for cycle in cycles_of(node))
+    if not has_tools and all(each.loop for each in read):
+        read = []  # With neither tools nor messages it is an optimiser, unless a rehearsal shows otherwise.
     is_long = all(cycle.size > LONG_LOOP for cycle in cycles_of(node))
     numbers = ((option_name(option), site.value) for option, site in node.defaults if type(site.value) is float)
     defaults = {name: value for name, value in numbers if vocabulary.is_cap(name)}

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.iteration import Generator, without_gaps
-from bundlescan.rehearsal.library.lists import mapped
 from bundlescan.rehearsal.machine import Builtins, Function, Machine
 from bundlescan.rehearsal.members import present
 from bundlescan.rehearsal.model import chunks_of
@@ -14,6 +13,7 @@ from bundlescan.rehearsal.values import (
     MISSING,
     Arguments,
     Items,
+    List,
     Mark,
     Native,
     Object,
@@ -195,11 +195,7 @@ def _tee(machine: Machine, this: Value, arguments: Arguments) -> Value:
             _close(machine, branch) if chunk is MISSING else _enqueue(machine, branch, chunk)
 
     branches = [Stream(pull), Stream(pull)]
-    return mapped(
-        machine,
-        Generator(lambda visit: [visit(_watched(machine, each)) for each in branches][-1]),
-        lambda each, _: each,
-    )
+    return List([_watched(machine, each) for each in branches])
 
 
 @BUILTINS.named("stream", "@@asyncIterator", "values")
