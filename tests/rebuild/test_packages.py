@@ -128,7 +128,8 @@ def test_a_rebuild_is_no_drift(diff, workshop, package, build):
     assert not _failing(report)
     shown = [edit for edit in report.edits if edit.level != "quiet"]
     assert [edit.reason for edit in shown if edit.level == "fail"] == []
-    assert len(shown) <= 2, [(edit.function, edit.reason) for edit in shown]
+    causes = {drift.cause for drift in report.drift if drift.level == "review"}
+    assert len(shown) + len(causes) <= 2, ([(edit.function, edit.reason) for edit in shown], causes)
     known = [fact for fact in report.facts if fact.runs[0].first == report.versions[0] and fact.runs[0].finding.public]
     if "exports" not in json.loads((original / "package.json").read_text()):
         known = [fact for fact in known if fact.subpath == "."]  # A bundle offers no deep imports.

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from bundlescan.changes.edits.code import has_another_style
-from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.deltas import Delta, words_in
 from bundlescan.changes.edits.details import Detail, Key
 from bundlescan.changes.edits.pairing import Pairing
 from bundlescan.changes.edits.pieces import Piece
@@ -63,6 +63,20 @@ class Inquiry:
             return False
         respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
         return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(self.old.code, self.new.code)
+
+    @cached_property
+    def is_only_rebuilt(self) -> bool:
+        """Whether the new release also has next to all the keys and texts of the old. A minifier drops a few."""
+        if not self.is_rebuilt:
+            return False
+        old, new = (
+            words_in([each for piece in pieces for each in side.details(piece)])
+            for side, pieces in (
+                (self.old, [*(pair[0] for pair in self.pairing.pairs), *self.pairing.removed]),
+                (self.new, [*(pair[1] for pair in self.pairing.pairs), *self.pairing.added]),
+            )
+        )
+        return len(old - new) <= max(4, len(old) // 50)
 
     def first_user(self, helper: Piece) -> Delta | None:
         """A new or removed helper with several callers is shown once."""

@@ -32,7 +32,10 @@ def one_sided_defaults(inquiry: Inquiry) -> Iterator[OneSidedDefault]:
             key = finding.option, finding.locations[0]
             if clues(finding)[0][0] not in known and key not in seen:
                 seen.add(key)
-                yield OneSidedDefault(home is inquiry.new, *key, search.precedent(finding))
+                precedent = search.precedent(finding)
+                if precedent.kind == "still-there" and finding.kind == "default" and inquiry.is_only_rebuilt:
+                    precedent = Precedent("same")  # Nor did the code on the way to it change.
+                yield OneSidedDefault(home is inquiry.new, *key, precedent)
 
 
 class Search:
