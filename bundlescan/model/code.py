@@ -82,6 +82,8 @@ class CodeChanges(Record, frozen=True):
     defaults: tuple[OneSidedDefault, ...] = ()
     has_code: bool = False
     """False where neither release has an entry point with code, so that nothing was compared."""
+    is_only_rebuilt: bool = False
+    """Another compiler made the new release, which keeps the old one's keys and texts and has no edit of any kind."""
 
 
 type Steps = Mapping[tuple[str, str], CodeChanges]

@@ -76,6 +76,12 @@ OTHER_CODE = VerdictRule(
     "A default that is not watched is a function or an expression, and it differs. It may still give the same result.",
     swap("import { grow, fit } from 'sizes'\nexport const f = ({ x, size = «grow(x, 2)|fit(x, 3)» }) => use(size)"),
 )
+REBUILT_CODE = VerdictRule(
+    "default-code-rebuilt",
+    "quiet",
+    "the default is code, and only a compiler changed that code",
+    "The whole release was built anew. It has the keys and texts of the old one, and no literal in it changed.",
+)
 MAY_BE_RESPELLED = VerdictRule(
     "default-may-be-respelled",
     "review",

@@ -71,5 +71,7 @@ def _judge(change: FactChange, rules: Rulebook) -> Verdict:
         return loops.judge_absent(absence, change.precedent, appears=appears)
     assert change.old
     if finding.kind == "default":
-        return defaults.judge_changed(change, topic)
+        verdict = defaults.judge_changed(change, topic)
+        is_respelled = verdict.id == defaults.OTHER_CODE.id and change.code.is_only_rebuilt
+        return defaults.REBUILT_CODE() if is_respelled else verdict
     return loops.judge_changed(change.old, finding)

@@ -104,6 +104,8 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         for details in (delta.removed, delta.added)
     ]
     messages = [*_other_messages(inquiry, delta)]
+    if any(exits) and inquiry.is_only_rebuilt and all(inquiry.old.mentions(each.value.strip('"')) for each in exits[1]):
+        exits = [[], []]  # A minifier drops the tests whose outcome it knows.
     stores = [[each for each in side if _changes_messages(inquiry, each)] for side in (delta.removed, delta.added)]
     stores = stores if len(stores[0]) != len(stores[1]) and not inquiry.is_rebuilt else []
     if (any(exits) or messages or stores) and _drives_a_model(inquiry.new, delta.new.top):

@@ -29,8 +29,11 @@ _MOST_CLUES = 40
 def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeChanges:
     old, new = old.beside(new), new.beside(old)
     inquiry = Inquiry(Side(old, rules), Side(new, rules))
+    functions = tuple(_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)]))
+    is_plain = all(each.kind == "other" for function in functions for each in function.differences)
     return CodeChanges(
-        functions=tuple(_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)])),
+        functions=functions,
+        is_only_rebuilt=is_plain and inquiry.is_only_rebuilt,
         defaults=tuple(one_sided_defaults(inquiry)),
         has_code=any(file.statements for code in (old, new) for file in code.files.values()),
     )
