@@ -1,5 +1,6 @@
 """Rehearses the entry points that may run an agent loop, and keeps each result until code that it ran changes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -9,6 +10,7 @@ from bundlescan.analyses.conclusions import Conclusion, loops_of
 from bundlescan.analyses.conclusions.loops import is_plain, with_rehearsal
 from bundlescan.analyses.findings import Findings
 from bundlescan.analyses.flow.graph import Node
+from bundlescan.analyses.loops.cycle import Cycle
 from bundlescan.analyses.loops.finding import cycles_of
 from bundlescan.analyses.loops.screening import FAR, Screen, distances_of
 from bundlescan.analyses.loops.unread import unread_loop
@@ -49,14 +51,19 @@ class Read(Struct):
 @remembered
 def _read(node: Node, vocabulary: Vocabulary) -> Read:
     read = loops_of(node)
-    has_tools = any(distances_of(cycle.node).tool < FAR for cycle in cycles_of(node))
-    if not has_tools and all(each.loop for each in read):
-        read = []  # With neither tools nor messages it is an optimiser, unless a rehearsal shows otherwise.
+    if all(each.loop for each in read) and all(_is_optimiser(cycle, vocabulary) for cycle in cycles_of(node)):
+        read = []
     is_long = all(cycle.size > LONG_LOOP for cycle in cycles_of(node))
     numbers = ((option_name(option), site.value) for option, site in node.defaults if type(site.value) is float)
     defaults = {name: value for name, value in numbers if vocabulary.is_cap(name)}
     hints = Hints({each.option for each in read if each.option}, defaults)
     return Read(read, bool(read) and is_long and is_plain(node, read), hints)
+
+
+def _is_optimiser(cycle: Cycle, vocabulary: Vocabulary) -> bool:
+    """It has neither tools nor messages."""
+    names = re.findall(r"\w+", cycle.node.frame.unit.text[cycle.offset :][: cycle.size].decode(errors="replace"))
+    return distances_of(cycle.node).tool == FAR and not any("history" in vocabulary.meanings(name) for name in names)
 
 
 class Rehearsals:
