@@ -13,7 +13,6 @@ from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
 from bundlescan.gate.scope import Scopes
 from bundlescan.gate.surface import EntryPoints
-from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Location
 from bundlescan.model.verdict import Usage
 from bundlescan.policy.reach import Certainty, Touch
@@ -84,10 +83,13 @@ class Contacts:
             package = self._project.lockfile.packages[key]
             if (str(package), alias) in contacts or package.origin == "link":
                 continue
-            unread = contacts[str(package), alias] = [_unread(f"{package.name} may use it, and was not followed")]
+            contacts[str(package), alias] = [_unread(f"{package.name} may use it, and was not followed")]
             try:
-                is_followed = self._installed.summary(package).size <= LARGEST_BETWEEN
-                contacts[str(package), alias] = [*self._through(key, package, alias)] if is_followed else unread
+                is_small = self._installed.summary(package).size <= LARGEST_BETWEEN
+                if is_small and (code := self._installed.inside(package).as_caller(self._scopes.subpaths[key])):
+                    contacts[str(package), alias] = [
+                        *self._through(key, code.uses(alias, self._surface.leads_on), alias)
+                    ]
             except UnavailableError:
                 self.is_complete = False
         tools = [
@@ -130,9 +132,10 @@ class Contacts:
             self._found[key] = self._project.uses(self._project.lockfile.packages[key].name, self._project.direct[key])
         return self._found[key]
 
-    def _through(self, key: str, package: Locked, alias: str) -> Iterator[Contact]:
-        inside, project = self._installed.inside(package), self._project
-        inner, inner_keys = inside.code.uses(alias, self._surface.leads_on)
+    def _through(self, key: str, found: FoundUses, alias: str) -> Iterator[Contact]:
+        """`found` has the uses that the package under `key` makes."""
+        project, package = self._project, self._project.lockfile.packages[key]
+        inside, (inner, inner_keys) = self._installed.inside(package), found
         outer, outer_keys = self._project_uses(key) if project.has_source and key in project.direct else ([], set())
         keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
         if not outer or self._scopes.has_loaders(key):

@@ -21,6 +21,8 @@ class Scopes:
         """Other packages are searched for imports only as far as they lead to one of the `bumps`."""
         self._project, self._installed, self._packages = project, installed, project.lockfile.packages
         self._bumped = {str(bump.new) for bump in bumps}
+        self.subpaths: dict[str, set[str]] = {}
+        """For each package among the `loaders`, those under which production loads it."""
         self._own_scope = cache(lambda key: self._by_source(self._packages[key], project.direct.get(key, [])))
 
     def of_bump(self, bump: Bump) -> LoadedBy:
@@ -77,7 +79,8 @@ class Scopes:
         """For each package that another loads in production, who does and under which subpaths."""
         bumped = [key for key, package in self._packages.items() if str(package) in self._bumped]
         leading = set(self._ancestors([holder for key in bumped for holder in self._holders[key]]))
-        loaded = {key: self._imported_by_project(key) for key in leading if self._own_scope(key) == "production"}
+        loaded = self.subpaths
+        loaded |= {key: self._imported_by_project(key) for key in leading if self._own_scope(key) == "production"}
         found: dict[str, dict[Edge, set[str]]] = defaultdict(dict)
         waiting = sorted(loaded)
         while waiting:

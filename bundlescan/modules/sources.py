@@ -170,22 +170,39 @@ def _written_keys(text: bytes) -> frozenset[bytes]:
     return frozenset((*_WRITTEN.findall(text), *_DELETED.findall(text)))
 
 
-def imports_of(release: Release, subpaths: Collection[str]) -> dict[str, set[str]] | None:
-    """The other packages that a release loads under some subpaths, each with its own. None where it may load any."""
-    workspace, index = Workspace.of_release(release), _Index()
-    entries = [workspace.builds_of(subpath) for subpath in subpaths]
-    is_whole = ANY_SUBPATH in subpaths or not all(
-        found or is_data(subpath) for found, subpath in zip(entries, subpaths, strict=True)
-    )
-    waiting = [*dict.fromkeys(filter(is_javascript, workspace.paths) if is_whole else chain(*entries))]
+def files_behind(workspace: Workspace, subpaths: Collection[str]) -> list[str]:
+    """The files of a release that Node loads for some subpaths. All of them, where that cannot be told."""
+    files = _followed(workspace, subpaths, _Index(), builds=1, stops_at=(_COMPUTED_FILE,))
+    return files or [*filter(is_javascript, workspace.paths)]
+
+
+def _followed(
+    workspace: Workspace,
+    subpaths: Collection[str],
+    index: _Index,
+    builds: int | None,
+    stops_at: Iterable[re.Pattern[bytes]],
+) -> list[str] | None:
+    """Indexes and gives the files that the subpaths lead to. None once a file has one of the patterns."""
+    entries = [workspace.builds_of(subpath)[:builds] for subpath in subpaths if not is_data(subpath)]
+    is_whole = ANY_SUBPATH in subpaths or not all(entries)
+    waiting = sorted(filter(is_javascript, workspace.paths) if is_whole else set(chain(*entries)))
     seen = set(waiting)
     for path in waiting:
         text = workspace.files[path]
-        if _COMPUTED_LOAD.search(text) or _COMPUTED_FILE.search(text):
+        if any(pattern.search(text) for pattern in stops_at):
             return None
         index.add(path, text, workspace.lead)
-        waiting += (new := {each for each in index.imports[path] - seen if is_script(each)})
-        seen |= new
+        waiting += (new := sorted(filter(is_script, index.imports[path] - seen)))
+        seen.update(new)
+    return waiting
+
+
+def imports_of(release: Release, subpaths: Collection[str]) -> dict[str, set[str]] | None:
+    """The other packages that a release loads under some subpaths, each with its own. None where it may load any."""
+    workspace, index = Workspace.of_release(release), _Index()
+    if _followed(workspace, subpaths, index, builds=None, stops_at=(_COMPUTED_LOAD, _COMPUTED_FILE)) is None:
+        return None
     found = {alias: set[str]().union(*files.values()) for alias, files in index.packages.items()}
     for alias, files in index.named.items():
         if workspace.is_installed(alias) and any(_RESOLVES.search(workspace.files[path]) for path in files):

@@ -1,7 +1,7 @@
 """What happens inside a release when some code uses it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -19,18 +19,19 @@ from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure
 from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import Value, core, member
-from bundlescan.frontend import is_javascript, is_script
+from bundlescan.frontend import is_script
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED, FunctionTerm, GlobalTerm
 from bundlescan.model.facts import Location
 from bundlescan.model.release import Release
 from bundlescan.modules.module import WHOLE, Module, Unit
-from bundlescan.modules.sources import Sources, is_data
+from bundlescan.modules.sources import Sources, files_behind, is_data
 from bundlescan.modules.specifiers import package_of
 from bundlescan.modules.workspace import Workspace
 from bundlescan.rulebook import Rulebook
 
 MOST_BUILDS = 3
+LARGEST_CALLER = 2_000_000
 
 
 class Arrival(NamedTuple):
@@ -52,8 +53,9 @@ class Inside:
         """What it has in common with a `relative`, another release of the package, is parsed only once."""
         self._rules = rules
         self._workspace = Workspace.of_release(release)
+        self._version = release.version
         summaries = relative.code.modules.summaries if relative else None
-        self.code: Codebase = Codebase(Sources(self._workspace, is_javascript), rules, release.version, summaries)
+        self.code: Codebase = Codebase(Sources(self._workspace, lambda _: False), rules, release.version, summaries)
         self._modules = self.code.modules
         self._statements = StatementTerms(self._modules.summaries, self.code.patterns)
         self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
@@ -63,6 +65,15 @@ class Inside:
 
     def builds_of(self, subpath: str) -> list[str]:
         return [*filter(is_script, self._workspace.builds_of(subpath))][:MOST_BUILDS]
+
+    def as_caller(self, subpaths: Collection[str]) -> Codebase | None:
+        """The code behind some subpaths, to be searched for its uses of a dependency. None if there is too much."""
+        paths = set(files_behind(self._workspace, subpaths))
+        if sum(len(self._workspace.files[path]) for path in paths) > LARGEST_CALLER:
+            return None
+        return Codebase(
+            Sources(self._workspace, paths.__contains__), self._rules, self._version, self._modules.summaries
+        )
 
     def fallbacks(self) -> Fallbacks:
         linker = Linker(self._modules.summaries, self.code.patterns, Budget())
