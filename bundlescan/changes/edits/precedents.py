@@ -171,7 +171,8 @@ class Search:
         tests = {each.value for each in others if each.kind == "test" and each.name == option}
         if outcome.stranded and not tests and value in ("true", "false"):
             return "other-value", "false" if value == "true" else "true"
-        if tests and outcome.stranded and value not in ("[]", "{}"):
+        looks_absent = tests == {"truthy"} and value in ("false", "null", "0", '""')
+        if tests and outcome.stranded and value not in ("[]", "{}") and not looks_absent:
             return "told-apart", None
         extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
         extra += outcome.stranded
