@@ -7,7 +7,7 @@ from bundlescan.pipeline.jobs import Analyse, Comparing, Failure, Job, Outcome
 from bundlescan.runtime.worker import Worker, WorkerDiedError
 
 SECONDS_PER_RELEASE = 120
-MANY_BLOCKS, MOST_BLOCKS = 1_200_000, 3_200_000
+MANY_BLOCKS, MOST_BLOCKS = 1_200_000, 4_000_000
 """Of memory, some 100 bytes each. A process that holds many is replaced unless they serve the next release."""
 
 

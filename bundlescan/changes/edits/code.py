@@ -108,6 +108,10 @@ class File:
         return self._line_starts[min(location.line, len(self._line_starts)) - 1] + location.column
 
     @cached_property
+    def style(self) -> list[int]:
+        return [self.source.count(mark) for mark in _STYLE_MARKS]
+
+    @cached_property
     def _line_starts(self) -> list[int]:
         return [*accumulate(map(len, BytesIO(self.source)), initial=0)]
 
@@ -161,6 +165,6 @@ def has_another_style(old: ReleaseCode, new: ReleaseCode) -> bool:
     for code, other in (old, new), (new, old):
         others = {path: file.source for path, file in other.files.items()}
         files = [file for path, file in code.files.items() if others.get(path) != file.source]
-        marks = [sum(file.source.count(mark) for file in files) for mark in _STYLE_MARKS]
+        marks = [sum(file.style[index] for file in files) for index in range(len(_STYLE_MARKS))]
         counts.append([*marks, sum(len(file.statements) for file in files)])
     return any(max(pair) >= 8 and max(pair) > 4 * min(pair) for pair in zip(*counts, strict=True))

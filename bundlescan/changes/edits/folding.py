@@ -94,8 +94,6 @@ class Folding:
         """A constant, or the term that is left. It is never a slot."""
         while type(term) is Slot:
             term = term.term
-        if is_constant(term):
-            return term
         if type(term) not in _FOLDABLE:
             return term
         known = self._folded.get(id(term))

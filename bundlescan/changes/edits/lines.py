@@ -13,7 +13,7 @@ from bundlescan.modules.versioning import STAND_IN
 
 _WIDTH = 200
 _FARTHEST = 20_000
-_NUMBERING = re.compile(rb"(?<=[A-Za-z_])\$?\d+\b(?![\"'-])")
+_NUMBERING = re.compile(rb"[$\d](?<=[A-Za-z_].)\d*(?<=\d)\b(?![\"'-])")
 _COMMENT = re.compile(rb"//|/?\*")
 _TOKEN = re.compile(
     rb"""//.*|/\*[\s\S]*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(\.[\w$]+|\d[\w.]*)|([\w$]+)|([^\s(){};,])"""
