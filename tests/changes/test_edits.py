@@ -104,7 +104,7 @@ def test_a_rule_declares_a_request_call(tmp_path):
 TO_REVIEW = {
     "a member of a list": ("constant", "const OK = [200, 204«|, 304»]\nexport const isOk = (s) => OK.includes(s)"),
     "a regular expression": ("constant", "export const isId = (s) => /^[«a-z|a-f»]+$/.test(s)"),
-    "a setting of fetch": ("constant", sending("fetch(o.url, { body: o.text, redirect: '«follow|manual»' })")),
+    "a setting of fetch": ("constant", sending("fetch(o.url, { body: o.text, priority: '«low|high»' })")),
     "a bound": ("constant", "export const fits = (text) => text.length «<|<=» 100"),
     "one more status": ("constant", "export const isFinal = (s) => s !== 408«| && s !== 429»"),
     "a forced option": ("option", "export function f(options) { const o = { ...options }; «|o.raw = true; »use(o) }"),

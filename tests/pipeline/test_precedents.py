@@ -79,3 +79,10 @@ def test_a_new_parameter_that_shifts_the_others_replaces_nothing(registry, scann
     code += "export function print({{ x, {2}sort }}) {{ return walk(x, {0}sort) }}"
     new = code.format("keepEmpty, ", "if (keepEmpty) mark(x); ", "keepEmpty = false, ")
     assert "fail" not in verdicts(registry, scanner, code.format("", "", ""), new)
+
+
+def test_a_default_of_true_gives_way_to_a_coercion(registry, scanner):
+    code = "export function load(o) { const quiet = %s; if (o.debug || !quiet) log(o.path) }"
+    registry.publish("sdk", "1.0.0", code % "o && 'quiet' in o ? o.quiet : true")
+    registry.publish("sdk", "1.0.1", code % "Boolean(o && o.quiet)")
+    assert [drift.verdict.id for drift in scanner.scan("sdk@1.0.0,1.0.1").drift] == ["replaces-other-value"]

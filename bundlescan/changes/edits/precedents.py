@@ -171,6 +171,10 @@ class Search:
         tests = {each.value for each in others if each.kind == "test" and each.name == option}
         if outcome.stranded and not tests and value in ("true", "false"):
             return "other-value", "false" if value == "true" else "true"
+        differing = (each for delta in readers for each in (delta.removed if self._appears else delta.added))
+        coerced = (each for each in differing if each.kind == "argument" and each.name == "Boolean")
+        if value == "true" and any(option in each.fold.keys_in(each.term, 3) for each in coerced):
+            return "other-value", "false"  # `Boolean(options && options.quiet)`
         looks_absent = tests == {"truthy"} and value in ("false", "null", "0", '""')
         if tests and outcome.stranded and value not in ("[]", "{}") and not looks_absent:
             return "told-apart", None
