@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,8 @@ class Bench:
     def __init__(self, mirror: Mirror, scratch: Path, repeats: int, other: Path | None) -> None:
         self.mirror = mirror
         self._scratch, self._repeats, self._other = scratch, repeats, other
+        self._caches: dict[str, Path] = defaultdict(self.folder)
+        """One for each program, so that a warm row finds what the row before it left."""
         self._peers: dict[str, Measurement] = {}
         self._env = {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -49,7 +52,7 @@ class Bench:
         """That of this checkout, and the other one. For a warm row, an untimed run fills the cache."""
 
         def timed(program: Sequence[str], env: dict[str, str]) -> Measurement:
-            cache, command, folder = self.folder(), [*program, *arguments], cwd or self.folder()
+            cache, command, folder = self._caches[program[0]], [*program, *arguments], cwd or self.folder()
             env = {**self._env, **env, "BUNDLESCAN_CACHE_DIR": str(cache)}
             if warm:
                 subprocess.run(command, cwd=folder, env=env, stdout=subprocess.DEVNULL, check=False)

@@ -130,6 +130,7 @@ def startup(bench: Bench) -> Iterator[Line]:
 type Row = Callable[[Bench], Iterator[Line]]
 MAIN_ROWS: dict[str, Row] = {
     "ai": partial(scan, AI, "3x"),
+    "warm": partial(scan, AI, "50x", warm=True),
     "openai": partial(scan, "openai@5.0.0..5.23.2", "2x"),
     "modules": partial(scan, "@langchain/core@1.0.0..1.1.8", "1x"),
     "bundles": partial(scan, "@google/genai@1.20.0..1.30.0", "3x"),
@@ -137,7 +138,6 @@ MAIN_ROWS: dict[str, Row] = {
     "huge": partial(scan, "@mastra/core@1.85.0", "0.3x, 1 GB"),
     "check-agent": check_agent,
     "check-application": check_application,
-    "warm": partial(scan, AI, "50x", warm=True),
     "startup": startup,
 }
 ROWS: dict[str, Row] = MAIN_ROWS | {
