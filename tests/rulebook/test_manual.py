@@ -20,7 +20,8 @@ def folder(tmp_path):
 
 def test_their_examples_hold(cli, folder):
     result = cli("rules", "test", folder)
-    assert (result.code, result.stdout.splitlines()[-1]) == (0, "6 of 6 rules passed"), result.output
+    total = MANUAL.count("```yaml")
+    assert (result.code, result.stdout.splitlines()[-1]) == (0, f"{total} of {total} rules passed"), result.output
 
 
 def test_a_pattern_and_a_hazard_change_the_verdict(registry, cli, folder):
