@@ -146,7 +146,9 @@ def _part(machine: Machine, reply: Reply, key: str) -> Value:
         return 0.0
     if "kind" in words:
         reply.members["kind is read"] = True
-        return Reply(trace, f"kind of {reply.part}")
+        kind = Reply(trace, f"kind of {reply.part}")
+        kind.members = reply.members  # What is learnt about the kind holds for the chunk.
+        return kind
     if "call-id" in words:
         return f"call_{trace.bit_length()}"  # Code that pairs calls with their results must be able to.
     if "tool-name" in words:
@@ -175,7 +177,7 @@ def says(machine: Machine, reply: Reply, text: str) -> bool | None:
         case "kind of chunk" if "ending" in words:
             return False
     if reply.part.startswith("kind of") and "tool-use" in words:
-        machine.notes.is_asked = True
+        machine.notes.is_asked = reply.members["is tool call"] = True
         return True
     return False if "mishap" in words or ("aside" in words and reply.part.startswith("kind of")) else None
 
@@ -192,6 +194,8 @@ def chunks_of(reply: Reply) -> Iterator[Reply]:
         return
     yield (first := Reply(reply.trace, "chunk"))
     if "kind is read" in first.members:
+        if "is tool call" not in first.members:
+            yield Reply(reply.trace, "chunk")  # Under names that no rule knows, a call may take two chunks.
         yield Reply(reply.trace, "last")
 
 

@@ -64,7 +64,8 @@ def _predicate(cycle: Cycle) -> tuple[Rendered, Unit, int]:
 def is_plain(node: Node, read: list[Conclusion]) -> bool:
     """Whether reading is enough: one loop that adds to its messages, with one model call in it and none around it."""
     counts = [each.loop.max_calls.default for each in read if each.loop]
-    return "unknown" not in counts and len(counts) < len(read) and _is_simple(node)
+    is_appended = any(each.rendered.value == "appended" for each in read if not each.loop)
+    return "unknown" not in counts and is_appended and _is_simple(node)
 
 
 def _is_simple(node: Node) -> bool:
@@ -113,7 +114,7 @@ def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -
     if not conclusions:
         return []
     first, history = conclusions[0], rehearsed[0].history
-    appended = next((each for each in read if each.kind == "history"), None)
+    appended = next((each for each in read if each.rendered.value == "appended" and not each.loop), None)
     if appended and history.value in ("appended", "unknown"):
         return [*conclusions, appended]
     place = history.place or (first.unit, first.offset)

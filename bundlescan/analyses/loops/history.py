@@ -1,4 +1,4 @@
-"""Reads from a loop's terms that each pass adds to its messages. Only a rehearsal can show that some are dropped."""
+"""Reads from a loop's terms whether each pass adds to its messages, or puts a list from the reply in their place."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from bundlescan.ir.terms import (
     ARGUMENTS,
     AfterTerm,
     ArrayTerm,
+    CallTerm,
     ChoiceTerm,
     CounterTerm,
     Expression,
@@ -64,7 +65,11 @@ def handling(cycle: Cycle) -> Handling | None:
             if refill.old in sources:
                 appended = appended or Handling("appended", each, refill.offset, refill.rule)
             elif not is_optional and not calls.isdisjoint(sources) and _is_messages(cycle, refill.new):
-                return None
+                return (
+                    Handling("replaced", each, refill.offset, refill.rule)
+                    if _is_list_of_reply(cycle, refill.new)
+                    else None
+                )
     return appended or _pushed(cycle, sent) or _passed_on(cycle) or _extended_nearby(frame, sent)
 
 
@@ -74,6 +79,18 @@ def _is_messages(cycle: Cycle, term: Term) -> bool:
     if type(term) is not MemberTerm:
         return True
     return type(term.key) is str and not cycle.rules.meanings_of(term.key).isdisjoint(("history", "reply-list"))
+
+
+def _is_list_of_reply(cycle: Cycle, term: Term) -> bool:
+    """`reply.output`, or a copy of it."""
+    match held(term):
+        case ArrayTerm((SpreadTerm(source),)):
+            return _is_list_of_reply(cycle, source)
+        case CallTerm(_, (first, source, *_)) if type(empty := held(first)) is ArrayTerm and not empty.items:
+            return _is_list_of_reply(cycle, source)  # a compiled spread
+        case MemberTerm():
+            return _is_messages(cycle, term)
+    return False
 
 
 def _slots_on_the_way(event: Event, frame: Frame) -> Iterable[Slot]:

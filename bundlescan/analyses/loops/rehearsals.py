@@ -27,8 +27,11 @@ from bundlescan.rehearsal.trials import Found, Hints, loops_in
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 STEPS_PER_RELEASE, STEPS_BESIDE_A_LONG_LOOP = 400_000, 12_000
-WASTE = 4
-"""What a step counts for that leads to no loop."""
+WASTE, MOST_WASTE = 4, 100_000
+"""What a step counts for that leads to no loop, and what all those of one entry point do."""
+QUICK = 5_000
+"""The steps within which a second way to the same function is tried."""
+WHOLLY = 3
 LONG_LOOP = 8_000
 """Bytes. A plain loop that is this long is not rehearsed: it changes in most releases, and takes a second to play."""
 
@@ -84,15 +87,17 @@ class Rehearsals:
         steps_left = STEPS_BESIDE_A_LONG_LOOP if has_long_loop else STEPS_PER_RELEASE
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
         found, earlier, self._rehearsed = {}, self._rehearsed, {}
-        for spot, node, read, name in sorted(candidates, key=lambda each: _rank(*each[1:])):
-            loops = []
-            if not read.is_enough and steps_left > 0:
+        for spot, node, read, name in sorted(candidates, key=lambda each: _rank(*each[1:], self._vocabulary)):
+            loops: list[Found] = []
+            for text in _ways_in(names[spot]) if not read.is_enough and steps_left > 0 else ():
                 module = entries[name.build]
-                rehearsed = earlier.get(key := (module.path, name.text))
+                rehearsed = earlier.get(key := (module.path, text))
                 if not (rehearsed and rehearsed.hints == read.hints and rehearsed.footprint.is_unchanged(module)):
-                    rehearsed = self._rehearse(module, name.text, read.hints, classes(name.build))
-                self._rehearsed[key], loops = rehearsed, rehearsed.found
-                steps_left -= rehearsed.steps * (1 if loops else WASTE)
+                    rehearsed = self._rehearse(module, text, read.hints, classes(name.build))
+                self._rehearsed[key], loops = rehearsed, max(loops, rehearsed.found, key=_understood)
+                steps_left -= rehearsed.steps if rehearsed.found else min(WASTE * rehearsed.steps, MOST_WASTE)
+                if _understood(loops) == WHOLLY or rehearsed.steps > QUICK:
+                    break
             found[spot] = read.conclusions if read.is_enough else with_rehearsal(node, read.conclusions, loops)
         return found
 
@@ -105,6 +110,19 @@ class Rehearsals:
         return Rehearsed(loops_in(machine, hints), machine.steps_taken, hints, machine.bindings.footprint)
 
 
+def _ways_in(names: list[Name]) -> list[str]:
+    """A function's best name, and one through a factory, which may set up what a caller of the class would have to."""
+    best = names[0]
+    made = [name for name in names[1:] if name.returns and name.build == best.build]
+    return [name.text for name in (best, *sorted(made, key=lambda name: name.length)[:1])]
+
+
+def _understood(loops: list[Found]) -> int:
+    return (
+        0 if not loops else 1 + (loops[0].loop.max_calls.default != "unknown") + (loops[0].history.value != "unknown")
+    )
+
+
 def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Iterator[tuple[str, Offered]]:
     for spot, known in names.items():
         if spot.node and spot.node.kind:
@@ -112,8 +130,9 @@ def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Itera
             yield from ((name.text, offered) for name in known if (name.build, name.segments) == (build, 1))
 
 
-def _rank(node: Node, read: Read, name: Name) -> tuple[int, bool, int, Name]:
+def _rank(node: Node, read: Read, name: Name, vocabulary: Vocabulary) -> tuple[int, int, int, Name]:
     """A function that gives a cap its default is as likely as one in which a loop was read."""
     distances = distances_of(node)
     is_likely = cycles_of(node) or (read.hints.defaults and not node.kind)
-    return name.build, not is_likely, distances.loop + min(distances.model, 8) // 2, name
+    is_front_door = "front-door" in vocabulary.meanings(name.text)
+    return name.build, 3 - bool(is_likely) - 2 * is_front_door, distances.loop + min(distances.model, 8) // 2, name

@@ -10,7 +10,8 @@ from heapq import heappop, heappush
 
 from msgspec import Struct
 
-from bundlescan.analyses.flow.graph import Node
+from bundlescan.analyses.flow.graph import Edge, Node
+from bundlescan.analyses.loops.finding import cycles_of
 from bundlescan.analyses.memory import remembered
 from bundlescan.ir.terms import CallTerm, MemberTerm, held
 from bundlescan.rehearsal.vocabulary import Vocabulary
@@ -73,6 +74,7 @@ class Screen:
         self._spread("named_model", _acting(functions, "model"), callers, FARTHEST_MODEL)
         self._spread("step", _acting(functions, "step"), callers, FARTHEST_MODEL)
         repeating = [*filter(self._may_repeat, functions)]
+        repeating += [edge.callee for node in nodes if node.kind and self._has_handlers(node) for edge in node.edges]
         self._spread("loop", repeating, callers, FARTHEST_LOOP)
         self._suspects = [node for node in self._suspects if node.frame.unit.is_current] + repeating
 
@@ -117,6 +119,16 @@ class Screen:
             return distances.asked < (FAR if is_named else 4) or (is_named and distances.runs < 4)
         return max(distances.named_model, distances.runs) < 4 and self.reads_tool_calls(node)  # Events may drive it.
 
+    def _has_handlers(self, class_: Node) -> bool:
+        """Whether it may hand an engine the steps of a loop, as listeners. Any of its methods may then start one."""
+        near = [distances_of(edge.callee) for edge in class_.edges]
+        if not any(max(each.named_model, each.asked, each.runs) < FAR for each in near) or any(
+            map(_has_loop, class_.edges)
+        ):
+            return False
+        keys = {key for edge in class_.edges for key in edge.callee.frame.function.keys}
+        return {"listens", "emits"} <= {meaning for key in keys for meaning in self._vocabulary.meanings(key)}
+
     def _only_retries(self, node: Node) -> bool:
         function = node.frame.function
         names = " ".join((function.name, *function.keys, *function.parameters)).encode()
@@ -158,6 +170,10 @@ def _recurs(node: Node) -> bool:
         if node in reached:
             return True
     return False
+
+
+def _has_loop(edge: Edge) -> bool:
+    return bool(cycles_of(edge.callee))
 
 
 def _acting(nodes: list[Node], role: str) -> list[Node]:
