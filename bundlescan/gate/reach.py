@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
+from bundlescan.analyses.flow.site import HANDED_TO_DEPENDENCY
 from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.inside import Arrival
 from bundlescan.analyses.uses.use import Use
@@ -121,6 +122,8 @@ class BumpReach:
     def _confirmed(self, call: Use, package: Locked, finding: Finding) -> CallReliance:
         fallbacks = self._fallbacks(str(package))
         own = fallbacks.of(call, finding)
+        if not own and package is self._bump.old and finding.rule == HANDED_TO_DEPENDENCY:
+            return Certainty.NONE, f"sets {finding.option}"  # The old release had a fixed value, and read no option.
         reliance = confirmed(call, finding, own)
         for maker, other in self._makers(call, finding) if reliance[0] else ():
             shared = [each for each in fallbacks.of(maker, other) if not own or any(map(each.passes_through, own))]
@@ -195,16 +198,25 @@ class BumpReach:
                 way = (
                     Certainty.UNLIKELY if not arrival.is_named else Certainty.SURE if is_called else Certainty.POSSIBLE
                 )
-                if edit.option and way is Certainty.SURE and self._sets_everywhere(edit, group):
-                    return [contact.touch(Certainty.UNLIKELY, f"sets {edit.option}")]
+                option = edit.option or self._option_served_by(edit)
+                if option and way is Certainty.SURE and self._sets_everywhere(option, edit, group):
+                    return [contact.touch(Certainty.UNLIKELY, f"sets {option}")]
                 return [contact.touch(way, _leading(contact.use, edit.function, way is Certainty.SURE))]
         return []
 
-    def _sets_everywhere(self, edit: Edit, contacts: list[Contact]) -> bool:
-        """Whether each use of an entry point that leads to an edit is a call that sets the edit's option."""
+    def _option_served_by(self, edit: Edit) -> str | None:
+        """A new `strictDepth: true` in the file where the default `depth` changed is part of that change."""
+        if edit.kind != "constant" or edit.old or not edit.new:
+            return None
+        changed = (drift.new for drift in self._report.drift if drift.new and drift.own.level == "fail")
+        near = (each.option for each in changed if each.option and each.locations[0].file == edit.new.file)
+        return next((option for option in near if option.lower() in edit.new.text.lower()), None)
+
+    def _sets_everywhere(self, option: str, edit: Edit, contacts: list[Contact]) -> bool:
+        """Whether each use of an entry point that leads to an edit is a call that sets an option."""
         uses = [each.use for each in contacts if each.use.kind in ("call", "escape")]
         near = [use for use in uses if (use.path[:1] or ("default",))[0] in edit.reaches or "default" in edit.reaches]
-        values = ([option_in(link, edit.option or "") for link in use.chain if link.kind == "call"] for use in near)
+        values = ([option_in(link, option) for link in use.chain if link.kind == "call"] for use in near)
         return bool(near) and all(any(each.is_set for each in chain) for chain in values)
 
     def _of_hazard(self, hazard: Hazard, contacts: list[Contact]) -> list[Touch]:

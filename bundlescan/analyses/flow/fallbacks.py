@@ -7,7 +7,7 @@ from bundlescan.analyses.flow.afterwards import follow_up
 from bundlescan.analyses.flow.dismissals import Dismissal, dismiss
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import is_typed
-from bundlescan.analyses.flow.site import FIXED, Site
+from bundlescan.analyses.flow.site import FIXED, HANDED_TO_DEPENDENCY, Site
 from bundlescan.analyses.memory import remembered
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External
@@ -295,4 +295,4 @@ def _handed_over(callee: External, arguments: Value, place: Place, rules: Rulebo
                 yield Site(*place, option, UNDEFINED, dependency=callee.package)
         for key, value in entries:
             if type(value) in (float, str) and rules.topic_of(key) and type(fixed := FIXED.member(key)) is Given:
-                yield Site(*place._replace(rule="handed-to-dependency"), fixed, value)
+                yield Site(*place._replace(rule=HANDED_TO_DEPENDENCY), fixed, value)

@@ -10,6 +10,8 @@ from bundlescan.ir.terms import Term
 
 FIXED = Given()
 """The root of the options that the package sets for a dependency, which no caller can change."""
+HANDED_TO_DEPENDENCY = "handed-to-dependency"
+"""The rule of such an option."""
 
 
 class Site(Struct, eq=False):
