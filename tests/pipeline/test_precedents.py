@@ -20,7 +20,7 @@ CASES = {
     "it switches old code off with ||": (PONG, f"auto || {PONG}", "fail"),
     "it leaves before old code": (PONG, f"if (auto) return; {PONG}", "fail"),
     "it is never tested": (PONG, PONG, "quiet"),
-    "it is sent along": (PONG, f"if (auto) {PONG} fetch(url, {{ cache: auto }});", "fail"),
+    "it is sent along": (PONG, f"if (auto) {PONG} fetch(url, {{ body: {{ auto }} }});", "fail"),
     "it is handed to other code": (PONG, f"if (auto) {PONG} configure(auto);", "review"),
     "it takes the place of an option that was off": (f"if (socket.manual) {PONG}", f"if (auto) {PONG}", "review"),
     "a comment names the new code": (f"{PONG} /* socket.log() */", f"{PONG} if (auto) socket.log();", "review"),
