@@ -86,3 +86,11 @@ def test_a_default_of_true_gives_way_to_a_coercion(registry, scanner):
     registry.publish("sdk", "1.0.0", code % "o && 'quiet' in o ? o.quiet : true")
     registry.publish("sdk", "1.0.1", code % "Boolean(o && o.quiet)")
     assert [drift.verdict.id for drift in scanner.scan("sdk@1.0.0,1.0.1").drift] == ["replaces-other-value"]
+
+
+def test_a_default_that_a_caller_has_under_another_name(registry, scanner):
+    before = """export function wait(done) { listen(done) }
+    export function connect(o) { wait(o.done) }"""
+    after = """export function wait(done, timeout) { listen(done); setTimeout(done, timeout ?? 30000) }
+    export function connect(o) { wait(o.done, o.protocolTimeout) }"""
+    assert set(verdicts(registry, scanner, before, after)) == {"fail"}

@@ -116,12 +116,14 @@ def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
         return []
     clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
     shown = {each for clue in clues if clue.kind in ("loop", "default-code") for each in (*clue.old, *clue.new)}
-    own = [
-        clue
-        for clue in clues
-        if all(inquiry.first_user(each.piece) in (delta, None) for each in (*clue.old, *clue.new))
-    ]
+    own = [clue for clue in clues if _is_own(inquiry, delta, clue)]
     return [clue for clue in own if not _repeats(inquiry, clue, shown)][:_MOST_CLUES]
+
+
+def _is_own(inquiry: Inquiry, delta: Delta, clue: Clue) -> bool:
+    """What is in a shared helper is told once, for its first user. A function that is a default changes with it."""
+    is_a_default = clue.kind == "default-code" and clue.is_certain
+    return is_a_default or all(inquiry.first_user(each.piece) in (delta, None) for each in (*clue.old, *clue.new))
 
 
 def _repeats(inquiry: Inquiry, clue: Clue, shown: set[Detail]) -> bool:

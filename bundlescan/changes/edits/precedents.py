@@ -13,7 +13,7 @@ from bundlescan.changes.edits.sides import Assumption, Side, constant_of
 from bundlescan.changes.identity import clues
 from bundlescan.ir.terms import UNDEFINED, ThisTerm, held
 from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
-from bundlescan.model.facts import Finding
+from bundlescan.model.facts import Finding, Location
 from bundlescan.rulebook.fact_rules import words_of
 
 _FEW_READERS, _MOST_READERS = 3, 24
@@ -56,10 +56,26 @@ class Search:
         top = file.statements[max(bisect(file.statements, offset, key=lambda top: top.offset) - 1, 0)]
         if top not in self._pairing.changed_tops:
             return Precedent("unknown" if option in self._overwritten else "still-there")
-        key = self._home.pieces(top).at(offset - top.offset), option, finding.value
+        piece = self._home.pieces(top).at(offset - top.offset)
+        key = piece, self._name_in(piece, option, finding), finding.value
         if key not in self._found:
-            self._found[key] = self._precedent(key[0], option, finding)
+            self._found[key] = self._precedent(piece, key[1], finding)
         return self._found[key]
+
+    def _name_in(self, piece: Piece, option: str, finding: Finding) -> str:
+        """A caller's `protocolTimeout` may be `timeout` in the function that gives it its default."""
+        if option.encode() in piece.text:
+            return option
+        names = self._names_at.get((finding.locations[0], finding.value), ())
+        return next((name for name in names if name.encode() in piece.text), option)
+
+    @cached_property
+    def _names_at(self) -> dict[tuple[Location, str], list[str]]:
+        found: dict[tuple[Location, str], list[str]] = {}
+        for name, findings in self._home.defaults.items():
+            for each in findings:
+                found.setdefault((each.locations[0], each.value), []).append(name)
+        return found
 
     @cached_property
     def _overwritten(self) -> set[str]:
