@@ -123,7 +123,11 @@ def _failing(report):
     def shown(finding):
         return finding and (finding.loop.max_calls.default if finding.loop else finding.value)
 
-    return {(drift.fact, shown(drift.old), shown(drift.new)) for drift in report.drift if drift.fails}
+    failing = [drift for drift in report.drift if drift.fails]
+    public = {drift.cause for drift in failing if drift.finding.public}
+    # The table that holds a default is one more member of that default's cause.
+    failing = [drift for drift in failing if drift.finding.public or drift.cause not in public]
+    return {(drift.fact, shown(drift.old), shown(drift.new)) for drift in failing}
 
 
 @pytest.mark.parametrize(("package", "build"), _cases(lambda package: package.builds))

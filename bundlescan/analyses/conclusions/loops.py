@@ -64,8 +64,11 @@ def _predicate(cycle: Cycle) -> tuple[Rendered, Unit, int]:
 def is_plain(node: Node, read: list[Conclusion]) -> bool:
     """Whether reading is enough: one loop that adds to its messages, with one model call in it and none around it."""
     counts = [each.loop.max_calls.default for each in read if each.loop]
-    is_appended = any(each.rendered.value == "appended" for each in read if not each.loop)
-    return "unknown" not in counts and is_appended and _is_simple(node)
+    return "unknown" not in counts and _appended(read) is not None and _is_simple(node)
+
+
+def _appended(read: list[Conclusion]) -> Conclusion | None:
+    return next((each for each in read if each.kind == "history" and each.rendered.value == "appended"), None)
 
 
 def _is_simple(node: Node) -> bool:
@@ -107,19 +110,26 @@ def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -
     """A rehearsal has the last word on counts and history. Reading gives the predicate, and is the fallback."""
     loops = {each.option: each for each in read if each.loop}
     followed = [each for each in rehearsed if not each.run.is_given_up]
-    if loops and not followed:
-        return read if _is_simple(node) else [replace(each, loop=each.loop and _uncounted(each.loop)) for each in read]
+    if loops and (not followed or all(cycle.is_compiled for cycle in cycles_of(node))):
+        return _as_read(node, read)
     rehearsed = followed or rehearsed
     conclusions = [_rehearsed(found, loops) for found in rehearsed]
     if not conclusions:
         return []
     first, history = conclusions[0], rehearsed[0].history
-    appended = next((each for each in read if each.rendered.value == "appended" and not each.loop), None)
+    appended = _appended(read)
     if appended and history.value in ("appended", "unknown"):
         return [*conclusions, appended]
     place = history.place or (first.unit, first.offset)
     rendered = Rendered(history.value, computed=history.value == "unknown")
     return [*conclusions, Conclusion("history", None, rendered, *place, needs=first.needs, via=first.via)]
+
+
+def _as_read(node: Node, read: list[Conclusion]) -> list[Conclusion]:
+    if not any(each.kind == "history" for each in read):
+        unknown = Rendered("unknown", computed=True)
+        read = [*read, replace(read[0], kind="history", option=None, rendered=unknown, rule="", loop=None)]
+    return read if _is_simple(node) else [replace(each, loop=each.loop and _uncounted(each.loop)) for each in read]
 
 
 def _uncounted(loop: Loop) -> Loop:

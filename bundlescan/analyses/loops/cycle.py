@@ -83,6 +83,13 @@ class Cycle:
         has_local_counter = any(type(part) is Changing and part.kind == "counter" for part in parts)
         return self.loop is None or self.loop.counts_evenly or not has_local_counter
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the loop is a state machine's jump back, which no rehearsal can play."""
+        return self.loop is not None and not self.node.frame.unit.text.startswith(
+            (b"for", b"while", b"do"), self.offset
+        )
+
     def is_counter(self, value: Value) -> bool:
         if type(value) is not Changing:
             return False
