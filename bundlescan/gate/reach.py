@@ -172,10 +172,10 @@ class BumpReach:
             places += [home for place in finding.locations[:1] for home in inside.settings_behind(place, key)]
         rest = [each for each in contacts if not _is_judged(each.use, judged)]
         behind = [each for each in rest if each.use.kind == "escape" and target.lies_behind(each.use)]
-        found = [
-            each.touch(Certainty.POSSIBLE if target.is_used_by(each.use) else Certainty.UNLIKELY, _escape(each.use))
-            for each in behind
-        ]
+        found = []
+        for each in behind:
+            may_be_called = target.is_used_by(each.use) or (each.use.is_open and not each.use.is_export)
+            found.append(each.touch(Certainty.POSSIBLE if may_be_called else Certainty.UNLIKELY, _escape(each.use)))
         for group in _production_first(rest):
             if arrived := self._arrival(package, group, places):
                 contact, arrival = arrived
