@@ -13,7 +13,6 @@ from bundlescan.ir.terms import (
     ARGUMENTS,
     AfterTerm,
     ArrayTerm,
-    CallTerm,
     ChoiceTerm,
     CounterTerm,
     Expression,
@@ -65,11 +64,8 @@ def handling(cycle: Cycle) -> Handling | None:
             if refill.old in sources:
                 appended = appended or Handling("appended", each, refill.offset, refill.rule)
             elif not is_optional and not calls.isdisjoint(sources) and _is_messages(cycle, refill.new):
-                return (
-                    Handling("replaced", each, refill.offset, refill.rule)
-                    if _is_list_of_reply(cycle, refill.new)
-                    else None
-                )
+                is_sent_itself = refill.old in _sources(frame.body, calls, _other_calls(frame.body, calls))
+                return Handling("replaced", each, refill.offset, refill.rule) if is_sent_itself else None
     return appended or _pushed(cycle, sent) or _passed_on(cycle) or _extended_nearby(frame, sent)
 
 
@@ -81,16 +77,8 @@ def _is_messages(cycle: Cycle, term: Term) -> bool:
     return type(term.key) is str and not cycle.rules.meanings_of(term.key).isdisjoint(("history", "reply-list"))
 
 
-def _is_list_of_reply(cycle: Cycle, term: Term) -> bool:
-    """`reply.output`, or a copy of it."""
-    match held(term):
-        case ArrayTerm((SpreadTerm(source),)):
-            return _is_list_of_reply(cycle, source)
-        case CallTerm(_, (first, source, *_)) if type(empty := held(first)) is ArrayTerm and not empty.items:
-            return _is_list_of_reply(cycle, source)  # a compiled spread
-        case MemberTerm():
-            return _is_messages(cycle, term)
-    return False
+def _other_calls(body: Body, calls: set[Slot]) -> set[Slot]:
+    return {call.slot for function in body.functions for call in function.calls} - calls
 
 
 def _slots_on_the_way(event: Event, frame: Frame) -> Iterable[Slot]:
