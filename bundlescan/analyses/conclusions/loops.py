@@ -112,6 +112,8 @@ def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -
     followed = [each for each in rehearsed if not each.run.is_given_up]
     if loops and (not followed or all(cycle.is_compiled for cycle in cycles_of(node))):
         return _as_read(node, read)
+    if is_plain(node, read) and all(_stops_short(each, loops.get(each.option)) for each in followed):
+        return read
     rehearsed = followed or rehearsed
     conclusions = [_rehearsed(found, loops) for found in rehearsed]
     if not conclusions:
@@ -123,6 +125,12 @@ def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -
     place = history.place or (first.unit, first.offset)
     rendered = Rendered(history.value, computed=history.value == "unknown")
     return [*conclusions, Conclusion("history", None, rendered, *place, needs=first.needs, via=first.via)]
+
+
+def _stops_short(found: Found, read: Conclusion | None) -> bool:
+    """A rehearsal that agrees with the reading for a cap of 1, and did not get as far as the default."""
+    is_agreed = read is not None and read.loop is not None and read.loop.calls_at_one == found.loop.calls_at_one
+    return is_agreed and found.loop.calls_at_one != "unknown" and found.loop.max_calls.default == "unknown"
 
 
 def _as_read(node: Node, read: list[Conclusion]) -> list[Conclusion]:
