@@ -87,7 +87,7 @@ class Rehearsals:
         steps_left = STEPS_BESIDE_A_LONG_LOOP if has_long_loop else STEPS_PER_RELEASE
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
         found, earlier, self._rehearsed = {}, self._rehearsed, {}
-        for spot, node, read, name in sorted(candidates, key=lambda each: _rank(*each[1:], self._vocabulary)):
+        for spot, node, read, name in sorted(candidates, key=lambda x: _rank(x[1], x[2], x[3], self._vocabulary)):
             loops: list[Found] = []
             for text in _ways_in(names[spot]) if not read.is_enough and steps_left > 0 else ():
                 module = entries[name.build]
