@@ -30,6 +30,10 @@ class Unread(Code):
     """A value that is not modelled, such as a regular expression."""
 
 
+class StateMachine(Code):
+    """The body of an async function or a generator that was compiled for ES5. It is not rehearsed."""
+
+
 class Name(Code):
     """A variable. `this`, `arguments` and `super` are variables too."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from bundlescan.ir.script import Block, Code, Declare, ForEach, If, Labeled, Leave, Repeat, Switch, Try
+from bundlescan.ir.script import Block, Code, Declare, ForEach, If, Labeled, Leave, Repeat, StateMachine, Switch, Try
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.iteration import if_present
@@ -11,6 +11,7 @@ from bundlescan.rehearsal.machine import Frame, Function, Handlers, Label, Machi
 from bundlescan.rehearsal.members import keys_of
 from bundlescan.rehearsal.operators import equal
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, Target, attempt
+from bundlescan.rehearsal.tally import GivenUp
 from bundlescan.rehearsal.values import Given, List, Site, Unknown, Value
 from bundlescan.rehearsal.variables import assign, bind, declare, hoist
 
@@ -35,6 +36,11 @@ def _block(machine: Machine, code: Block, scope: Scope) -> Outcome:
         for routine in statements.functions:
             scope.fields[routine.name] = Function(routine, scope)
     return _run_all(machine, statements.steps, scope)
+
+
+@HANDLERS.of(StateMachine)
+def _state_machine(machine: Machine, code: StateMachine, scope: Scope) -> Outcome:
+    raise GivenUp("it was compiled to a state machine")
 
 
 @HANDLERS.of(Declare)

@@ -72,7 +72,8 @@ def _appended(read: list[Conclusion]) -> Conclusion | None:
 
 
 def _is_simple(node: Node) -> bool:
-    return all(_has_one_call(cycle, route) and cycle.counts_evenly for cycle, route in cycles_of(node).items())
+    """A function with a loop for each mode has counts only where they agree, so one of them can vouch for all."""
+    return any(_has_one_call(cycle, route) and cycle.counts_evenly for cycle, route in cycles_of(node).items())
 
 
 def _has_one_call(cycle: Cycle, route: Route) -> bool:
@@ -94,14 +95,14 @@ def _is_adapter(event: Event, cycle: Cycle) -> bool:
 
 def _model_calls(cycle: Cycle, node: Node, loop: range) -> list[Guard | None]:
     """What holds at each that a function makes around a loop, and at each that another makes for it after the loop."""
-    passed = {edge.callee for event in cycle.model_calls for edge in event.path}
+    passed = {edge.callee for event in cycle.model_calls for edge in event.path[-1:] if edge.kind == "call"}
     later = (edge for edge in node.edges if edge.kind == "call" and edge.offset >= loop.stop)
     indirect = [edge.guard for edge in later if not cycles_of(edge.callee) and _may_ask(edge.callee, passed, 2)]
     return indirect + [act.guard for act in node.acts if act.role == "model" and act.end not in loop]
 
 
 def _may_ask(node: Node, passed: set[Node], depth: int) -> bool:
-    """`passed` are the functions on the way to the loop's own model call."""
+    """`passed` are the functions that the loop calls to reach its model."""
     callees = (edge.callee for edge in node.edges if edge.kind == "call" and depth)
     return "model" in node.roles or node in passed or any(_may_ask(each, passed, depth - 1) for each in callees)
 

@@ -4,6 +4,7 @@ from tree_sitter import Node
 
 from bundlescan.frontend.grammar import Field, branches, field, operands, optional, parts, unwrapped
 from bundlescan.frontend.lowering.literals import number, string
+from bundlescan.frontend.lowering.machine_steps import MACHINE
 from bundlescan.frontend.patterns import unnumbered
 from bundlescan.frontend.scripts.reader import NOTHING, Reader, Readers
 from bundlescan.ir.script import (
@@ -23,6 +24,7 @@ from bundlescan.ir.script import (
     Property,
     Sequence,
     Spread,
+    StateMachine,
     Template,
     Unary,
     Unread,
@@ -104,6 +106,8 @@ def _call(reader: Reader, node: Node) -> Code:
     callee = reader.read(field(node, Field.constructor if is_new else Field.function))
     if listed is not None and listed.type != "arguments":
         return reader.read(listed)  # A tag nearly always gives the text of its template.
+    if listed is not None and MACHINE.match(reader.source, reader.span(listed).start, reader.span(listed).end):
+        return StateMachine()
     arguments = reader.read_parts(listed) if listed else ()
     if type(callee) is Name and callee.name == "await" and arguments:
         return arguments[-1]  # The grammar reads `await (0, a.b)(c)` as two calls.
