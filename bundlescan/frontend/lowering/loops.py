@@ -175,7 +175,9 @@ def repeat(
         again = arm(state, True, head.node, holds, head).result  # a flag, as the pass leaves it
     state.jumps.pop()
     state.guard = guard
-    counts_evenly = all(_is_even(each, increment is not None or len(jumps.repeats) < 2) for each in carried)
+    # In a state machine, every jump to the step of a `for` loop looks like a way round it.
+    has_one_way_round = increment is not None or state.machine is not None or len(jumps.repeats) < 2
+    counts_evenly = all(_is_even(each, has_one_way_round) for each in carried)
     for each in carried:
         _close(state, each, span[0])
     if rule:
