@@ -31,7 +31,7 @@ def judge(case):
             re.search(case["name"], f"{owner}.{fact['option'] or ''}") for owner in (fact["owner"], *fact["aliases"])
         )
     ]
-    if case["kind"] == "default":
+    if case["kind"] != "loop":
         values = {run["value"] for run in runs if not run.get("computed")}
         if case["expect"] in values:
             return "right"
