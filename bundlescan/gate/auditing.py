@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from bundlescan.analyses.uses.use import Use
 from bundlescan.errors import UnavailableError
-from bundlescan.frontend import is_javascript
 from bundlescan.gate.acceptance import apply_acceptances
 from bundlescan.gate.agent_calls import AgentLoop, offers_tools
 from bundlescan.gate.installed import Installed
@@ -22,6 +21,9 @@ from bundlescan.inputs.project import project_name
 from bundlescan.model.facts import Gap
 from bundlescan.model.report import Hazard, PackageReport, Report
 from bundlescan.model.verdict import Usage
+from bundlescan.modules.sources import ANY_SUBPATH, files_behind
+from bundlescan.modules.specifiers import package_of
+from bundlescan.modules.workspace import Workspace
 from bundlescan.pipeline import Scanner
 from bundlescan.pipeline.analyst import explain_failure
 from bundlescan.policy import reach
@@ -63,7 +65,8 @@ def audit_calls(report: Report, project: Project, direct: Mapping[str, list[Edge
         edges[str(packages[key])] += holders
     imported = []
     for label, package in sorted({str(packages[key]): packages[key] for key in direct}.items()):
-        if package.origin == "link" or not (project.importers(package.name, edges[label]) or project.unreadable):
+        roles = {project.role_of(file) for file in project.importers(package.name, edges[label])}
+        if package.origin == "link" or not (roles - {"tools"} or project.unreadable):
             continue
         if config.skips(package.name):
             report.skipped = sorted({*report.skipped, package.name})
@@ -75,7 +78,9 @@ def audit_calls(report: Report, project: Project, direct: Mapping[str, list[Edge
     installed = Installed(scanner, config)
     audited: dict[str, tuple[Locked, list[Locked]]] = {}
     for package, found in zip(
-        imported, in_parallel(lambda each: _agents_in(each, project, installed), imported), strict=True
+        imported,
+        in_parallel(lambda each: _agents_in(each, edges[str(each)], project, installed), imported),
+        strict=True,
     ):
         for each in found:
             audited.setdefault(str(each), (each, []))[1].append(package)
@@ -87,29 +92,29 @@ def audit_calls(report: Report, project: Project, direct: Mapping[str, list[Edge
     report.packages += entries
 
 
-def _agents_in(package: Locked, project: Project, installed: Installed) -> list[Locked]:
+def _agents_in(package: Locked, edges: list[Edge], project: Project, installed: Installed) -> list[Locked]:
     """The package, and the dependencies that it re-exports from, as far as they may run an agent."""
 
-    def screen(each: Locked) -> tuple[bool, list[str]]:
+    def screen(each: Locked, subpaths: set[str]) -> tuple[bool, list[str]]:
         def read() -> tuple[bool, list[str]]:
-            files = installed.release(each).files
-            texts = [files[path] for path in files if is_javascript(path)]
-            origins = {name.decode(errors="replace") for text in texts for name in _REEXPORT.findall(text)}
+            workspace = Workspace.of_release(installed.release(each))
+            texts = [workspace.files[path] for path in files_behind(workspace, subpaths)]
+            origins = {package_of(name.decode(errors="replace")) for text in texts for name in _REEXPORT.findall(text)}
+            names = {name.decode() for text in texts for name in _KEY_OR_TAG.findall(text)}
             # Every hazard that a call can rely on lies in a loop that takes tool calls from a model's reply.
-            names = {name for text in texts for name in _KEY_OR_TAG.findall(text)}
-            meanings = (project.scanner.rules.meanings_of(name.decode()) for name in names)
-            return any(not each.isdisjoint(("tool-calls", "tool-call", "tool-use")) for each in meanings), sorted(
-                origins
-            )
+            meanings = {meaning for name in names for meaning in project.scanner.rules.meanings_of(name)}
+            return "tool-calls" in meanings or {"tool-call", "given-tools"} <= meanings, sorted(origins)
 
-        return installed.remember("agents", each, tuple[bool, list[str]], read)
+        return installed.remember(f"agents {sorted(subpaths)}", each, tuple[bool, list[str]], read)
 
     try:
-        has_agents, origins = screen(package)
+        has_agents, origins = screen(package, project.subpaths(package.name, edges) or {ANY_SUBPATH})
         cores = [
             project.lockfile.packages[package.dependencies[alias]] for alias in origins if alias in package.dependencies
         ]
-        return [package] * has_agents + [core for core in cores if is_scanned(core, project.config) and screen(core)[0]]
+        return [package] * has_agents + [
+            core for core in cores if is_scanned(core, project.config) and screen(core, {ANY_SUBPATH})[0]
+        ]
     except UnavailableError:
         return [package]  # Its scan reports the gap.
 
