@@ -198,7 +198,7 @@ class _Audit:
     def _unjudged(self, uses: Sequence[Use], surface: EntryPoints) -> Iterator[Usage]:
         loops = [(each, surface.target([each])) for each in self._findings.values() if each.loop]
         followed = {(link.place, link.path) for use in uses if use.kind == "call" for link in use.chain[1:]}
-        for use in uses:
+        for use in (each for each in uses if self._project.role_of(each.place.file) == "production"):
             own = [loop for loop, target in loops if target.is_used_by(use)]
             is_behind = any(target.lies_behind(use) for _, target in loops)
             if use.kind == "escape" and is_behind and (own or use.receiver is None):
