@@ -1,6 +1,7 @@
 """Data flows one way: a stage imports only from those before it."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -53,3 +54,9 @@ def test_no_file_imports_in_a_circle():
         for name, path in files.items()
     }
     assert len([*TopologicalSorter(targets).static_order()]) >= len(files)
+
+
+def test_one_name_means_one_class():
+    trees = [ast.parse(path.read_text()) for path in MODULES]
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []

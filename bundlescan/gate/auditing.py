@@ -16,7 +16,7 @@ from bundlescan.gate.pins import is_scanned, not_scanned, pin
 from bundlescan.gate.project import Project, projects_in
 from bundlescan.gate.surface import EntryPoints
 from bundlescan.inputs.config import Config
-from bundlescan.inputs.lockfiles import Edge, Locked
+from bundlescan.inputs.lockfiles import Locked, LockEdge
 from bundlescan.inputs.project import project_name
 from bundlescan.model.facts import Gap
 from bundlescan.model.report import Hazard, PackageReport, Report
@@ -57,10 +57,10 @@ def audit(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report:
     return report
 
 
-def audit_calls(report: Report, project: Project, direct: Mapping[str, list[Edge]], fails: bool) -> None:
+def audit_calls(report: Report, project: Project, direct: Mapping[str, list[LockEdge]], fails: bool) -> None:
     """Adds an entry to the report for each of these packages that the source imports and that may run an agent."""
     scanner, config, packages = project.scanner, project.config, project.lockfile.packages
-    edges: dict[str, list[Edge]] = defaultdict(list)
+    edges: dict[str, list[LockEdge]] = defaultdict(list)
     for key, holders in direct.items():
         edges[str(packages[key])] += holders
     imported = []
@@ -92,7 +92,7 @@ def audit_calls(report: Report, project: Project, direct: Mapping[str, list[Edge
     report.packages += entries
 
 
-def _agents_in(package: Locked, edges: list[Edge], project: Project, installed: Installed) -> list[Locked]:
+def _agents_in(package: Locked, edges: list[LockEdge], project: Project, installed: Installed) -> list[Locked]:
     """The package, and the dependencies that it re-exports from, as far as they may run an agent."""
 
     def screen(each: Locked, subpaths: set[str]) -> tuple[bool, list[str]]:
@@ -125,7 +125,7 @@ class _Audit:
         self._rules = {rule.id: rule for rule in project.scanner.rules.hazards if rule.relies}
         self._findings = {fact.id: fact.runs[-1].finding for fact in entry.facts}
 
-    def run(self, doors: Sequence[tuple[Locked, list[Edge]]], fails: bool) -> None:
+    def run(self, doors: Sequence[tuple[Locked, list[LockEdge]]], fails: bool) -> None:
         """`doors` are the direct dependencies through which the project calls the package."""
         entry = self._entry
         entry.hazards = [hazard for hazard in entry.hazards if hazard.rule in self._rules]
@@ -148,7 +148,7 @@ class _Audit:
         entry.unjudged = calls.unjudged
         entry.gaps += calls.gaps
 
-    def _calls(self, doors: Sequence[tuple[Locked, list[Edge]]]) -> _Calls:
+    def _calls(self, doors: Sequence[tuple[Locked, list[LockEdge]]]) -> _Calls:
         package, project = self._package, self._project
         surface = EntryPoints([project.scanner.facts(package.name, package.version, package.integrity)])
         uses = [use for door, edges in doors for use in self._uses(door, edges, surface)]
@@ -160,7 +160,7 @@ class _Audit:
         gaps += [Gap(None, path, f"the file {why}") for path, why in project.unreadable.items()]
         return _Calls(usages, _by_line((Certainty.POSSIBLE, each) for each in unjudged), gaps if usages else [])
 
-    def _uses(self, door: Locked, edges: list[Edge], surface: EntryPoints) -> list[Use]:
+    def _uses(self, door: Locked, edges: list[LockEdge], surface: EntryPoints) -> list[Use]:
         if door is self._package:
             return self._project.uses(door.name, edges, surface).uses
         packages, inside = self._project.lockfile.packages, self._installed.inside(door)

@@ -6,29 +6,29 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from bundlescan.errors import UsageError
-from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile
+from bundlescan.inputs.lockfiles import Locked, LockEdge, Lockfile
 
 _ALGORITHMS = ("sha512", "sha384", "sha256", "sha1")
 _Pair = tuple[str, str]
 """A key of the old lockfile with the key that took its place in the new one."""
 
 
-class Bump(Struct):
+class LockedBump(Struct):
     old: Locked
     new: Locked
-    workspaces: list[Edge] = []
+    workspaces: list[LockEdge] = []
     """The workspaces that moved. With none, the package is transitive."""
-    dependents: list[Edge] = []
+    dependents: list[LockEdge] = []
     """The packages that resolve to the new version."""
     via: list[str] = []
     """The direct dependencies that bring it, nearest first."""
 
 
 class LockfileDiff(Struct):
-    bumps: list[Bump]
+    bumps: list[LockedBump]
     added: list[Locked]
     removed: list[Locked]
-    new_direct: dict[str, list[Edge]]
+    new_direct: dict[str, list[LockEdge]]
     """By key, the packages that a workspace did not depend on before."""
     rehashed: list[tuple[Locked, Locked]]
     """The same version under another hash."""
@@ -38,12 +38,12 @@ class LockfileDiff(Struct):
 
 def diff_lockfiles(old: Lockfile, new: Lockfile) -> LockfileDiff:
     walk = _Walk(old, new)
-    bumps: dict[tuple[str, str], Bump] = {}
+    bumps: dict[tuple[str, str], LockedBump] = {}
     moved: dict[tuple[str, str], list[_Pair]] = defaultdict(list)
     for pair in walk.parents:
         before, after = old.packages[pair[0]], new.packages[pair[1]]
         if before.version != after.version or before.origin != after.origin:
-            bump = bumps.setdefault((str(before), str(after)), Bump(before, after))
+            bump = bumps.setdefault((str(before), str(after)), LockedBump(before, after))
             bump.workspaces += walk.direct.get(pair, ())
             moved[str(before), str(after)].append(pair)
     holders = new.dependents()
@@ -81,15 +81,15 @@ class _Walk:
     def __init__(self, old: Lockfile, new: Lockfile) -> None:
         self.old, self.new = old, new
         self.parents: dict[_Pair, list[_Pair]] = {}
-        self.direct: dict[_Pair, list[Edge]] = defaultdict(list)
-        self.new_direct: dict[str, list[Edge]] = defaultdict(list)
+        self.direct: dict[_Pair, list[LockEdge]] = defaultdict(list)
+        self.new_direct: dict[str, list[LockEdge]] = defaultdict(list)
         self.steady: dict[str, list[_Pair]] = defaultdict(list)
         """By new key, the pairs whose version did not move."""
         self._direct_keys = set(new.direct())
         self._pair_workspaces()
         self._pair_leftovers()
 
-    def bringers(self, pairs: Iterable[_Pair], holders: dict[str, list[Edge]]) -> list[str]:
+    def bringers(self, pairs: Iterable[_Pair], holders: dict[str, list[LockEdge]]) -> list[str]:
         queue = deque(pairs)
         seen = set(queue)
         names = []
@@ -117,10 +117,10 @@ class _Walk:
                 earlier = [held] if held and self.old.packages[held].name == package.name else left[package.name]
                 same = [old_key for old_key in earlier if self.old.packages[old_key].version == package.version]
                 for old_key in same[:1] or earlier[:1]:
-                    self.direct[old_key, key].append(Edge(folder, alias))
+                    self.direct[old_key, key].append(LockEdge(folder, alias))
                     self._descend((old_key, key))
                 if not earlier:
-                    self.new_direct[key].append(Edge(folder, alias))
+                    self.new_direct[key].append(LockEdge(folder, alias))
 
     def _pair_leftovers(self) -> None:
         """What no edge pairs: a package whose dependent is new, and a version that took a vanished one's place."""

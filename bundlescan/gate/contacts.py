@@ -8,7 +8,7 @@ from msgspec import Struct
 from bundlescan.analyses.uses.codebase import FoundUses
 from bundlescan.analyses.uses.use import Use
 from bundlescan.errors import UnavailableError
-from bundlescan.gate.bumps import Bump
+from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
 from bundlescan.gate.scope import Scopes
@@ -48,7 +48,7 @@ class Contacts:
     """Ask on a deep stack."""
 
     def __init__(
-        self, bump: Bump, surface: EntryPoints, project: Project, installed: Installed, scopes: Scopes
+        self, bump: LockedBump, surface: EntryPoints, project: Project, installed: Installed, scopes: Scopes
     ) -> None:
         self._bump, self._surface = bump, surface
         self._project, self._installed, self._scopes = project, installed, scopes

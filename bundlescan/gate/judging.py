@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from bundlescan import pipeline
 from bundlescan.errors import UnavailableError
-from bundlescan.gate.bumps import Bump
+from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.pins import pin
 from bundlescan.gate.project import Project
@@ -40,13 +40,13 @@ class _Answer(Struct):
 
 
 class Judge:
-    def __init__(self, project: Project, bumps: Sequence[Bump] = ()) -> None:
+    def __init__(self, project: Project, bumps: Sequence[LockedBump] = ()) -> None:
         """Other packages count as callers only of the `bumps` that are given here."""
         self._project, self._scanner = project, project.scanner
         self._installed = Installed(project.scanner, project.config)
         self.scopes = Scopes(project, self._installed, bumps)
 
-    def compare(self, bumps: Sequence[Bump], before: Lockfile) -> list[PackageReport]:
+    def compare(self, bumps: Sequence[LockedBump], before: Lockfile) -> list[PackageReport]:
         """One report for each bump, with the levels that hold for any caller."""
         config, scopes = self._project.config, [*map(self.scopes.of_bump, bumps)]
         is_read = in_parallel(lambda each: self._is_worth_reading(*each), [*zip(bumps, scopes, strict=True)])
@@ -63,7 +63,7 @@ class Judge:
             for bump, scope, reads in zip(bumps, scopes, is_read, strict=True)
         ]
 
-    def apply_reach(self, report: PackageReport, bump: Bump) -> None:
+    def apply_reach(self, report: PackageReport, bump: LockedBump) -> None:
         changes = [each for each in report.judged if each.level != "quiet"]
         if (scope := self.scopes.of_bump(bump)) != "production":
             report.excused_gaps += [ExcusedGap(gap, reach.gap_by_scope(scope)) for gap in report.gaps]
@@ -84,7 +84,7 @@ class Judge:
         for change, answer in zip(followed, self._answers(report, bump, followed), strict=True):
             change.reach, change.usages = answer.verdict, answer.usages
 
-    def _is_worth_reading(self, bump: Bump, scope: reach.LoadedBy) -> bool:
+    def _is_worth_reading(self, bump: LockedBump, scope: reach.LoadedBy) -> bool:
         if "review" in self._scanner.settings.fail_on:
             return True
         if scope == "production":
@@ -93,7 +93,7 @@ class Judge:
             return bool(bump.workspaces) and self._installed.summary(bump.new).size <= LARGEST_TOOL
         return True
 
-    def _imported(self, bump: Bump) -> frozenset[tuple[str, str]] | None:
+    def _imported(self, bump: LockedBump) -> frozenset[tuple[str, str]] | None:
         """The exports that are known to be imported. A large package is searched for defaults and loops only there."""
         project, name = self._project, bump.new.name
         subpaths = {subpath for some in self.scopes.loaders(bump).values() for subpath in some}
@@ -102,7 +102,7 @@ class Judge:
         found = own | {(subpath, "*") for subpath in subpaths - {ANY_SUBPATH}}
         return None if project.unreadable else frozenset(each for each in found if not is_data(each[0])) or None
 
-    def _answers(self, report: PackageReport, bump: Bump, changes: list[ReportItem]) -> list[_Answer]:
+    def _answers(self, report: PackageReport, bump: LockedBump, changes: list[ReportItem]) -> list[_Answer]:
         if not changes:
             return []
         work = _Following(report, bump, self._project, self._installed, self.scopes)
@@ -116,7 +116,7 @@ class _Following:
     def __init__(
         self,
         report: PackageReport,
-        bump: Bump,
+        bump: LockedBump,
         project: Project,
         installed: Installed,
         scopes: Scopes,
@@ -171,7 +171,7 @@ def _name(change: ReportItem) -> object:
     )
 
 
-def _unread(bump: Bump, scope: reach.LoadedBy) -> PackageReport:
+def _unread(bump: LockedBump, scope: reach.LoadedBy) -> PackageReport:
     is_tool = scope != "production"
     why = reach.by_scope(scope).reason if is_tool else "it is a native build for one platform"
     return PackageReport(bump.new.name, [bump.old.version, bump.new.version], not_scanned=why, unread_tool=is_tool)

@@ -14,7 +14,7 @@ from bundlescan.errors import UsageError
 from bundlescan.gate.registries import scanner_for
 from bundlescan.gate.surface import EntryPoints
 from bundlescan.inputs.config import Config
-from bundlescan.inputs.lockfiles import Edge, Locked, Lockfile, line_of
+from bundlescan.inputs.lockfiles import Locked, LockEdge, Lockfile, line_of
 from bundlescan.inputs.project import Tree, folder_of, is_inside, join, relative
 from bundlescan.model.facts import Location
 from bundlescan.model.report import Report
@@ -78,23 +78,23 @@ class Project:
         """The result of work that depends only on `label`, on the source and on the lockfile."""
         return self.scanner.remember("project", f"{self._digest} {label}", kind, lambda: on_deep_stack(work), is_final)
 
-    def importers(self, name: str, edges: Iterable[Edge]) -> list[str]:
+    def importers(self, name: str, edges: Iterable[LockEdge]) -> list[str]:
         """The files for which an import gives the version that these workspaces hold."""
         return self._files_of(self._mentions.imports, name, edges)
 
-    def subpaths(self, name: str, edges: Sequence[Edge]) -> set[str]:
+    def subpaths(self, name: str, edges: Sequence[LockEdge]) -> set[str]:
         """Those that production code imports."""
         tables = [self._mentions.imports.get(alias, {}) for alias in self._aliases(name, edges)]
         files = [file for file in self.importers(name, edges) if self.role_of(file) == "production"]
         return {subpath for table in tables for file in files for subpath in table.get(file, ())}
 
-    def namers(self, name: str, edges: Iterable[Edge]) -> list[str]:
+    def namers(self, name: str, edges: Iterable[LockEdge]) -> list[str]:
         return self._files_of(self._mentions.strings, name, edges)
 
     def may_load_by_name(self, name: str) -> bool:
         return name in self._mentions.loaded_by_name
 
-    def is_within(self, edge: Edge) -> bool:
+    def is_within(self, edge: LockEdge) -> bool:
         """Whether a dependency is one of the folder that was asked about, or of a workspace in it."""
         folder = join(self._folder, edge.holder)
         return is_inside(folder, self._within) or (folder == self._folder and self._within not in self._workspaces)
@@ -102,7 +102,7 @@ class Project:
     def role_of(self, file: str) -> str:
         return self._mentions.outside_production.get(file, "production")
 
-    def uses(self, name: str, edges: Iterable[Edge], surface: EntryPoints | None = None) -> FoundUses:
+    def uses(self, name: str, edges: Iterable[LockEdge], surface: EntryPoints | None = None) -> FoundUses:
         """Call it on a deep stack. Without a `surface`, the results of all calls are followed."""
         found = FoundUses([], set())
         for alias, workspaces in self._aliases(name, edges).items():
@@ -111,7 +111,7 @@ class Project:
             found.loose_keys.update(keys)
         return found
 
-    def imported(self, name: str, edges: Iterable[Edge]) -> set[tuple[str, str]]:
+    def imported(self, name: str, edges: Iterable[LockEdge]) -> set[tuple[str, str]]:
         """(subpath, export) for each import."""
         aliases = sorted(self._aliases(name, edges))
         found = self.remember(
@@ -121,7 +121,7 @@ class Project:
         )
         return set(found)
 
-    def is_for_development(self, edge: Edge) -> bool:
+    def is_for_development(self, edge: LockEdge) -> bool:
         manifest = self._manifest(join(self._folder, edge.holder)) or {}
         tables = [_table(manifest, key) for key in ("devDependencies", "dependencies", "optionalDependencies")]
         return [edge.alias in table for table in tables] == [True, False, False]
@@ -132,11 +132,11 @@ class Project:
         scripts = [(name, str(command)) for table in tables for name, command in table.items()]
         return [each for each in scripts if bool(_PRODUCTION_SCRIPTS.fullmatch(each[0])) == for_production]
 
-    def _files_of(self, index: Mapping[str, Iterable[str]], name: str, edges: Iterable[Edge]) -> list[str]:
+    def _files_of(self, index: Mapping[str, Iterable[str]], name: str, edges: Iterable[LockEdge]) -> list[str]:
         held = self._aliases(name, edges).items()
         return [file for alias, each in held for file in index.get(alias, ()) if self._is_held_by(file, alias, each)]
 
-    def _aliases(self, name: str, edges: Iterable[Edge]) -> dict[str, set[str]]:
+    def _aliases(self, name: str, edges: Iterable[LockEdge]) -> dict[str, set[str]]:
         holders: dict[str, set[str]] = {}
         for workspace, alias in edges:
             holders.setdefault(alias, set()).add(workspace)

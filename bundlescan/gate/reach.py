@@ -9,7 +9,7 @@ from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.inside import Arrival
 from bundlescan.analyses.uses.use import Use
 from bundlescan.gate.agent_calls import AgentLoop
-from bundlescan.gate.bumps import Bump
+from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.contacts import Contact, Contacts
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.reliance import CallReliance, at_first_sight, chosen_rows, confirmed, option_in
@@ -34,7 +34,7 @@ class BumpReach:
     def __init__(
         self,
         report: PackageReport,
-        bump: Bump,
+        bump: LockedBump,
         contacts: Contacts,
         surface: EntryPoints,
         installed: Installed,

@@ -7,17 +7,17 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from bundlescan.errors import UnavailableError
-from bundlescan.gate.bumps import Bump
+from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
-from bundlescan.inputs.lockfiles import Edge, Locked
+from bundlescan.inputs.lockfiles import Locked, LockEdge
 from bundlescan.modules.sources import ANY_SUBPATH
 from bundlescan.policy.reach import SCOPES, LoadedBy
 from bundlescan.runtime.threads import in_parallel
 
 
 class Scopes:
-    def __init__(self, project: Project, installed: Installed, bumps: Sequence[Bump]) -> None:
+    def __init__(self, project: Project, installed: Installed, bumps: Sequence[LockedBump]) -> None:
         """Other packages are searched for imports only as far as they lead to one of the `bumps`."""
         self._project, self._installed, self._packages = project, installed, project.lockfile.packages
         self._bumped = {str(bump.new) for bump in bumps}
@@ -25,12 +25,12 @@ class Scopes:
         """For each package among the `loaders`, those under which production loads it."""
         self._own_scope = cache(lambda key: self._by_source(self._packages[key], project.direct.get(key, [])))
 
-    def of_bump(self, bump: Bump) -> LoadedBy:
+    def of_bump(self, bump: LockedBump) -> LoadedBy:
         if (own := self._by_source(bump.new, bump.workspaces)) == "production" or self.loaders(bump):
             return "production"
         return _first([own, *(self._outside_production(edge.holder) for edge in bump.dependents)])
 
-    def loaders(self, bump: Bump) -> dict[Edge, set[str]]:
+    def loaders(self, bump: LockedBump) -> dict[LockEdge, set[str]]:
         """The packages that load the new version in production, each with the subpaths that it imports."""
         keys = (key for key in self._loads if str(self._packages[key]) == str(bump.new))
         return {
@@ -43,7 +43,7 @@ class Scopes:
     def has_loaders(self, key: str) -> bool:
         return key in self._loads
 
-    def tools_using(self, bump: Bump) -> list[str]:
+    def tools_using(self, bump: LockedBump) -> list[str]:
         holders = [edge.holder for edge in bump.dependents if edge not in self.loaders(bump)]
         return [self._packages[key].name for key in holders if self._outside_production(key) != "nothing"]
 
@@ -57,7 +57,7 @@ class Scopes:
         pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, names))})(?![\w.:-])")
         return next((name for name, command in scripts if pattern.search(command)), None)
 
-    def _by_source(self, package: Locked, edges: Sequence[Edge]) -> LoadedBy:
+    def _by_source(self, package: Locked, edges: Sequence[LockEdge]) -> LoadedBy:
         project = self._project
         is_for_production = not all(map(project.is_for_development, edges))
         if not project.has_source or project.unreadable:
@@ -75,13 +75,13 @@ class Scopes:
         return _first(["nothing", *(scope for scope in scopes if scope != "production")])
 
     @cached_property
-    def _loads(self) -> dict[str, dict[Edge, set[str]]]:
+    def _loads(self) -> dict[str, dict[LockEdge, set[str]]]:
         """For each package that another loads in production, who does and under which subpaths."""
         bumped = [key for key, package in self._packages.items() if str(package) in self._bumped]
         leading = set(self._ancestors([holder for key in bumped for holder in self._holders[key]]))
         loaded = self.subpaths
         loaded |= {key: self._imported_by_project(key) for key in leading if self._own_scope(key) == "production"}
-        found: dict[str, dict[Edge, set[str]]] = defaultdict(dict)
+        found: dict[str, dict[LockEdge, set[str]]] = defaultdict(dict)
         waiting = sorted(loaded)
         while waiting:
             imports = in_parallel(lambda key: [*self._imports(key, loaded[key])], waiting)
@@ -99,7 +99,7 @@ class Scopes:
         is_plain = not self._project.may_load_by_name(package.name) and not self.script_running(package)
         return (is_plain and self._project.subpaths(package.name, edges)) or {ANY_SUBPATH}
 
-    def _imports(self, key: str, subpaths: set[str]) -> Iterator[tuple[Edge, str, set[str]]]:
+    def _imports(self, key: str, subpaths: set[str]) -> Iterator[tuple[LockEdge, str, set[str]]]:
         package = self._packages[key]
         declared = {*package.dependencies, *(package.peers or ())}
         try:
@@ -112,13 +112,13 @@ class Scopes:
             }
         for alias, imported in found.items():
             held = [package.dependencies[alias]] if alias in package.dependencies else self._direct_keys(alias)
-            yield from ((Edge(key, alias), each, imported) for each in held)
+            yield from ((LockEdge(key, alias), each, imported) for each in held)
 
     def _direct_keys(self, alias: str) -> list[str]:
         return [edges[alias] for edges in self._project.lockfile.workspaces.values() if alias in edges]
 
     def _is_tool(self, alias: str) -> bool:
-        edges = [Edge(folder, alias) for folder, held in self._project.lockfile.workspaces.items() if alias in held]
+        edges = [LockEdge(folder, alias) for folder, held in self._project.lockfile.workspaces.items() if alias in held]
         return bool(edges) and all(map(self._project.is_for_development, edges))
 
     def _ancestors(self, keys: Iterable[str]) -> list[str]:

@@ -8,19 +8,19 @@ from msgspec.structs import replace
 
 from bundlescan.errors import UnavailableError
 from bundlescan.gate.acceptance import apply_acceptances
-from bundlescan.gate.bumps import Bump
+from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.judging import Judge, ReportItem
 from bundlescan.gate.pins import not_scanned
 from bundlescan.gate.project import Project, projects_in
 from bundlescan.inputs.config import Config
-from bundlescan.inputs.lockfiles import Edge, Locked
+from bundlescan.inputs.lockfiles import Locked, LockEdge
 from bundlescan.inputs.project import project_name
 from bundlescan.model.facts import Gap
 from bundlescan.model.report import Drift, Edit, PackageReport, Report, Upgrade
 from bundlescan.npm.versions import between, sort_key
 from bundlescan.pipeline import Scanner
 
-type UpgradeSearch = Generator[Bump, PackageReport, PackageReport]
+type UpgradeSearch = Generator[LockedBump, PackageReport, PackageReport]
 """Asks for one comparison after another, and ends with the package's report."""
 
 
@@ -41,7 +41,7 @@ def outdated(scanner: Scanner, config: Config, *, root: Path = Path()) -> Report
 
 
 def _upgrades(project: Project, report: Report) -> list[PackageReport]:
-    packages: dict[str, tuple[Locked, list[Edge]]] = {}
+    packages: dict[str, tuple[Locked, list[LockEdge]]] = {}
     for key, edges in project.direct.items():
         package = project.lockfile.packages[key]
         own = [edge for edge in edges if project.is_within(edge) and not project.is_for_development(edge)]
@@ -62,7 +62,7 @@ def _run_together(searches: list[UpgradeSearch], project: Project, judge: Judge)
     results: dict[UpgradeSearch, PackageReport] = {}
     answers: dict[UpgradeSearch, PackageReport | None] = dict.fromkeys(searches)
     while answers:
-        asked: dict[UpgradeSearch, Bump] = {}
+        asked: dict[UpgradeSearch, LockedBump] = {}
         for search, answer in answers.items():
             try:
                 asked[search] = next(search) if answer is None else search.send(answer)
@@ -72,7 +72,7 @@ def _run_together(searches: list[UpgradeSearch], project: Project, judge: Judge)
     return [results[search] for search in searches]
 
 
-def _search(package: Locked, edges: list[Edge], project: Project, judge: Judge) -> UpgradeSearch:
+def _search(package: Locked, edges: list[LockEdge], project: Project, judge: Judge) -> UpgradeSearch:
     if package.origin:
         return not_scanned(package)
     try:
@@ -80,15 +80,17 @@ def _search(package: Locked, edges: list[Edge], project: Project, judge: Judge) 
     except UnavailableError as error:
         return PackageReport(package.name, [package.version], gaps=[Gap(None, None, str(error))])
 
-    def bump(index: int) -> Bump:
-        return Bump(package, replace(package, version=versions[index], integrity=None), edges)
+    def bump(index: int) -> LockedBump:
+        return LockedBump(package, replace(package, version=versions[index], integrity=None), edges)
 
     def judged(report: PackageReport, index: int) -> PackageReport:
         judge.apply_reach(report, bump(index))
         apply_acceptances([report], project.config, project.scanner)
         return report
 
-    def first_with(changes: set[object], high: int, report: PackageReport) -> Generator[Bump, PackageReport, _Step]:
+    def first_with(
+        changes: set[object], high: int, report: PackageReport
+    ) -> Generator[LockedBump, PackageReport, _Step]:
         low = 0
         while high - low > 1:
             probe = yield bump(middle := (low + high) // 2)

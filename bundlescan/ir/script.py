@@ -26,7 +26,7 @@ class Fixed(Code):
     value: Constant
 
 
-class Unread(Code):
+class UnreadCode(Code):
     """A value that is not modelled, such as a regular expression."""
 
 
@@ -34,13 +34,13 @@ class StateMachine(Code):
     """The body of an async function or a generator that was compiled for ES5. It is not rehearsed."""
 
 
-class Name(Code):
+class Identifier(Code):
     """A variable. `this`, `arguments` and `super` are variables too."""
 
     name: str
 
 
-class Member(Code):
+class MemberExpression(Code):
     target: Code
     key: Code
     is_optional: bool = False
@@ -53,7 +53,7 @@ class Spread(Code):
     source: Code
 
 
-class Call(Code):
+class CallExpression(Code):
     callee: Code
     arguments: tuple[Code, ...]
     label: str
@@ -94,12 +94,12 @@ class Template(Code):
     parts: tuple[Code, ...]
 
 
-class Unary(Code):
+class UnaryExpression(Code):
     operator: str
     operand: Code
 
 
-class Binary(Code):
+class BinaryExpression(Code):
     operator: str
     left: Code
     right: Code
@@ -146,7 +146,7 @@ class Statements(Struct):
     declares: bool
 
 
-class Block(Code, dict=True):
+class BlockStatement(Code, dict=True):
     """Read when it first runs, which most blocks never do."""
 
     read: Callable[[], Statements]
@@ -185,7 +185,7 @@ class ClassOf(Code):
     name: str
     parent: Code | None
     constructor: Routine | None
-    members: tuple[Property | Block, ...]
+    members: tuple[Property | BlockStatement, ...]
 
 
 class Declare(Code):

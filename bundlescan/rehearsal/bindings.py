@@ -7,12 +7,12 @@ from bundlescan.ir.script import Routine
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.rehearsal.library.platform import global_named, imported_from_outside
-from bundlescan.rehearsal.machine import Frame, Function, Machine, Scope
+from bundlescan.rehearsal.machine import Activation, FunctionValue, Machine, Scope
 from bundlescan.rehearsal.paths import attempt
 from bundlescan.rehearsal.values import MISSING, Accessor, Arguments, Cells, Native, Object, Unknown, Value, argument
 
 
-class Footprint:
+class CodeUsed:
     """The code that a rehearsal depends on."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Bindings:
         self._ready: set[tuple[Module, str]] = set()
         self._starting: list[Unit] = []
         self._made: dict[Hashable, Value] = {}
-        self.footprint = Footprint()
+        self.footprint = CodeUsed()
 
     def read(self, module: Module, name: str) -> Value:
         variables = self._prepared(module, name)
@@ -92,7 +92,7 @@ class Bindings:
     def _start(self, unit: Unit) -> None:
         """What a statement does holds on every path, and in every later run."""
         machine = self._machine
-        scope = Scope(None, unit, Frame(machine))
+        scope = Scope(None, unit, Activation(machine))
         self.footprint.started.add(unit)
         script = self._summaries.script(unit.first, unit.text)
         here, progress = machine.paths.last, machine.tally.progress
@@ -101,7 +101,7 @@ class Bindings:
         self._starting.append(unit)
         try:
             if type(script) is Routine and script.name:
-                machine.rebind(unit, script.name, Function(script, scope))
+                machine.rebind(unit, script.name, FunctionValue(script, scope))
             else:
                 attempt(lambda: machine.execute(script, scope))
         finally:

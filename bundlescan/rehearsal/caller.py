@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.machine import Machine
-from bundlescan.rehearsal.values import AnyKey, Given, Reply, Trace, Unknown, Value
+from bundlescan.rehearsal.values import AnyKey, CallerValue, Reply, Trace, Unknown, Value
 
 MOST_ARGUMENTS = 8
 DEEPEST_OPTION = 12
@@ -14,10 +14,10 @@ _ITEMS = {"content": "part", "tools": "tool", "messages": "message"}
 
 def arguments_for(machine: Machine, call: tuple[str, ...]) -> list[Value]:
     """For one of the calls that lead to the entry point: a constructor, a factory, or the entry point itself."""
-    return [_made(machine, Given(None, str(position), "", call)) for position in range(MOST_ARGUMENTS)]
+    return [_made(machine, CallerValue(None, str(position), "", call)) for position in range(MOST_ARGUMENTS)]
 
 
-def option_of(machine: Machine, holder: Given, key: Hashable, is_optional: bool) -> Value:
+def option_of(machine: Machine, holder: CallerValue, key: Hashable, is_optional: bool) -> Value:
     """Code that reads a field of an option without a test could not run without that option."""
     if not is_optional:
         require(machine, holder)
@@ -34,45 +34,45 @@ def option_of(machine: Machine, holder: Given, key: Hashable, is_optional: bool)
     option = holder.members.get(key)
     if key not in holder.members:
         role = "" if key.startswith(("@@", "#")) else machine.vocabulary.role_of_option(key, holder.role)
-        option = holder.members[key] = _made(machine, Given(holder, key, role))
-    if type(option) is Given and holder.path[0] and _is_given_with(machine, holder, option.role):
+        option = holder.members[key] = _made(machine, CallerValue(holder, key, role))
+    if type(option) is CallerValue and holder.path[0] and _is_given_with(machine, holder, option.role):
         require(machine, holder)
-    if type(option) is Given and option.role and holder.truth:
+    if type(option) is CallerValue and option.role and holder.truth:
         option.truth = True
     return option
 
 
-def _is_given_with(machine: Machine, holder: Given, role: str) -> bool:
+def _is_given_with(machine: Machine, holder: CallerValue, role: str) -> bool:
     """The caller passes a model and tools, and so the objects that hold them."""
     if holder.parent is None:
         return role in ("tools", "model")
     return role == "tools" and "holder" in machine.words(holder.name)
 
 
-def item_of(machine: Machine, holder: Given, key: Hashable = None) -> Value:
+def item_of(machine: Machine, holder: CallerValue, key: Hashable = None) -> Value:
     """A list or table from the caller has one item."""
     if type(key) is Reply and key.part == "name" and holder.role != "tools":
-        return Given(holder, "tool", "tool")
+        return CallerValue(holder, "tool", "tool")
     if "*" not in holder.members:
-        item = Given(holder, "*", _ITEMS.get(holder.role, "text" if type(key) is AnyKey else "needed"))
+        item = CallerValue(holder, "*", _ITEMS.get(holder.role, "text" if type(key) is AnyKey else "needed"))
         class_ = machine.findings.instances.get(item.path)
         holder.members["*"] = machine.instance_of(class_, item.path) if class_ else item
     return holder.members["*"]
 
 
-def require(machine: Machine, option: Given | None) -> None:
+def require(machine: Machine, option: CallerValue | None) -> None:
     while option is not None and not option.truth and not is_cap(machine, option):
         option.truth, option = True, option.parent
 
 
-def is_cap(machine: Machine, option: Given) -> bool:
+def is_cap(machine: Machine, option: CallerValue) -> bool:
     names_a_cap = machine.vocabulary.is_cap
     return names_a_cap(option.name) or (
         option.parent is not None and names_a_cap(f"{option.parent.name}.{option.name}")
     )
 
 
-def _made(machine: Machine, option: Given) -> Value:
+def _made(machine: Machine, option: CallerValue) -> Value:
     setting = machine.notes.setting
     if setting and setting.path == option.path:
         return setting.value

@@ -1,9 +1,9 @@
 """Calls the package's own functions and classes."""
 
-from bundlescan.ir.script import Block, Call, ClassOf, Name, Property, Routine, Spread
+from bundlescan.ir.script import BlockStatement, CallExpression, ClassOf, Identifier, Property, Routine, Spread
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.iteration import Generator
-from bundlescan.rehearsal.machine import Frame, Function, Label, Machine, Scope, TooLong, Visit
+from bundlescan.rehearsal.machine import Activation, FunctionValue, Label, Machine, Scope, TooLong, Visit
 from bundlescan.rehearsal.members import key_of
 from bundlescan.rehearsal.model import ask, messages_in
 from bundlescan.rehearsal.outside import call_outside, made_outside
@@ -12,11 +12,11 @@ from bundlescan.rehearsal.promises import promised
 from bundlescan.rehearsal.tally import GivenUp
 from bundlescan.rehearsal.values import (
     Accessor,
+    Alternatives,
     Arguments,
-    Choice,
-    Given,
-    Items,
+    CallerValue,
     List,
+    ListValue,
     Native,
     Object,
     Reply,
@@ -33,8 +33,10 @@ DEEPEST = 700
 """Functions that are under way at once."""
 
 
-def call(machine: Machine, function: Value, this: Value, arguments: Arguments, site: Call | None = None) -> Value:
-    if type(function) is Function:
+def call(
+    machine: Machine, function: Value, this: Value, arguments: Arguments, site: CallExpression | None = None
+) -> Value:
+    if type(function) is FunctionValue:
         return (
             _call_by_role(machine, function, this, arguments, site)
             if site
@@ -42,7 +44,7 @@ def call(machine: Machine, function: Value, this: Value, arguments: Arguments, s
         )
     if type(function) is Native:
         return function.run(this, arguments)
-    if type(function) is Choice:
+    if type(function) is Alternatives:
         return value_of(machine.paths.split(function, lambda each: call(machine, each, this, arguments, site)))
     if isinstance(function, Unknown):
         return call_outside(machine, function, this, arguments, site)
@@ -51,13 +53,15 @@ def call(machine: Machine, function: Value, this: Value, arguments: Arguments, s
     return call_outside(machine, Unknown(), this, arguments, site)
 
 
-def _call_by_role(machine: Machine, function: Function, this: Value, arguments: Arguments, site: Call) -> Value:
+def _call_by_role(
+    machine: Machine, function: FunctionValue, this: Value, arguments: Arguments, site: CallExpression
+) -> Value:
     label, tally = site.label, machine.tally
     if label in machine.findings.model_calls or "endpoint" in machine.words(label):
         if machine.vocabulary.names_a_cap(function.source):
             tally.exits |= Trace.LIMIT
         return ask(machine, site, arguments)
-    if "logs" in machine.words(label) and Function not in map(type, arguments):
+    if "logs" in machine.words(label) and FunctionValue not in map(type, arguments):
         return Unknown(truth=True)
     role, before = machine.vocabulary.role_of(label), tally.progress
     asking = machine.asking
@@ -76,12 +80,12 @@ def _call_by_role(machine: Machine, function: Function, this: Value, arguments: 
         machine.notes.suspects.setdefault(label, -len(machine.calls))
     elif role == "step" and not tally.progress.calls and machine.loops and messages_in(machine, arguments):
         machine.notes.suspects.setdefault(label, 1)
-    elif type(result) is Function and len(arguments) == 1 and type(arguments[0]) is float:
+    elif type(result) is FunctionValue and len(arguments) == 1 and type(arguments[0]) is float:
         result.made_by = function
     return result
 
 
-def _call(machine: Machine, function: Function, this: Value, arguments: Arguments) -> Value:
+def _call(machine: Machine, function: FunctionValue, this: Value, arguments: Arguments) -> Value:
     routine = function.routine
     if routine is None or function.class_:
         return construct(machine, function, arguments, this if isinstance(this, Object) else None)
@@ -103,7 +107,7 @@ def _call(machine: Machine, function: Function, this: Value, arguments: Argument
     return _help(machine, function, routine, this, arguments)
 
 
-def _help(machine: Machine, function: Function, routine: Routine, this: Value, arguments: Arguments) -> Value:
+def _help(machine: Machine, function: FunctionValue, routine: Routine, this: Value, arguments: Arguments) -> Value:
     """A helper that takes long, or has only unknowns to work on, gives something that is made from its arguments."""
     paths, skipped, depth = machine.paths, machine.findings.skipped, len(machine.running)
     if routine not in skipped and not _has_only_unknowns(machine, function, this, arguments):
@@ -115,7 +119,7 @@ def _help(machine: Machine, function: Function, routine: Routine, this: Value, a
                 raise
             undone, _ = paths.go_to(start)
             machine.tally.progress, born = progress, stop.frame.born
-            counts = any(type(each.new) in (float, Items) and each.cells.born < born for each in undone)
+            counts = any(type(each.new) in (float, ListValue) and each.cells.born < born for each in undone)
             skipped[routine] = Trace.LIMIT * counts | Trace.STOP * machine.vocabulary.names_a_cap(function.source)
     machine.tally.exits |= skipped.get(routine, 0)
     return _made_from(arguments, this)
@@ -125,10 +129,10 @@ def _made_from(arguments: Arguments, this: Value = None) -> Value:
     first, trace = argument(arguments, 0), trace_of(this, *arguments, most=200)
     if type(first) is List:
         return List([Unknown(trace, True)], first.items.trace, first.items.filled_at)
-    return first if type(first) in (Given, Reply) and len(arguments) == 1 else Unknown(trace)
+    return first if type(first) in (CallerValue, Reply) and len(arguments) == 1 else Unknown(trace)
 
 
-def _has_only_unknowns(machine: Machine, function: Function, this: Value, arguments: Arguments) -> bool:
+def _has_only_unknowns(machine: Machine, function: FunctionValue, this: Value, arguments: Arguments) -> bool:
     if not arguments or type(arguments[0]) is not Unknown or arguments[0].holds or arguments[0].origin:
         return False
     is_plain = function.scope.parent is None and len(function.source) > 300
@@ -141,7 +145,7 @@ def _has_only_unknowns(machine: Machine, function: Function, this: Value, argume
 
 def _run(
     machine: Machine,
-    function: Function,
+    function: FunctionValue,
     routine: Routine,
     this: Value,
     arguments: Arguments,
@@ -155,7 +159,7 @@ def _run(
     if len(running) > DEEPEST:
         raise GivenUp("its calls nest too deeply")
     machine.spend(4)
-    signature, frame = routine.signature, Frame(machine, function)
+    signature, frame = routine.signature, Activation(machine, function)
     scope = Scope(function.scope, function.scope.unit, frame)
     frame.on_yield, frame.is_helper, frame.born = visit, is_helper, scope.born
     scope.fields = dict.fromkeys(signature.variables, UNDEFINED)
@@ -170,7 +174,7 @@ def _run(
     try:
         for index, parameter in enumerate(signature.parameters.items):
             value = arguments[index] if index < len(arguments) else UNDEFINED
-            if type(parameter) is Name and type(value) is not Given:
+            if type(parameter) is Identifier and type(value) is not CallerValue:
                 scope.fields[parameter.name] = value
             elif type(parameter) is Spread:
                 bind(machine, parameter.source, List(arguments[index:]), scope, declare)
@@ -191,9 +195,9 @@ def _walks_the_unknown(machine: Machine, routine: Routine, arguments: Arguments)
         for each in machine.running
         if each.function and each.function.routine is routine and each.progress.calls == calls
     ]
-    if not idle or any(type(each) in (Function, Native) for each in arguments):
+    if not idle or any(type(each) in (FunctionValue, Native) for each in arguments):
         return len(idle) > 60  # A wrapper that is entered again with another callback is no recursion.
-    is_unknown = isinstance(argument(arguments, 0), Unknown | Choice)
+    is_unknown = isinstance(argument(arguments, 0), Unknown | Alternatives)
     return len(idle) > 60 or (
         idle[-1].forks < machine.paths.forks and len(idle) > (0 if is_unknown and not routine.is_async else 3)
     )
@@ -201,11 +205,11 @@ def _walks_the_unknown(machine: Machine, routine: Routine, arguments: Arguments)
 
 def construct(machine: Machine, class_: Value, arguments: Arguments, this: Object | None = None) -> Value:
     """`this` is given where a subclass calls its parent."""
-    if type(class_) is Choice:
+    if type(class_) is Alternatives:
         return value_of(machine.paths.split(class_, lambda each: construct(machine, each, arguments, this)))
     if type(class_) is Native:
         return class_.run(this, arguments)
-    if type(class_) is not Function:
+    if type(class_) is not FunctionValue:
         return made_outside(machine, class_, arguments, this)
     this = this or Object(machine.member(class_, "prototype"))
     if class_.prototype is None:
@@ -218,40 +222,40 @@ def construct(machine: Machine, class_: Value, arguments: Arguments, this: Objec
     return this
 
 
-def construct_parent(machine: Machine, class_: Function, arguments: Arguments, this: Object) -> None:
+def construct_parent(machine: Machine, class_: FunctionValue, arguments: Arguments, this: Object) -> None:
     construct(machine, class_.prototype, arguments, this)
     set_up_fields(machine, class_, this)
 
 
-def set_up_fields(machine: Machine, class_: Function, this: Object) -> None:
+def set_up_fields(machine: Machine, class_: FunctionValue, this: Object) -> None:
     scope = _with_this(machine, class_, this)
     for member in class_.class_.members if class_.class_ else ():
         if type(member) is Property and member.kind == "field" and not member.is_static:
             define(machine, this, member, scope)
 
 
-def _with_this(machine: Machine, class_: Function, this: Value) -> Scope:
-    scope = Scope(class_.scope, class_.scope.unit, Frame(machine, class_))
+def _with_this(machine: Machine, class_: FunctionValue, this: Value) -> Scope:
+    scope = Scope(class_.scope, class_.scope.unit, Activation(machine, class_))
     scope.fields.update({"this": this, "super": class_})
     return scope
 
 
-def make_class(machine: Machine, code: ClassOf, outer: Scope) -> Function:
+def make_class(machine: Machine, code: ClassOf, outer: Scope) -> FunctionValue:
     scope = outer.inner()
-    class_ = scope.fields[code.name] = Function(code.constructor, scope, code)
+    class_ = scope.fields[code.name] = FunctionValue(code.constructor, scope, code)
     class_.home = class_.fields["prototype"] = prototype = object_of(constructor=class_)
     if code.parent is not None:
         class_.prototype = parent = machine.evaluate(code.parent, scope)
-        is_own = type(parent) is Function
+        is_own = type(parent) is FunctionValue
         # What a dependency's class has is like what the caller gives: there if it is used, and else left out.
         name = parent.name if isinstance(parent, Unknown | Native) else ""
-        prototype.prototype = machine.member(parent, "prototype") if is_own else Given(None, name, "inherited")
+        prototype.prototype = machine.member(parent, "prototype") if is_own else CallerValue(None, name, "inherited")
     statics = _with_this(machine, class_, class_)
     for member in code.members:
         if type(member) is Property and member.kind != "field":
             define(machine, class_ if member.is_static else prototype, member, scope)
     for member in code.members:
-        if isinstance(member, Block):
+        if isinstance(member, BlockStatement):
             machine.execute(member, statics)
         elif member.kind == "field" and member.is_static:
             define(machine, class_, member, statics)
@@ -261,7 +265,7 @@ def make_class(machine: Machine, code: ClassOf, outer: Scope) -> Function:
 def define(machine: Machine, target: Object, member: Property, scope: Scope) -> None:
     """Gives a field, a method or an accessor to an object that is being made."""
     key, value = key_of(machine, machine.evaluate(member.key, scope)), machine.evaluate(member.value, scope)
-    if type(member.value) is Routine and type(value) is Function:
+    if type(member.value) is Routine and type(value) is FunctionValue:
         value.home = target
     if member.kind in ("get", "set"):
         accessor = target.fields.get(key)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.machine import Function, Machine
+from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.members import present
 from bundlescan.rehearsal.operators import negated
 from bundlescan.rehearsal.paths import Jump, Outcome, value_of
@@ -11,8 +11,8 @@ from bundlescan.rehearsal.promises import schedule
 from bundlescan.rehearsal.values import (
     Arguments,
     Cells,
-    Items,
     List,
+    ListValue,
     Mark,
     Native,
     Object,
@@ -29,12 +29,17 @@ _EVENT_TYPE = Mark.STATE
 def drive(machine: Machine, words: frozenset[Meaning], this: Value, arguments: Arguments) -> Value:
     """Does what a call of an engine does, or gives MISSING for any other call."""
     first, second = argument(arguments, 0), argument(arguments, 1)
-    if "listens" in words and type(second) in (Function, Native):
+    if "listens" in words and type(second) in (FunctionValue, Native):
         for event in first.items.values if type(first) is List else (first,):
             holder, key = _listeners(machine, this, event)
-            machine.paths.write(holder, key, Items((*_listening(machine, holder, key), second)))
+            machine.paths.write(holder, key, ListValue((*_listening(machine, holder, key), second)))
         return this
-    if "makes-event" in words and isinstance(this, Unknown) and type(first) is not Function and len(arguments) == 1:
+    if (
+        "makes-event" in words
+        and isinstance(this, Unknown)
+        and type(first) is not FunctionValue
+        and len(arguments) == 1
+    ):
         event = object_of(data=first)
         event.fields[_EVENT_TYPE] = this
         return event
@@ -44,7 +49,7 @@ def drive(machine: Machine, words: frozenset[Meaning], this: Value, arguments: A
         return Unknown(type="boolean")
     if "emits" in words:
         return _send(machine, first)
-    if words & {"repeats-while", "repeats-until"} and type(second) is Function:
+    if words & {"repeats-while", "repeats-until"} and type(second) is FunctionValue:
         value_of(_repeat(machine, first, second, "repeats-while" in words))
         return this
     return Mark.MISSING
@@ -57,7 +62,7 @@ def _listeners(machine: Machine, emitter: Value, event: Value) -> tuple[Cells, H
 
 def _listening(machine: Machine, holder: Cells, key: Hashable) -> list[Value]:
     listeners = holder.fields.get(key)
-    return present(machine, listeners) if type(listeners) is Items else []
+    return present(machine, listeners) if type(listeners) is ListValue else []
 
 
 def _send(machine: Machine, event: Value) -> Value:
@@ -76,7 +81,7 @@ def _send(machine: Machine, event: Value) -> Value:
     return value_of(machine.paths.split(event, deliver))
 
 
-def _repeat(machine: Machine, step: Value, test: Function, goes_on_if: bool) -> Outcome:
+def _repeat(machine: Machine, step: Value, test: FunctionValue, goes_on_if: bool) -> Outcome:
     """`workflow.dowhile(step, test)`: each gets what the step last gave."""
     paths, end = machine.paths, machine.paths.target()
     described = next((each for each in getattr(step, "holds", ()) if type(each) is Object), step)
@@ -86,7 +91,7 @@ def _repeat(machine: Machine, step: Value, test: Function, goes_on_if: bool) -> 
         count = 0.0
         while True:
             calls = machine.tally.progress.calls
-            function = described if type(described) is Function else machine.member(described, "execute")
+            function = described if type(described) is FunctionValue else machine.member(described, "execute")
             data = machine.awaited(machine.call(function, UNDEFINED, [object_of(inputData=data)]))
             count = machine.tally.summed(test.routine or machine.calls[-1].code, count + 1)
             result = machine.awaited(machine.call(test, UNDEFINED, [object_of(inputData=data, iterationCount=count)]))

@@ -5,44 +5,44 @@ from collections.abc import Hashable
 from bundlescan.ir.script import (
     Assign,
     Await,
-    Binary,
-    Call,
+    BinaryExpression,
+    CallExpression,
     ClassOf,
     Code,
     Conditional,
     Fixed,
+    Identifier,
     ListOf,
     Logical,
-    Member,
-    Name,
+    MemberExpression,
     ObjectOf,
     Routine,
     Sequence,
     Spread,
     Template,
-    Unary,
-    Unread,
+    UnaryExpression,
+    UnreadCode,
     Yield,
 )
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal import operators
 from bundlescan.rehearsal.calls import call, construct, construct_parent, define, make_class
 from bundlescan.rehearsal.library.lists import grown
-from bundlescan.rehearsal.machine import Function, Handlers, Machine, Scope
+from bundlescan.rehearsal.machine import FunctionValue, Handlers, Machine, Scope
 from bundlescan.rehearsal.members import copy_into, filled_at, items_of, key_of, member, present, set_member
 from bundlescan.rehearsal.methods import method_of
 from bundlescan.rehearsal.paths import Outcome, value_of
 from bundlescan.rehearsal.values import (
     MISSING,
+    Alternatives,
     Arguments,
     Cells,
-    Choice,
-    Items,
+    CodePlace,
+    CodeSite,
     List,
+    ListValue,
     Object,
-    Place,
     Reply,
-    Site,
     Unknown,
     Value,
     is_nullish,
@@ -50,9 +50,9 @@ from bundlescan.rehearsal.values import (
 from bundlescan.rehearsal.variables import assign, bind, or_else, read
 
 HANDLERS = Handlers()
-HANDLERS.of(Name)(read)
+HANDLERS.of(Identifier)(read)
 HANDLERS.of(ClassOf)(make_class)
-_THIS, _SUPER = Name("this"), Name("super")
+_THIS, _SUPER = Identifier("this"), Identifier("super")
 _COMPARISONS = frozenset(("==", "===", "!=", "!==", *operators.ORDERINGS))
 
 
@@ -61,14 +61,14 @@ def _fixed(machine: Machine, code: Fixed, scope: Scope) -> Value:
     return code.value
 
 
-@HANDLERS.of(Unread)
-def _unread(machine: Machine, code: Unread, scope: Scope) -> Value:
+@HANDLERS.of(UnreadCode)
+def _unread(machine: Machine, code: UnreadCode, scope: Scope) -> Value:
     return Unknown(truth=True, type="object")
 
 
 @HANDLERS.of(Routine)
 def _routine(machine: Machine, code: Routine, scope: Scope) -> Value:
-    function = Function(code, scope.inner() if code.sees_itself else scope)
+    function = FunctionValue(code, scope.inner() if code.sees_itself else scope)
     if code.sees_itself:
         function.scope.fields[code.name] = function
     return function
@@ -84,23 +84,23 @@ def _key(machine: Machine, code: Code, scope: Scope) -> Hashable:
 
 def _holder(machine: Machine, code: Code, scope: Scope) -> Value:
     holder = machine.evaluate(code, scope)
-    if type(code) is Name and code.name == "super":
-        return holder.home.prototype if type(holder) is Function and holder.home else None
+    if type(code) is Identifier and code.name == "super":
+        return holder.home.prototype if type(holder) is FunctionValue and holder.home else None
     return holder
 
 
-@HANDLERS.of(Member)
-def _member(machine: Machine, code: Member, scope: Scope) -> Value:
+@HANDLERS.of(MemberExpression)
+def _member(machine: Machine, code: MemberExpression, scope: Scope) -> Value:
     return member(machine, _holder(machine, code.target, scope), _key(machine, code.key, scope), code.is_optional)
 
 
-@HANDLERS.of(Call)
-def _call(machine: Machine, code: Call, scope: Scope) -> Value:
+@HANDLERS.of(CallExpression)
+def _call(machine: Machine, code: CallExpression, scope: Scope) -> Value:
     callee = code.callee
-    if type(callee) is not Member or code.is_new:
+    if type(callee) is not MemberExpression or code.is_new:
         return _invoke(machine, code, scope, machine.evaluate(callee, scope), UNDEFINED)
     holder, key = _holder(machine, callee.target, scope), _key(machine, callee.key, scope)
-    is_super = type(callee.target) is Name and callee.target.name == "super"
+    is_super = type(callee.target) is Identifier and callee.target.name == "super"
 
     def send(receiver: Value) -> Value:
         if code.is_optional and is_nullish(receiver):
@@ -108,10 +108,10 @@ def _call(machine: Machine, code: Call, scope: Scope) -> Value:
         function = method_of(machine, receiver, key, code.is_optional)
         return _invoke(machine, code, scope, function, read(machine, _THIS, scope) if is_super else receiver)
 
-    return value_of(machine.paths.split(holder, send)) if type(holder) is Choice else send(holder)
+    return value_of(machine.paths.split(holder, send)) if type(holder) is Alternatives else send(holder)
 
 
-def _invoke(machine: Machine, code: Call, scope: Scope, function: Value, this: Value) -> Value:
+def _invoke(machine: Machine, code: CallExpression, scope: Scope, function: Value, this: Value) -> Value:
     if code.is_optional and is_nullish(function):
         return UNDEFINED
     arguments: Arguments = [
@@ -123,10 +123,10 @@ def _invoke(machine: Machine, code: Call, scope: Scope, function: Value, this: V
             else (machine.evaluate(each, scope),)
         )
     ]
-    machine.calls.append(Site(scope.unit, code))
+    machine.calls.append(CodeSite(scope.unit, code))
     try:
-        if type(code.callee) is Name and code.callee.name == "super":
-            if type(function) is Function and isinstance(this := read(machine, _THIS, scope), Object):
+        if type(code.callee) is Identifier and code.callee.name == "super":
+            if type(function) is FunctionValue and isinstance(this := read(machine, _THIS, scope), Object):
                 construct_parent(machine, function, arguments, this)
             return this
         return (
@@ -138,7 +138,7 @@ def _invoke(machine: Machine, code: Call, scope: Scope, function: Value, this: V
 
 @HANDLERS.of(ListOf)
 def _list(machine: Machine, code: ListOf, scope: Scope) -> Value:
-    values, added, kept, trace = list[Value](), list[Value](), list[Items](), 0
+    values, added, kept, trace = list[Value](), list[Value](), list[ListValue](), 0
     for item in code.items:
         if type(item) is Spread:
             source = machine.evaluate(item.source, scope)
@@ -148,7 +148,7 @@ def _list(machine: Machine, code: ListOf, scope: Scope) -> Value:
         else:
             values.append(machine.evaluate(item, scope))
             added.append(values[-1])
-    place = filled_at(Place(scope.unit, code.offset), kept, added) if added or kept else None
+    place = filled_at(CodePlace(scope.unit, code.offset), kept, added) if added or kept else None
     return List(grown(machine, code, values) if kept else values, trace, place)
 
 
@@ -176,12 +176,12 @@ def _template(machine: Machine, code: Template, scope: Scope) -> Value:
     return operators.joined(machine, [machine.evaluate(part, scope) for part in code.parts])
 
 
-@HANDLERS.of(Unary)
-def _unary(machine: Machine, code: Unary, scope: Scope) -> Value:
+@HANDLERS.of(UnaryExpression)
+def _unary(machine: Machine, code: UnaryExpression, scope: Scope) -> Value:
     operand = code.operand
     if code.operator == "!":
         return operators.negated(machine, machine.test(operand, scope))
-    if code.operator == "delete" and type(operand) is Member:
+    if code.operator == "delete" and type(operand) is MemberExpression:
         holder, key = machine.evaluate(operand.target, scope), _key(machine, operand.key, scope)
         if isinstance(holder, Cells):
             machine.paths.write(holder, key, MISSING if isinstance(holder, Object) else UNDEFINED)
@@ -194,8 +194,8 @@ def _unary(machine: Machine, code: Unary, scope: Scope) -> Value:
     return UNDEFINED if code.operator == "void" else Unknown(type="number")
 
 
-@HANDLERS.of(Binary)
-def _binary(machine: Machine, code: Binary, scope: Scope) -> Value:
+@HANDLERS.of(BinaryExpression)
+def _binary(machine: Machine, code: BinaryExpression, scope: Scope) -> Value:
     sign, left, right = code.operator, machine.evaluate(code.left, scope), machine.evaluate(code.right, scope)
     if sign in _COMPARISONS:
         return operators.compare(machine, code, scope, left, right)
@@ -208,14 +208,14 @@ def _binary(machine: Machine, code: Binary, scope: Scope) -> Value:
 
 def _only_reads(code: Code) -> bool:
     """Such code needs no path of its own."""
-    if type(code) is Member:
+    if type(code) is MemberExpression:
         return _only_reads(code.target) and _only_reads(code.key)
-    if type(code) is Binary or type(code) is Logical:
+    if type(code) is BinaryExpression or type(code) is Logical:
         return code.operator not in ("+", "-") and _only_reads(code.left) and _only_reads(code.right)
-    if type(code) is Unary:
+    if type(code) is UnaryExpression:
         return code.operator != "delete" and _only_reads(code.operand)
     return (
-        type(code) in (Fixed, Name)
+        type(code) in (Fixed, Identifier)
         or (type(code) is ListOf and not code.items)
         or (type(code) is ObjectOf and not code.entries)
     )
@@ -262,14 +262,14 @@ def _conditional(machine: Machine, code: Conditional, scope: Scope) -> Value:
 def _assign(machine: Machine, code: Assign, scope: Scope) -> Value:
     target, old = code.target, None
     holder, key = None, None
-    if type(target) is Member:
+    if type(target) is MemberExpression:
         holder, key = machine.evaluate(target.target, scope), _key(machine, target.key, scope)
     if code.operator:
-        old = member(machine, holder, key) if type(target) is Member else machine.evaluate(target, scope)
+        old = member(machine, holder, key) if type(target) is MemberExpression else machine.evaluate(target, scope)
     value = machine.evaluate(code.value, scope)
     if code.operator:
         value = operators.arithmetic(machine, code, code.operator, old, value)
-    if type(target) is Member:
+    if type(target) is MemberExpression:
         set_member(machine, holder, key, value)
     else:
         bind(machine, target, value, scope, assign)

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.values import MISSING, Cells, Choice, Items, Mark, Reply, Unknown, Value, trace_of
+from bundlescan.rehearsal.values import MISSING, Alternatives, Cells, ListValue, Mark, Reply, Unknown, Value, trace_of
 
 LARGEST_CHOICE = 16
 
@@ -36,7 +36,7 @@ class Heap:
     def truth(self, value: Value) -> bool | None:
         if type(value) is bool:
             return value
-        if type(value) is Choice:
+        if type(value) is Alternatives:
             if (known := self._assumed.fields.get(value)) is not None:
                 return known is True
             decided = self.truth(value.test)
@@ -49,14 +49,14 @@ class Heap:
             return None if known is None else known is True
         return value == value and not isinstance(value, Mark) and value is not UNDEFINED and bool(value)
 
-    def _truth_of_arms(self, choice: Choice) -> tuple[bool | None, bool | None]:
+    def _truth_of_arms(self, choice: Alternatives) -> tuple[bool | None, bool | None]:
         test, then, otherwise = choice.test, choice.then, choice.otherwise
         return then is test or self.truth(then), otherwise is not test and self.truth(otherwise)
 
     def assume(self, test: Value, holds: bool) -> None:
-        if not isinstance(test, Choice | Unknown) or self.truth(test) is not None:
+        if not isinstance(test, Alternatives | Unknown) or self.truth(test) is not None:
             return
-        if type(test) is Choice:
+        if type(test) is Alternatives:
             decided, (one, other) = self.truth(test.test), self._truth_of_arms(test)
             if decided is None and (not holds) in (one, other):
                 self.assume(test.test, decided := other is (not holds))
@@ -66,18 +66,18 @@ class Heap:
 
     def settled(self, value: Value) -> Value:
         """Without the choices that this path has made."""
-        while type(value) is Choice and (decided := self.truth(value.test)) is not None:
+        while type(value) is Alternatives and (decided := self.truth(value.test)) is not None:
             value = value.then if decided else value.otherwise
         return value
 
     def choice(self, test: Value, then: Value, otherwise: Value) -> Value:
-        if type(then) is Choice and then.test is test:
+        if type(then) is Alternatives and then.test is test:
             then = then.then
-        if type(otherwise) is Choice and otherwise.test is test:
+        if type(otherwise) is Alternatives and otherwise.test is test:
             otherwise = otherwise.otherwise
         if then is otherwise or (type(then) is type(otherwise) and then == otherwise):
             return then
-        if type(then) is Items or type(otherwise) is Items:
+        if type(then) is ListValue or type(otherwise) is ListValue:
             return self._either_items(test, then, otherwise)
         if (
             type(then) is Reply
@@ -85,20 +85,20 @@ class Heap:
             and (then.part, then.name) == (otherwise.part, otherwise.name)
         ):
             return max(then, otherwise, key=lambda reply: reply.trace)
-        made = Choice(test, then, otherwise)
+        made = Alternatives(test, then, otherwise)
         if made.size <= LARGEST_CHOICE:
             return made
         truth = self.truth(then)
         return Unknown(trace_of(made, most=20), truth if truth is self.truth(otherwise) else None)
 
-    def _either_items(self, test: Value, then: Value, otherwise: Value) -> Items:
-        one, other = (each if type(each) is Items else Items(()) for each in (then, otherwise))
+    def _either_items(self, test: Value, then: Value, otherwise: Value) -> ListValue:
+        one, other = (each if type(each) is ListValue else ListValue(()) for each in (then, otherwise))
         pairs = zip(one.values, other.values, strict=False)
         values = [self.choice(test, *pair) for pair in pairs]
         values += [self.choice(test, each, MISSING) for each in one.values[len(other.values) :]]
         values += [self.choice(test, MISSING, each) for each in other.values[len(one.values) :]]
         longer = one if len(one.values) >= len(other.values) else other
-        return Items(tuple(values), one.trace | other.trace, longer.filled_at)
+        return ListValue(tuple(values), one.trace | other.trace, longer.filled_at)
 
     def go_to(self, goal: Write) -> tuple[list[Write], list[Write]]:
         """Gives the writes that were undone and those that were redone, each with the latest first."""

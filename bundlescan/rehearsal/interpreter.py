@@ -11,11 +11,11 @@ from bundlescan.rehearsal.bindings import Bindings, meaning_of
 from bundlescan.rehearsal.caller import arguments_for
 from bundlescan.rehearsal.casting import Offered, class_for
 from bundlescan.rehearsal.library import lists, objects, platform, searching, streams, tables, waiting
-from bundlescan.rehearsal.machine import Builtins, Function, Handlers, Machine, Notes, Setting
+from bundlescan.rehearsal.machine import Builtins, FunctionValue, Handlers, Machine, Notes, TrialSetting
 from bundlescan.rehearsal.model import Recognised, Retried
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, attempt
 from bundlescan.rehearsal.tally import Endless, GivenUp, Progress
-from bundlescan.rehearsal.values import Given, Object, Value, is_nullish, object_of
+from bundlescan.rehearsal.values import CallerValue, Object, Value, is_nullish, object_of
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _HANDLERS = Handlers(expressions.HANDLERS | statements.HANDLERS)
@@ -25,7 +25,7 @@ MOST_STEPS, STEPS_PER_ENTRY = 40_000, 150_000
 """Of one run, and of all runs of one entry point. A step is about one statement."""
 
 
-class Run(NamedTuple):
+class Performance(NamedTuple):
     progress: Progress
     is_endless: bool
     is_given_up: bool
@@ -38,7 +38,7 @@ class Run(NamedTuple):
     notes: Notes
 
 
-class Interpreter(Machine):
+class Performer(Machine):
     """For one entry point. Its modules are set up once, and each run is taken back before the next."""
 
     call, member, each, awaited = calls.call, members.member, iteration.each, promises.awaited
@@ -78,7 +78,7 @@ class Interpreter(Machine):
     def rebind(self, unit: Unit, name: str, value: Value) -> None:
         self.bindings.write(unit.module, unit.current(name), value)
 
-    def run(self, setting: Setting | None = None) -> Run:
+    def run(self, setting: TrialSetting | None = None) -> Performance:
         tally = self.tally
         self.paths.go_to(self._start)
         tally.progress, tally.exits, tally.doubts, tally.within = Progress(), 0, set(), ()
@@ -100,9 +100,9 @@ class Interpreter(Machine):
             is_given_up = True
         self.steps_taken += allowance - self.steps_left
         is_refused = type(outcome) is Jump and not tally.progress.calls
-        return Run(tally.progress, is_endless, is_given_up, is_refused, tally.doubts, tally.exits, self.notes)
+        return Performance(tally.progress, is_endless, is_given_up, is_refused, tally.doubts, tally.exits, self.notes)
 
-    def made_by(self, maker: Function, count: float) -> Value:
+    def made_by(self, maker: FunctionValue, count: float) -> Value:
         self.paths.go_to(self._start)
         self.steps_left = MOST_STEPS
         return self.call(maker, UNDEFINED, [count])
@@ -130,18 +130,20 @@ class Interpreter(Machine):
         adders = [key for key in methods if type(key) is str and "adds-message" in self.words(key)]
         self.can_be_primed = bool(adders)
         if adders and self.findings.is_primed:
-            self.awaited(self.send(agent, adders[0], object_of(role="user", content=Given(None, "text", "text"))))
+            self.awaited(self.send(agent, adders[0], object_of(role="user", content=CallerValue(None, "text", "text"))))
 
     def _holder_of(self, value: Value, name: str, this: Value, number: int) -> Value:
         """A name such as `createAgent.run` passes through what a function gives."""
-        if type(value) is Function and (not isinstance(self.member(value, name), Object) or name in ("call", "apply")):
+        if type(value) is FunctionValue and (
+            not isinstance(self.member(value, name), Object) or name in ("call", "apply")
+        ):
             return self._use(value, this, number)
         return value
 
     def _use(self, function: Value, this: Value, number: int) -> Value:
         arguments = arguments_for(self, (str(number),))
-        prototype = function.fields.get("prototype") if type(function) is Function else None
-        if type(function) is Function and (
+        prototype = function.fields.get("prototype") if type(function) is FunctionValue else None
+        if type(function) is FunctionValue and (
             function.class_ or (isinstance(prototype, Object) and prototype.fields.keys() - {"constructor"})
         ):
             made = self.awaited(calls.construct(self, function, arguments))

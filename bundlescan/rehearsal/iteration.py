@@ -8,17 +8,17 @@ from collections.abc import Callable
 
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import item_of, require
-from bundlescan.rehearsal.machine import Function, Machine, Visit
+from bundlescan.rehearsal.machine import FunctionValue, Machine, Visit
 from bundlescan.rehearsal.model import chunks_of
 from bundlescan.rehearsal.paths import Jump, Outcome, value_of
 from bundlescan.rehearsal.tally import Endless
 from bundlescan.rehearsal.values import (
     MISSING,
+    Alternatives,
+    CallerValue,
     Cells,
-    Choice,
-    Given,
-    Items,
     List,
+    ListValue,
     Mark,
     Native,
     Object,
@@ -46,7 +46,7 @@ class Generator(Object):
 
 def if_present(machine: Machine, item: Value, visit: Visit) -> Outcome:
     item = machine.paths.settled(item)
-    if type(item) is Choice and has_gap(item):
+    if type(item) is Alternatives and has_gap(item):
         then, otherwise = item.then, item.otherwise
         return machine.paths.branch(
             item.test, lambda: if_present(machine, then, visit), lambda: if_present(machine, otherwise, visit)
@@ -55,9 +55,9 @@ def if_present(machine: Machine, item: Value, visit: Visit) -> Outcome:
 
 
 def each(machine: Machine, source: Value, visit: Visit) -> Outcome:
-    if type(source) is Choice:
+    if type(source) is Alternatives:
         return machine.paths.split(source, lambda one: each(machine, one, visit))
-    if isinstance(source, Cells) and type(items := source.fields.get(Mark.ITEMS)) is Items:
+    if isinstance(source, Cells) and type(items := source.fields.get(Mark.ITEMS)) is ListValue:
         return _each_of(machine, items.values, visit)
     if type(source) is Table:
         return _each_of(machine, entries_of(machine, source), visit)
@@ -73,7 +73,7 @@ def each(machine: Machine, source: Value, visit: Visit) -> Outcome:
         return UNDEFINED
     if isinstance(source, Object):
         return _by_protocol(machine, source, visit)
-    if type(source) is Given:
+    if type(source) is CallerValue:
         require(machine, source)
         return visit(item_of(machine, source))
     if isinstance(source, Unknown):
@@ -88,10 +88,10 @@ def each(machine: Machine, source: Value, visit: Visit) -> Outcome:
 
 def entries_of(machine: Machine, table: Table) -> tuple[Value, ...]:
     def entry(key: object, value: Value) -> Value:
-        if type(value) is Choice and has_gap(value):
+        if type(value) is Alternatives and has_gap(value):
             return machine.paths.choice(value.test, entry(key, value.then), entry(key, value.otherwise))
         assert not isinstance(key, tuple) and isinstance(
-            key, Cells | Choice | str | float | bool | type(UNDEFINED) | None
+            key, Cells | Alternatives | str | float | bool | type(UNDEFINED) | None
         )
         return value if table.is_set or value is MISSING else List([key, value])
 
@@ -111,12 +111,16 @@ def _each_of(machine: Machine, values: tuple[Value, ...], visit: Visit) -> Outco
 
 def _by_protocol(machine: Machine, source: Object, visit: Visit) -> Outcome:
     start = next(
-        (key for key in ("@@asyncIterator", "@@iterator") if type(machine.member(source, key)) in (Function, Native)),
+        (
+            key
+            for key in ("@@asyncIterator", "@@iterator")
+            if type(machine.member(source, key)) in (FunctionValue, Native)
+        ),
         None,
     )
     iterator = machine.send(source, start) if start else source
     if iterator is not source and not (
-        type(iterator) is Object and type(machine.member(iterator, "next")) in (Function, Native)
+        type(iterator) is Object and type(machine.member(iterator, "next")) in (FunctionValue, Native)
     ):
         return each(machine, iterator, visit)
     if is_nullish(machine.member(iterator, "next")):
@@ -138,7 +142,7 @@ def advance(machine: Machine, generator: Generator) -> Value:
     paths = machine.paths
 
     def keep(value: Value) -> Value:
-        paths.write(generator, Mark.QUEUE, Items((*generator.items_at(Mark.QUEUE), value)))
+        paths.write(generator, Mark.QUEUE, ListValue((*generator.items_at(Mark.QUEUE), value)))
         return machine.awaited(_unwrapped(value))  # In a compiled async function, `yield` is `await`.
 
     if Mark.STATE not in generator.fields:
@@ -153,7 +157,7 @@ def advance(machine: Machine, generator: Generator) -> Value:
     queue = generator.items_at(Mark.QUEUE)
     while queue and paths.settled(queue[0]) is MISSING:
         queue = queue[1:]
-    paths.write(generator, Mark.QUEUE, Items(queue[1:]))
+    paths.write(generator, Mark.QUEUE, ListValue(queue[1:]))
     if not queue:
         return object_of(done=True, value=generator.fields.get(Mark.RESULT, UNDEFINED))
     return object_of(done=False, value=without_gaps(machine, queue[0]))
@@ -161,7 +165,7 @@ def advance(machine: Machine, generator: Generator) -> Value:
 
 def without_gaps(machine: Machine, item: Value) -> Value:
     """An item that a list may lack, taken to be there."""
-    if type(item) is not Choice or not has_gap(item):
+    if type(item) is not Alternatives or not has_gap(item):
         return item
     arms = [without_gaps(machine, arm) for arm in (item.then, item.otherwise) if arm is not MISSING]
     return machine.paths.choice(item.test, arms[0], arms[-1])

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, cast
 
-from bundlescan.ir.script import Call, ClassOf, Code, Routine
+from bundlescan.ir.script import CallExpression, ClassOf, Code, Routine
 from bundlescan.modules.module import Unit
-from bundlescan.rehearsal.paths import Outcome, Paths, Target
+from bundlescan.rehearsal.paths import JumpTarget, Outcome, Paths
 from bundlescan.rehearsal.tally import GivenUp, Tally
-from bundlescan.rehearsal.values import CLOCK, Arguments, Cells, Given, Native, Object, Site, Value
+from bundlescan.rehearsal.values import CLOCK, Arguments, CallerValue, Cells, CodeSite, Native, Object, Value
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 type Visit = Callable[[Value], Outcome]
@@ -27,16 +27,16 @@ class Label(NamedTuple):
     kind: str
     """The jump that leads there."""
     name: str
-    target: Target
+    target: JumpTarget
     needs_name: bool = False
 
 
-class Frame:
+class Activation:
     """One run of a function."""
 
     __slots__ = ("born", "forks", "function", "is_helper", "labels", "on_yield", "progress", "steps_left")
 
-    def __init__(self, machine: Machine, function: Function | None = None) -> None:
+    def __init__(self, machine: Machine, function: FunctionValue | None = None) -> None:
         self.function = function
         self.labels: list[Label] = []
         self.on_yield: Visit | None = None
@@ -49,7 +49,7 @@ class Frame:
 class TooLong(Exception):
     """A helper takes more steps than it is worth."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Activation) -> None:
         self.frame = frame
 
 
@@ -58,14 +58,14 @@ class Scope(Cells):
 
     __slots__ = ("frame", "parent", "unit")
 
-    def __init__(self, parent: Scope | None, unit: Unit, frame: Frame) -> None:
+    def __init__(self, parent: Scope | None, unit: Unit, frame: Activation) -> None:
         self.fields, self.born, self.parent, self.unit, self.frame = {}, next(CLOCK), parent, unit, frame
 
     def inner(self) -> Scope:
         return Scope(self, self.unit, self.frame)
 
 
-class Function(Object):
+class FunctionValue(Object):
     __slots__ = ("class_", "home", "made_by", "routine", "scope")
 
     def __init__(self, routine: Routine | None, scope: Scope, class_: ClassOf | None = None) -> None:
@@ -73,7 +73,7 @@ class Function(Object):
         self.routine, self.scope, self.class_ = routine, scope, class_
         self.home: Object | None = None
         """The object whose prototype `super` means."""
-        self.made_by: Function | None = None
+        self.made_by: FunctionValue | None = None
         """The function that made it from one number, as stop conditions are made."""
 
     @property
@@ -101,14 +101,14 @@ class Builtins(dict[str, Builtin]):
         return register
 
 
-class Setting(NamedTuple):
+class TrialSetting(NamedTuple):
     """The one option that the caller gives."""
 
     path: tuple[str, ...]
     value: Value
 
 
-class Findings:
+class Observations:
     """What the runs of one entry point learn about it."""
 
     def __init__(self) -> None:
@@ -129,12 +129,12 @@ class Findings:
 class Notes:
     """What one run met on any of its paths."""
 
-    def __init__(self, setting: Setting | None) -> None:
+    def __init__(self, setting: TrialSetting | None) -> None:
         self.setting = setting
-        self.options: list[Given] = []
+        self.options: list[CallerValue] = []
         self.fallbacks: dict[tuple[str, ...], float] = {}
         """The numbers that stood in for options, by their paths."""
-        self.conditions: dict[Function, None] = {}
+        self.conditions: dict[FunctionValue, None] = {}
         """The makers of the stop conditions that were called."""
         self.suspects: dict[str, int] = {}
         """The labels of calls that may ask a model, each with a rank. The lowest is the likeliest.
@@ -165,16 +165,16 @@ class Machine(ABC):
         self.words = vocabulary.meanings
         self.tally = Tally()
         self.paths = Paths(self.tally)
-        self.findings, self.notes = Findings(), Notes(None)
+        self.findings, self.notes = Observations(), Notes(None)
         self.steps_left = 0
-        self.calls: list[Site] = []
+        self.calls: list[CodeSite] = []
         """Those that are under way, outermost first."""
-        self.running: list[Frame] = []
+        self.running: list[Activation] = []
         self._next_check = self._forks = 0
-        self.asking: list[tuple[Call, Arguments]] = []
+        self.asking: list[tuple[CallExpression, Arguments]] = []
         """The calls under way that lead to a model by their names."""
         self.open_routines: set[Routine] = set()
-        self.loops: list[Site] = []
+        self.loops: list[CodeSite] = []
         self.agenda = Object()
         """Holds the tasks that wait for their turn."""
         self._natives: dict[str, Native] = {}
@@ -219,16 +219,16 @@ class Machine(ABC):
             self._natives[name] = Native(lambda this, arguments: builtin(self, this, arguments), name)
         return self._natives.get(name)
 
-    def site_through_call(self) -> Call | None:
+    def site_through_call(self) -> CallExpression | None:
         """The call that is under way, for the function behind `call`, `apply` or `bind`."""
         site = self.calls[-1].code if self.calls else None
-        return site if type(site) is Call else None
+        return site if type(site) is CallExpression else None
 
     def send(self, receiver: Value, key: str, *arguments: Value) -> Value:
         return self.call(self.member(receiver, key), receiver, arguments)
 
     @abstractmethod
-    def call(self, function: Value, this: Value, arguments: Arguments, site: Call | None = None) -> Value: ...
+    def call(self, function: Value, this: Value, arguments: Arguments, site: CallExpression | None = None) -> Value: ...
 
     @abstractmethod
     def member(self, value: Value, key: Hashable, is_optional: bool = False) -> Value: ...

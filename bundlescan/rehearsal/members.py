@@ -4,22 +4,22 @@ from collections.abc import Collection, Hashable
 
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import option_of
-from bundlescan.rehearsal.machine import Function, Machine
+from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.model import part_of, unknown_member
 from bundlescan.rehearsal.paths import Outcome, value_of
 from bundlescan.rehearsal.values import (
     MISSING,
     Accessor,
+    Alternatives,
     AnyKey,
+    CallerValue,
     Cells,
-    Choice,
-    Given,
-    Items,
+    CodePlace,
     List,
+    ListValue,
     Mark,
     Native,
     Object,
-    Place,
     Promise,
     Reply,
     Table,
@@ -34,7 +34,13 @@ from bundlescan.rehearsal.values import (
     trace_of,
 )
 
-_HOLDERS: dict[type, str] = {List: "list", Table: "table", Promise: "promise", Function: "function", Native: "function"}
+_HOLDERS: dict[type, str] = {
+    List: "list",
+    Table: "table",
+    Promise: "promise",
+    FunctionValue: "function",
+    Native: "function",
+}
 """What the builtins call each kind of object."""
 
 
@@ -42,11 +48,11 @@ def key_of(machine: Machine, value: Value) -> Hashable:
     if type(value) is str:
         return value
     value = machine.paths.settled(value)
-    return value if isinstance(value, Cells | Choice) else text_of(value)
+    return value if isinstance(value, Cells | Alternatives) else text_of(value)
 
 
 def member(machine: Machine, value: Value, key: Hashable, is_optional: bool = False) -> Value:
-    if type(key) is Choice:
+    if type(key) is Alternatives:
         arms = (member(machine, value, key_of(machine, arm), is_optional) for arm in (key.then, key.otherwise))
         return machine.paths.choice(key.test, *arms)
     if isinstance(value, Object):
@@ -54,7 +60,7 @@ def member(machine: Machine, value: Value, key: Hashable, is_optional: bool = Fa
     elif isinstance(value, Unknown):
         found = value.fields.get(key, MISSING)
         found = _outside(machine, value, key, is_optional) if found is MISSING else found
-    elif type(value) is Choice:
+    elif type(value) is Alternatives:
         if (decided := machine.paths.truth(value.test)) is not None:
             return member(machine, value.then if decided else value.otherwise, key, is_optional)
         # An arm that is nothing would throw, so the path is on the other.
@@ -65,13 +71,17 @@ def member(machine: Machine, value: Value, key: Hashable, is_optional: bool = Fa
         found = float(len(value)) if key == "length" else machine.native(f"text.{key}") or Unknown()
     else:
         found = UNDEFINED if is_optional and is_nullish(value) else Unknown()
-    return machine.paths.settled(found) if type(found) is Choice else found
+    return machine.paths.settled(found) if type(found) is Alternatives else found
 
 
 def _outside(machine: Machine, value: Unknown, key: Hashable, is_optional: bool) -> Value:
-    if (pushed := value.fields.get(Mark.ITEMS)) and type(pushed) is Items and (key == "length" or str(key).isdigit()):
+    if (
+        (pushed := value.fields.get(Mark.ITEMS))
+        and type(pushed) is ListValue
+        and (key == "length" or str(key).isdigit())
+    ):
         return _field(machine, List(pushed.values), key)
-    if type(value) is Given:
+    if type(value) is CallerValue:
         return option_of(machine, value, key, is_optional)
     return part_of(machine, value, key) if type(value) is Reply else unknown_member(machine, value, key)
 
@@ -112,10 +122,10 @@ def _built_in(machine: Machine, holder: Object, key: Hashable) -> Value:
         if isinstance(key, Unknown):
             return holder.items.values[-1] if holder.items.values else Unknown(key.trace)
     elif type(holder) is Table and key == "size":
-        return length_of(machine, Items(tuple(holder.fields.values())))
-    elif type(holder) is Function and key == "prototype":
+        return length_of(machine, ListValue(tuple(holder.fields.values())))
+    elif type(holder) is FunctionValue and key == "prototype":
         return holder.fields.setdefault(key, object_of(constructor=holder))
-    elif type(holder) is Function and key == "name":
+    elif type(holder) is FunctionValue and key == "name":
         return (holder.class_ or holder.routine or Unknown()).name
     elif type(holder) is Native and (static := machine.native(f"{holder.name}.{key}")):
         return static
@@ -126,23 +136,23 @@ def looked_up(machine: Machine, table: Object, key: Unknown) -> Value:
     """The entry for a key that is not known. The tool that the model names is always there, and is the caller's."""
     theirs = [value for name, value in table.fields.items() if isinstance(name, Unknown) and name.trace & Trace.INPUT]
     if key.trace & Trace.ROUNDS and "tool-name" in machine.words(key.name):
-        return machine.paths.settled(theirs[-1]) if theirs else Given(None, "tool", "tool")
+        return machine.paths.settled(theirs[-1]) if theirs else CallerValue(None, "tool", "tool")
     if type(key) is AnyKey or not table.fields:
         return UNDEFINED
     return Unknown(key.trace | trace_of(table, most=10))
 
 
-def present(machine: Machine, items: Items) -> list[Value]:
-    values = [machine.paths.settled(each) if type(each) is Choice else each for each in items.values]
+def present(machine: Machine, items: ListValue) -> list[Value]:
+    values = [machine.paths.settled(each) if type(each) is Alternatives else each for each in items.values]
     return [each for each in values if each is not MISSING]
 
 
-def length_of(machine: Machine, items: Items) -> Value:
+def length_of(machine: Machine, items: ListValue) -> Value:
     values = present(machine, items)
-    gaps = [each for each in values if type(each) is Choice and has_gap(each)]
+    gaps = [each for each in values if type(each) is Alternatives and has_gap(each)]
 
     def counted(value: Value, others: float) -> Value:
-        if type(value) is Choice:
+        if type(value) is Alternatives:
             return machine.paths.choice(value.test, counted(value.then, others), counted(value.otherwise, others))
         return others + (value is not MISSING)
 
@@ -151,11 +161,11 @@ def length_of(machine: Machine, items: Items) -> Value:
     return counted(gaps[0], len(values) - 1.0) if gaps else float(len(values))
 
 
-def item_at(machine: Machine, items: Items, index: int) -> Value:
+def item_at(machine: Machine, items: ListValue, index: int) -> Value:
     values = present(machine, items)
 
     def filled(value: Value) -> Value:
-        if type(value) is Choice and has_gap(value):
+        if type(value) is Alternatives and has_gap(value):
             return machine.paths.choice(value.test, filled(value.then), filled(value.otherwise))
         return UNDEFINED if value is MISSING else value
 
@@ -166,25 +176,25 @@ def item_at(machine: Machine, items: Items, index: int) -> Value:
     return filled(values[index]) if is_sure else Unknown(trace_of(*values, most=10))
 
 
-def items_of(machine: Machine, source: Value) -> Items:
+def items_of(machine: Machine, source: Value) -> ListValue:
     source = machine.paths.settled(source)
-    if isinstance(source, Cells) and type(items := source.fields.get(Mark.ITEMS)) is Items:
+    if isinstance(source, Cells) and type(items := source.fields.get(Mark.ITEMS)) is ListValue:
         return items
     found = List()
 
     def keep(item: Value) -> Outcome:
-        machine.paths.write(found, Mark.ITEMS, Items((*found.items.values, item)))
+        machine.paths.write(found, Mark.ITEMS, ListValue((*found.items.values, item)))
         return UNDEFINED
 
-    if type(source) is Choice:
+    if type(source) is Alternatives:
         either = machine.paths.choice(source.test, items_of(machine, source.then), items_of(machine, source.otherwise))
-        assert type(either) is Items
+        assert type(either) is ListValue
         return either
     value_of(machine.each(source, keep))
-    return Items(found.items.values, source.trace & Trace.CONTENT if isinstance(source, Unknown) else 0)
+    return ListValue(found.items.values, source.trace & Trace.CONTENT if isinstance(source, Unknown) else 0)
 
 
-def filled_at(place: Place, kept: list[Items], added: list[Value]) -> Place | None:
+def filled_at(place: CodePlace, kept: list[ListValue], added: list[Value]) -> CodePlace | None:
     """Where a list that is made of other lists and some new items last got something from the model."""
     if trace_of(*added, most=12) & Trace.ROUNDS:
         return place
@@ -193,7 +203,7 @@ def filled_at(place: Place, kept: list[Items], added: list[Value]) -> Place | No
 
 def set_member(machine: Machine, target: Value, key: Hashable, value: Value) -> None:
     paths = machine.paths
-    if type(target) is Choice:
+    if type(target) is Alternatives:
         paths.split(target, lambda each: set_member(machine, each, key, value))
     elif type(target) is List and (key == "length" or not isinstance(key, str) or key.isdigit()):
         _set_item(machine, target, key, value)
@@ -220,19 +230,19 @@ def _set_item(machine: Machine, target: List, key: Hashable, value: Value) -> No
     else:
         index = int(key) if type(key) is str else len(items.values)
         values = (*items.values[:index], value, *items.values[index + 1 :])
-    machine.paths.write(target, Mark.ITEMS, Items(values, items.trace, items.filled_at))
+    machine.paths.write(target, Mark.ITEMS, ListValue(values, items.trace, items.filled_at))
 
 
 def keys_of(machine: Machine, source: Value) -> list[Value]:
     source = machine.paths.settled(source)
     if type(source) is List:
         return [str(index) for index in range(len(source.items.values))]
-    if type(source) is Choice:
+    if type(source) is Alternatives:
         return [*dict.fromkeys(keys_of(machine, source.then) + keys_of(machine, source.otherwise))]
     if not isinstance(source, Object | Unknown) or type(source) is Table:
         return []
     keys: list[Value] = [key for key in source.fields if isinstance(key, str | Unknown) and _is_listed(source, key)]
-    if type(source) is Given:
+    if type(source) is CallerValue:
         setting, depth = machine.notes.setting, len(source.path)
         keys += setting.path[depth : depth + 1] if setting and setting.path[:depth] == source.path else ()
         keys.append(source.any_key)
@@ -247,14 +257,14 @@ def keys_of(machine: Machine, source: Value) -> list[Value]:
 
 def _is_listed(source: Cells, key: str | Unknown) -> bool:
     return not isinstance(key, str) or not (
-        key.startswith(("#", "@@")) or (key == "prototype" and type(source) is Function)
+        key.startswith(("#", "@@")) or (key == "prototype" and type(source) is FunctionValue)
     )
 
 
 def copy_into(machine: Machine, target: Object, source: Value, without: Collection[Hashable] = ()) -> None:
     """As `Object.assign` does. Of something whose keys are not known, the object keeps the whole."""
     paths, source = machine.paths, machine.paths.settled(source)
-    if type(source) is Choice:
+    if type(source) is Alternatives:
         paths.split(source, lambda each: copy_into(machine, target, each, without))
         return
     if not isinstance(source, Object | Unknown) or type(source) in (List, Table):
@@ -263,14 +273,14 @@ def copy_into(machine: Machine, target: Object, source: Value, without: Collecti
     for key in [key for key in target.fields if type(key) is str and key not in without] if sources else ():
         for each in sources:
             may_differ = (
-                type(each) is Given
+                type(each) is CallerValue
                 or (type(each) is Reply and is_nullish(target.fields[key]))
                 or machine.vocabulary.is_cap(key)
             )
             if may_differ and not is_absent(found := member(machine, each, key, True)):
                 paths.write(target, key, found)
     if sources:
-        paths.write(target, Mark.SOURCES, Items(tuple(dict.fromkeys((*target.items_at(Mark.SOURCES), *sources)))))
+        paths.write(target, Mark.SOURCES, ListValue(tuple(dict.fromkeys((*target.items_at(Mark.SOURCES), *sources)))))
     for name, value in [*source.fields.items()]:
         if type(name) is not Mark and name not in without:
             paths.write(target, name, member(machine, source, name) if type(value) is Accessor else value)

@@ -6,7 +6,7 @@ from bundlescan.rehearsal.iteration import Generator, advance
 from bundlescan.rehearsal.machine import Machine, Visit
 from bundlescan.rehearsal.members import member
 from bundlescan.rehearsal.paths import Jump, Outcome
-from bundlescan.rehearsal.values import Given, Mark, Native, Object, Reply, Unknown, Value
+from bundlescan.rehearsal.values import CallerValue, Mark, Native, Object, Reply, Unknown, Value
 
 _ALSO_OF_TEXTS = frozenset(("includes", "indexOf", "lastIndexOf", "slice", "concat", "at"))
 _ALSO_OF_TABLES = frozenset(("keys", "values", "entries"))
@@ -21,7 +21,7 @@ def method_of(machine: Machine, receiver: Value, key: Hashable, is_optional: boo
     if type(receiver) is Reply and key == "next":
         return Native(lambda *_: advance(machine, _chunks(machine, receiver)))
     found = member(machine, receiver, key, is_optional)
-    if type(found) is Given and found.parent and found.parent.role == "inherited" and not is_optional:
+    if type(found) is CallerValue and found.parent and found.parent.role == "inherited" and not is_optional:
         found.truth = True
     return found
 
@@ -39,7 +39,7 @@ def _chunks(machine: Machine, reply: Reply) -> Generator:
 
 
 def _kinds_of(receiver: Unknown, key: str) -> list[str]:
-    role = receiver.role if type(receiver) is Given else receiver.part if type(receiver) is Reply else ""
+    role = receiver.role if type(receiver) is CallerValue else receiver.part if type(receiver) is Reply else ""
     if receiver.type == "string" or role in ("text", "name", "reason"):
         return ["text"]
     is_list = role in ("tools", "messages", "list") or Mark.ITEMS in receiver.fields

@@ -2,18 +2,18 @@
 
 from collections.abc import Hashable, Iterator
 
-from bundlescan.ir.script import Call
+from bundlescan.ir.script import CallExpression
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.machine import Machine
 from bundlescan.rehearsal.paths import DEAD_END, Escape
 from bundlescan.rehearsal.tally import Request
 from bundlescan.rehearsal.values import (
+    Alternatives,
     AnyKey,
     Arguments,
-    Choice,
-    Given,
-    Items,
+    CallerValue,
     List,
+    ListValue,
     Mark,
     Object,
     Reply,
@@ -36,7 +36,7 @@ class Retried(Exception):
     """The run starts over after its cap threw. Retries are not counted."""
 
 
-def ask(machine: Machine, site: Call, arguments: Arguments) -> Reply:
+def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
     tally, notes = machine.tally, machine.notes
     way, rounds = frozenset([each.code for each in machine.calls]), tally.progress.rounds
     if rounds and rounds[-1].site.code is site and rounds[-1].tools == tally.progress.tools:
@@ -69,7 +69,7 @@ def fields_of(machine: Machine, arguments: Arguments, depth: int = DEEPEST_REQUE
     waiting = [(each, 0) for each in arguments]
     for holder, level in waiting:
         holder = machine.paths.settled(holder)
-        if type(holder) is Choice:
+        if type(holder) is Alternatives:
             waiting += (holder.then, level), (holder.otherwise, level)
         elif type(holder) is Unknown:
             waiting += [(each, level) for each in holder.holds]
@@ -89,14 +89,14 @@ def messages_in(machine: Machine, arguments: Arguments) -> Value:
 
 
 def _is_list(value: Value) -> bool:
-    if type(value) is Choice:
+    if type(value) is Alternatives:
         return _is_list(value.then) or _is_list(value.otherwise)
-    if type(value) is Given:
+    if type(value) is CallerValue:
         return value.role == "messages" or Mark.ITEMS in value.fields
     return type(value) is List or type(value) is Reply
 
 
-def _request(machine: Machine, site: Call, arguments: Arguments) -> Request:
+def _request(machine: Machine, site: CallExpression, arguments: Arguments) -> Request:
     messages = messages_in(machine, arguments)
     for outer in reversed(machine.asking):
         if not _is_list(messages) and _is_list(found := messages_in(machine, outer[1])):
@@ -105,9 +105,9 @@ def _request(machine: Machine, site: Call, arguments: Arguments) -> Request:
     is_session = "session" in machine.words(site.label) or any(not is_nullish(each) for each in ids)
     lists, filled_at, length = [messages], None, 0
     for each in lists:
-        if type(each) is Choice:
+        if type(each) is Alternatives:
             lists += each.then, each.otherwise
-        elif isinstance(each, Object | Unknown) and type(items := each.fields.get(Mark.ITEMS)) is Items:
+        elif isinstance(each, Object | Unknown) and type(items := each.fields.get(Mark.ITEMS)) is ListValue:
             filled_at, length = filled_at or items.filled_at, max(length, len(items.values))
     is_whole = _is_list(messages) and not is_session
     return Request(trace_of(messages, most=400), filled_at, is_whole, length, trace_of(*arguments))
@@ -201,13 +201,13 @@ def chunks_of(reply: Reply) -> Iterator[Reply]:
 
 def unknown_member(machine: Machine, value: Unknown, key: Hashable) -> Value:
     if type(key) is not str:
-        return Given(None, "tool", "tool") if type(key) is Reply and key.part == "name" else Unknown(value.trace)
+        return CallerValue(None, "tool", "tool") if type(key) is Reply and key.part == "name" else Unknown(value.trace)
     words, is_cap = machine.words(key), machine.vocabulary.is_cap(key)
     if value.origin and ("tool-calls" in words or "tool-call" in words or "finish-reason" in words):
         machine.findings.model_calls.add(value.origin.label)
         raise Recognised
     for source in reversed(value.holds):
-        if isinstance(source, Object | Given) and (found := machine.member(source, key, True)) is not UNDEFINED:
+        if isinstance(source, Object | CallerValue) and (found := machine.member(source, key, True)) is not UNDEFINED:
             if is_cap and is_absent(found):
                 break  # The code that made the value may have a default for it.
             return found

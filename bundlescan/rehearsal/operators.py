@@ -4,16 +4,16 @@ import math
 import operator
 from collections.abc import Callable
 
-from bundlescan.ir.script import Binary, Code
+from bundlescan.ir.script import BinaryExpression, Code
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap
-from bundlescan.rehearsal.machine import Function, Machine, Scope
+from bundlescan.rehearsal.machine import FunctionValue, Machine, Scope
 from bundlescan.rehearsal.model import says
 from bundlescan.rehearsal.values import (
+    Alternatives,
     AnyKey,
+    CallerValue,
     Cells,
-    Choice,
-    Given,
     Mark,
     Native,
     Object,
@@ -43,7 +43,7 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "%": math.fmod,
     "**": math.pow,
 }
-_TYPES = {bool: "boolean", float: "number", str: "string", Function: "function", Native: "function"}
+_TYPES = {bool: "boolean", float: "number", str: "string", FunctionValue: "function", Native: "function"}
 _TYPES_BY_ROLE = {"text": "string", "function": "function", "": "", "needed": "", "content": "", "result": ""}
 LONG_TEXT = 200
 """The messages of a rehearsal are shorter than this."""
@@ -54,7 +54,7 @@ LARGE = 4000
 def each_way(machine: Machine, value: Value, work: Callable[[Value], Value]) -> Value:
     """For work that writes nothing."""
     value = machine.paths.settled(value)
-    if type(value) is not Choice:
+    if type(value) is not Alternatives:
         return work(value)
     return machine.paths.choice(
         value.test, each_way(machine, value.then, work), each_way(machine, value.otherwise, work)
@@ -64,30 +64,30 @@ def each_way(machine: Machine, value: Value, work: Callable[[Value], Value]) -> 
 def negated(machine: Machine, value: Value) -> Value:
     if (truth := machine.paths.truth(value)) is not None:
         return not truth
-    if type(value) is Choice and type(value.then) is bool and type(value.otherwise) is bool:
-        return Choice(value.test, not value.then, not value.otherwise)
+    if type(value) is Alternatives and type(value.then) is bool and type(value.otherwise) is bool:
+        return Alternatives(value.test, not value.then, not value.otherwise)
     return machine.paths.choice(value, False, True)
 
 
 def lacks(machine: Machine, value: Value, or_null: bool = True) -> Value:
     """`value == null`, or `value === undefined`."""
-    if type(value) is Choice:
+    if type(value) is Alternatives:
         return each_way(machine, value, lambda each: lacks(machine, each, or_null))
-    if isinstance(value, Unknown) and type(value) is not Given:
+    if isinstance(value, Unknown) and type(value) is not CallerValue:
         # What is not known is taken to be either truthy or nothing at all.
         return False if value.type else negated(machine, value)
     return is_nullish(value) if or_null else is_absent(value)
 
 
 def type_of(machine: Machine, value: Value) -> Value:
-    if type(value) is Choice:
+    if type(value) is Alternatives:
         return each_way(machine, value, lambda each: type_of(machine, each))
     if is_absent(value):
         return "undefined"
     if not isinstance(value, Unknown):
         return _TYPES.get(type(value), "object")
     known = value.type
-    if type(value) is Given:
+    if type(value) is CallerValue:
         known = known or _TYPES_BY_ROLE.get(value.role, "object") or ("object" if value.members else "")
     elif type(value) is Reply and value.truth and value.part not in ("other", "call"):
         known = "string" if value.part in ("name", "reason", "role") or value.part.startswith("kind") else "object"
@@ -97,16 +97,21 @@ def type_of(machine: Machine, value: Value) -> Value:
 
 
 def equal(machine: Machine, left: Value, right: Value, is_loose: bool = False) -> Value:
-    if type(left) is Choice:
+    if type(left) is Alternatives:
         return each_way(machine, left, lambda each: equal(machine, each, right, is_loose))
-    if type(right) is Choice or (isinstance(right, Unknown) and not isinstance(left, Unknown)):
+    if type(right) is Alternatives or (isinstance(right, Unknown) and not isinstance(left, Unknown)):
         return equal(machine, right, left, is_loose)
     if is_nullish(left) or is_nullish(right):
         for option, text in (left, right), (right, left):
-            if type(option) is Given and type(text) is str and option.path[0] and not machine.tally.progress.calls:
+            if (
+                type(option) is CallerValue
+                and type(text) is str
+                and option.path[0]
+                and not machine.tally.progress.calls
+            ):
                 machine.notes.offers.setdefault(option.path, text)
         nothing, other = (right, left) if is_nullish(right) else (left, right)
-        if nothing is None and not is_loose and (type(other) is Given or not isinstance(other, Unknown)):
+        if nothing is None and not is_loose and (type(other) is CallerValue or not isinstance(other, Unknown)):
             return other is None
         return lacks(machine, other, is_loose)
     if isinstance(left, Unknown):
@@ -121,7 +126,7 @@ def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
         if (
             type(one) is Reply
             and one.part == "name"
-            and isinstance(other, Given | AnyKey)
+            and isinstance(other, CallerValue | AnyKey)
             and other.trace & Trace.INPUT
         ):
             return True
@@ -132,9 +137,9 @@ def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
         return False
     if type(left) is Reply and type(right) is str and (known := says(machine, left, right)) is not None:
         return known
-    if type(left) is Given and (left.role, right) in (("result", True), ("needed", True)):
+    if type(left) is CallerValue and (left.role, right) in (("result", True), ("needed", True)):
         return True
-    if type(right) is bool and left.type in ("", "boolean") and type(left) is not Given:
+    if type(right) is bool and left.type in ("", "boolean") and type(left) is not CallerValue:
         return left if right else negated(machine, left)
     if type(right) is float and right == 0 and left.type == "number":
         return negated(machine, left)
@@ -147,7 +152,7 @@ def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
     return left.fields.setdefault((right,), Unknown(left.trace, type="boolean"))
 
 
-def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Value) -> Value:
+def compare(machine: Machine, code: BinaryExpression, scope: Scope, left: Value, right: Value) -> Value:
     sign = code.operator
     if sign in ORDERINGS:
         left, right = _started(machine, left), _started(machine, right)
@@ -168,7 +173,7 @@ def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Va
         if type(result) is bool and float in (type(left), type(right)):
             machine.tally.compared(code, sign, math.nan, math.nan, result)
     is_open = machine.paths.truth(result) is None
-    if not (is_open or Choice in (type(left), type(right))):
+    if not (is_open or Alternatives in (type(left), type(right))):
         return result
     bounds = [each for each in (left, right) if type(each) is float and 1 < each < math.inf]
     involves_cap = trace_of(left, right, most=0) & Trace.CAP or (
@@ -183,7 +188,7 @@ def compare(machine: Machine, code: Binary, scope: Scope, left: Value, right: Va
     return Unknown(trace_of(result, most=0) | mark, type="boolean")
 
 
-def _tokens_are_left(machine: Machine, code: Binary, scope: Scope) -> bool | None:
+def _tokens_are_left(machine: Machine, code: BinaryExpression, scope: Scope) -> bool | None:
     """For a count of tokens and its limit, which short messages never reach: whether the count comes first."""
     text = scope.unit.text[code.span.start : code.span.end].decode(errors="replace")
     left, right = (machine.words(side) for side in text.partition(code.operator)[::2])
@@ -193,24 +198,24 @@ def _tokens_are_left(machine: Machine, code: Binary, scope: Scope) -> bool | Non
 
 def _started(machine: Machine, value: Value) -> Value:
     """A count in an object from the caller starts at 0."""
-    return 0.0 if type(value) is Given and not value.truth and "counter" in machine.words(value.name) else value
+    return 0.0 if type(value) is CallerValue and not value.truth and "counter" in machine.words(value.name) else value
 
 
-def _names_a_cap(machine: Machine, code: Binary, scope: Scope) -> bool:
+def _names_a_cap(machine: Machine, code: BinaryExpression, scope: Scope) -> bool:
     return machine.vocabulary.names_a_cap(scope.unit.text[code.span.start : code.span.end])
 
 
-def _ordered(machine: Machine, code: Binary, scope: Scope, left: Value, right: Value) -> Value:
+def _ordered(machine: Machine, code: BinaryExpression, scope: Scope, left: Value, right: Value) -> Value:
     sign, holds = code.operator, ORDERINGS[code.operator]
 
     def operand(value: Value) -> float | Unknown:
         # What the caller's object counts is not known, where a cap that is left out is undefined.
-        is_count = type(value) is Given and not is_cap(machine, value) and _names_a_cap(machine, code, scope)
+        is_count = type(value) is CallerValue and not is_cap(machine, value) and _names_a_cap(machine, code, scope)
         return value if isinstance(value, Unknown) and (is_count or not is_absent(value)) else number_of(value)
 
     def ordered(one: float | Unknown, other: float | Unknown) -> Value:
         if isinstance(one, float) and isinstance(other, float):
-            if type(left) is not Choice and type(right) is not Choice:
+            if type(left) is not Alternatives and type(right) is not Alternatives:
                 machine.tally.compared(code, sign, one, other, holds(one, other))
             return holds(one, other)
         for unknown, bound, decide in (one, other, holds), (other, one, lambda a, b: holds(b, a)):
@@ -246,7 +251,7 @@ def _mixed(machine: Machine, sign: str, left: Value, right: Value) -> Value:
     if sign == "+" and "string" in (type_of(machine, left), type_of(machine, right)):
         return joined(machine, [left, right])
     for each in left, right:
-        if isinstance(each, Cells) and not (type(each) is Given and is_cap(machine, each)):
+        if isinstance(each, Cells) and not (type(each) is CallerValue and is_cap(machine, each)):
             return Unknown(trace_of(left, right, most=4), type="" if sign == "+" else "number")
     try:
         return _ARITHMETIC[sign](number_of(left), number_of(right))
@@ -256,9 +261,9 @@ def _mixed(machine: Machine, sign: str, left: Value, right: Value) -> Value:
 
 def joined(machine: Machine, parts: list[Value]) -> Value:
     """Some values as one text."""
-    if len(parts) == 1 and type(parts[0]) in (Reply, Given) and type_of(machine, parts[0]) == "string":
+    if len(parts) == 1 and type(parts[0]) in (Reply, CallerValue) and type_of(machine, parts[0]) == "string":
         return parts[0]
-    if not any(isinstance(each, Cells | Choice) for each in parts):
+    if not any(isinstance(each, Cells | Alternatives) for each in parts):
         text = "".join(map(text_of, parts))
         if len(text) < 10 * LONG_TEXT:
             return text
@@ -280,13 +285,13 @@ def is_instance(machine: Machine, value: Value, class_: Value) -> Value:
         )
     if type(value) is Unknown and value.name and isinstance(class_, Unknown) and value.name == class_.name:
         return True
-    if type(value) is Unknown or (type(value) is Reply and not isinstance(class_, Function)):
+    if type(value) is Unknown or (type(value) is Reply and not isinstance(class_, FunctionValue)):
         return Unknown(value.trace, type="boolean")
     prototype = machine.member(class_, "prototype") if isinstance(class_, Object) else class_
     while isinstance(value, Object):
         value = value.prototype
         if value is prototype or (
-            isinstance(value, Given) and isinstance(class_, Unknown) and value.name == class_.name
+            isinstance(value, CallerValue) and isinstance(class_, Unknown) and value.name == class_.name
         ):
             return True
     return False
@@ -294,12 +299,12 @@ def is_instance(machine: Machine, value: Value, class_: Value) -> Value:
 
 def has(machine: Machine, holder: Value, key: Value) -> Value:
     """`key in holder`"""
-    if type(key) is Choice:
+    if type(key) is Alternatives:
         return each_way(machine, key, lambda each: has(machine, holder, each))
     if type(key) is AnyKey:
         return holder is key.source or (isinstance(holder, Object) and key.source in holder.items_at(Mark.SOURCES))
     name = key if isinstance(key, Unknown) else text_of(key)
-    if type(holder) is Object and name in holder.fields and type(holder.fields[name]) is not Choice:
+    if type(holder) is Object and name in holder.fields and type(holder.fields[name]) is not Alternatives:
         return True
     found = machine.member(holder, name, True) if isinstance(holder, Cells) else UNDEFINED
     return negated(machine, lacks(machine, found, False))

@@ -1,16 +1,16 @@
 """Calls of code that the package does not hold: the caller's functions, dependencies, and the methods of a reply."""
 
-from bundlescan.ir.script import Call
+from bundlescan.ir.script import CallExpression
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.engines import drive
-from bundlescan.rehearsal.machine import Function, Machine
+from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.model import Recognised, ask, fields_of, messages_in
 from bundlescan.rehearsal.values import (
     Arguments,
-    Given,
-    Items,
+    CallerValue,
     List,
+    ListValue,
     Mark,
     Native,
     Object,
@@ -26,10 +26,12 @@ from bundlescan.rehearsal.values import (
 MOST_INSTANCES = 6
 
 
-def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Arguments, site: Call | None) -> Value:
+def call_outside(
+    machine: Machine, function: Unknown, this: Value, arguments: Arguments, site: CallExpression | None
+) -> Value:
     if type(function) is Reply:
         return _reply_method(machine, function, this, arguments)
-    if type(function) is Given:
+    if type(function) is CallerValue:
         require(machine, function)
         if function.parent and this is function.parent:
             function.parent.called.add(function.name)
@@ -44,17 +46,23 @@ def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Ar
     if words and (driven := drive(machine, words, this, arguments)) is not Mark.MISSING:
         return driven
     if "wraps-in-list" in words and len(arguments) == 1:
-        is_list = type(only := arguments[0]) is List or (type(only) is Given and only.role in ("tools", "messages"))
+        is_list = type(only := arguments[0]) is List or (
+            type(only) is CallerValue and only.role in ("tools", "messages")
+        )
         return only if is_list else List(() if is_nullish(only) else (only,))
-    callbacks = [each for each in arguments if type(each) in (Function, Native)]
-    if callbacks and "defers" not in words and not (type(function) is Given and messages_in(machine, arguments[:1])):
+    callbacks = [each for each in arguments if type(each) in (FunctionValue, Native)]
+    if (
+        callbacks
+        and "defers" not in words
+        and not (type(function) is CallerValue and messages_in(machine, arguments[:1]))
+    ):
         # A tracer, a lock or a retry helper runs the function that it is handed.
         return machine.call(callbacks[0], UNDEFINED, [Unknown(truth=True), Unknown(truth=True)])
     if "stores" in words and isinstance(this, Unknown) and type(this) is not Reply:
         machine.paths.write(this, Mark.STORED, Unknown(_stored_in(this) | trace & Trace.CONTENT))
     elif machine.tally.progress.calls and _runs_a_tool(function, this, roles, trace):
         machine.tally.ran_tool()
-        output = Given(None, "result", "result")
+        output = CallerValue(None, "result", "result")
         output.trace = Trace.FIRST_ROUND << len(machine.tally.progress.rounds) - 1
         return output
     if arguments and type(first := arguments[0]) is Reply and first.part == "answer":
@@ -73,7 +81,7 @@ def call_outside(machine: Machine, function: Unknown, this: Value, arguments: Ar
     return result
 
 
-def _look_for_class(machine: Machine, option: Given, method: str) -> None:
+def _look_for_class(machine: Machine, option: CallerValue, method: str) -> None:
     name = option.parent.name.removesuffix("s") if option.name == "*" and option.parent else option.name
     is_stand_in = (
         "holder" in machine.words(name)
@@ -87,7 +95,9 @@ def _look_for_class(machine: Machine, option: Given, method: str) -> None:
         raise Recognised
 
 
-def _asks_a_model(machine: Machine, site: Call, function: Unknown, roles: set[str], arguments: Arguments) -> bool:
+def _asks_a_model(
+    machine: Machine, site: CallExpression, function: Unknown, roles: set[str], arguments: Arguments
+) -> bool:
     if site.label in machine.findings.model_calls:
         return True
     if "model" in roles:
@@ -102,7 +112,7 @@ def _asks_a_model(machine: Machine, site: Call, function: Unknown, roles: set[st
 def _runs_a_tool(function: Unknown, this: Value, roles: set[str], trace: int) -> bool:
     if "tool" in roles:
         return True
-    if type(function) is not Given:
+    if type(function) is not CallerValue:
         return False
     is_the_tool = function.role in ("tool", "function")
     return is_the_tool or bool(
@@ -113,7 +123,7 @@ def _runs_a_tool(function: Unknown, this: Value, roles: set[str], trace: int) ->
     )
 
 
-def _has_other_role(option: Given | None) -> bool:
+def _has_other_role(option: CallerValue | None) -> bool:
     return option is not None and (option.role in ("tool", "inherited", "model") or _has_other_role(option.parent))
 
 
@@ -124,19 +134,21 @@ def _stored_in(holder: Value) -> int:
 def _result_of(machine: Machine, function: Unknown, this: Value, arguments: Arguments, trace: int) -> Unknown:
     trace |= function.trace | _stored_in(this) | (this.trace if isinstance(this, Unknown) else 0)
     caps = [value for key, value in fields_of(machine, arguments, 1) if machine.vocabulary.is_cap(key)]
-    is_counted = caps or float in map(type, arguments) or (type(function) is Given and is_cap(machine, function))
-    if is_counted or (type(function) is Given and not trace & Trace.ROUNDS):
+    is_counted = caps or float in map(type, arguments) or (type(function) is CallerValue and is_cap(machine, function))
+    if is_counted or (type(function) is CallerValue and not trace & Trace.ROUNDS):
         trace |= Trace.OUTSIDE
     return Unknown(trace & ~Trace.ASKED | Trace.LIMIT * any(not is_nullish(each) for each in caps))
 
 
-def _suspect(machine: Machine, site: Call, function: Unknown, result: Unknown, is_step: bool, given: Arguments) -> None:
+def _suspect(
+    machine: Machine, site: CallExpression, function: Unknown, result: Unknown, is_step: bool, given: Arguments
+) -> None:
     """A call that is sent the messages is a model call if the code then looks for tool calls in its result."""
     if "hook" in machine.words(site.label) or Reply in map(type, given):
         return
-    if is_step or type(function) is Given or messages_in(machine, given) is not None:
+    if is_step or type(function) is CallerValue or messages_in(machine, given) is not None:
         result.origin = site
-        if is_step or (machine.loops and type(function) is Given):
+        if is_step or (machine.loops and type(function) is CallerValue):
             machine.notes.suspects.setdefault(site.label, 1 if is_step else 2)
 
 
@@ -154,8 +166,8 @@ def _reply_method(machine: Machine, method: Reply, this: Value, arguments: Argum
 def made_outside(machine: Machine, class_: Value, arguments: Arguments, this: Object | None) -> Value:
     """An instance of a class from elsewhere has the fields that it was given."""
     if this is not None:
-        sources = [each for each in arguments if type(each) in (Object, Given)][:1]
-        this.fields.setdefault(Mark.SOURCES, Items(tuple(sources)))
+        sources = [each for each in arguments if type(each) in (Object, CallerValue)][:1]
+        this.fields.setdefault(Mark.SOURCES, ListValue(tuple(sources)))
         return this
     made = Unknown(trace_of(*arguments, most=40), True, "object", class_.name if isinstance(class_, Unknown) else "")
     made.holds = arguments

@@ -14,8 +14,8 @@ from bundlescan.rehearsal.tally import Endless, Progress, Tally
 from bundlescan.rehearsal.values import (
     CLOCK,
     MISSING,
+    Alternatives,
     Cells,
-    Choice,
     Table,
     Trace,
     Unknown,
@@ -24,7 +24,7 @@ from bundlescan.rehearsal.values import (
 )
 
 
-class Target:
+class JumpTarget:
     """A place that jumps lead to: the end of a function, of a loop, of one pass or of a labelled block."""
 
     __slots__ = ("calls_before", "waiting")
@@ -35,7 +35,7 @@ class Target:
 
 
 class Jump(NamedTuple):
-    target: Target | None
+    target: JumpTarget | None
     """None for an exception."""
     value: Value = UNDEFINED
 
@@ -118,15 +118,15 @@ class Paths(Heap):
     def split(self, value: Value, work: Callable[[Value], Outcome]) -> Outcome:
         """Does the work for each thing that a value may be."""
         value = self.settled(value)
-        if type(value) is not Choice:
+        if type(value) is not Alternatives:
             return work(value)
         then, otherwise = value.then, value.otherwise
         return self.branch(value.test, lambda: self.split(then, work), lambda: self.split(otherwise, work))
 
-    def target(self) -> Target:
-        return Target(self.tally.progress.calls)
+    def target(self) -> JumpTarget:
+        return JumpTarget(self.tally.progress.calls)
 
-    def reach(self, target: Target, work: Callable[[], Outcome]) -> Outcome:
+    def reach(self, target: JumpTarget, work: Callable[[], Outcome]) -> Outcome:
         """Does the work, and goes on with it and with all the paths that jumped to its end."""
         try:
             outcome = work()
@@ -143,7 +143,7 @@ class Paths(Heap):
         paths, target.waiting = [*target.waiting, Path(self.last, self.tally.progress, outcome, 0)], []
         return self._meet(paths, target.calls_before)
 
-    def detour(self, target: Target, known: int, work: Callable[[], Outcome]) -> None:
+    def detour(self, target: JumpTarget, known: int, work: Callable[[], Outcome]) -> None:
         """Runs a `finally` block on the paths that lately jumped to a target, unless they are already behind."""
         here, progress = self.last, self.tally.progress
         for index in range(known, len(target.waiting)):

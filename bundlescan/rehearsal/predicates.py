@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from bundlescan.ir.script import Binary, Fixed, ForEach, If, Repeat, Span
+from bundlescan.ir.script import BinaryExpression, Fixed, ForEach, If, Repeat, Span
 from bundlescan.modules.module import Unit
-from bundlescan.rehearsal.interpreter import Run
-from bundlescan.rehearsal.values import Place
+from bundlescan.rehearsal.interpreter import Performance
+from bundlescan.rehearsal.values import CodePlace
 from bundlescan.rehearsal.verdicts import loop_of, repeated_rounds, stops_of
 
 
@@ -15,23 +15,23 @@ class Condition(NamedTuple):
     goes_on_if: bool
 
 
-def conditions_of(run: Run) -> tuple[list[Condition], Place]:
+def conditions_of(run: Performance) -> tuple[list[Condition], CodePlace]:
     """The loop's own test, and the test of its cap where that stands elsewhere. With them, where the loop is."""
     found, loop = [], loop_of(run)
     if loop and isinstance(code := loop.code, Repeat | ForEach):
-        place = Place(loop.unit, code.span.start)
+        place = CodePlace(loop.unit, code.span.start)
         if isinstance(code, ForEach) or not (
             code.test is None or isinstance(getattr(code.test, "operand", code.test), Fixed)
         ):
             found.append(Condition(loop.unit, code.span, True))
     else:
         call = (repeated_rounds(run) or run.progress.rounds)[-1].site
-        place = Place(call.unit, getattr(call.code, "offset", 0))
+        place = CodePlace(call.unit, getattr(call.code, "offset", 0))
     for stop in stops_of(run)[:1]:
         test = next((each for each in stop.within if isinstance(each.code, If | Repeat)), None)
         if test and isinstance(test.code, If | Repeat) and not any(each.span is test.code.span for each in found):
             goes_on_if = isinstance(test.code, Repeat) or run.notes.results.get(test.code) is True
             found.append(Condition(test.unit, test.code.span, goes_on_if))
-        elif not found and type(stop.site) is Binary and (unit := run.notes.units.get(stop.site)):
+        elif not found and type(stop.site) is BinaryExpression and (unit := run.notes.units.get(stop.site)):
             found.append(Condition(unit, stop.site.span, not stop.holds))
-    return found, Place(found[0].unit, found[0].span.start) if found else place
+    return found, CodePlace(found[0].unit, found[0].span.start) if found else place

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.machine import Function, Machine
+from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.paths import DEAD_END, Escape, Jump, Outcome, attempt, value_of
-from bundlescan.rehearsal.values import Choice, Items, Mark, Native, Object, Promise, Unknown, Value
+from bundlescan.rehearsal.values import Alternatives, ListValue, Mark, Native, Object, Promise, Unknown, Value
 
 
 def promised(machine: Machine, work: Callable[[], Outcome]) -> Promise:
@@ -43,14 +43,14 @@ def when_settled(machine: Machine, value: Value, callback: Callable[[], object])
         value = value.fields.get(Mark.RESULT)
     assert isinstance(value, Promise)
     again = Native(lambda *_: when_settled(machine, value, callback))
-    machine.paths.write(value, Mark.WAITING, Items((*value.items_at(Mark.WAITING), again)))
+    machine.paths.write(value, Mark.WAITING, ListValue((*value.items_at(Mark.WAITING), again)))
 
 
 def awaited(machine: Machine, value: Value) -> Value:
     paths = machine.paths
-    if type(value) is Choice:
+    if type(value) is Alternatives:
         return value_of(paths.split(value, lambda each: awaited(machine, each))) if _may_wait(value) else value
-    if type(value) is Object and type(machine.member(value, "then")) is Function:
+    if type(value) is Object and type(machine.member(value, "then")) is FunctionValue:
         promise = Promise()
         machine.send(value, "then", *settlers(machine, promise))
         value = promise
@@ -65,7 +65,9 @@ def awaited(machine: Machine, value: Value) -> Value:
 
 
 def _may_wait(value: Value) -> bool:
-    return _may_wait(value.then) or _may_wait(value.otherwise) if type(value) is Choice else type(value) is Promise
+    return (
+        _may_wait(value.then) or _may_wait(value.otherwise) if type(value) is Alternatives else type(value) is Promise
+    )
 
 
 def settlers(machine: Machine, promise: Object) -> tuple[Native, Native]:
@@ -76,14 +78,14 @@ def settlers(machine: Machine, promise: Object) -> tuple[Native, Native]:
 
 
 def schedule(machine: Machine, task: Value) -> None:
-    machine.paths.write(machine.agenda, Mark.QUEUE, Items((*machine.agenda.items_at(Mark.QUEUE), task)))
+    machine.paths.write(machine.agenda, Mark.QUEUE, ListValue((*machine.agenda.items_at(Mark.QUEUE), task)))
 
 
 def next_task(machine: Machine) -> bool:
     tasks = machine.agenda.items_at(Mark.QUEUE)
     if tasks:
         machine.spend(10)
-        machine.paths.write(machine.agenda, Mark.QUEUE, Items(tasks[1:]))
+        machine.paths.write(machine.agenda, Mark.QUEUE, ListValue(tasks[1:]))
         _run(machine, tasks[0])
     return bool(tasks)
 

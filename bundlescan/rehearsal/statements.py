@@ -3,16 +3,28 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from bundlescan.ir.script import Block, Code, Declare, ForEach, If, Labeled, Leave, Repeat, StateMachine, Switch, Try
+from bundlescan.ir.script import (
+    BlockStatement,
+    Code,
+    Declare,
+    ForEach,
+    If,
+    Labeled,
+    Leave,
+    Repeat,
+    StateMachine,
+    Switch,
+    Try,
+)
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.iteration import if_present
-from bundlescan.rehearsal.machine import Frame, Function, Handlers, Label, Machine, Scope
+from bundlescan.rehearsal.machine import Activation, FunctionValue, Handlers, Label, Machine, Scope
 from bundlescan.rehearsal.members import keys_of
 from bundlescan.rehearsal.operators import equal
-from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, Target, attempt
+from bundlescan.rehearsal.paths import DEAD_END, Jump, JumpTarget, Outcome, attempt
 from bundlescan.rehearsal.tally import GivenUp
-from bundlescan.rehearsal.values import Given, List, Site, Unknown, Value
+from bundlescan.rehearsal.values import CallerValue, CodeSite, List, Unknown, Value
 from bundlescan.rehearsal.variables import assign, bind, declare, hoist
 
 HANDLERS = Handlers()
@@ -28,13 +40,13 @@ def _run_all(machine: Machine, steps: Sequence[Code], scope: Scope) -> Outcome:
     return UNDEFINED
 
 
-@HANDLERS.of(Block)
-def _block(machine: Machine, code: Block, scope: Scope) -> Outcome:
+@HANDLERS.of(BlockStatement)
+def _block(machine: Machine, code: BlockStatement, scope: Scope) -> Outcome:
     statements = code.statements
     if statements.declares:
         scope = scope.inner()
         for routine in statements.functions:
-            scope.fields[routine.name] = Function(routine, scope)
+            scope.fields[routine.name] = FunctionValue(routine, scope)
     return _run_all(machine, statements.steps, scope)
 
 
@@ -51,7 +63,7 @@ def _declare(machine: Machine, code: Declare, scope: Scope) -> Outcome:
 
 def _decide(machine: Machine, code: If | Repeat, test: Code, scope: Scope) -> Value:
     tally = machine.tally
-    outer, tally.within = tally.within, (*tally.within, Site(scope.unit, code))
+    outer, tally.within = tally.within, (*tally.within, CodeSite(scope.unit, code))
     try:
         return machine.test(test, scope)
     finally:
@@ -131,7 +143,7 @@ def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
     return Jump(None, value)
 
 
-def _is_misled(machine: Machine, frame: Frame) -> bool:
+def _is_misled(machine: Machine, frame: Activation) -> bool:
     """Whether a helper throws only because a stand-in is none of the kinds of value that it knows."""
     paths, function = machine.paths, frame.function
     if not (frame.is_helper and function and machine.tally.progress.calls) or frame.labels[0].target.waiting:
@@ -150,14 +162,14 @@ def _repeat(machine: Machine, code: Repeat, scope: Scope) -> Outcome:
     if code.start is not None:
         machine.execute(code.start, scope := scope.inner())
     label = Label("break", code.label, machine.paths.target())
-    machine.loops.append(Site(scope.unit, code))
+    machine.loops.append(CodeSite(scope.unit, code))
     try:
         return _within(machine, scope, label, lambda: _passes(machine, code, scope, label.target))
     finally:
         machine.loops.pop()
 
 
-def _passes(machine: Machine, code: Repeat, scope: Scope, end: Target) -> Outcome:
+def _passes(machine: Machine, code: Repeat, scope: Scope, end: JumpTarget) -> Outcome:
     paths, tally = machine.paths, machine.tally
     idle, is_first = 0, True
 
@@ -199,7 +211,7 @@ def _for_each(machine: Machine, code: ForEach, scope: Scope) -> Outcome:
         inner, calls = scope.inner(), tally.progress.calls
         bind(machine, code.target, item, inner, declare if code.declares else assign)
         outcome = _pass(machine, code, inner)
-        if tally.progress.calls > calls and type(source) in (Given, Unknown) and type(outcome) is not Jump:
+        if tally.progress.calls > calls and type(source) in (CallerValue, Unknown) and type(outcome) is not Jump:
             tally.doubts.add("it calls the model for each item of a list")
         return outcome
 
@@ -225,7 +237,7 @@ def _for_each(machine: Machine, code: ForEach, scope: Scope) -> Outcome:
     def walk() -> Outcome:
         if type(source) is not List:
             return machine.each(source, visit)
-        machine.loops.append(Site(scope.unit, code))
+        machine.loops.append(CodeSite(scope.unit, code))
         try:
             return by_index(source)
         finally:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bundlescan.ir.script import Code
-from bundlescan.rehearsal.values import Place, Site
+from bundlescan.rehearsal.values import CodePlace, CodeSite
 
 FEWEST_ROUNDS = 4
 MOST_ROUNDS = 80
@@ -31,16 +31,16 @@ class GivenUp(Exception):
     """The run cannot be followed to its end."""
 
 
-class Event(Struct, eq=False):
+class TallyEvent(Struct, eq=False):
     """A comparison of two numbers, or a sum with its result on the left."""
 
-    earlier: Event | None
+    earlier: TallyEvent | None
     site: Code
     operator: str
     left: float
     right: float
     holds: bool
-    within: tuple[Site, ...]
+    within: tuple[CodeSite, ...]
     """The tests that were being worked out, outermost first."""
 
 
@@ -49,7 +49,7 @@ class Request(Struct):
 
     trace: int
     """Of its list of messages."""
-    filled_at: Place | None
+    filled_at: CodePlace | None
     has_list: bool
     length: int
     other_trace: int
@@ -61,13 +61,13 @@ class Round(Struct, eq=False):
 
     way: frozenset[Code]
     """The calls that were under way."""
-    site: Site
+    site: CodeSite
     via: tuple[str, ...]
     """The named functions that were under way, after the entry point."""
-    loops: tuple[Site, ...]
+    loops: tuple[CodeSite, ...]
     request: Request
     tools: int
-    events: dict[Code, list[Event]]
+    events: dict[Code, list[TallyEvent]]
     is_skip: bool
 
 
@@ -86,7 +86,7 @@ class Progress(NamedTuple):
     tools: int = 0
     length: int = 0
     """The number of events."""
-    event: Event | None = None
+    event: TallyEvent | None = None
     """The last since the last model call."""
     rounds: tuple[Round, ...] = ()
     skip: Skip | None = None
@@ -97,8 +97,8 @@ class Progress(NamedTuple):
     def rank(self) -> tuple[int, int]:
         return self.calls, self.tools
 
-    def events(self) -> dict[Code, list[Event]]:
-        found: dict[Code, list[Event]] = defaultdict(list)
+    def events(self) -> dict[Code, list[TallyEvent]]:
+        found: dict[Code, list[TallyEvent]] = defaultdict(list)
         event = self.event
         while event is not None:
             found[event.site].insert(0, event)
@@ -112,13 +112,13 @@ class Tally:
         self.exits = 0
         """The trace of the tests that may have ended the run sooner."""
         self.doubts: set[str] = set()
-        self.within: tuple[Site, ...] = ()
+        self.within: tuple[CodeSite, ...] = ()
         self.last: Progress | None = None
         """Where a run stood that would never end."""
 
     def compared(self, site: Code, operator: str, left: float, right: float, holds: bool) -> None:
         now = self.progress
-        event = Event(now.event, site, operator, left, right, holds, self.within)
+        event = TallyEvent(now.event, site, operator, left, right, holds, self.within)
         self.progress = Progress(now.calls, now.tools, now.length + 1, event, now.rounds, now.skip, now.bypassed)
 
     def summed(self, site: Code, value: float) -> float:
@@ -135,7 +135,7 @@ class Tally:
         self.progress = self.progress._replace(tools=self.progress.tools + 1)
 
     def called_model(
-        self, way: frozenset[Code], site: Site, via: tuple[str, ...], loops: tuple[Site, ...], request: Request
+        self, way: frozenset[Code], site: CodeSite, via: tuple[str, ...], loops: tuple[CodeSite, ...], request: Request
     ) -> None:
         now, skip = self.progress, self.progress.skip
         since_skip = len(now.rounds) + 1 - skip.first if skip else math.inf
@@ -163,8 +163,8 @@ class Tally:
                 self._skip(pairs, period, int(left) - 4)
                 return
 
-    def _skip(self, pairs: dict[Code, list[tuple[Event, Event]]], period: int, periods: int) -> None:
-        def later(old: Event, new: Event, count: int) -> tuple[float, float]:
+    def _skip(self, pairs: dict[Code, list[tuple[TallyEvent, TallyEvent]]], period: int, periods: int) -> None:
+        def later(old: TallyEvent, new: TallyEvent, count: int) -> tuple[float, float]:
             return new.left + _step(old.left, new.left) * count, new.right + _step(old.right, new.right) * count
 
         values, expected = {}, {}
@@ -187,9 +187,11 @@ class Tally:
         return kept._replace(bypassed=(*kept.bypassed, kept.rounds[shared:]))
 
 
-def _paired(before: tuple[Round, ...], after: tuple[Round, ...]) -> dict[Code, list[tuple[Event, Event]]] | None:
+def _paired(
+    before: tuple[Round, ...], after: tuple[Round, ...]
+) -> dict[Code, list[tuple[TallyEvent, TallyEvent]]] | None:
     """The events of two periods that go alike, but for sites that run more often as the messages grow."""
-    pairs: dict[Code, list[tuple[Event, Event]]] = defaultdict(list)
+    pairs: dict[Code, list[tuple[TallyEvent, TallyEvent]]] = defaultdict(list)
     uneven = set[Hashable]()
     for old, new in zip(before, after, strict=True):
         if (old.site, old.is_skip) != (new.site, new.is_skip) or old.events.keys() != new.events.keys():
@@ -206,7 +208,7 @@ def _step(old: float, new: float) -> float:
     return new - old if math.isfinite(old) and math.isfinite(new) else 0.0
 
 
-def _periods_left(old: Event, new: Event) -> float:
+def _periods_left(old: TallyEvent, new: TallyEvent) -> float:
     """Until a comparison gives another result."""
     gap, step = new.left - new.right, _step(old.left, new.left) - _step(old.right, new.right)
     if new.operator == SUM or not step or not math.isfinite(gap):

@@ -9,9 +9,9 @@ from bundlescan.ir.script import Code
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import UNKNOWN_LOOP, CallCount, Loop, MaxCalls
 from bundlescan.rehearsal.caller import is_cap
-from bundlescan.rehearsal.interpreter import Interpreter, Run
-from bundlescan.rehearsal.machine import Function, Setting
-from bundlescan.rehearsal.values import Given, Native, Trace, Value
+from bundlescan.rehearsal.interpreter import Performance, Performer
+from bundlescan.rehearsal.machine import FunctionValue, TrialSetting
+from bundlescan.rehearsal.values import CallerValue, Native, Trace, Value
 from bundlescan.rehearsal.verdicts import (
     History,
     count_of,
@@ -48,7 +48,7 @@ class Option(NamedTuple):
     path: tuple[str, ...]
     name: str
     """As the caller types it."""
-    maker: Function | None = None
+    maker: FunctionValue | None = None
     """Makes the stop condition that the option takes in place of a number."""
     is_state: bool = False
     """It is a field of an object that the package would have made, so no caller leaves it out."""
@@ -57,7 +57,7 @@ class Option(NamedTuple):
 class Found(NamedTuple):
     option: str | None
     loop: Loop
-    run: Run
+    run: Performance
     """One that goes round, and that the cap ends if there is one."""
     history: History
     stop: Code | None = None
@@ -66,7 +66,7 @@ class Found(NamedTuple):
     """With the cap left out, only a decision of the caller's code could end it."""
 
 
-def loops_in(machine: Interpreter, hints: Hints) -> list[Found]:
+def loops_in(machine: Performer, hints: Hints) -> list[Found]:
     """One for each option that caps the calls, or one with no option."""
     unset, model_calls = _started(machine), machine.findings.model_calls
     ranks, known = unset.notes.suspects, set(model_calls)
@@ -90,7 +90,7 @@ def _unless_stopped(found: Found) -> Found:
     return found if found.stop or not found.run.is_endless else found._replace(loop=UNKNOWN_LOOP)
 
 
-def _started(machine: Interpreter) -> Run:
+def _started(machine: Performer) -> Performance:
     """The run with no cap set, once the caller has done what it takes to get as far as a model call."""
     findings, run = machine.findings, _through(machine, None)
     for _ in range(MOST_SUSPECTS):
@@ -104,7 +104,7 @@ def _started(machine: Interpreter) -> Run:
     return run
 
 
-def _through(machine: Interpreter, setting: Setting | None) -> Run:
+def _through(machine: Performer, setting: TrialSetting | None) -> Performance:
     """Plays again where a check that counts nothing ends a loop: real messages would have passed it."""
     for _ in range(MOST_FAILED_CHECKS):
         run = machine.run(setting)
@@ -121,7 +121,7 @@ def _through(machine: Interpreter, setting: Setting | None) -> Run:
     return run
 
 
-def _loops(machine: Interpreter, unset: Run, hints: Hints) -> list[Found]:
+def _loops(machine: Performer, unset: Performance, hints: Hints) -> list[Found]:
     if unset.is_given_up and not repeated_rounds(unset):
         return []
     found: dict[str, Found] = {}
@@ -150,19 +150,19 @@ def _loops(machine: Interpreter, unset: Run, hints: Hints) -> list[Found]:
     ]
 
 
-def _with_holders(machine: Interpreter, unset: Run) -> Iterator[Run]:
+def _with_holders(machine: Performer, unset: Performance) -> Iterator[Performance]:
     """A cap may be looked for only once the object that holds it is given."""
     holders = [each for each in unset.notes.options if not each.truth and "holder" in machine.words(each.name)]
-    return (machine.run(Setting((*each.path, ""), UNDEFINED)) for each in holders[:MOST_SUSPECTS] if each.path[0])
+    return (machine.run(TrialSetting((*each.path, ""), UNDEFINED)) for each in holders[:MOST_SUSPECTS] if each.path[0])
 
 
-def _options(machine: Interpreter, unset: Run) -> tuple[list[Option], list[Option]]:
+def _options(machine: Performer, unset: Performance) -> tuple[list[Option], list[Option]]:
     """Those with the name of a cap, nearest first, and other numbers that may be one."""
     left_out = [each for each in unset.notes.options if not each.truth and each.path[0] and _is_public(each)]
     left_out.sort(key=lambda each: (":" in each.path[0], -int(each.path[0].partition(":")[0]), len(each.path)))
     maker = next(iter(unset.notes.conditions), None)
 
-    def may_cap(option: Given) -> bool:
+    def may_cap(option: CallerValue) -> bool:
         fallback = unset.notes.fallbacks.get(option.path)
         if fallback is not None and not unset.is_endless and abs(fallback - unset.progress.calls) <= 2:
             return machine.vocabulary.may_be_cap(option.name)
@@ -176,28 +176,30 @@ def _options(machine: Interpreter, unset: Run) -> tuple[list[Option], list[Optio
     )
 
 
-def _is_state(option: Given) -> bool:
+def _is_state(option: CallerValue) -> bool:
     is_in_context = ":" in option.path[0] and "agent" not in option.path[0].lower()
     return is_in_context or option.name.isupper() or bool(option.parent and len(option.parent.called) > 1)
 
 
-def _is_public(option: Given) -> bool:
+def _is_public(option: CallerValue) -> bool:
     return not any(key.startswith(("_", "#", "@@", "*")) for key in option.path)
 
 
-def _name_of(option: Given) -> str:
+def _name_of(option: CallerValue) -> str:
     if option.parent:
         return ".".join(option.path[2:])
     return option.name if len(option.name) > 2 and not option.name.startswith("_") else f"arg{int(option.path[1]) + 1}"
 
 
-def _capped_by(machine: Interpreter, option: Option, unset: Run, hints: Hints, others: Iterable[Found]) -> Found | None:
+def _capped_by(
+    machine: Performer, option: Option, unset: Performance, hints: Hints, others: Iterable[Found]
+) -> Found | None:
     @cache
-    def run(cap: float | None) -> Run:
+    def run(cap: float | None) -> Performance:
         value: Value = cap if cap is None or option.maker is None else machine.made_by(option.maker, cap)
-        return _through(machine, Setting(option.path, value))
+        return _through(machine, TrialSetting(option.path, value))
 
-    def differs(one: Run) -> bool:
+    def differs(one: Performance) -> bool:
         return one.is_endless != unset.is_endless or (not one.is_endless and one.progress.calls != unset.progress.calls)
 
     if unset.progress.calls < 2 and all(run(cap).progress.calls < 2 for cap in PROBES[:2]):
@@ -217,7 +219,7 @@ def _capped_by(machine: Interpreter, option: Option, unset: Run, hints: Hints, o
     if count_of(probe) != "unknown":
         default = _trusted(unset, probe)
         if default == "unknown" and len(option.path) > 2:  # It may take the objects around the cap.
-            default = _trusted(machine.run(Setting(option.path, UNDEFINED)), probe) or "unknown"
+            default = _trusted(machine.run(TrialSetting(option.path, UNDEFINED)), probe) or "unknown"
         calls = [default, *(_trusted(run(cap), probe) for cap in (0.0, None, 1.0))]
         if default == "unknown" and option.name in hints.defaults:  # A schema gives the default.
             calls[0], calls[2] = _trusted(run(hints.defaults[option.name]), probe), "unknown"
@@ -234,13 +236,15 @@ def _capped_by(machine: Interpreter, option: Option, unset: Run, hints: Hints, o
     return Found(option.name, loop, probe, history, stops[0].site)
 
 
-def _is_telling(run: Run) -> bool:
+def _is_telling(run: Performance) -> bool:
     if not repeated_rounds(run):
         return False
     return (not run.is_endless and len(repeated_rounds(run)) > 2 and bool(stops_of(run))) or bool(run.doubts)
 
 
-def _hidden_cap(machine: Interpreter, option: Option, unset: Run, run: Callable[[float | None], Run]) -> Found | None:
+def _hidden_cap(
+    machine: Performer, option: Option, unset: Performance, run: Callable[[float | None], Performance]
+) -> Found | None:
     """For a cap that no probe was seen to reach. The loop may still be known to have none while it is left out."""
     cap = next((cap for cap in PROBES if run(cap).is_endless), None)
     if cap is None or not machine.vocabulary.is_cap(option.name) or not is_agent_loop(probe := run(cap), True):
@@ -259,7 +263,7 @@ def _hidden_cap(machine: Interpreter, option: Option, unset: Run, run: Callable[
     return Found(option.name, Loop(calls), probe, history_of(probe))
 
 
-def _trusted(run: Run, probe: Run) -> CallCount:
+def _trusted(run: Performance, probe: Performance) -> CallCount:
     """A run must end as the probe does, or else before it goes round at all."""
     if run.is_endless or (run.is_refused and run.notes.setting):
         return count_of(run)
@@ -270,7 +274,7 @@ def _trusted(run: Run, probe: Run) -> CallCount:
     return count_of(run) if is_stopped or is_cut_short else "unknown"
 
 
-def _takes_a_test(machine: Interpreter, option: Option) -> bool:
+def _takes_a_test(machine: Performer, option: Option) -> bool:
     asked = count(1)
-    run = machine.run(Setting(option.path, Native(lambda *_: next(asked) >= PROBES[0])))
+    run = machine.run(TrialSetting(option.path, Native(lambda *_: next(asked) >= PROBES[0])))
     return not run.is_endless and bool(repeated_rounds(run)) and next(asked) > PROBES[0]

@@ -8,7 +8,7 @@ from enum import Enum
 from itertools import count
 from typing import Final, NamedTuple
 
-from bundlescan.ir.script import Call, Code
+from bundlescan.ir.script import CallExpression, Code
 from bundlescan.ir.terms import UNDEFINED, Constant
 from bundlescan.modules.module import Unit
 
@@ -53,19 +53,19 @@ class Mark(Enum):
 
 
 MISSING: Final = Mark.MISSING
-type Value = Constant | Mark | Cells | Choice | Items
+type Value = Constant | Mark | Cells | Alternatives | ListValue
 type Arguments = Sequence[Value]
 type Behaviour = Callable[[Value, Arguments], Value]
 CLOCK: Final = count()
 """Orders the making of objects and the forking of paths."""
 
 
-class Place(NamedTuple):
+class CodePlace(NamedTuple):
     unit: Unit
     offset: int
 
 
-class Site(NamedTuple):
+class CodeSite(NamedTuple):
     unit: Unit
     code: Code
 
@@ -80,22 +80,22 @@ class Cells:
         self.born = next(CLOCK)
 
 
-class Choice:
+class Alternatives:
     """One of two values, as a test that could not be decided comes out."""
 
     __slots__ = ("otherwise", "size", "test", "then")
 
     def __init__(self, test: Value, then: Value, otherwise: Value) -> None:
         self.test, self.then, self.otherwise = test, then, otherwise
-        self.size: int = 1 + sum([each.size for each in {test, then, otherwise} if type(each) is Choice])
+        self.size: int = 1 + sum([each.size for each in {test, then, otherwise} if type(each) is Alternatives])
 
 
-class Items:
+class ListValue:
     """What a list holds at one time. An item that it may lack is a choice with MISSING."""
 
     __slots__ = ("filled_at", "trace", "values")
 
-    def __init__(self, values: tuple[Value, ...], trace: int = 0, filled_at: Place | None = None) -> None:
+    def __init__(self, values: tuple[Value, ...], trace: int = 0, filled_at: CodePlace | None = None) -> None:
         self.values, self.trace = values, trace
         self.filled_at = filled_at
         """Where something from the model was last put in."""
@@ -109,7 +109,7 @@ class Object(Cells):
 
     def items_at(self, key: Hashable) -> tuple[Value, ...]:
         items = self.fields.get(key)
-        return items.values if type(items) is Items else ()
+        return items.values if type(items) is ListValue else ()
 
 
 def object_of(**fields: Value) -> Object:
@@ -121,14 +121,14 @@ def object_of(**fields: Value) -> Object:
 class List(Object):
     __slots__ = ()
 
-    def __init__(self, values: Sequence[Value] = (), trace: int = 0, filled_at: Place | None = None) -> None:
+    def __init__(self, values: Sequence[Value] = (), trace: int = 0, filled_at: CodePlace | None = None) -> None:
         super().__init__()
-        self.fields[Mark.ITEMS] = Items(tuple(values), trace, filled_at)
+        self.fields[Mark.ITEMS] = ListValue(tuple(values), trace, filled_at)
 
     @property
-    def items(self) -> Items:
+    def items(self) -> ListValue:
         items = self.fields[Mark.ITEMS]
-        assert type(items) is Items
+        assert type(items) is ListValue
         return items
 
 
@@ -170,16 +170,16 @@ class Unknown(Cells):
         self.trace, self.truth, self.type, self.name = trace, truth, type, name
         self.holds: Arguments = ()
         """The objects that it was made from, and whose fields it has."""
-        self.origin: Call | None = None
+        self.origin: CallExpression | None = None
         """The call that gave it, if that may turn out to be a model call."""
 
 
-class Given(Unknown):
+class CallerValue(Unknown):
     """What the caller passes. It is left out unless the run cannot do without it."""
 
     __slots__ = ("_any_key", "called", "members", "parent", "path", "role")
 
-    def __init__(self, parent: Given | None, key: str, role: str, call: tuple[str, ...] = ("",)) -> None:
+    def __init__(self, parent: CallerValue | None, key: str, role: str, call: tuple[str, ...] = ("",)) -> None:
         super().__init__(parent.trace if parent else Trace.INPUT, bool(role), name=key)
         self.parent, self.role = parent, role
         self.path: tuple[str, ...] = (*(parent.path if parent else call), key)
@@ -200,7 +200,7 @@ class AnyKey(Unknown):
 
     __slots__ = ("source",)
 
-    def __init__(self, source: Given | Reply) -> None:
+    def __init__(self, source: CallerValue | Reply) -> None:
         super().__init__(source.trace, True, "string")
         self.source = source
 
@@ -217,7 +217,7 @@ class Reply(Unknown):
 
 
 def is_absent(value: Value) -> bool:
-    return value is UNDEFINED or value is MISSING or (type(value) is Given and not value.truth)
+    return value is UNDEFINED or value is MISSING or (type(value) is CallerValue and not value.truth)
 
 
 def is_nullish(value: Value) -> bool:
@@ -225,7 +225,7 @@ def is_nullish(value: Value) -> bool:
 
 
 def has_gap(item: Value) -> bool:
-    return has_gap(item.then) or has_gap(item.otherwise) if type(item) is Choice else item is MISSING
+    return has_gap(item.then) or has_gap(item.otherwise) if type(item) is Alternatives else item is MISSING
 
 
 def text_of(value: Value) -> str:
@@ -250,18 +250,20 @@ def trace_of(*values: Value, most: int = 120) -> int:
     trace, seen = 0, set[Value]()
     waiting = [(value, -1) for value in values]
     for value, kept in waiting:
-        if type(value) is Choice:
+        if type(value) is Alternatives:
             waiting += (value.test, kept & ~Trace.CONTENT), (value.then, kept), (value.otherwise, kept)
         elif isinstance(value, Unknown):
             trace |= value.trace & kept
             if (stored := value.fields.get(Mark.ITEMS)) is not None and value not in seen:
                 seen.add(value)
                 waiting.append((stored, kept & Trace.CONTENT))
-        elif type(value) is Items:
+        elif type(value) is ListValue:
             trace |= value.trace & kept
             waiting += [(each, kept) for each in dict.fromkeys(value.values)]
         elif isinstance(value, Object) and len(seen) < most and value not in seen:
             seen.add(value)
             inner = kept & (Trace.CONTENT | Trace.ASKED)
-            waiting += [(each, inner) for each in value.fields.values() if isinstance(each, Cells | Choice | Items)]
+            waiting += [
+                (each, inner) for each in value.fields.values() if isinstance(each, Cells | Alternatives | ListValue)
+            ]
     return trace

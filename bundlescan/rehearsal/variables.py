@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Hashable
 
-from bundlescan.ir.script import Code, Defaulted, ListOf, Member, Name, ObjectOf, Spread
+from bundlescan.ir.script import Code, Defaulted, Identifier, ListOf, MemberExpression, ObjectOf, Spread
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.machine import Function, Machine, Scope
+from bundlescan.rehearsal.machine import FunctionValue, Machine, Scope
 from bundlescan.rehearsal.members import copy_into, items_of, key_of, set_member
 from bundlescan.rehearsal.operators import lacks
 from bundlescan.rehearsal.paths import value_of
-from bundlescan.rehearsal.values import CLOCK, MISSING, Choice, Given, List, Object, Value
+from bundlescan.rehearsal.values import CLOCK, MISSING, Alternatives, CallerValue, List, Object, Value
 
 type Binder = Callable[[Machine, Scope, str, Value], None]
 
 
-def read(machine: Machine, name: Name, scope: Scope) -> Value:
+def read(machine: Machine, name: Identifier, scope: Scope) -> Value:
     key = name.name
     while (outer := scope.parent) is not None:
         if (value := scope.fields.get(key, MISSING)) is not MISSING:
-            return machine.paths.settled(value) if type(value) is Choice else value
+            return machine.paths.settled(value) if type(value) is Alternatives else value
         scope = outer
     return machine.binding(scope.unit, key)
 
@@ -47,20 +47,25 @@ def hoist(machine: Machine, scope: Scope, name: str, value: Value) -> None:
 
 
 def bind(machine: Machine, pattern: Code, value: Value, scope: Scope, binder: Binder) -> None:
-    if type(pattern) is Name:
-        if type(value) is Given and value.parent is None and value.name.isdigit():
+    if type(pattern) is Identifier:
+        if type(value) is CallerValue and value.parent is None and value.name.isdigit():
             name_argument(machine, value, pattern.name)
         binder(machine, scope, pattern.name, value)
     elif type(pattern) is Defaulted:
         fallback = pattern.fallback
-        if type(value) is Given and value.parent is None and type(pattern.target) is Name and value.name.isdigit():
+        if (
+            type(value) is CallerValue
+            and value.parent is None
+            and type(pattern.target) is Identifier
+            and value.name.isdigit()
+        ):
             name_argument(machine, value, pattern.target.name, has_default=True)
         given = or_else(machine, value, lacks(machine, value, False), lambda: machine.evaluate(fallback, scope))
         bind(machine, pattern.target, given, scope, binder)
     elif type(pattern) is ObjectOf:
         _bind_fields(machine, pattern, value, scope, binder)
     elif type(pattern) is ListOf:
-        values = items_of(machine, value).values if type(value) is not Given else None
+        values = items_of(machine, value).values if type(value) is not CallerValue else None
         for index, item in enumerate(pattern.items):
             if type(item) is Spread:
                 bind(machine, item.source, List((values or ())[index:]), scope, binder)
@@ -68,7 +73,7 @@ def bind(machine: Machine, pattern: Code, value: Value, scope: Scope, binder: Bi
                 bind(
                     machine, item, machine.member(value if values is None else List(values), str(index)), scope, binder
                 )
-    elif type(pattern) is Member:
+    elif type(pattern) is MemberExpression:
         target = machine.evaluate(pattern.target, scope)
         set_member(machine, target, key_of(machine, machine.evaluate(pattern.key, scope)), value)
 
@@ -85,7 +90,7 @@ def _bind_fields(machine: Machine, pattern: ObjectOf, value: Value, scope: Scope
             bind(machine, entry.value, machine.member(value, taken[-1]), scope, binder)
 
 
-def name_argument(machine: Machine, argument: Given, name: str, has_default: bool = False) -> None:
+def name_argument(machine: Machine, argument: CallerValue, name: str, has_default: bool = False) -> None:
     """An argument of the entry point goes by the name of the first parameter that takes it."""
     is_first = argument.name == "0"
     argument.name, argument.role = name, machine.vocabulary.role_of_option(name)
@@ -97,12 +102,12 @@ def or_else(machine: Machine, value: Value, falls_back: Value, fallback: Callabl
     """An object that stands in for options that were left out still shows which of them the code looks for."""
     before = next(CLOCK)
     result = value_of(machine.paths.branch(falls_back, fallback, lambda: value))
-    if type(value) is Given and type(result) is Object and result.prototype is None:
+    if type(value) is CallerValue and type(result) is Object and result.prototype is None:
         shared, result = result, result if result.born > before else Object()
         for source in shared, value:
             copy_into(machine, result, source)
-    elif type(value) is Given and type(result) is float:
+    elif type(value) is CallerValue and type(result) is float:
         machine.notes.fallbacks[value.path] = result
-    elif type(value) is Given and type(result) is Function and result.made_by:
+    elif type(value) is CallerValue and type(result) is FunctionValue and result.made_by:
         machine.notes.conditions[result.made_by] = None
     return UNDEFINED if result is MISSING else result

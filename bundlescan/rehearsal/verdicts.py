@@ -4,11 +4,11 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from bundlescan.ir.script import Binary, Code, Fixed, ForEach, Member, Repeat
+from bundlescan.ir.script import BinaryExpression, Code, Fixed, ForEach, MemberExpression, Repeat
 from bundlescan.model.facts import CallCount
-from bundlescan.rehearsal.interpreter import Run
-from bundlescan.rehearsal.tally import ROUNDING, SUM, Event, Round
-from bundlescan.rehearsal.values import Place, Site, Trace
+from bundlescan.rehearsal.interpreter import Performance
+from bundlescan.rehearsal.tally import ROUNDING, SUM, Round, TallyEvent
+from bundlescan.rehearsal.values import CodePlace, CodeSite, Trace
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _MAY_LIMIT = Trace.OUTSIDE | Trace.CAP | Trace.LIMIT | Trace.STOP
@@ -17,10 +17,10 @@ _SHORTENED = Trace.WINDOW | Trace.CUT | Trace.TRIMMED
 
 class History(NamedTuple):
     value: str
-    place: Place | None = None
+    place: CodePlace | None = None
 
 
-def count_of(run: Run) -> CallCount:
+def count_of(run: Performance) -> CallCount:
     if run.doubts or run.exits & (_MAY_LIMIT if run.is_endless else Trace.STOP):
         return "unknown"
     if run.is_endless:
@@ -30,7 +30,7 @@ def count_of(run: Run) -> CallCount:
     return "unknown" if has_optional_call else run.progress.calls
 
 
-def repeated_rounds(run: Run) -> list[Round]:
+def repeated_rounds(run: Performance) -> list[Round]:
     """Those of the model call that is made most often, if it is made more than once."""
     rounds = run.progress.rounds
     if len(rounds) < 2:
@@ -45,7 +45,7 @@ def _is_same_call(first: Round, way: frozenset[Code]) -> bool:
     return first.site.code in way and 2 * len(first.way & way) > len(first.way)
 
 
-def is_agent_loop(run: Run, has_cap: bool) -> bool:
+def is_agent_loop(run: Performance, has_cap: bool) -> bool:
     """The model's requests, or its tools' results, lead to its next call. A retry or an optimiser runs no tool."""
     rounds = repeated_rounds(run)
     if not rounds:
@@ -56,14 +56,14 @@ def is_agent_loop(run: Run, has_cap: bool) -> bool:
     return run.notes.is_asked and (is_fed_back or has_cap)
 
 
-def is_chore(vocabulary: Vocabulary, run: Run) -> bool:
+def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
     """Whether the loop only goes through a list, or tries again as often as a count of retries allows."""
     loop = loop_of(run)
     if (
         loop
         and type(loop.code) is Repeat
-        and type(test := loop.code.test) is Binary
-        and type(size := test.right) is Member
+        and type(test := loop.code.test) is BinaryExpression
+        and type(size := test.right) is MemberExpression
     ):
         return type(size.key) is Fixed and size.key.value in ("length", "size")
     if loop and type(loop.code) is ForEach:
@@ -71,17 +71,17 @@ def is_chore(vocabulary: Vocabulary, run: Run) -> bool:
     return any(vocabulary.names_retries(_source_of(run, stop.site)) for stop in stops_of(run))
 
 
-def tests_a_cap(vocabulary: Vocabulary, run: Run) -> bool:
+def tests_a_cap(vocabulary: Vocabulary, run: Performance) -> bool:
     return any(vocabulary.names_a_cap(_source_of(run, site)) for site in run.notes.units)
 
 
-def is_compared(run: Run, cap: float) -> bool:
+def is_compared(run: Performance, cap: float) -> bool:
     stretches = [*(each.events for each in run.progress.rounds[-3:]), run.progress.events()]
     events = (event for each in stretches for events in each.values() for event in events)
     return any(event.operator != SUM and cap in (event.left, event.right) for event in events)
 
 
-def may_change_course(run: Run) -> bool:
+def may_change_course(run: Performance) -> bool:
     """Whether a comparison other than the cap's is moving, such as one of the number of messages with a limit."""
     before, after = (each.events for each in repeated_rounds(run)[-2:])
     pairs = (
@@ -94,15 +94,15 @@ def may_change_course(run: Run) -> bool:
     )
 
 
-def _source_of(run: Run, site: Code) -> bytes:
+def _source_of(run: Performance, site: Code) -> bytes:
     return (
         run.notes.units[site].text[site.span.start : site.span.end]
-        if type(site) is Binary and site in run.notes.units
+        if type(site) is BinaryExpression and site in run.notes.units
         else b""
     )
 
 
-def loop_of(run: Run) -> Site | None:
+def loop_of(run: Performance) -> CodeSite | None:
     """The innermost loop that holds two of the calls. A recursion has none."""
     rounds = repeated_rounds(run)
     pairs = [pair for pair in pairwise(rounds) if pair[1].tools > pair[0].tools] or [*pairwise(rounds)]
@@ -110,14 +110,14 @@ def loop_of(run: Run) -> Site | None:
     return next(reversed(max(shared, key=len, default=[])), None)
 
 
-def stops_of(run: Run) -> list[Event]:
+def stops_of(run: Performance) -> list[TallyEvent]:
     """The comparisons that came out differently once the last repeated call had been made, or just before it."""
     rounds = run.progress.rounds
     if run.is_endless or not (repeated := repeated_rounds(run)):
         return []
     stretches = [*(each.events for each in rounds), run.progress.events()]
-    seen: dict[Code, list[Event]] = {}
-    found: list[Event] = []
+    seen: dict[Code, list[TallyEvent]] = {}
+    found: list[TallyEvent] = []
     for index, events in enumerate(stretches):
         for site, (*_, event) in events.items():
             earlier = seen.setdefault(site, [])
@@ -129,11 +129,11 @@ def stops_of(run: Run) -> list[Event]:
     return found
 
 
-def runs_tools_last(run: Run) -> bool:
+def runs_tools_last(run: Performance) -> bool:
     return not run.is_endless and bool(run.progress.rounds) and run.progress.tools > run.progress.rounds[-1].tools
 
 
-def history_of(run: Run) -> History:
+def history_of(run: Performance) -> History:
     """By the list that the model was sent. Each reply has a bit of its own, and what is made from it has that bit."""
     rounds = run.progress.rounds
     repeated = repeated_rounds(run)

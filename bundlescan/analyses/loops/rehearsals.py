@@ -20,9 +20,9 @@ from bundlescan.analyses.spots import Spot
 from bundlescan.analyses.writing import option_name
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.modules.module import Module
-from bundlescan.rehearsal.bindings import Footprint
+from bundlescan.rehearsal.bindings import CodeUsed
 from bundlescan.rehearsal.casting import Offered
-from bundlescan.rehearsal.interpreter import Interpreter
+from bundlescan.rehearsal.interpreter import Performer
 from bundlescan.rehearsal.trials import Found, Hints, loops_in
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
@@ -40,7 +40,7 @@ class Rehearsed(Struct):
     found: list[Found]
     steps: int
     hints: Hints
-    footprint: Footprint
+    footprint: CodeUsed
 
 
 class Read(Struct):
@@ -106,7 +106,7 @@ class Rehearsals:
             findings.add(*unread, public=False)
 
     def _rehearse(self, module: Module, name: str, hints: Hints, classes: dict[str, Offered]) -> Rehearsed:
-        machine = Interpreter(self._vocabulary, self._summaries, module, name.split("."), classes)
+        machine = Performer(self._vocabulary, self._summaries, module, name.split("."), classes)
         return Rehearsed(loops_in(machine, hints), machine.steps_taken, hints, machine.bindings.footprint)
 
 

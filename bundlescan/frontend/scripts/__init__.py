@@ -4,11 +4,11 @@ from tree_sitter import Node
 
 from bundlescan.frontend.scripts import expressions, functions, statements
 from bundlescan.frontend.scripts.reader import Reader
-from bundlescan.ir.script import Code, Declare, Name
+from bundlescan.ir.script import Code, Declare, Identifier
 
 _READERS = expressions.READERS | functions.READERS | statements.READERS
 
 
 def script_of(node: Node, form: str) -> Code:
     code = Reader(node, _READERS).read(node)
-    return Declare(Name("$default"), code) if form == "default" else code
+    return Declare(Identifier("$default"), code) if form == "default" else code

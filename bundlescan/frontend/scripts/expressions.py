@@ -10,24 +10,24 @@ from bundlescan.frontend.scripts.reader import NOTHING, Reader, Readers
 from bundlescan.ir.script import (
     Assign,
     Await,
-    Binary,
-    Call,
+    BinaryExpression,
+    CallExpression,
     Code,
     Conditional,
     Defaulted,
     Fixed,
+    Identifier,
     ListOf,
     Logical,
-    Member,
-    Name,
+    MemberExpression,
     ObjectOf,
     Property,
     Sequence,
     Spread,
     StateMachine,
     Template,
-    Unary,
-    Unread,
+    UnaryExpression,
+    UnreadCode,
     Yield,
 )
 from bundlescan.ir.terms import UNDEFINED, Constant
@@ -38,12 +38,12 @@ _KEYWORDS: dict[str, Constant] = {"true": True, "false": False, "null": None, "u
 
 @READERS.of("identifier", "this", "super", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 def _name(reader: Reader, node: Node) -> Code:
-    return Name(reader.text_of(node))
+    return Identifier(reader.text_of(node))
 
 
 @READERS.of("import")
 def _import(reader: Reader, node: Node) -> Code:
-    return Name("require")
+    return Identifier("require")
 
 
 @READERS.of(*_KEYWORDS)
@@ -59,7 +59,7 @@ def _key(reader: Reader, node: Node) -> Code:
 @READERS.of("number")
 def _number(reader: Reader, node: Node) -> Code:
     value = number(reader.bytes_of(node))
-    return Fixed(value) if type(value) is float else Unread()
+    return Fixed(value) if type(value) is float else UnreadCode()
 
 
 @READERS.of("string")
@@ -93,11 +93,13 @@ def _sequence(reader: Reader, node: Node) -> Code:
 def _member(reader: Reader, node: Node) -> Code:
     target = reader.read(field(node, Field.object))
     key = reader.read(optional(node, Field.property) or field(node, Field.index))
-    return Member(target, key, _is_optional(node, target))
+    return MemberExpression(target, key, _is_optional(node, target))
 
 
 def _is_optional(node: Node, target: Code) -> bool:
-    return (isinstance(target, Member | Call) and target.is_optional) or node.children[1].type == "optional_chain"
+    return (isinstance(target, MemberExpression | CallExpression) and target.is_optional) or node.children[
+        1
+    ].type == "optional_chain"
 
 
 @READERS.of("call_expression", "new_expression")
@@ -109,9 +111,11 @@ def _call(reader: Reader, node: Node) -> Code:
     if listed is not None and MACHINE.match(reader.source, reader.span(listed).start, reader.span(listed).end):
         return StateMachine()
     arguments = reader.read_parts(listed) if listed else ()
-    if type(callee) is Name and callee.name == "await" and arguments:
+    if type(callee) is Identifier and callee.name == "await" and arguments:
         return arguments[-1]  # The grammar reads `await (0, a.b)(c)` as two calls.
-    call = Call(callee, arguments, _label(callee), reader.span(node).start, _is_optional(node, callee), is_new)
+    call = CallExpression(
+        callee, arguments, _label(callee), reader.span(node).start, _is_optional(node, callee), is_new
+    )
     return Await(call) if reader.source.startswith(b"await", call.offset) and _starts_with_await(node) else call
 
 
@@ -122,13 +126,15 @@ def _starts_with_await(call: Node) -> bool:
 
 
 def _label(callee: Code) -> str:
-    return f"{_last_name(callee.target)}.{_last_name(callee)}" if type(callee) is Member else _last_name(callee)
+    return (
+        f"{_last_name(callee.target)}.{_last_name(callee)}" if type(callee) is MemberExpression else _last_name(callee)
+    )
 
 
 def _last_name(code: Code) -> str:
-    if type(code) is Member and type(code.key) is Fixed:
+    if type(code) is MemberExpression and type(code.key) is Fixed:
         return str(code.key.value)
-    return unnumbered(code.name) if type(code) is Name and code.name != "this" else ""
+    return unnumbered(code.name) if type(code) is Identifier and code.name != "this" else ""
 
 
 @READERS.of("spread_element", "rest_pattern")
@@ -155,7 +161,7 @@ def _object(reader: Reader, node: Node) -> Code:
     for entry in reader.read_parts(node):
         if isinstance(entry, Property | Spread):
             entries.append(entry)
-        elif type(name := entry.target if type(entry) is Defaulted else entry) is Name:
+        elif type(name := entry.target if type(entry) is Defaulted else entry) is Identifier:
             entries.append(Property(Fixed(name.name), entry))
     return ObjectOf(tuple(entries))
 
@@ -173,7 +179,7 @@ def _defaulted(reader: Reader, node: Node) -> Code:
 @READERS.of("unary_expression")
 def _unary(reader: Reader, node: Node) -> Code:
     operator, operand = field(node, Field.operator).type, reader.read(field(node, Field.argument))
-    return NOTHING if operator == "void" and type(operand) is Fixed else Unary(operator, operand)
+    return NOTHING if operator == "void" and type(operand) is Fixed else UnaryExpression(operator, operand)
 
 
 @READERS.of("binary_expression")
@@ -182,7 +188,7 @@ def _binary(reader: Reader, node: Node) -> Code:
     left, right = reader.read(field(node, Field.left)), reader.read(field(node, Field.right))
     if operator in ("&&", "||", "??"):
         return Logical(operator, left, right)
-    return Binary(operator, left, right, reader.span(node))
+    return BinaryExpression(operator, left, right, reader.span(node))
 
 
 @READERS.of("ternary_expression")
@@ -197,15 +203,15 @@ def _modern(test: Code, then: Code, otherwise: Code) -> Code | None:
         subject, is_missing = _compared_with_nothing(test.left) or (None, False)
         if test.operator != ("||" if is_missing else "&&") or not _is_same(subject, test.right):
             return None
-    elif type(test) is Binary and test.operator in ("==", "!="):
+    elif type(test) is BinaryExpression and test.operator in ("==", "!="):
         subject, is_missing = _compared_with_nothing(test) or (None, False)
     else:
         return None
     variable = subject.target if type(subject) is Assign else subject
-    if subject is None or type(variable) is not Name:
+    if subject is None or type(variable) is not Identifier:
         return None
     missing, present = (then, otherwise) if is_missing else (otherwise, then)
-    if type(present) is Name and present.name == variable.name:
+    if type(present) is Identifier and present.name == variable.name:
         return Logical("??", subject, missing)
     is_nothing = type(missing) is Fixed and missing.value is UNDEFINED
     return Sequence((subject, present)) if is_nothing and _make_optional(present, variable.name) else None
@@ -213,7 +219,7 @@ def _modern(test: Code, then: Code, otherwise: Code) -> Code | None:
 
 def _compared_with_nothing(test: Code) -> tuple[Code, bool] | None:
     """What a test compares with null or undefined, and whether it holds when they are equal."""
-    if type(test) is Binary and test.operator in ("==", "===", "!=", "!=="):
+    if type(test) is BinaryExpression and test.operator in ("==", "===", "!=", "!=="):
         for side, other in (test.left, test.right), (test.right, test.left):
             if type(other) is Fixed and (other.value is None or other.value is UNDEFINED):
                 return side, test.operator[0] == "="
@@ -223,13 +229,13 @@ def _compared_with_nothing(test: Code) -> tuple[Code, bool] | None:
 def _is_same(subject: Code | None, test: Code) -> bool:
     variable = subject.target if type(subject) is Assign else subject
     other, _ = _compared_with_nothing(test) or (None, False)
-    return type(variable) is Name and type(other) is Name and variable.name == other.name
+    return type(variable) is Identifier and type(other) is Identifier and variable.name == other.name
 
 
 def _make_optional(chain: Code, variable: str) -> bool:
-    if not isinstance(chain, Member | Call):
-        return type(chain) is Name and chain.name == variable
-    starts_there = _make_optional(chain.target if isinstance(chain, Member) else chain.callee, variable)
+    if not isinstance(chain, MemberExpression | CallExpression):
+        return type(chain) is Identifier and chain.name == variable
+    starts_there = _make_optional(chain.target if isinstance(chain, MemberExpression) else chain.callee, variable)
     chain.is_optional |= starts_there
     return starts_there
 

@@ -7,7 +7,18 @@ from tree_sitter import Node
 
 from bundlescan.frontend.grammar import Field, field, optional, parts
 from bundlescan.frontend.scripts.reader import Reader, Readers
-from bundlescan.ir.script import Block, ClassOf, Code, Declare, Fixed, ListOf, Name, Property, Routine, Signature
+from bundlescan.ir.script import (
+    BlockStatement,
+    ClassOf,
+    Code,
+    Declare,
+    Fixed,
+    Identifier,
+    ListOf,
+    Property,
+    Routine,
+    Signature,
+)
 
 READERS = Readers()
 _HOLDS_STATEMENTS = ("_statement", "_block", "_clause", "_body", "_case", "_default")
@@ -78,7 +89,7 @@ def _class(reader: Reader, node: Node) -> Code:
         is_constructor = type(member) is Property and type(member.key) is Fixed and member.key.value == "constructor"
         if is_constructor and type(member) is Property and type(member.value) is Routine:
             constructor = member.value
-        elif isinstance(member, Property | Block):
+        elif isinstance(member, Property | BlockStatement):
             members.append(member)
     made = ClassOf(name, heritage and reader.read(parts(heritage)[0]), constructor, tuple(members))
-    return Declare(Name(name), made) if node.type == "class_declaration" else made
+    return Declare(Identifier(name), made) if node.type == "class_declaration" else made

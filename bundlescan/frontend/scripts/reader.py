@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from bundlescan.frontend.grammar import kinds, parts
-from bundlescan.ir.script import Code, Fixed, Span, Unread
+from bundlescan.ir.script import Code, Fixed, Span, UnreadCode
 from bundlescan.ir.terms import UNDEFINED
 
 NOTHING = Fixed(UNDEFINED)
@@ -31,7 +31,7 @@ class Reader:
         if node is None:
             return NOTHING
         read = self._readers.get(node.kind_id)
-        return Unread() if read is None else read(self, node)
+        return UnreadCode() if read is None else read(self, node)
 
     def read_if_any(self, node: Node | None) -> Code | None:
         return None if node is None or node.type == "empty_statement" else self.read(node)

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from bundlescan.frontend.grammar import Field, branches, field, optional, parts, unwrapped
 from bundlescan.frontend.scripts.reader import NOTHING, Reader, Readers
 from bundlescan.ir.script import (
-    Block,
+    BlockStatement,
     Case,
     Code,
     Declare,
@@ -45,7 +45,7 @@ def _block(reader: Reader, node: Node) -> Code:
                 steps.append(code)
         return Statements(tuple(steps), tuple(functions), declares)
 
-    return Block(statements)
+    return BlockStatement(statements)
 
 
 @READERS.of("else_clause", "finally_clause")

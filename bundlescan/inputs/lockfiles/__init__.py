@@ -7,12 +7,12 @@ from msgspec import ValidationError
 
 from bundlescan.errors import UsageError
 from bundlescan.inputs.documents import read_json, read_yaml
-from bundlescan.inputs.lockfiles.graph import Edge, Locked, Lockfile, Neighbours
+from bundlescan.inputs.lockfiles.graph import Locked, LockEdge, Lockfile, Neighbours
 lazy from bundlescan.inputs.lockfiles import bun, deno, npm, pnpm, yarn
 
 __all__ = [
     "LOCKFILE_NAMES",
-    "Edge",
+    "LockEdge",
     "Locked",
     "Lockfile",
     "Neighbours",

@@ -22,7 +22,7 @@ type Ranges = dict[str, str]
 """The name that code imports, to what is asked for under it."""
 
 
-class Edge(NamedTuple):
+class LockEdge(NamedTuple):
     """A workspace's folder or a package's key, and the name under which it imports a dependency."""
 
     holder: str
@@ -64,11 +64,11 @@ class Lockfile(Struct):
     """By folder, relative to the lockfile. The root is `.`."""
     packages: dict[str, Locked] = {}
 
-    def direct(self) -> dict[str, list[Edge]]:
+    def direct(self) -> dict[str, list[LockEdge]]:
         """By key, the workspaces that depend on each package."""
         return _holders(self.workspaces)
 
-    def dependents(self) -> dict[str, list[Edge]]:
+    def dependents(self) -> dict[str, list[LockEdge]]:
         return _holders({key: package.dependencies for key, package in self.packages.items()})
 
     def without_loose_edges(self) -> Lockfile:
@@ -79,11 +79,11 @@ class Lockfile(Struct):
         return self
 
 
-def _holders(graph: Mapping[str, Edges]) -> dict[str, list[Edge]]:
+def _holders(graph: Mapping[str, Edges]) -> dict[str, list[LockEdge]]:
     holders = defaultdict(list)
     for holder, edges in graph.items():
         for alias, key in edges.items():
-            holders[key].append(Edge(holder, alias))
+            holders[key].append(LockEdge(holder, alias))
     return holders
 
 

@@ -12,15 +12,15 @@ from bundlescan.rehearsal.operators import each_way, joined
 from bundlescan.rehearsal.paths import value_of
 from bundlescan.rehearsal.values import (
     MISSING,
+    Alternatives,
     Arguments,
+    CallerValue,
     Cells,
-    Choice,
-    Given,
-    Items,
+    CodePlace,
     List,
+    ListValue,
     Mark,
     Object,
-    Place,
     Reply,
     Trace,
     Unknown,
@@ -44,9 +44,9 @@ def grown(machine: Machine, site: Code, values: Sequence[Value]) -> Sequence[Val
     return [*values[:-1], *[Unknown(0, True)] * (length - len(values)), *values[-1:]]
 
 
-def _here(machine: Machine) -> tuple[Code, Place]:
+def _here(machine: Machine) -> tuple[Code, CodePlace]:
     unit, code = machine.calls[-1]
-    return code, Place(unit, getattr(code, "offset", 0))
+    return code, CodePlace(unit, getattr(code, "offset", 0))
 
 
 def _store(machine: Machine, this: Value, values: Sequence[Value], added: Sequence[Value] = (), trace: int = 0) -> None:
@@ -54,7 +54,7 @@ def _store(machine: Machine, this: Value, values: Sequence[Value], added: Sequen
     site, place = _here(machine)
     values = grown(machine, site, values) if added else values
     if isinstance(this, Cells):
-        stored = Items(tuple(values), items.trace | trace, filled_at(place, [items], [*added]))
+        stored = ListValue(tuple(values), items.trace | trace, filled_at(place, [items], [*added]))
         machine.paths.write(this, Mark.ITEMS, stored)
 
 
@@ -78,7 +78,7 @@ def _dropping(values: Sequence[Value]) -> int:
 def _taker(index: int) -> Builtin:
     def take(machine: Machine, this: Value, arguments: Arguments) -> Value:
         values = present(machine, items_of(machine, this))
-        taken = item_at(machine, Items(tuple(values[index:][:1])), 0)
+        taken = item_at(machine, ListValue(tuple(values[index:][:1])), 0)
         _store(machine, this, values[:-1] if index else values[1:], trace=0 if index else _dropping(values[:1]))
         return taken
 
@@ -91,7 +91,7 @@ BUILTINS.update({"list.shift": _taker(0), "list.pop": _taker(-1)})
 def _index(value: Value, default: int, size: int) -> int | None:
     if is_absent(value):
         return default
-    if isinstance(value, Cells | Choice) or math.isnan(number := number_of(value)):
+    if isinstance(value, Cells | Alternatives) or math.isnan(number := number_of(value)):
         return None
     return int(max(-size, min(number, size)))
 
@@ -131,7 +131,7 @@ def is_list(machine: Machine, value: Value) -> Value:
     def answer(each: Value) -> Value:
         if not isinstance(each, Unknown) or Mark.ITEMS in each.fields:
             return isinstance(each, Cells) and Mark.ITEMS in each.fields
-        if type(each) is Given and each.role not in ("needed", "content"):
+        if type(each) is CallerValue and each.role not in ("needed", "content"):
             return bool(each.truth) and each.role in ("tools", "messages")
         if type(each) is Reply and each.part != "other":
             return each.part == "list" or (each.part, each.name) == ("call", "")  # Some keep a list under `toolCall`.
@@ -147,7 +147,7 @@ def _is_array(machine: Machine, this: Value, arguments: Arguments) -> Value:
 
 def _flattened(machine: Machine, parts: Sequence[Value], site: Code | None = None) -> List:
     lists = [
-        items_of(machine, each) if is_list(machine, each) is not False and not has_gap(each) else Items((each,))
+        items_of(machine, each) if is_list(machine, each) is not False and not has_gap(each) else ListValue((each,))
         for each in parts
     ]
     values, trace = [value for items in lists for value in items.values], 0
@@ -176,7 +176,7 @@ def mapped(machine: Machine, source: Value, work: Callable[[Value, float], Value
 
     def one(item: Value, index: int) -> Value:
         item = machine.paths.settled(item)
-        if type(item) is Choice and has_gap(item):
+        if type(item) is Alternatives and has_gap(item):
             then, otherwise = item.then, item.otherwise
             return value_of(machine.paths.branch(item.test, lambda: one(then, index), lambda: one(otherwise, index)))
         return MISSING if item is MISSING else work(item, float(index))
@@ -191,7 +191,7 @@ def mapped(machine: Machine, source: Value, work: Callable[[Value, float], Value
 def _map(machine: Machine, this: Value, arguments: Arguments) -> Value:
     calls, function = machine.tally.progress.calls, argument(arguments, 0)
     result = mapped(machine, this, lambda item, index: machine.call(function, UNDEFINED, (item, index, this)))
-    if machine.tally.progress.calls > calls and type(this) in (Given, Unknown):
+    if machine.tally.progress.calls > calls and type(this) in (CallerValue, Unknown):
         machine.tally.doubts.add("it calls the model for each item of a list")
     return result
 
@@ -269,6 +269,8 @@ def _from(machine: Machine, this: Value, arguments: Arguments) -> Value:
     if type(source) is Object and "length" in source.fields:
         length = source.fields["length"]
         source = _array(
-            machine, this, [length if isinstance(length, Cells | Choice | float) and not is_absent(length) else 0.0]
+            machine,
+            this,
+            [length if isinstance(length, Cells | Alternatives | float) and not is_absent(length) else 0.0],
         )
     return _map(machine, source, arguments[1:]) if arguments[1:] else mapped(machine, source, lambda item, _: item)

@@ -4,7 +4,7 @@ from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.calls import construct
 from bundlescan.rehearsal.iteration import Generator, advance
 from bundlescan.rehearsal.library.lists import mapped
-from bundlescan.rehearsal.machine import Builtins, Function, Machine
+from bundlescan.rehearsal.machine import Builtins, FunctionValue, Machine
 from bundlescan.rehearsal.members import copy_into, items_of, key_of, keys_of, present, set_member
 from bundlescan.rehearsal.operators import each_way, has
 from bundlescan.rehearsal.paths import Outcome, value_of
@@ -105,7 +105,7 @@ def _prototype_of(machine: Machine, this: Value, arguments: Arguments) -> Value:
 @BUILTINS.named("Object", "setPrototypeOf")
 def _set_prototype(machine: Machine, this: Value, arguments: Arguments) -> Value:
     value, prototype = argument(arguments, 0), argument(arguments, 1)
-    if isinstance(value, Object) and isinstance(prototype, Object) and type(value) is not Function:
+    if isinstance(value, Object) and isinstance(prototype, Object) and type(value) is not FunctionValue:
         value.prototype = prototype
     return value
 

@@ -10,10 +10,10 @@ from bundlescan.rehearsal.operators import each_way, joined, negated
 from bundlescan.rehearsal.tally import ROUNDING
 from bundlescan.rehearsal.values import (
     CLOCK,
+    Alternatives,
     Arguments,
+    CallerValue,
     Cells,
-    Choice,
-    Given,
     List,
     Native,
     Object,
@@ -53,7 +53,7 @@ def global_named(machine: Machine, name: str) -> Value:
         elif key.startswith(f"{name}.") and (name[0].isupper() or name in ("process", "performance", "console")):
             holder.fields[key.partition(".")[2]] = machine.native(key)
     if name == "process":
-        holder.fields["env"] = Given(None, "env", "model")
+        holder.fields["env"] = CallerValue(None, "env", "model")
     return holder
 
 
@@ -142,7 +142,7 @@ BUILTINS.update(
 
 def _extreme(pick: Callable[[list[float]], float]) -> Builtin:
     def extreme(machine: Machine, this: Value, arguments: Arguments) -> Value:
-        if not arguments or any(isinstance(each, Cells | Choice) and not is_absent(each) for each in arguments):
+        if not arguments or any(isinstance(each, Cells | Alternatives) and not is_absent(each) for each in arguments):
             return Unknown(trace_of(*arguments, most=0), type="number")
         numbers = [*map(number_of, arguments)]
         if machine.calls:
@@ -168,7 +168,7 @@ def _parse(machine: Machine, this: Value, arguments: Arguments) -> Value:
     if type(text) is Unknown and text.holds:
         return _clone(machine, this, text.holds)
     trace = trace_of(text, most=0)
-    if not trace & Trace.ROUNDS or type(text) is Given:
+    if not trace & Trace.ROUNDS or type(text) is CallerValue:
         return Unknown(trace, True)
     return Reply(trace, "call" if trace & Trace.ASKED else "other")
 

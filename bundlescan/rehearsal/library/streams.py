@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.iteration import Generator, without_gaps
-from bundlescan.rehearsal.machine import Builtins, Function, Machine
+from bundlescan.rehearsal.machine import Builtins, FunctionValue, Machine
 from bundlescan.rehearsal.members import present
 from bundlescan.rehearsal.model import chunks_of
 from bundlescan.rehearsal.paths import Escape, Jump, Outcome
@@ -12,8 +12,8 @@ from bundlescan.rehearsal.promises import next_task, promised, schedule
 from bundlescan.rehearsal.values import (
     MISSING,
     Arguments,
-    Items,
     List,
+    ListValue,
     Mark,
     Native,
     Object,
@@ -38,7 +38,7 @@ class Stream(Object):
 
 
 def _enqueue(machine: Machine, stream: Stream, chunk: Value) -> Value:
-    machine.paths.write(stream, Mark.QUEUE, Items((*stream.items_at(Mark.QUEUE), chunk)))
+    machine.paths.write(stream, Mark.QUEUE, ListValue((*stream.items_at(Mark.QUEUE), chunk)))
     return UNDEFINED
 
 
@@ -56,8 +56,8 @@ def _controller(machine: Machine, stream: Stream) -> Object:
 def _read(machine: Machine, stream: Stream) -> Value:
     """The next chunk, or MISSING at the end."""
     for _ in range(MOST_IDLE_PULLS):
-        if queue := present(machine, Items(stream.items_at(Mark.QUEUE))):
-            machine.paths.write(stream, Mark.QUEUE, Items(tuple(queue[1:])))
+        if queue := present(machine, ListValue(stream.items_at(Mark.QUEUE))):
+            machine.paths.write(stream, Mark.QUEUE, ListValue(tuple(queue[1:])))
             return without_gaps(machine, queue[0])
         if machine.paths.truth(stream.fields.get(Mark.STATE)):
             break
@@ -70,7 +70,7 @@ def _read(machine: Machine, stream: Stream) -> Value:
 
 def _hook(machine: Machine, holder: Value, name: str, *arguments: Value) -> Value:
     function = machine.member(holder, name, True)
-    return machine.awaited(machine.call(function, holder, arguments)) if type(function) is Function else MISSING
+    return machine.awaited(machine.call(function, holder, arguments)) if type(function) is FunctionValue else MISSING
 
 
 def _watched(machine: Machine, stream: Stream) -> Stream:

@@ -6,16 +6,16 @@ from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import item_of
 from bundlescan.rehearsal.iteration import entries_of
 from bundlescan.rehearsal.library.lists import mapped
-from bundlescan.rehearsal.machine import Builtin, Builtins, Function, Machine
+from bundlescan.rehearsal.machine import Builtin, Builtins, FunctionValue, Machine
 from bundlescan.rehearsal.members import items_of, looked_up
 from bundlescan.rehearsal.operators import each_way
 from bundlescan.rehearsal.paths import Outcome, value_of
 from bundlescan.rehearsal.values import (
     MISSING,
+    Alternatives,
     AnyKey,
     Arguments,
-    Choice,
-    Given,
+    CallerValue,
     List,
     Object,
     Table,
@@ -33,7 +33,7 @@ BUILTINS = Builtins()
 def _private_get(machine: Machine, this: Value, arguments: Arguments) -> Value:
     """tsc passes a kind and then the method or getter. esbuild passes a getter alone."""
     holder, table, last = argument(arguments, 0), argument(arguments, 1), argument(arguments[2:][-1:], 0)
-    if type(last) is Function:
+    if type(last) is FunctionValue:
         return last if arguments[2] == "m" else machine.call(last, holder, ())
     return machine.member(last, "value") if type(last) is Object else _table_get(machine, table, [holder])
 
@@ -61,7 +61,7 @@ def _entry(machine: Machine, table: Value, key: Value) -> Value:
     if not isinstance(table, Table):
         return Unknown()
     name: Hashable = machine.paths.settled(key)
-    if type(name) is Choice and name not in table.fields:
+    if type(name) is Alternatives and name not in table.fields:
         name = Unknown(trace_of(name, most=0))
     if name in table.fields or not isinstance(name, Unknown) or table.is_set:
         return table.fields.get(name, MISSING)
@@ -80,7 +80,7 @@ def _table_get(machine: Machine, this: Value, arguments: Arguments) -> Value:
 def _table_has(machine: Machine, this: Value, arguments: Arguments) -> Value:
     key = argument(arguments, 0)
     if type(this) is Table and this.is_set and getattr(key, "part", "") == "name":
-        return any(isinstance(each, Given | AnyKey) for each in this.fields)
+        return any(isinstance(each, CallerValue | AnyKey) for each in this.fields)
     return each_way(machine, _entry(machine, this, key), lambda each: each is not MISSING)
 
 
@@ -124,4 +124,4 @@ def _for_each(machine: Machine, this: Value, arguments: Arguments) -> Value:
 
 @BUILTINS.named("tools", "get", "has")
 def _tool(machine: Machine, this: Value, arguments: Arguments) -> Value:
-    return item_of(machine, this) if type(this) is Given else UNDEFINED
+    return item_of(machine, this) if type(this) is CallerValue else UNDEFINED

@@ -77,7 +77,7 @@ class MatrixRow(Struct):
         return [*every_name(self.fact), self.fact.topic or ""]
 
 
-class Column(Struct):
+class MatrixColumn(Struct):
     """Versions by their index, both ends included."""
 
     first: int
@@ -141,7 +141,7 @@ class Matrix:
             folded += [MatrixRow([row.fact for row in group], first.changes, first.is_stamp)] if enough else group
         return sorted(folded, key=_rank)
 
-    def columns(self, rows: Iterable[MatrixRow], most: int | None = None) -> list[Column]:
+    def columns(self, rows: Iterable[MatrixRow], most: int | None = None) -> list[MatrixColumn]:
         """Neighbouring versions share a column unless one of `rows` changes between them.
 
         Past `most` columns, only the borders stay at which the most rows fail, or else change.
@@ -156,12 +156,12 @@ class Matrix:
         weighty = sorted(borders, key=lambda index: ([-borders[index].count(each) for each in STATUSES], index))
         firsts = sorted({0, *weighty[: None if most is None else most - 1]})
         spans = zip(firsts, [*firsts[1:], len(self.versions)], strict=True)
-        return [Column(first, end - 1, self._unread.issuperset(range(first, end))) for first, end in spans]
+        return [MatrixColumn(first, end - 1, self._unread.issuperset(range(first, end))) for first, end in spans]
 
-    def title_of(self, column: Column) -> str:
+    def title_of(self, column: MatrixColumn) -> str:
         return span(self.versions[column.first], self.versions[column.last])
 
-    def cells(self, rows: Iterable[MatrixRow], columns: list[Column]) -> list[list[Cell]]:
+    def cells(self, rows: Iterable[MatrixRow], columns: list[MatrixColumn]) -> list[list[Cell]]:
         """The cells of each row. One holds the worst change in its first column, and the value at that column's end."""
         firsts = [column.first for column in columns]
         fixed = {0, *(n for n in range(1, len(columns)) if columns[n].unread != columns[n - 1].unread)}
@@ -174,7 +174,7 @@ class Matrix:
             lines.append([self._cell(row, start, end, columns[start], changes[start]) for start, end in spans])
         return lines
 
-    def _cell(self, row: MatrixRow, start: int, end: int, column: Column, changes: list[ShownDrift]) -> Cell:
+    def _cell(self, row: MatrixRow, start: int, end: int, column: MatrixColumn, changes: list[ShownDrift]) -> Cell:
         change = _worst(changes)
         if column.unread:
             return Cell(start, end, [Fragment("not read")], unread=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from bundlescan.report.digest.changes import MARKS
-from bundlescan.report.digest.matrix import Cell, Column, Matrix, MatrixRow
+from bundlescan.report.digest.matrix import Cell, Matrix, MatrixColumn, MatrixRow
 from bundlescan.report.marking import fit, plain
 from bundlescan.report.table.changes import STYLES
 from bundlescan.report.table.page import Page, Styled
@@ -136,7 +136,7 @@ class _Grid:
             widths[cell.start] = max(widths[cell.start], min(width_of(printable(plain(cell.value))), longest_value))
         return [width + 2 for width in widths]
 
-    def _ends(self, column: Column) -> list[str]:
+    def _ends(self, column: MatrixColumn) -> list[str]:
         return [printable(self.matrix.versions[i].removeprefix(self.prefix)) for i in (column.first, column.last)]
 
     def draw(self) -> set[str]:
