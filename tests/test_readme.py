@@ -23,6 +23,7 @@ def test_the_sample_is_a_selection_of_the_real_output(real_cache):
 def test_every_link_in_the_manual_leads_to_a_page():
     root = Path(__file__).parent.parent
     pages = [root / "README.md", *(root / "docs").glob("*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text())]
+    prose = {page: re.sub(r"```.*?```", "", page.read_text(), flags=re.S) for page in pages}
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", prose[page])]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

@@ -128,14 +128,15 @@ def test_what_a_minifier_leaves_of_a_test(body, expected):
 @pytest.mark.parametrize(
     "body",
     [
-        "let n = 0; while (n < maxSteps) { await model.doGenerate(); n++; for (const one of all) run(one) }",
-        "let n = 0; { let n = 7; log(n) } while (n < maxSteps) { await model.doGenerate(); n++ }",
-        "for (let n = 0; n < maxSteps; n++) await callModel2();",
-        "for (let n = 0; n < maxSteps && (await model.doGenerate(), !model.done); n++);",
+        "let n = 0; while (n < maxSteps) { await model.doGenerate(messages); n++; for (const one of all) run(one) }",
+        "let n = 0; { let n = 7; log(n) } while (n < maxSteps) { await model.doGenerate(messages); n++ }",
+        "for (let n = 0; n < maxSteps; n++) await callModel2(messages);",
+        "for (let n = 0; n < maxSteps && (await model.doGenerate(messages), !model.done); n++);",
     ],
 )
 def test_a_minified_loop_is_counted(body):
-    assert calls(f"export async function go({{ model, maxSteps = 4 }}) {{ {body} }}")["go.maxSteps"][:2] == (4, 0)
+    code = f"export async function go({{ model, messages, maxSteps = 4 }}) {{ {body} }}"
+    assert calls(code)["go.maxSteps"][:2] == (4, 0)
 
 
 def test_a_computed_default_means_the_same_as_branches_and_as_one_expression():

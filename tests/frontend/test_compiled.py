@@ -59,9 +59,11 @@ def test_a_compiled_private_counter(step):
         var _turn = new WeakMap();
         export class Agent {{
           constructor() {{ __privateAdd(this, _turn, 0) }}
-          async run({{ model, maxTurns = 4 }}) {{
+          async run({{ model, messages, maxTurns = 4 }}) {{
             var _a;
-            while (__privateGet(this, _turn) < maxTurns) {{ {step}; await model.doGenerate({{}}) }}
+            while (__privateGet(this, _turn) < maxTurns) {{
+              {step}; messages.push(await model.doGenerate({{ messages }}))
+            }}
           }}
         }}"""
     assert [each.loop.max_calls.default for each in analyse(code).findings if each.loop] == [4]

@@ -94,6 +94,9 @@ class Pairing:
             self._by_shape()
             self._by_name(self._name_in_partner)
             self._by_callers()
+        if len(self.removed) == len(self.added) == 1:
+            # Even a short name means something when nothing else has changed its name.
+            self._join(match(self.removed, self.added, lambda piece: (piece.top.file.path, piece.path)))
 
     def _join(self, pairs: list[tuple[Piece, Piece]], differ: bool = True) -> None:
         for old, new in pairs:
