@@ -39,9 +39,14 @@ def followed(library: Library, comparisons: Sequence[Comparison]) -> list[Packag
     """The report on each. Which version a range gives can change from run to run, so that alone is worked out anew."""
     reports = library.reports(comparisons)
     asked = {place: [*filter(_in_question, report.drift)] for place, report in enumerate(reports)}
-    # Following a whole range costs as much as scanning it, so each drift's own two releases are tried first.
+    # Following a whole range costs as much as scanning it. That is done only for a failure, and only after a trial
+    # on its own two releases.
     trials = {}
-    ranges = {place: drifts for place, drifts in asked.items() if len(comparisons[place].sources) > 2}
+    ranges = {
+        place: [drift for drift in drifts if drift.level == "fail"]
+        for place, drifts in asked.items()
+        if len(comparisons[place].sources) > 2
+    }
     for place, leads in _leads(library, comparisons, ranges, is_trial=True).items():
         trials[place] = _task(comparisons[place], leads, partial(_founded, library, comparisons[place], leads))
     founded = dict(zip(trials, library.work_out("founded", list[Finding], [*trials.values()]), strict=True))
