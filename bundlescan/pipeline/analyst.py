@@ -11,7 +11,7 @@ from bundlescan.model.release import Release
 from bundlescan.pipeline.jobs import Analysis, Comparing, Failure, Job, Outcome, StepSide
 from bundlescan.pipeline.sources import Package
 from bundlescan.rulebook import Rulebook
-from bundlescan.runtime.memory import is_out_of_memory, rare_collections
+from bundlescan.runtime.memory import is_out_of_memory
 from bundlescan.runtime.stack import on_deep_stack
 
 # A process that only hands out jobs is spared the engine.
@@ -40,8 +40,7 @@ class Analyst:
 
     def __call__(self, job: Job) -> Outcome | None:
         try:
-            with rare_collections():
-                return on_deep_stack(lambda: self._analyse(job) if isinstance(job, Analysis) else self._compare(job))
+            return on_deep_stack(lambda: self._analyse(job) if isinstance(job, Analysis) else self._compare(job))
         except UsageError:
             raise
         except Exception as error:

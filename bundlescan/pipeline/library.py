@@ -20,6 +20,7 @@ from bundlescan.pipeline.jobs import Failure, Outcome
 from bundlescan.pipeline.settings import Pin, Settings
 from bundlescan.pipeline.sources import Source, Step, fetch
 from bundlescan.runtime.cache import Cache, code_digest
+from bundlescan.runtime.memory import rare_collections
 from bundlescan.runtime.threads import in_parallel
 lazy from bundlescan.pipeline.analyst import Analyst
 lazy from bundlescan.pipeline.batch import Batches, default_jobs
@@ -176,7 +177,7 @@ class Library:
 
     def _analyse(self, facts: dict[Source, Outcome | None], steps: list[Step]) -> None:
         done, total = 0, [*facts.values()].count(None)
-        with closing(self._batches.run(facts, steps)) as finished:
+        with rare_collections(), closing(self._batches.run(facts, steps)) as finished:
             for asked, outcome in finished:
                 self._outcomes[asked] = outcome
                 if type(outcome) is bytes and (key := _cache_key(asked)):

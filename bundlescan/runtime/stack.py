@@ -3,38 +3,35 @@
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from contextvars import ContextVar
+
+from bundlescan.runtime.threads import Background
 
 DEEPEST = 60_000
 STACK_BYTES = 64 << 20
 """For the calls that pass through C. Python raises RecursionError at its end. Windows refuses 256 MiB or more."""
 _ONE_AT_A_TIME = threading.Lock()
 """The recursion limit is that of the whole process."""
-
-
-class _DeepThread(threading.Thread):
-    pass
+_IS_DEEP = ContextVar("is_deep", default=False)
 
 
 def on_deep_stack[T](work: Callable[[], T]) -> T:
     """Costs nothing inside another such call."""
-    if isinstance(threading.current_thread(), _DeepThread):
+    if _IS_DEEP.get():
         return work()
-    future: Future[T] = Future()
 
-    def run() -> None:
+    def run() -> T:
+        _IS_DEEP.set(True)
         try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
+            return work()
+        finally:
+            sys.setrecursionlimit(limit)  # Not by the caller: after Ctrl-C, that goes on while this is still deep.
 
     with _ONE_AT_A_TIME:
         limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
         sys.setrecursionlimit(DEEPEST)
         try:
-            _DeepThread(target=run, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for it
+            deep = Background(run)
         finally:
             threading.stack_size(size)
-        future.exception()
-        sys.setrecursionlimit(limit)
-    return future.result()
+        return deep.result()

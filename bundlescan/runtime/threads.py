@@ -1,6 +1,7 @@
 """Threads for waiting on the network. Unlike ThreadPoolExecutor's, a stalled one does not hold up Ctrl-C."""
 
 import threading
+from _thread import start_joinable_thread
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,15 +10,21 @@ CONNECTIONS = 16
 
 
 class Background[R]:
+    """Work in a daemon thread. `threading.Thread.start` would wait for ever for one that has no memory to start in."""
+
     def __init__(self, work: Callable[[], R]) -> None:
-        self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
-        self._thread.start()
+        self._error: BaseException | None = None
+        self._started = threading.Event()
+        self._thread = start_joinable_thread(lambda: self._run(work))
+        while not self._started.wait(0.1):
+            if self._thread.is_done() and not self._started.is_set():
+                raise MemoryError
 
     def _run(self, work: Callable[[], R]) -> None:
         try:
+            self._started.set()
             self._result = work()
-        except Exception as error:
+        except BaseException as error:
             self._error = error
 
     def result(self) -> R:

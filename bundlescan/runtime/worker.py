@@ -49,9 +49,8 @@ class Worker[Question, Answer]:
     def ask(self, question: Question, seconds: float) -> Answer:
         """Raises the BundlescanError that the function raised. After TimeoutError or WorkerDiedError it is stopped."""
         assert self._process.stdout
-        deadline, timer = time.monotonic() + seconds, threading.Timer(seconds, self._process.kill)
-        timer.daemon = True
-        timer.start()
+        deadline, answered = time.monotonic() + seconds, threading.Event()
+        Background(partial(_kill_if_late, self._process, answered, seconds))
         try:
             self._started.result()
             _send(self._process, question)
@@ -63,7 +62,7 @@ class Worker[Question, Answer]:
                 raise TimeoutError from None
             raise WorkerDiedError(f"was killed by signal {-code}" if code < 0 else f"ended with code {code}") from None
         finally:
-            timer.cancel()
+            answered.set()
         answer, self.blocks = reply
         if isinstance(answer, BundlescanError):
             raise answer
@@ -74,6 +73,11 @@ def _send(process: subprocess.Popen[bytes], message: object) -> None:
     assert process.stdin
     pickle.dump(message, process.stdin, pickle.HIGHEST_PROTOCOL)
     process.stdin.flush()
+
+
+def _kill_if_late(process: subprocess.Popen[bytes], answered: threading.Event, seconds: float) -> None:
+    if not answered.wait(seconds):
+        process.kill()
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

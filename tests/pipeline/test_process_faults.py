@@ -124,7 +124,7 @@ def test_a_bomb_under_a_cap_on_memory(registry, cli):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a working cap on memory")
-@pytest.mark.parametrize("megabytes", [110, 160, 220])
+@pytest.mark.parametrize("megabytes", [60, 110, 160, 220])
 def test_low_memory_is_named_as_the_cause(registry, cli, megabytes):
     registry.publish("large", "1.0.0", f"export const table = [{'[1, 2], ' * 400_000}];")
     limit = megabytes << 20

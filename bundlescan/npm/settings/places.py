@@ -14,9 +14,9 @@ lazy from dotenv import dotenv_values
 from bundlescan.errors import UsageError
 from bundlescan.inputs.ci import CiRun
 from bundlescan.inputs.documents import members, read_json, read_yaml
-from bundlescan.inputs.git import Repository
-from bundlescan.inputs.lockfiles.graph import Manifest
 from bundlescan.npm import limits
+lazy from bundlescan.inputs.git import Repository
+lazy from bundlescan.inputs.lockfiles.graph import Manifest
 
 _SIGNS = {
     "npm": ("package-lock.json", "npm-shrinkwrap.json"),

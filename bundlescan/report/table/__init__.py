@@ -1,6 +1,7 @@
 """The report for a terminal: the answer first, and a count of whatever it leaves out."""
 
 from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bundlescan.model.report import Report
@@ -106,26 +107,31 @@ def _draw_package(page: Page, report: Report, package: PackageDigest) -> None:
 
 
 def _fitting_draft(view: View, package: PackageDigest) -> Page:
-    def fits(draft: Page) -> bool:
-        return len(draft.lines) <= _LINES - _FRAME
+    @cache
+    def overview(rows: int) -> list[str]:
+        draw_matrix(page := Page(view), package.matrix, rows)
+        draw_loops(page, package, rows // 2)
+        _draw_hazards(page, package, page.show_all)
+        return page.lines
 
-    if fits(best := _draft_of_range(view, package, _AMPLE)) or view.show_all or len(package.report.versions) == 2:
+    def draft(room: Room) -> Page:
+        _draw_findings(page := Page(view), package, room)
+        _draw_quiet(page, package)
+        if overview(room.rows):
+            page.gap()
+        page.lines += overview(room.rows)
+        return page
+
+    def fits(page: Page) -> bool:
+        return len(page.lines) <= _LINES - _FRAME
+
+    if fits(best := draft(_AMPLE)) or view.show_all or len(package.report.versions) == 2:
         return best
-    room, best = _LEAST, _draft_of_range(view, package, _LEAST)
+    room, best = _LEAST, draft(_LEAST)
     for wish in _WISHES:
-        if fits(draft := _draft_of_range(view, package, wish(room))):
-            room, best = wish(room), draft
+        if fits(wished := draft(wish(room))):
+            room, best = wish(room), wished
     return best
-
-
-def _draft_of_range(view: View, package: PackageDigest, room: Room) -> Page:
-    page = Page(view)
-    _draw_findings(page, package, room)
-    _draw_quiet(page, package)
-    draw_matrix(page, package.matrix, room.rows)
-    draw_loops(page, package, room.rows // 2)
-    _draw_hazards(page, package, page.show_all)
-    return page
 
 
 def _draw_findings(page: Page, package: PackageDigest, room: Room, most_calls: int = 5) -> None:
@@ -159,9 +165,16 @@ def _draw_group(page: Page, heading: str, changes: list[ShownChange], detail: Ve
 
 def _draw_changes(page: Page, changes: list[ShownChange], detail: Verbosity) -> None:
     for change in changes:
-        draw_change(page, change, detail)
+        page.lines += _lines_of(change, detail, page.view)
         if detail >= Verbosity.FULL:
             page.gap()
+
+
+@lru_cache
+def _lines_of(change: ShownChange, detail: Verbosity, view: View) -> list[str]:
+    """The drafts of one report show mostly the same changes."""
+    draw_change(page := Page(view), change, detail)
+    return page.lines
 
 
 def _draw_quiet(page: Page, package: PackageDigest) -> None:
