@@ -41,7 +41,7 @@ class Rulebook:
         self._topic_by_name: dict[str, str | None] = {}
 
     def is_built_in(self, rule: Rule) -> bool:
-        return self.paths[rule.id].is_relative_to(BUILT_IN)
+        return self.paths[rule.id].parts[: len(BUILT_IN.parts)] == BUILT_IN.parts  # far quicker than `is_relative_to`
 
     def means(self, word: EditWord, name: str) -> bool:
         """Whether an edit rule gives this meaning to the name of a call, a key or a variable."""

@@ -46,7 +46,7 @@ def code_digest() -> str:
     """Changes with any edit to bundlescan's source, released or not."""
     digest = xxh3_128()
     for path in sorted(map(str, Path(__file__).parent.parent.rglob("*.py"))):
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             digest.update(file.read())
     return digest.hexdigest()
 
