@@ -140,9 +140,9 @@ class _Audit:
             )
         for hazard, usages in zip(entry.hazards, calls.usages, strict=True):
             roles = {self._project.role_of(usage.file) for usage in usages if usage.relies}
-            hazard.usages, hazard.fails_from = usages, hazard.fails_from or "fail" if fails else None
+            hazard.usages, hazard.fails_from = usages, hazard.fails_from if fails else None
             if not hazard.advisory:
-                hazard.own = reach.by_audit(roles)
+                hazard.reach = reach.by_audit(roles)
                 hazard.next_step = hazard_step(hazard)
         entry.hazards = [hazard for hazard in entry.hazards if hazard.usages]
         entry.unjudged = calls.unjudged

@@ -198,19 +198,10 @@ class BumpReach:
                 way = (
                     Certainty.UNLIKELY if not arrival.is_named else Certainty.SURE if is_called else Certainty.POSSIBLE
                 )
-                option = edit.option or self._option_served_by(edit)
-                if option and way is Certainty.SURE and self._sets_everywhere(option, edit, group):
-                    return [contact.touch(Certainty.UNLIKELY, f"sets {option}")]
+                if edit.option and way is Certainty.SURE and self._sets_everywhere(edit.option, edit, group):
+                    return [contact.touch(Certainty.UNLIKELY, f"sets {edit.option}")]
                 return [contact.touch(way, _leading(contact.use, edit.function, way is Certainty.SURE))]
         return []
-
-    def _option_served_by(self, edit: Edit) -> str | None:
-        """A new `strictDepth: true` in the file where the default `depth` changed is part of that change."""
-        if edit.kind != "constant" or edit.old or not edit.new:
-            return None
-        changed = (drift.new for drift in self._report.drift if drift.new and drift.own.level == "fail")
-        near = (each.option for each in changed if each.option and each.locations[0].file == edit.new.file)
-        return next((option for option in near if option.lower() in edit.new.text.lower()), None)
 
     def _sets_everywhere(self, option: str, edit: Edit, contacts: list[Contact]) -> bool:
         """Whether each use of an entry point that leads to an edit is a call that sets an option."""

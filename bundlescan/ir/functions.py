@@ -155,6 +155,8 @@ class Function(Struct, eq=False):
     """In the order in which they run."""
     given_away: list[Term] = []
     """What it yields, and the setters written in it. No act holds them."""
+    awaited: list[Term] = []
+    """Other terms do not tell a promise from its value."""
     if_caught: dict[Slot, list[Term]] = {}
     """What a variable or the result may be instead when a `try` block throws. Other terms take it to succeed."""
     uses_this: bool = False

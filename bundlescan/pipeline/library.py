@@ -35,10 +35,11 @@ _UNPACKED = 128
 class Comparison(Struct, frozen=True):
     name: str
     sources: tuple[Source, ...]
+    also_fail_on: frozenset[str] = frozenset()
 
     @property
     def title(self) -> str:
-        return self.name
+        return " ".join([self.name, *sorted(self.also_fail_on)])
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -166,7 +167,8 @@ class Library:
                 code[old.shown, new.shown] = msgpack.decode(outcome, type=CodeChanges)
             elif not (self.failure(old) or self.failure(new)):
                 gaps.append(Gap(new.shown, None, f"its code was not compared with {old.shown}: {outcome.reason}"))
-        report = judge(comparison.name, releases, self._rules, fail_on=self.settings.fail_on, code=code)
+        fail_on = self.settings.fail_on | comparison.also_fail_on
+        report = judge(comparison.name, releases, self._rules, fail_on=fail_on, code=code)
         report.gaps += gaps
         return report
 

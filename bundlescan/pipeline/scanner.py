@@ -64,8 +64,8 @@ class Scanner:
         return self._compare_locked([self._narrowed(pair, bump) for pair, bump in zip(pairs, bumps, strict=True)])
 
     def releases(self, pins: Sequence[Pin]) -> list[PackageReport]:
-        """One single-version report for each pin, in order: its facts and hazards."""
-        return self._compare_locked(self._resolve([[pin] for pin in pins]))
+        """One single-version report for each pin, in order: its facts and hazards, as `--fail-on hazard` has them."""
+        return self._compare_locked(self._resolve([[pin] for pin in pins]), frozenset({"hazard"}))
 
     def facts(self, name: str, version: str, integrity: str | None = None) -> ReleaseFacts:
         """Cheap for a release that was scanned before. One that cannot be had holds only a gap."""
@@ -154,8 +154,10 @@ class Scanner:
         partners = [replace(side, locked=()) for side in reversed(pair)]
         return [replace(side, uses=bump.uses, partner=other) for side, other in zip(pair, partners, strict=True)]
 
-    def _compare_locked(self, groups: list[list[Source]]) -> list[PackageReport]:
-        reports = self._compare(groups) if groups else []
+    def _compare_locked(
+        self, groups: list[list[Source]], also_fail_on: frozenset[str] = frozenset()
+    ) -> list[PackageReport]:
+        reports = self._compare(groups, also_fail_on) if groups else []
         for report in reports:
             if report.name in self._library.refused:
                 pattern = f"{report.name.partition('/')[0]}/*" if "/" in report.name else report.name
@@ -163,9 +165,10 @@ class Scanner:
                 report.gaps = [gap if gap.file else replace(gap, reason=gap.reason + fix) for gap in report.gaps]
         return reports
 
-    def _compare(self, groups: list[list[Source]]) -> list[PackageReport]:
+    def _compare(self, groups: list[list[Source]], also_fail_on: frozenset[str] = frozenset()) -> list[PackageReport]:
         comparisons = [
-            Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources)) for sources in groups
+            Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), also_fail_on)
+            for sources in groups
         ]
         reports = followed(self._library, comparisons)
         self._scanned |= {(r.name, *r.versions): each for r, each in zip(reports, comparisons, strict=True)}

@@ -16,8 +16,8 @@ NEW = VerdictRule(
 REFUSED = VerdictRule(
     "hazard-refused",
     "fail",
-    "the last release has the hazard",
-    "With `--fail-on hazard`, every hazard of the last release fails unless it is advisory.",
+    "the release has the hazard",
+    "With `--fail-on hazard` and in `audit`, every hazard of the last release fails unless it is advisory.",
 )
 STANDING = VerdictRule(
     "hazard-standing",

@@ -103,11 +103,11 @@ NO_SOURCE = VerdictRule(
 HAZARD_RELIED_ON = VerdictRule(
     "hazard-relied-on",
     "fail",
-    "a call relies on the hazard",
+    "a call relies on it",
     "`audit` found a call in production code that relies on it.",
 )
 HAZARD_IN_TESTS = VerdictRule(
-    "hazard-in-tests", "review", "only tests rely on the hazard", "`audit` found such calls only in tests or tools."
+    "hazard-in-tests", "review", "only tests rely on it", "`audit` found such calls only in tests or tools."
 )
 HAZARD_AVOIDED = VerdictRule(
     "hazard-avoided", "quiet", "no call is known to rely on the hazard", "`audit` lists each call with the reason."

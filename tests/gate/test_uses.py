@@ -273,3 +273,21 @@ def test_only_the_files_that_can_see_the_package_are_parsed():
     code = codebase(files)
     on_deep_stack(lambda: code.uses("sdk"))
     assert [*code.modules.loaded] == ["client.ts"]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("run(load())", "unknown"),
+        ("const options = load(); run({ ...options })", "unknown"),
+        ("const later = () => load(); run(later())", "unknown"),
+        ("run(Promise.resolve({ limit: 1 }))", "unknown"),
+        ("class A { async load() { return { limit: 1 } } go() { run(this.load()) } }; new A().go()", "unknown"),
+        ("run(await load())", "set"),
+        ("async function go() { const options = load(); run(await options) }", "set"),
+        ("const later = () => load(); run(await later())", "set"),
+        ("const [options] = await Promise.all([load()]); run(options)", "set"),
+    ],
+)
+def test_a_promise_has_its_options_only_when_awaited(code, expected):
+    assert limit("async function load() { return { limit: 1 } }\n" + code) == expected

@@ -10,6 +10,7 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 from bundlescan.analyses.uses.acts import deeds_in
+from bundlescan.analyses.uses.promises import is_left_pending
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice, outcomes
@@ -102,7 +103,8 @@ class CallerFrame(Interpreter):
                 frame.values[term] = UNKNOWN  # in case it needs itself
                 frame.values[term] = first = frame.evaluate(term.term)
                 caught = map(frame.evaluate, frame.function.if_caught.get(term, ()))
-                frame.values[term] = any_of([first, *caught, *self.globals.assigned_to(self.unit, term)])
+                promise = [UNKNOWN] * is_left_pending(frame, term)
+                frame.values[term] = any_of([first, *caught, *promise, *self.globals.assigned_to(self.unit, term)])
             return frame.values[term]
         if type(term) is CallTerm and type(term.callee) is MemberTerm and term.callee.key == "require":
             term = CallTerm(GlobalTerm("require"), term.arguments)  # as in `module.require`

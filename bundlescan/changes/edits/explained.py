@@ -21,7 +21,16 @@ def explains(drift: Drift, function: ChangedFunction, difference: Difference) ->
         return option == difference.name and drift.level != "quiet"
     if option == difference.name.lstrip("_#"):
         return is_same_value or difference.kind in ("option", "default-code") or not (drift.old and drift.new)
+    if _is_flag_of(option, drift, difference):
+        return True
     return is_same_value and (_holds_a_line(drift, difference) or (has_values and _is_telling(difference)))
+
+
+def _is_flag_of(option: str, drift: Drift, difference: Difference) -> bool:
+    """A new `strictDepth: true`, in the file where the default `depth` changed, is part of that change."""
+    is_new_flag = difference.kind == "constant" and (difference.old_value, difference.new_value) == (None, "true")
+    files = {file for _, file, _ in _lines(drift)} & {file for _, file, _ in _changed_lines(difference)}
+    return is_new_flag and drift.level == "fail" and bool(files) and difference.name.lower().endswith(option.lower())
 
 
 def _shows(side: Finding | None, other: Finding | None, value: str | None) -> bool:

@@ -72,6 +72,11 @@ def _content(state: Lowering, node: Node) -> Term:
     return term
 
 
+def _await(state: Lowering, node: Node) -> Term:
+    state.function.awaited.append(term := _content(state, node))
+    return term
+
+
 def _yield(state: Lowering, node: Node) -> Term:
     state.function.given_away.append(value := _content(state, node))
     return value
@@ -159,7 +164,7 @@ HANDLERS: dict[str, Handler] = {
     "meta_property": lambda state, node: IMPORT_META if state.bytes_of(node).startswith(b"import") else UNKNOWN_TERM,
     "template_string": _template,
     "parenthesized_expression": _content,
-    "await_expression": _content,
+    "await_expression": _await,
     "yield_expression": _yield,
     "computed_property_name": _content,
     "member_expression": _member,
