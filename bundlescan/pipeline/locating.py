@@ -1,7 +1,7 @@
 """Names the release that made a change, by bisecting the releases between two scanned ones."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -10,13 +10,18 @@ from bundlescan.changes.changelog import quote, quote_about
 from bundlescan.changes.surface import ReleaseIndex
 from bundlescan.changes.values import agree
 from bundlescan.errors import UnavailableError
+from bundlescan.model.facts import Location
+from bundlescan.model.release import Release
 from bundlescan.model.report import Drift, Edit, PackageReport
 from bundlescan.npm.versions import between, sort_key
+from bundlescan.pipeline.guessing import ChangedPlaces, guess_releases
 from bundlescan.pipeline.library import Comparison, Library
 from bundlescan.pipeline.settings import Pin
-from bundlescan.pipeline.sources import Source
+from bundlescan.pipeline.sources import Source, fetch
+from bundlescan.runtime.threads import in_parallel
 
 _MAX_UNREADABLE = 3
+_FEW_RELEASES = 3
 
 
 class _Bisection(Struct):
@@ -29,6 +34,16 @@ class _Bisection(Struct):
     versions: list[str]
     """Oldest first. The first does not have the change, and the last does."""
     unreadable: set[str] = field(default_factory=set)
+    likely: list[str] = field(default_factory=list)
+    """The releases to try first. They are only guesses, so they change what is analysed and never the answer."""
+
+    @property
+    def places(self) -> ChangedPlaces:
+        if isinstance(self.change, Drift):
+            old, new = (side.sources if side else [] for side in (self.change.old, self.change.new))
+        else:
+            old, new = ([Location(x.file, x.line, x.column)] if x else [] for x in (self.change.old, self.change.new))
+        return ChangedPlaces(old, new) if self.is_upgrade else ChangedPlaces(new, old)
 
     @property
     def is_upgrade(self) -> bool:
@@ -38,6 +53,10 @@ class _Bisection(Struct):
         open_versions = [version for version in self.versions[1:-1] if version not in self.unreadable]
         has_hope = open_versions and len(self.unreadable) < _MAX_UNREADABLE
         if not has_hope:
+            return None
+        if guess := next((version for version in self.likely if version in open_versions), None):
+            return guess
+        if not self.change.fails:
             return None
         # Most changes come with a major release, so the two releases around the last one are tried first.
         majors = [sort_key(version)[0][0] for version in self.versions]
@@ -60,10 +79,15 @@ class _Bisection(Struct):
 
 
 def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]) -> None:
-    """All searches step together, so that each round is one batch. A search that cannot finish names no release."""
+    """All searches step together, so that each round is one batch. A search that cannot finish names no release.
+
+    A change that does not fail gets only the guesses from its text.
+    """
     scanned = [(each, report) for each, report in scanned if not any(source.path for source in each.sources)]
     library.fetch_packuments(comparison.name for comparison, _ in scanned)
-    searches = [search for comparison, report in scanned for search in _searches(library, comparison, report)]
+    groups = [[*_searches(library, comparison, report)] for comparison, report in scanned]
+    in_parallel(partial(_guess, library), [group for group in groups if group])
+    searches = [search for group in groups for search in group]
 
     @cache
     def surface(source: Source) -> ReleaseIndex:
@@ -92,13 +116,35 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
         change.changelog = _quoted(surface(source_of(search, found)).release.changelog, change)
 
 
+def _guess(library: Library, searches: list[_Bisection]) -> None:
+    """For the searches of one bump. If a guess is right, it takes two analyses: that release and the one before."""
+    first, places = searches[0], [search.places for search in searches]
+    versions, ends = first.versions, {side.version: side for side in (first.older, first.newer)}
+
+    def open_release(version: str) -> Release:
+        source = ends.get(version) or library.resolve([Pin(first.newer.name, version)])[0]
+        return fetch(library.registry, source).open()
+
+    if len(versions) <= _FEW_RELEASES:
+        guesses = [[*range(1, len(versions))] for _ in searches]
+    else:
+        label = repr((first.older.key, first.newer.key, versions, places))
+        try:
+            work = partial(guess_releases, places, versions, open_release)
+            guesses = library.remember("guesses", label, list[list[int]], work, lambda: True)
+        except UnavailableError:
+            return
+    for search, found in zip(searches, guesses, strict=True):
+        search.likely = [versions[place - step] for place in found for step in (1, 0)]
+
+
 def _searches(library: Library, comparison: Comparison, report: PackageReport) -> Iterator[_Bisection]:
     try:
         published = library.registry.packument(comparison.name).versions
     except UnavailableError:
         return
     sources = {source.shown: source for source in comparison.sources if source.name == comparison.name}
-    # The drift to review shares most probes with what fails. An edit needs a comparison of its own for each.
+    # An edit needs a comparison of its own for each probe, which only a failure is worth.
     changes: list[Drift | Edit] = [drift for drift in report.drift if drift.level != "quiet"]
     for change in changes + [edit for edit in report.edits if edit.fails]:
         older, newer = sorted((change.from_version, change.to_version), key=sort_key)
