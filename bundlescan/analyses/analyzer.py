@@ -18,7 +18,7 @@ from bundlescan.analyses.spots import Spots
 from bundlescan.analyses.untraced import report_untraced
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.linking import Linker
-from bundlescan.evaluate.values import forget_roots
+from bundlescan.evaluate.recent import forget_recent
 from bundlescan.frontend import is_script
 from bundlescan.frontend.ahead import Ahead
 from bundlescan.frontend.patterns import patterns_of
@@ -115,7 +115,7 @@ class Analyzer:
             return self._last[1]
         is_fresh, facts = self._last is None, self._link(release, declared, focus)
         self._last, self._has_changed = ((declared, focus), facts), False
-        forget_roots()
+        forget_recent()
         if not self._budget.is_strained:
             return facts
         # Which answers were cut short depends on what was known before, so nothing may be.

@@ -153,7 +153,7 @@ class Linker:
             if specifier is None:
                 return self.binding(module, local, reader)
             return self.imported(module, specifier, local, reader, hops)
-        for star in sorted(module.stars, key=lambda star: module.targets.get(star) is None):
+        for star in sorted(module.stars_for(name), key=lambda star: module.targets.get(star) is None):
             if name != "default" and (value := self.imported(module, star, name, reader, hops)) is not UNDEFINED:
                 return value
         return UNDEFINED

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Final
 
 from msgspec import Struct
 
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.primitives import code_units
+from bundlescan.evaluate.recent import recent
 from bundlescan.evaluate.texts import method_result
 from bundlescan.ir.terms import UNDEFINED, Constant
 
@@ -35,15 +36,10 @@ LARGEST = 250
 ENVIRONMENT_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 
 
-@lru_cache(maxsize=1 << 14)
+@recent
 def united(one: Roots, other: Roots) -> Roots:
     """Most values have one of a few sets of roots, which they share."""
     return one if other <= one else other if one <= other else one | other
-
-
-def forget_roots() -> None:
-    """The cache would keep the functions of earlier releases alive."""
-    united.cache_clear()
 
 
 class Symbolic:

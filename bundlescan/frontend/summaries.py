@@ -75,9 +75,6 @@ class Summaries:
     def _piece(self, text: bytes) -> Outline:
         outline = self._earlier_outlines.get(text) or self._outlines.get(text)
         if outline is None:
-            if self._tree_bytes > TREE_BUDGET:
-                self._nodes.clear()
-                self._tree_bytes = 0
             self._tree_bytes += len(text)
             root = self._trees.parse_again(text)
             outline = Outline(errors=[0]) if root.is_error else Outliner(text, self._keep).read(root)
@@ -89,6 +86,8 @@ class Summaries:
             self._nodes[statement.key] = node
         if not statement.writes:
             statement.writes = tuple(self.body(statement, text).writes)
+        if self._tree_bytes > TREE_BUDGET:
+            self._nodes.pop(statement.key, None)
 
     def body(self, statement: Statement, text: bytes) -> Body:
         body = self._bodies.get(statement.key) or self._earlier_bodies.get(statement.key)
@@ -127,4 +126,6 @@ class Summaries:
         self._bodies = {key: body for key, body in self._bodies.items() if key in live}
         self._packed = {key: body for key, body in self._packed.items() if key in live}
         self._scripts = {key: script for key, script in self._scripts.items() if key in live}
+        if self._tree_bytes > TREE_BUDGET // 2:
+            self._nodes, self._tree_bytes = {}, 0
         self._nodes = {key: node for key, node in self._nodes.items() if key in live}

@@ -96,7 +96,7 @@ class Program:
 
         def take(path: str, source: bytes) -> list[str]:
             module = self.modules[path] = earlier.pop(path) if path in earlier else Module(path, self.modules)
-            targets = module.targets
+            targets, module.starred = module.targets, None
             if is_changed := source != module.source:
                 gone, readers = update(module, source, self.summaries)
                 self._forgotten(gone)

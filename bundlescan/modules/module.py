@@ -47,6 +47,8 @@ class Module:
         self.imports: dict[str, tuple[str, str]] = {}
         self.exports: dict[str, tuple[str | None, str]] = {}
         self.stars: list[str] = []
+        self.starred: dict[str, str] | None = None
+        """The `export *` that each name comes through, once somebody has asked."""
         self.errors: list[int] = []
         self.loads: dict[str, Load] = {}
         """What its code loads, by specifier."""
@@ -79,6 +81,20 @@ class Module:
         """None for a dependency, or a file that is missing."""
         return self._others.get(self.targets.get(specifier) or "")
 
+    def stars_for(self, name: str) -> list[str]:
+        """The `export *` statements that a name may come through. A file of a generated SDK has a thousand."""
+        return [known] if (known := self.through_stars().get(name)) else self.stars
+
+    def through_stars(self) -> dict[str, str]:
+        if self.starred is None:
+            found: dict[str, str] = {}
+            self.starred = found  # at once, since they may form a circle
+            for specifier in self.stars:
+                target = self.behind(specifier)
+                for name in (*target.exports, *target.through_stars()) if target else ():
+                    found.setdefault(name, specifier)
+        return self.starred
+
     def home(self, name: str, hops: int = 0) -> Unit | None:
         """The statement that defines an export."""
         specifier, local = self.exports.get(name, (None, name))
@@ -86,7 +102,7 @@ class Module:
             return self.writers[local][0]
         if specifier is None and local in self.imports:
             specifier, local = self.imports[local]
-        targets = map(self.behind, [specifier or "", *self.stars])
+        targets = map(self.behind, [specifier or "", *self.stars_for(name)])
         return next(filter(None, (each.home(local, hops + 1) for each in targets if each and hops < 8)), None)
 
 

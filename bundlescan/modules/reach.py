@@ -98,7 +98,7 @@ class Reachable:
             source, local = module.exports[exported]
             self._note(exported, local)
             yield from self._imported(module, source, local) if source else self._bound(module, local)
-        for specifier in module.stars if name not in module.exports else ():
+        for specifier in module.stars_for(name) if name not in module.exports else ():
             yield from self._imported(module, specifier, name)
 
     def _after_unit(self, unit: Unit) -> Iterator[_Step]:
@@ -143,10 +143,7 @@ def entry_modules(program: Program, focus: Focus) -> list[tuple[str, Module]]:
 
 def export_names(module: Module) -> list[str]:
     """With those that it has through `export *`."""
-    modules = [module]
-    for each in modules:
-        modules += [target for star in each.stars if (target := each.behind(star)) and target not in modules]
-    return [*dict.fromkeys(name for each in modules for name in each.exports if each is module or name != "default")]
+    return [*dict.fromkeys([*module.exports, *(name for name in module.through_stars() if name != "default")])]
 
 
 def _text(unit: Unit) -> bytes:

@@ -155,7 +155,7 @@ class Bindings:
         if name in module.exports:
             specifier, local = module.exports[name]
             return self.read(module, local) if specifier is None else self._imported(module, specifier, local)
-        for target in map(module.behind, module.stars):
+        for target in map(module.behind, module.stars_for(name)):
             if (
                 target
                 and target not in trail

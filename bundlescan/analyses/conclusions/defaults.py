@@ -18,11 +18,13 @@ from bundlescan.analyses.homes import definition_of, home_of
 from bundlescan.analyses.rendering import Rendered, render
 from bundlescan.analyses.tables import rows_of, tabulated
 from bundlescan.analyses.writing import Names, literal, option_name, position_of
+from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
 from bundlescan.evaluate.operators import Unary, is_test
 from bundlescan.evaluate.primitives import as_text
+from bundlescan.evaluate.recent import recent
 from bundlescan.evaluate.settling import MOST_STEPS, Silence, is_absent, is_code
 from bundlescan.evaluate.values import (
     EACH,
@@ -167,11 +169,13 @@ def _settled(site: Site, fallback: Value, is_watched: bool) -> Value:
         return fallback
     # An object of defaults may hold watched options under a name that is not.
     steps = MOST_STEPS if is_watched or fallback.is_object else STEPS_UNWATCHED
-    if fallback is not site.value:
-        return Silence(site.frame.budget, steps=steps).apply(fallback)
-    if site.settled is None or site.settled[0] != steps:
-        site.settled = steps, Silence(site.frame.budget, steps=steps).apply(fallback)
-    return site.settled[1]
+    return _settled_within(fallback, site.frame.budget, steps)
+
+
+@recent
+def _settled_within(fallback: Symbolic, budget: Budget, steps: int) -> Value:
+    """Many callers hand on one fallback unchanged."""
+    return Silence(budget, steps=steps).apply(fallback)
 
 
 def handoffs_of(node: Node) -> tuple[tuple[str, str], ...]:

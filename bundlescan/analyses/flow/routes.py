@@ -293,6 +293,6 @@ class Routes[Cause]:
                 self._binding(module, local, how)
             elif target := module.behind(specifier):
                 self._export(target, local, how)
-        for star in module.stars if name not in module.exports else ():
+        for star in module.stars_for(name) if name not in module.exports else ():
             if target := module.behind(star):
                 self._export(target, name, how)

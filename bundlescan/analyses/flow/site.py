@@ -29,7 +29,5 @@ class Site(Struct, eq=False):
     """The fallback as it is written, where the site is one choice in the code."""
     merge: Value = None
     """The object that holds the fallback, where the site is a merge."""
-    settled: tuple[int, Value] | None = None
-    """Its value after so many steps, for the callers that have no part in it."""
     replaces_falsy: bool | None = None
     """None until somebody asks."""

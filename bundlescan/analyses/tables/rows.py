@@ -10,6 +10,7 @@ from bundlescan.analyses.tables.clauses import Clause
 from bundlescan.analyses.tables.lines import Lines, NoTableError, Tabulator
 from bundlescan.analyses.writing import HOLE, Names, Writer, option_name, shortened
 from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.recent import recent
 from bundlescan.evaluate.values import Value
 from bundlescan.model.facts import OTHERWISE, Row
 
@@ -23,23 +24,29 @@ type Case = tuple[Clause, ...]
 
 def rows_of(value: Value, names: Names, budget: Budget) -> tuple[Row, ...]:
     """Empty unless some option selects a value of its own."""
-    try:
-        lines = Tabulator(budget).lines(value)
-    except NoTableError:
+    if not (selections := _selections(value, budget)):
         return ()
-    if len(lines) == 1:
-        return ()
-    otherwise = _written(_selected(lines, ()), names)
+    otherwise = _written(selections[0][1], names)
     kept: list[tuple[Case, str]] = []
-    cases = sorted(dict.fromkeys(_cases(lines)), key=_generality)
-    for case in reversed(cases):
-        text = _written(_selected(lines, case), names)
+    for case, selected in selections[1:]:
+        text = _written(selected, names)
         wider = next((value for other, value in kept if all(_holds(clause, case) for clause in other)), otherwise)
         if text != wider and (text not in NO_VALUE or case[0].text):
             kept.insert(0, (case, text))
     if all(text in NO_VALUE for _, text in kept):
         return ()
     return (*[_row(case, text) for case, text in kept], Row(OTHERWISE, otherwise))
+
+
+@recent
+def _selections(value: Value, budget: Budget) -> list[tuple[Case, Value]]:
+    """What each case selects, the most general first."""
+    try:
+        lines = Tabulator(budget).lines(value)
+    except NoTableError:
+        return []
+    cases = [(), *sorted(dict.fromkeys(_cases(lines)), key=_generality)[::-1]] if len(lines) > 1 else []
+    return [(case, _selected(lines, case)) for case in cases]
 
 
 def _cases(lines: Lines) -> Iterator[Case]:
