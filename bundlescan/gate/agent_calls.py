@@ -161,8 +161,8 @@ def _as_caps(case: Possibility, value: Argument, is_spelled: bool) -> list[Cap]:
 
 
 def _counted(count: float) -> Cap:
-    if math.isnan(count):
-        return Cap("omitted")
+    if math.isnan(count):  # Like 0 it is falsy, and no count is below it.
+        return Cap("zero", count)
     return Cap("zero" if count == 0 else "one" if count == 1 else "above-one" if count > 1 else "other", count)
 
 
@@ -194,5 +194,7 @@ def _inputs(call: Use, rules: Rulebook) -> int:
 def _describe(name: str, cap: Cap) -> str:
     if cap.setting == "omitted":
         return f"does not set {name}" if name else "runs a loop that has no cap"
+    if cap.number is not None and math.isnan(cap.number):
+        return f"sets {name} to NaN"
     shown = "null" if cap.setting == "null" else "Infinity" if cap.number == math.inf else cap.number
     return f"sets {name}" + ("" if shown is None else f" to {shown:g}" if isinstance(shown, float) else f" to {shown}")

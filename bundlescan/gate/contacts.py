@@ -41,7 +41,7 @@ class Contact(Struct, frozen=True, eq=False):
         usage = (
             Usage(place.file, place.line, way >= Certainty.POSSIBLE, note, is_checked, self.through) if place else None
         )
-        return Touch(way, why if way else f"every call {note}", usage, self.in_production)
+        return Touch(way, why if way else f"every call {note}", usage, self.in_production, not self.through)
 
 
 class Contacts:
@@ -149,7 +149,9 @@ class Contacts:
         for use in inner if outer else ():
             if use.is_export:
                 if use.maker or _hands_on_all(outer):
-                    yield Contact(use.opened(False), None, bool(production), package.name, Certainty.POSSIBLE, keys)
+                    # Only the part of the package that runs can read a member of what it hands on.
+                    read = frozenset(inside.keys_read(outer, frozenset(outer_keys)) | outer_keys)
+                    yield Contact(use.opened(False), None, bool(production), package.name, Certainty.POSSIBLE, read)
             elif use.kind == "load":
                 yield Contact(use, None, bool(production), package.name)
             elif arrival := (

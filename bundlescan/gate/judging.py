@@ -1,6 +1,5 @@
 """Compares the releases of each bump, and leaves of each change what the project can reach."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -27,10 +26,6 @@ lazy from bundlescan.gate.reach import BumpReach
 
 LARGEST_TOOL = 200_000
 """A test library or a tool with more bytes of JavaScript than this is compared only when its changes can fail."""
-_PLATFORM = re.compile(
-    r"[/-](darwin|linux(musl)?|win32|android|\w+bsd|openharmony|sunos|aix)-(x64|ia32|arm|ppc|s390|riscv|loong|mips)"
-)
-"""In the name of a native build. A package has a dozen of them, each tens of megabytes large."""
 type ReportItem = Drift | Edit | Hazard
 
 
@@ -88,7 +83,9 @@ class Judge:
         if "review" in self._scanner.settings.fail_on:
             return True
         if scope == "production":
-            return bool(bump.workspaces or bump.new.dependencies) or not _PLATFORM.search(bump.new.name)
+            return bool(bump.workspaces or bump.new.dependencies) or not self._scanner.rules.means(
+                "native-build", bump.new.name
+            )
         with suppress(UnavailableError):  # The comparison then reports the gap.
             return bool(bump.workspaces) and self._installed.summary(bump.new).size <= LARGEST_TOOL
         return True
@@ -125,13 +122,13 @@ class _Following:
         self._installed, self._scopes = installed, scopes
 
     def answer(self, change: ReportItem) -> _Answer:
-        is_imported = bool(self._project.importers(self._bump.new.name, self._bump.workspaces))
-        is_weighty = _is_weighty(change, self._report) and (is_imported or not reach.is_unproven(change.own))
+        is_weighty = _is_weighty(change, self._report)
         enough = (
             Certainty.UNLIKELY if change.level == "review" else Certainty.POSSIBLE if is_weighty else Certainty.SURE
         )
         touches = self._reach.touches(change, enough)
-        return _Answer(reach.by_touches(touches, is_weighty=is_weighty), usages(touches))
+        verdict = reach.by_touches(touches, is_weighty=is_weighty, is_unproven=reach.is_unproven(change.own))
+        return _Answer(verdict, usages(touches))
 
     @cached_property
     def contacts(self) -> Contacts:

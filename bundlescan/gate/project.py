@@ -25,20 +25,7 @@ from bundlescan.runtime.stack import on_deep_stack
 lazy from bundlescan.analyses.uses.codebase import Codebase, FoundUses
 
 MAX_FILE_BYTES = 20 * 2**20
-_TESTS = re.compile(
-    r"(^|/)(tests?|__\w+__|specs?|evals?|e2e|cypress|playwright|fixtures|mocks|bench(marks?)?|\.storybook)/"
-    r"|[._-](test|spec|e2e|cy|bench|stories|story|eval)\.\w+$|(^|/)(tests?|setup-?tests|test-?setup)\.\w+$",
-    re.IGNORECASE,
-)
-_TOOLS = re.compile(
-    r"(^|/)(\.\w+rc|\w*file|[\w.-]*\b(?:vite|vitest|jest|babel|webpack|rollup|tsup|tsdown|esbuild|eslint|prettier|postcss"
-    r"|tailwind|playwright|cypress|commitlint|lint-staged|knip|drizzle|release)\b[\w.-]*\.(config|setup|workspace))\.[cm]?[jt]s$"
-)
-"""The settings of a development tool."""
-_CHORES = re.compile(r"(^|/)(scripts|tools)/|(^|/)(build|bundle|release|codegen)\.\w+$")
-"""Such a file is a tool when a script of package.json runs it."""
 _DATA_FILE = re.compile(rb"""(?:from|require\(|import\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")
-_PRODUCTION_SCRIPTS = re.compile(r"(pre)?(start|serve)(:prod\w*)?")
 
 
 class Mentions(Struct):
@@ -128,9 +115,29 @@ class Project:
 
     def scripts(self, for_production: bool) -> list[tuple[str, str]]:
         """The name and the command of each script that starts the application, or of each other one."""
-        tables = (_table(self._manifest(folder) or {}, "scripts") for folder in self._workspaces)
-        scripts = [(name, str(command)) for table in tables for name, command in table.items()]
-        return [each for each in scripts if bool(_PRODUCTION_SCRIPTS.fullmatch(each[0])) == for_production]
+        return [script for folder in self._workspaces for script in self._scripts_in(folder, for_production)]
+
+    def _files_run(self, for_production: bool) -> set[str]:
+        """Those whose paths stand in the scripts that start the application, or in the others."""
+        return {
+            posixpath.normpath(posixpath.join(folder, word))
+            for folder in self._workspaces
+            for _, command in self._scripts_in(folder, for_production)
+            for word in re.findall(r"[\w./@-]+", command)
+        }
+
+    def _scripts_in(self, folder: str, for_production: bool) -> list[tuple[str, str]]:
+        scripts = _table(self._manifest(folder) or {}, "scripts").items()
+        return [
+            (name, str(text)) for name, text in scripts if self.scanner.rules.means("start", name) == for_production
+        ]
+
+    def _role(self, file: str, is_run: bool) -> str:
+        """Empty for production code. Its path counts from the lockfile, as a project may lie in a folder of tests."""
+        path, means = posixpath.relpath(file, self._folder), self.scanner.rules.means
+        if means("test", path):
+            return "" if means("route", path) else "tests"
+        return "tools" if means("tool", path) or (is_run and means("chore", path)) else ""
 
     def _files_of(self, index: Mapping[str, Iterable[str]], name: str, edges: Iterable[LockEdge]) -> list[str]:
         held = self._aliases(name, edges).items()
@@ -188,8 +195,8 @@ class Project:
     def _mentions(self) -> Mentions:
         def search() -> Mentions:
             sources, names = self._sources, sorted(self._installed_names)
-            commands = " ".join(command for _, command in self.scripts(for_production=False))
-            roles = {path: _role(posixpath.relpath(path, self._folder), commands) for path in self._files}
+            started, run = (self._files_run(for_production) for for_production in (True, False))
+            roles = {path: "" if path in started else self._role(path, path in run) for path in self._files}
             production = sources.imported_from(path for path, role in roles.items() if not role)
             return Mentions(
                 {name: files for name in names if (files := sources.importers_of_package(name))},
@@ -241,12 +248,6 @@ def projects_in(root: Path, scanner: Scanner, config: Config, report: Report) ->
         lockfile = tree.load(path)
         with scanner_for(tree.top / path, scanner, report, lockfile) as own:
             yield Project(tree, config, own, path, lockfile, within=folder)
-
-
-def _role(path: str, commands: str) -> str:
-    """Empty for production code. The path starts at the lockfile, as a project may lie in a folder of tests."""
-    is_chore = _CHORES.search(path) and re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(path))}", commands)
-    return "tests" if _TESTS.search(path) else "tools" if is_chore or _TOOLS.search(path) else ""
 
 
 def _table(manifest: Mapping[str, object], key: str) -> Mapping[str, object]:

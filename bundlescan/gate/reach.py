@@ -75,7 +75,11 @@ class BumpReach:
     def _of_drift(self, drift: Drift, contacts: list[Contact]) -> list[Touch]:
         sides = [side for side in (drift.old, drift.new) if side]
         finding, target = sides[-1], self._surface.target(sides)
-        rows = {each: chosen_rows(each.use, *sides) for each in contacts if len(sides) == 2 and finding.rows}
+        rows = {
+            each: chosen_rows(each.use, sides[0], finding, rules=self._rules)
+            for each in contacts
+            if len(sides) == 2 and finding.rows
+        }
         steady = {each: names for each, names in rows.items() if names and not any(moved for _, moved in names)}
         found = [
             each.touch(Certainty.NONE, f"uses {names[0][0]}, whose value did not change")
@@ -93,6 +97,9 @@ class BumpReach:
             ]
         else:
             found += self._of_default(drift, calls)
+            if finding.via and _is_sure(found) and self._waits_for_a_method(drift, calls, contacts):
+                note = f"makes an instance, but calls no method that reads {finding.option}"
+                found = [each.touch(Certainty.UNLIKELY, note) for each in calls]
         if _is_sure(found):
             return found
         twins = [self._surface.target([other.old, other.new]) for other in self._report.drift if _same(drift, other)]
@@ -115,6 +122,13 @@ class BumpReach:
 
         first = [touch(each, is_confirmed=False) for each in calls]
         return first if _is_sure(first) else [touch(each, is_confirmed=True) for each in calls]
+
+    def _waits_for_a_method(self, drift: Drift, calls: list[Contact], contacts: list[Contact]) -> bool:
+        """A constructor may only keep an option, for a method that applies the default and is never called."""
+        if not all(self._surface.leads_on(each.use.path, is_called=True) for each in calls):
+            return False
+        arrived = self._arrival(self._release_of(drift), contacts, drift.finding.locations)
+        return not (arrived and arrived[1].is_named) and all(each.use.kind != "escape" for each in contacts)
 
     def _at_first_sight(self, call: Use, package: Locked, finding: Finding) -> CallReliance:
         return min([at_first_sight(call, finding), *(at_first_sight(*each) for each in self._makers(call, finding))])

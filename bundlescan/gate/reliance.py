@@ -1,6 +1,5 @@
 """Whether one call relies on a default."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -12,10 +11,10 @@ from bundlescan.evaluate.values import truth
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import Finding, Row
 from bundlescan.policy.reach import Certainty
+from bundlescan.rulebook import Rulebook
 
 type CallReliance = tuple[Certainty, str]
 """With a note that goes on from "the call"."""
-_MODEL = re.compile(r"model", re.IGNORECASE)
 
 
 def option_in(call: Use, option: str, skip: int = 0) -> Argument:
@@ -82,24 +81,24 @@ def _by_cases(option: str, cases: Sequence[Possibility], replaced: Sequence[Poss
     return Certainty.SURE, f"{'leaves' if len(replaced) == len(cases) else 'can leave'} {option} to its default"
 
 
-def chosen_rows(use: Use, old: Finding, new: Finding) -> list[tuple[str, bool]] | None:
+def chosen_rows(use: Use, old: Finding, new: Finding, *, rules: Rulebook) -> list[tuple[str, bool]] | None:
     """For a default that depends on a model: each name that a use may give, and whether its row moved.
 
     None unless all the names are literals.
     """
     subjects = {subject for side in (old, new) for row in side.rows for subject, _, _ in row.tests}
-    if len(subjects) != 1 or not (names := [*_literals(use, subjects.pop().rpartition(".")[2])]):
+    if len(subjects) != 1 or not (names := [*_literals(use, subjects.pop().rpartition(".")[2], rules)]):
         return None
     values = [(name, _value_for(name, old), _value_for(name, new)) for name in names]
     return None if any(None in each for each in values) else [(name, was != now) for name, was, now in values]
 
 
-def _literals(use: Use, subject: str) -> Iterator[str]:
+def _literals(use: Use, subject: str, rules: Rulebook) -> Iterator[str]:
     """From the latest call that has the option. A model's name is also the first argument of what makes the model."""
     for call in (each for each in use.chain if each.kind == "call"):
         named = option_in(call, subject)
         first = call.argument(0)
-        value = first if named.is_absent and _MODEL.search(subject) and not first.is_object else named
+        value = first if named.is_absent and rules.means("model", subject) and not first.is_object else named
         if not value.is_absent:
             texts = [case.value for case in value.cases if case.is_exact and type(case.value) is str]
             yield from texts if len(texts) == len(value.cases) else ()

@@ -33,12 +33,13 @@ _LOADING = re.compile(rb"(?:from|import|(?:require|import)%b\()%b\Z" % (_GAP, _G
 _ONLY_TYPES = re.compile(rb"""(?:import|export)\s+type\s*(?:\{[^{}]*\}|[\w$]+|\*(?:\s*as\s+\w+)?)\s*from\s*(?=["'])""")
 _COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])""")
 _COMPUTED_FILE = re.compile(rb"""(?:import|require)\(\s*["'`]([^"'`$\n]*)(?:["']\s*\+|\$\{)""")
+_FOLDER_LOAD = re.compile(rb"""(?:import\.meta\.glob|require\.context)[^(\n]*\(\s*\[?\s*["'`]([^"'`*{\n]*)""")
 _EVAL = re.compile(rb"eval(?<![\w$.]eval)\(")
 _RESOLVES = re.compile(rb"createRequire|(?:require|meta)\.resolve\(")
 _MEMBER = re.compile(rb"\.\s*([A-Za-z_$][\w$]*)")
 _DESTRUCTURED = re.compile(rb"\{([^{}()]*)\}\s*=[^=]")
 _WRITTEN = re.compile(rb"""[.\["'](#?[\w$]+)(?:["']\])?\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])""")
-_DELETED = re.compile(rb"""delete\s[\w$.?()\s]*[.\["'](#?[\w$]+)""")
+_DELETED = re.compile(rb"""delete\s[\w$.?!()\[\]\s]*[.\["'](#?[\w$]+)""")
 _WRITES_ANY_KEY = re.compile(rb"\]\s*(?:\?\?|\|\||&&)?=(?![=>])|delete\s[^;\n]*\]|Object\.(?:assign|defineP)|Reflect\.")
 
 
@@ -111,7 +112,7 @@ class Sources:
         found = (
             (path, start.decode(errors="replace"))
             for path, text in self.files.items()
-            for start in _COMPUTED_FILE.findall(text)
+            for start in (*_COMPUTED_FILE.findall(text), *_FOLDER_LOAD.findall(text))
         )
         starts = (
             posixpath.normpath(f"{posixpath.dirname(path) or '.'}/{start}_")

@@ -14,6 +14,10 @@ from bundlescan.modules.resolving import Installation
 from bundlescan.modules.specifiers import Json, is_relative, package_of, subpaths_of, targets_of
 
 _SETTINGS = re.compile(r"(^|/)(package|[jt]sconfig[\w.-]*)\.json$")
+_BUNDLER_SETTINGS = re.compile(r"\.config\.[cm]?[jt]s$")
+_ALIAS = re.compile(
+    r"""(?:find:\s*["']([^"'\n]+)["'],\s*replacement|([\w@~#/-]{1,80})["']?)\s*:[^"'\n{]{0,80}["']([^"'\n]+)["']"""
+)
 _COMPILED = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _BUILD_FOLDER = re.compile(r"(?<![^/])(dist|build|lib|out)(/(esm|cjs|src))?/")
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
@@ -90,6 +94,12 @@ class Workspace(Installation):
             return ImportTarget(outside=specifier)
         if name in self._members:
             return ImportTarget(self._in_member(self._members[name], "." + specifier[len(name) :]))
+        for folder, target in self._bundler_aliases.get(name, ()):
+            path = target + specifier[len(name) :]
+            if package_of(target) in self._installed:
+                return ImportTarget(outside=path)
+            if any(found := self._to(posixpath.join(folder, path.removeprefix("/")))):
+                return found
         file = self._by_ending(specifier, importer)
         return ImportTarget(file, None if file else specifier)
 
@@ -110,6 +120,16 @@ class Workspace(Installation):
         yield from targets_of(paths, specifier)
         if base is not None and package_of(specifier) not in self._installed:
             yield posixpath.join(base, specifier)
+
+    @cached_property
+    def _bundler_aliases(self) -> dict[str, list[tuple[str, str]]]:
+        """They are set in code, so this takes each key after `alias` in a settings file, with the text that follows."""
+        found = defaultdict(list)
+        for path in filter(_BUNDLER_SETTINGS.search, self.paths):
+            text = self.files[path].decode(errors="replace").partition("alias")[2]
+            for match in _ALIAS.finditer(text):
+                found[match[1] or match[2]].append((posixpath.dirname(path), match[3]))
+        return found
 
     def _read_aliases(self, folder: str) -> tuple[str | None, Json]:
         """The `baseUrl` and `paths` of the nearest tsconfig, with those that it extends or refers to."""

@@ -34,6 +34,8 @@ class Touch(Struct, frozen=True):
     why: str
     usage: Usage | None = None
     in_production: bool = True
+    is_direct: bool = True
+    """False where another package makes the call."""
 
 
 def _example(app: str, option: str = "timeout", file: str = "app.js") -> ChangeExample:
@@ -61,7 +63,7 @@ MAY_REACH = VerdictRule(
     "review",
     "could not check whether it reaches the project{why}",
     "Production code may reach the change, but nothing shows that it does. The option is not a watched one, or it is "
-    "not known to behave differently and lies in a package that the project does not import.",
+    "not known to behave differently and only other packages make the call.",
     _example("export const handler = (options) => ask(options);", "indent"),
 )
 UNLIKELY_TO_REACH = VerdictRule(
@@ -143,7 +145,7 @@ def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
 
 
 def is_unproven(own: Verdict) -> bool:
-    """Whether a change fails on suspicion. In a package that the project does not import, that takes a sure call."""
+    """Whether a change fails on suspicion. Where only other packages make the call, that takes a sure one."""
     return own.id == absences.IS_ON.id
 
 
@@ -152,12 +154,12 @@ def by_audit(roles: Collection[str]) -> Verdict:
     return (HAZARD_RELIED_ON if "production" in roles else HAZARD_IN_TESTS if roles else HAZARD_AVOIDED)()
 
 
-def by_touches(touches: Sequence[Touch], *, is_weighty: bool) -> Verdict:
+def by_touches(touches: Sequence[Touch], *, is_weighty: bool, is_unproven: bool = False) -> Verdict:
     """`is_weighty` holds for a watched default, a loop, the history and a request. There is at least one touch."""
     live = [touch for touch in touches if touch.way]
     if not live:
         return OUT_OF_REACH(why=" or ".join(dict.fromkeys(touch.why for touch in touches)))
-    worst = max(live, key=lambda touch: (touch.in_production, touch.way))
+    worst = max(live, key=lambda touch: (touch.in_production, touch.way, touch.is_direct))
     if not worst.in_production:
         return OUTSIDE_PRODUCTION(why="only tests or development tools reach it")
     # A report shows each usage with its own note.
@@ -166,4 +168,4 @@ def by_touches(touches: Sequence[Touch], *, is_weighty: bool) -> Verdict:
         return RELIED_ON(why=why)
     if worst.way is Certainty.UNLIKELY:
         return UNLIKELY_TO_REACH(why=why)
-    return (NOT_RULED_OUT if is_weighty else MAY_REACH)(why=why)
+    return (NOT_RULED_OUT if is_weighty and (worst.is_direct or not is_unproven) else MAY_REACH)(why=why)

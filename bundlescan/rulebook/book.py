@@ -6,7 +6,15 @@ from pathlib import Path
 
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook.base import Rule
-from bundlescan.rulebook.code_rules import CallRule, EditRule, EditWord, HelperRule, PatternRule
+from bundlescan.rulebook.code_rules import (
+    CallRule,
+    EditRule,
+    EditWord,
+    HelperRule,
+    PatternRule,
+    ProjectRule,
+    ProjectWord,
+)
 from bundlescan.rulebook.fact_rules import HazardRule, Meaning, WatchRule, WordsRule, words_of
 from bundlescan.rulebook.library_rules import LibraryRule
 
@@ -34,8 +42,8 @@ class Rulebook:
         self.words = tuple(rule for rule in self.all if isinstance(rule, WordsRule))
         # Here too. Among the built-in ones, noise beats a topic.
         self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
-        self._edit_rules = tuple(rule for rule in self.all if isinstance(rule, EditRule))
-        self._meanings: dict[tuple[EditWord, str], bool] = {}
+        self._name_lists = tuple(rule for rule in self.all if isinstance(rule, EditRule | ProjectRule))
+        self._meanings: dict[tuple[EditWord | ProjectWord, str], bool] = {}
         self._watch_by_name: dict[str, WatchRule | None] = {}
         self._meanings_by_name: dict[str, frozenset[Meaning]] = {}
         self._topic_by_name: dict[str, str | None] = {}
@@ -43,10 +51,10 @@ class Rulebook:
     def is_built_in(self, rule: Rule) -> bool:
         return self.paths[rule.id].parts[: len(BUILT_IN.parts)] == BUILT_IN.parts  # far quicker than `is_relative_to`
 
-    def means(self, word: EditWord, name: str) -> bool:
-        """Whether an edit rule gives this meaning to the name of a call, a key or a variable."""
+    def means(self, word: EditWord | ProjectWord, name: str) -> bool:
+        """Whether an edit rule or a project rule gives this meaning to a name."""
         if (word, name) not in self._meanings:
-            patterns = (pattern for rule in self._edit_rules if rule.means == word for pattern in rule.names)
+            patterns = (pattern for rule in self._name_lists if rule.means == word for pattern in rule.names)
             self._meanings[word, name] = any(re.search(pattern, name) for pattern in patterns)
         return self._meanings[word, name]
 

@@ -55,8 +55,18 @@ EditWord = Literal[
 ]
 
 
+ProjectWord = Literal["test", "tool", "chore", "route", "start", "native-build", "model"]
+
+
 class EditRule(Rule, tag="edit", frozen=True, kw_only=True):
     """Regular expressions over the name of a call, a key or a variable, by which edits are sorted into kinds."""
 
     means: EditWord
+    names: tuple[str, ...]
+
+
+class ProjectRule(Rule, tag="project", frozen=True, kw_only=True):
+    """Regular expressions over the paths and the names in a project, which tell production code from the rest."""
+
+    means: ProjectWord
     names: tuple[str, ...]

@@ -1,7 +1,9 @@
 """Every kind of rule that a file can hold."""
 
-from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule
+from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule, ProjectRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, WordsRule
 from bundlescan.rulebook.library_rules import LibraryRule
 
-AnyRule = PatternRule | HelperRule | CallRule | LibraryRule | EditRule | WordsRule | WatchRule | HazardRule
+AnyRule = (
+    PatternRule | HelperRule | CallRule | LibraryRule | EditRule | ProjectRule | WordsRule | WatchRule | HazardRule
+)

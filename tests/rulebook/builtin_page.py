@@ -5,6 +5,7 @@ from textwrap import fill
 
 from bundlescan.rulebook import load_rules
 from bundlescan.rulebook.book import BUILT_IN
+from bundlescan.rulebook.code_rules import ProjectRule
 
 PAGE = Path(__file__).parents[2] / "docs" / "builtin-rules.md"
 INTRO = """\
@@ -38,6 +39,7 @@ def page():
         table("Patterns", rules.patterns, "Finds", lambda rule: rule.finds),
         table("Calls", rules.calls, "Role", lambda rule: rule.role),
         table("Words", rules.words, "For example", _names),
+        table("Projects", [rule for rule in rules.all if isinstance(rule, ProjectRule)], "For example", _names),
         table("Libraries", rules.libraries, "Roles", _roles),
         table("Compiler helpers", rules.helpers, "Acts as", lambda rule: f"`{rule.acts_as}`"),
     ]

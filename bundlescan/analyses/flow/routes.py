@@ -233,6 +233,8 @@ class Routes[Cause]:
         """A method reads `this` by a computed key, so any method of its class may run, inherited or added."""
         if unit not in self._dispatchers:
             self._dispatchers.add(unit)
+            if "exports" in unit.statement.writes:
+                self._export(unit.module, WHOLE, How.INDEXED)
             for waiting in self._members.values():
                 self._needs += [need for need in waiting if self._statements.are_related(need.unit, unit)]
 

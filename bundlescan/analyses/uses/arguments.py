@@ -13,7 +13,7 @@ from bundlescan.analyses.uses.parts import Part, parts_of
 from bundlescan.evaluate.builtins import Builtin
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, choice
-from bundlescan.evaluate.functions import Closure
+from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.objects import Fields, Merged, Without
 from bundlescan.evaluate.operators import Binary, Unary, binary, is_test, unary
 from bundlescan.evaluate.primitives import as_number
@@ -223,7 +223,9 @@ class Argument:
                     return found, False
             return found, True
         entry = value.member(key)
-        return ([], True) if entry is UNDEFINED else ([entry], False)
+        # A spread in the package leaves out what an instance has from its class, such as a getter.
+        is_inherited = type(value) is Instance and key not in keys(value)
+        return ([], True) if entry is UNDEFINED else ([entry, *[UNKNOWN] * is_inherited], False)
 
     def _cases_of(self, value: Value) -> list[Possibility]:
         if not isinstance(value, Symbolic):

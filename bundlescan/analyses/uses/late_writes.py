@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from typing import NamedTuple
 
+from bundlescan.analyses.flow.statements import is_this
 from bundlescan.analyses.uses.acts import deeds_in
 from bundlescan.analyses.uses.promises import is_left_pending
 from bundlescan.evaluate.budget import Budget
@@ -30,6 +31,7 @@ from bundlescan.ir.terms import (
     CallTerm,
     DeleteTerm,
     GlobalTerm,
+    Invocation,
     MemberTerm,
     SchemaTerm,
     Slot,
@@ -103,12 +105,14 @@ class CallerFrame(Interpreter):
                 frame.values[term] = UNKNOWN  # in case it needs itself
                 frame.values[term] = first = frame.evaluate(term.term)
                 caught = map(frame.evaluate, frame.function.if_caught.get(term, ()))
-                promise = [UNKNOWN] * is_left_pending(frame, term)
-                frame.values[term] = any_of([first, *caught, *promise, *self.globals.assigned_to(self.unit, term)])
+                doubt = [UNKNOWN] * (is_left_pending(frame, term) or _may_lose_keys(term.term))
+                frame.values[term] = any_of([first, *caught, *doubt, *self.globals.assigned_to(self.unit, term)])
             return frame.values[term]
         if type(term) is CallTerm and type(term.callee) is MemberTerm and term.callee.key == "require":
             term = CallTerm(GlobalTerm("require"), term.arguments)  # as in `module.require`
         if type(term) is MemberTerm and type(term.key) is str:
+            if term.key == "env" and type(term.target) is GlobalTerm and term.target.name in ("import.meta", "Bun"):
+                return ENVIRONMENT
             return self.globals.read(self.evaluate(term.target), term.key)
         if type(term) is GlobalTerm:
             return self.globals.seen_from(self, term.name)
@@ -218,6 +222,8 @@ class CallerLinker(Linker):
             return Member(target, key)  # Any `config.SOME_NAME` would pass for a variable of the environment.
         if key not in self.modules.sources.writers:
             return found
+        if name_of(core(target)) == "globalThis":  # Any file may write there.
+            return any_of([found, UNKNOWN])
         return any_of([found, *self.stored(target, key)])
 
     def stored(self, target: Value, key: str, near: Module | None = None) -> list[Value]:
@@ -264,6 +270,15 @@ def any_of(values: list[Value]) -> Value:
     return reduce(lambda one, other: choice(Symbolic(), one, other), values)
 
 
+def _may_lose_keys(term: Term) -> bool:
+    """Evaluation gives these the keys of their argument, which a filter, a trap or a spread may not see."""
+    if not isinstance(term, Invocation):
+        return False
+    if type(callee := term.callee) is MemberTerm:
+        return callee.key in ("fromEntries", "create") and callee.target == GlobalTerm("Object")
+    return callee == GlobalTerm("Proxy")
+
+
 def _identities(value: Value) -> set[object]:
     """Two values may be one object when they share one of these. An instance also counts as one of its parents'."""
     found: set[object] = set()
@@ -286,8 +301,10 @@ def _homes(value: Value) -> list[Module]:
 
 
 def _may_get(write: FieldWrite, module: Module) -> bool:
-    """Whether a write goes to a parameter of a function that a module can hand its objects to."""
+    """Whether a write goes to `this`, or to a parameter of a function that a module can hand its objects to."""
     frame, name = write.frame, write.frame.function.name
+    if is_this(write.target) and frame.unit.module is module:  # a method of a plain object
+        return True
     if not any(
         type(each) is Given and each.root is not ENVIRONMENT for each in outcomes(core(frame.evaluate(write.target)))
     ):

@@ -21,6 +21,8 @@ def explains(drift: Drift, function: ChangedFunction, difference: Difference) ->
         return option == difference.name and drift.level != "quiet"
     if option == difference.name.lstrip("_#"):
         return is_same_value or difference.kind in ("option", "default-code") or not (drift.old and drift.new)
+    if has_values and any((row.old, row.new) == (difference.old_value, difference.new_value) for row in drift.rows):
+        return not _files(drift).isdisjoint(file for _, file, _ in _changed_lines(difference))
     if _is_flag_of(option, drift, difference):
         return True
     return is_same_value and (_holds_a_line(drift, difference) or (has_values and _is_telling(difference)))
@@ -29,7 +31,7 @@ def explains(drift: Drift, function: ChangedFunction, difference: Difference) ->
 def _is_flag_of(option: str, drift: Drift, difference: Difference) -> bool:
     """A new `strictDepth: true`, in the file where the default `depth` changed, is part of that change."""
     is_new_flag = difference.kind == "constant" and (difference.old_value, difference.new_value) == (None, "true")
-    files = {file for _, file, _ in _lines(drift)} & {file for _, file, _ in _changed_lines(difference)}
+    files = _files(drift) & {file for _, file, _ in _changed_lines(difference)}
     return is_new_flag and drift.level == "fail" and bool(files) and difference.name.lower().endswith(option.lower())
 
 
@@ -46,6 +48,10 @@ def _lines(drift: Drift) -> set[tuple[bool, str, int]]:
     sides = ((False, drift.old), (True, drift.new))
     places = ((is_new, place) for is_new, side in sides if side for place in (*side.locations, *side.sources))
     return {(is_new, place.file, place.line) for is_new, place in places}
+
+
+def _files(drift: Drift) -> set[str]:
+    return {file for _, file, _ in _lines(drift)}
 
 
 def _changed_lines(difference: Difference) -> set[tuple[bool, str, int]]:
