@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from tree_sitter import Parser
 
@@ -29,6 +30,7 @@ _LINKING = re.compile(
 _BETWEEN = re.compile(
     rb"""(?:%b|%b|export\b\s*(?:default\b)?|["']use strict["']|[\w$]+(?=[;,]))*+""" % (_BLANK, _LINKING.pattern)
 )
+_NEXT_STATEMENT = re.compile(rb"(?<=[;}])\n(?=[\w$])")
 _GETTER = re.compile(rb"""["']?([\w$]+)["']?: ?\(\) ?=> ?([\w$.]+)""")
 
 
@@ -68,21 +70,12 @@ class Plumbing:
 
     def step_over_helper(self, position: int) -> int | None:
         """Where the declaration that starts here ends, if it only gives a name to something."""
-        window = self.text[position : position + _LARGEST_HELPER]
-        before = b"" if window.startswith((b"function", b"async function")) else b"var "
-        node = next(iter(_PARSER.parse(before + window).root_node.children), None)
-        if node and node.type == "variable_declaration":
-            node = parts(node)[0]
-        if not node or node.has_error or node.start_byte != len(before) or node.type not in _DECLARATIONS:
+        following = _NEXT_STATEMENT.search(self.text, position, limit := position + _LARGEST_HELPER)
+        helper = _helper_at(self.text[position : following.start() if following else limit])
+        if helper is None or self.exporting is not None:
             return None
-        name, value = optional(node, Field.name), optional(node, Field.value)
-        if not name or name.type != "identifier" or node.end_byte - len(before) == _LARGEST_HELPER:
-            return None
-        is_inert = value.type not in _WITH_EFFECTS if value else node.type == "function_declaration"
-        if not is_inert or self.exporting is not None:
-            return None
-        self.helpers.add(text_of(name))
-        return position + node.end_byte - len(before)
+        self.helpers.add(helper[0])
+        return position + helper[1]
 
     def declare(self, names: Sequence[str], end: int) -> None:
         """Takes note of a statement, which may follow `export`."""
@@ -150,6 +143,20 @@ class Plumbing:
 
     def _nothing(self, match: re.Match[bytes]) -> None:
         pass
+
+
+@lru_cache
+def _helper_at(window: bytes) -> tuple[str, int] | None:
+    """Its name and its size. A compiler writes the same few into every file."""
+    before = b"" if window.startswith((b"function", b"async function")) else b"var "
+    node = next(iter(_PARSER.parse(before + window).root_node.children), None)
+    if node and node.type == "variable_declaration":
+        node = parts(node)[0]
+    if not node or node.has_error or node.start_byte != len(before) or node.type not in _DECLARATIONS:
+        return None
+    name, value, size = optional(node, Field.name), optional(node, Field.value), node.end_byte - len(before)
+    is_inert = value.type not in _WITH_EFFECTS if value else node.type == "function_declaration"
+    return (text_of(name), size) if name and name.type == "identifier" and size < _LARGEST_HELPER and is_inert else None
 
 
 def _form(pattern: bytes) -> re.Pattern[bytes]:
