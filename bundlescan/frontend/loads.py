@@ -22,6 +22,7 @@ MAY_BE_SKIPPED = re.compile(r"function|method|class|if_|try_|ternary|switch|bina
 _TEXT = rb"""["'`][^"'`\n]*["'`]"""
 REQUIRE_MADE = re.compile(rb"([\w$]+)\s*=\s*(?:/\*.{0,30}?\*/\s*)?(?:\(0, ?)?[\w$.]+\)?\($")
 OWN_FILE = re.compile(rb"import\.meta\.url\)|__filename\)")
+OWN_NAME_PASSED = re.compile(rb"""\(\s*["'`]([.#][^"'`\n]*)""")
 OWN_PATH = re.compile(rb"""["'`](\.\.?/[\w./-]*\w)/?["'`]|dirname\w*((?:\s*[,+]\s*%b)+)""" % _TEXT)
 JSON_PATH = re.compile(rb"""(?:%b\s*,\s*)*["'`][^"'`\n]*\.json["'`]$""" % _TEXT)
 
@@ -109,11 +110,15 @@ def guesses_in(source: bytes) -> list[str]:
 def mentioned_in(source: bytes) -> Iterator[str]:
     """Files that a whole module may load by other means: through `createRequire`, or as JSON from the disk."""
     if b"createRequire" in source:
-        for own in OWN_FILE.finditer(source):
-            made = REQUIRE_MADE.search(source, max(own.start() - 120, 0), own.start())
-            callee = re.escape(own[0]) + (rb"|(?<![\w$.])" + re.escape(made[1]) if made else b"")
-            names = re.findall(rb"""(?:%b)\(\s*["'`]([.#][^"'`\n]*)""" % callee, source)
-            yield from (name.decode(errors="replace") for name in names)
+        owns = [*OWN_FILE.finditer(source)]
+        made = filter(None, (REQUIRE_MADE.search(source, max(own.start() - 120, 0), own.start()) for own in owns))
+        callees = {own[0] for own in owns} | {each[1] for each in made}
+        for call in OWN_NAME_PASSED.finditer(source):
+            before = source[max(call.start() - 80, 0) : call.start()]
+            if any(
+                before.endswith(each) and not NAME_END.match(before[-len(each) - 1 : -len(each)]) for each in callees
+            ):
+                yield call[1].decode(errors="replace")
     if b"readFile" in source:
         for end in re.finditer(rb"""\.json["'`]""", source):
             if path := JSON_PATH.search(source, max(end.start() - 200, 0), end.end()):
