@@ -62,7 +62,7 @@ class Inquiry:
         if len(self.deltas) < 4:
             return False
         respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
-        return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(self.old.code, self.new.code)
+        return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(self.old.code, self.new.code, self.pairing.changed_tops)
 
     @cached_property
     def is_only_rebuilt(self) -> bool:

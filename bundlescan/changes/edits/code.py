@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from functools import cached_property
 from io import BytesIO
@@ -19,12 +19,13 @@ from bundlescan.modules.loading import Program
 from bundlescan.modules.module import Module
 from bundlescan.modules.updating import update
 
-_NAME = re.compile(rb"(?:(?<![\w$.])|(?<=\.\.\.))[A-Za-z_$][\w$]*")
+_ONLY_WORDS = bytes(byte if re.match(rb"[\w$.]", bytes([byte])) else 32 for byte in range(256))
+"""A table that leaves words and the dots between them."""
 _SPECIFIER = re.compile(rb"""\(\s*["'`]([.#@\w][^"'`\s]*)["'`]\s*[,)]""")
 _STYLE_MARKS = (b"\n", b"!0", b"?.", b"??", b"await ", b"void 0", b"require(")
 
 
-class TopLevel(Struct, eq=False):
+class TopLevel(Struct, eq=False, dict=True):
     """A top-level statement in its file."""
 
     file: File
@@ -33,7 +34,7 @@ class TopLevel(Struct, eq=False):
     lineage: Statement
     """The statement that it stands for, where a bundler only renumbered that one's names."""
 
-    @property
+    @cached_property
     def text(self) -> bytes:
         statement = self.statement
         return statement.text or self.file.source[self.offset : self.offset + statement.end - statement.start]
@@ -47,7 +48,8 @@ class TopLevel(Struct, eq=False):
         """Every word that could be a variable, which is far cheaper to find than those that are."""
         known, key = self.file.names, self.statement.key
         if key not in known:
-            known[key] = frozenset(_NAME.findall(self.text))
+            paths = {*self.text.replace(b"...", b" ").translate(_ONLY_WORDS).split()}
+            known[key] = frozenset([path.partition(b".")[0] for path in paths])
         return known[key]
 
 
@@ -108,10 +110,6 @@ class File:
         return self._line_starts[min(location.line, len(self._line_starts)) - 1] + location.column
 
     @cached_property
-    def style(self) -> list[int]:
-        return [self.source.count(mark) for mark in _STYLE_MARKS]
-
-    @cached_property
     def _line_starts(self) -> list[int]:
         return [*accumulate(map(len, BytesIO(self.source)), initial=0)]
 
@@ -159,12 +157,17 @@ class ReleaseCode:
         return whole
 
 
-def has_another_style(old: ReleaseCode, new: ReleaseCode) -> bool:
+def has_another_style(old: ReleaseCode, new: ReleaseCode, changed: Collection[TopLevel]) -> bool:
     """Whether the files that changed were minified, bundled or compiled to another target, or no longer are."""
-    counts = []
-    for code, other in (old, new), (new, old):
-        others = {path: file.source for path, file in other.files.items()}
-        files = [file for path, file in code.files.items() if others.get(path) != file.source]
-        marks = [sum(file.style[index] for file in files) for index in range(len(_STYLE_MARKS))]
-        counts.append([*marks, sum(len(file.statements) for file in files)])
+    sides = [
+        [file for path, file in code.files.items() if path not in other.files or other.files[path].source != file.source]
+        for code, other in ((old, new), (new, old))
+    ]
+    if 4 * sum(len(top.text) for top in changed) < sum(len(file.source) for files in sides for file in files):
+        return False
+    counts = [
+        [sum(len(file.statements) for file in files)]
+        + [sum(file.source.count(mark) for file in files) for mark in _STYLE_MARKS]
+        for files in sides
+    ]
     return any(max(pair) >= 8 and max(pair) > 4 * min(pair) for pair in zip(*counts, strict=True))

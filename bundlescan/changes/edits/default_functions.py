@@ -39,10 +39,16 @@ def default_functions(side: Side, piece: Piece) -> Iterator[tuple[str, Function]
 
 
 def _may_fall_back_on(user: TopLevel, function: TopLevel) -> bool:
-    """Spares the lowering of the many statements that only await or return the function's result."""
+    """Spares the lowering of the many statements that only call the function."""
     name, text = "".join(function.statement.writes[:1]).encode(), user.text
-    plain_calls = text.count(b"await " + name) + text.count(b"return " + name + b"(")
-    return user.file is not function.file or text.count(name) > plain_calls
+    if name not in text or _makes_a_function(function):
+        return True
+    return text.count(name) > text.count(name + b"(") + text.count(name + b")(")
+
+
+def _makes_a_function(top: TopLevel) -> bool:
+    functions = top.body.functions
+    return len(functions) > 2 and type(held(functions[1].result)) is FunctionTerm
 
 
 def _fallbacks(side: Side, top: TopLevel) -> list[tuple[str, Binding | int]]:
@@ -79,8 +85,7 @@ def _function_in(side: Side, sketch: Sketcher, fallback: Term) -> Binding | int 
     if type(callee) is MemberTerm and callee.key == "bind":
         return sketch.target(callee.target)
     maker = sketch.target(callee)
-    functions = maker.top.body.functions if isinstance(maker, Binding) else []
-    return maker if len(functions) > 2 and type(held(functions[1].result)) is FunctionTerm else None
+    return maker if isinstance(maker, Binding) and _makes_a_function(maker.top) else None
 
 
 def _is_in_a_defaults_object(side: Side, piece: Piece) -> bool:

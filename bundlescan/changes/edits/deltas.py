@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
 from bundlescan.changes.edits.details import Detail
-from bundlescan.changes.edits.pairing import Pairing, match
+from bundlescan.changes.edits.pairing import Pairing
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Assumption, Side
+from bundlescan.changes.edits.unchanged import match
 
 type DetailPair = tuple[Detail, Detail]
 _FROM_A_COMPILER = frozenset(

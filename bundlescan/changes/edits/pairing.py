@@ -9,6 +9,7 @@ from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.unchanged import Unchanged, match, take_out, without_digits
 from bundlescan.ir.functions import Function
 
 _ALIKE = 0.5
@@ -17,69 +18,21 @@ _MOST_SHARERS = 40
 """A detail that more pieces have says nothing about which of them is meant."""
 
 
-def match[T](old: list[T], new: list[T], key: Callable[[T], Hashable | None]) -> list[tuple[T, T]]:
-    """Takes the items with equal keys out of both lists, in order."""
-    waiting: dict[Hashable, list[T]] = defaultdict(list)
-    for item in reversed(old if new else ()):
-        if (found := key(item)) is not None:
-            waiting[found].append(item)
-    pairs = [(olds.pop(), item) for item in (new if waiting else ()) if (olds := waiting.get(key(item)))]
-    _remove(old, new, pairs)
-    return pairs
-
-
-def _remove[T](old: list[T], new: list[T], pairs: list[tuple[T, T]]) -> None:
-    if taken := {item for pair in pairs for item in pair}:
-        old[:] = [item for item in old if item not in taken]
-        new[:] = [item for item in new if item not in taken]
-
-
 class Pairing:
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new
-        self._kept: dict[TopLevel, TopLevel] = {}
-        """The new statement for each old one that did not change."""
+        self._unchanged = Unchanged(old.code, new.code)
+        self._kept = self._unchanged.kept
         self.partners: dict[Piece, Piece] = {}
         """For the pieces of changed statements, in both directions."""
         self._changed_parts: dict[Piece, list[Function]] = {}
         self.pairs: list[tuple[Piece, Piece]] = []
         """Those whose text differs."""
-        old_tops, new_tops = self._changed_statements()
+        old_tops, new_tops = self._unchanged.removed, self._unchanged.added
         self.changed_tops = {*old_tops, *new_tops}
         self.removed = [piece for top in old_tops for piece in old.pieces(top).all]
         self.added = [piece for top in new_tops for piece in new.pieces(top).all]
         self._pair_pieces()
-
-    def _changed_statements(self) -> tuple[list[TopLevel], list[TopLevel]]:
-        before, after = self.old.code.files, self.new.code.files
-        same = {path for path, file in before.items() if path in after and file.source == after[path].source}
-        for path in same:
-            if before[path] is not after[path]:
-                self._kept.update(zip(before[path].statements, after[path].statements, strict=True))
-        old, new = (
-            [top for path, file in files.items() if path not in same for top in file.statements]
-            for files in (before, after)
-        )
-        self._kept.update(match(old, new, lambda top: (top.file.path, top.statement.key)))
-        self._kept.update(match(old, new, lambda top: top.statement.key))
-        renumbered = dict(match(old, new, lambda top: id(top.lineage)))
-        self._kept |= renumbered
-        for was, now in renumbered.items():
-            if not self._names_the_same(was, now):
-                del self._kept[was]
-                old.append(was)
-                new.append(now)
-        return old, new
-
-    def _names_the_same(self, was: TopLevel, now: TopLevel) -> bool:
-        """`name21` became `name22` along with its declaration, but `sha1` and `sha256` are two functions."""
-        for name in map(bytes.decode, was.names - now.names):
-            writer = self._kept.get(was.file.writers[name][0]) if name in was.file.writers else None
-            if writer and now.names.isdisjoint(map(str.encode, writer.statement.writes)):
-                return False
-            if name in was.file.imports and now.file.imports.get(name) == was.file.imports[name]:
-                return False
-        return True
 
     def _pair_pieces(self) -> None:
         for key in (
@@ -87,6 +40,10 @@ class Pairing:
             lambda piece: (piece.path, piece.text),
         ):
             self._join(match(self.removed, self.added, key), differ=False)
+        alike = match([*self.removed], [*self.added], lambda piece: (piece.path, without_digits(piece.text)))
+        renumbered = [(old, new) for old, new in alike if self._is_renumbered(old, new, old.text, new.text)]
+        take_out(self.removed, self.added, renumbered)
+        self._join(renumbered, differ=False)
         if self.removed and self.added:
             self._by_name(self._public_name)
             self._by_name(lambda piece: None if not piece.path or is_minified(piece.path[0]) else piece.path)
@@ -98,6 +55,9 @@ class Pairing:
             # Even a short name means something when nothing else has changed its name.
             self._join(match(self.removed, self.added, lambda piece: (piece.top.file.path, piece.path)))
 
+    def _is_renumbered(self, old: Piece, new: Piece, was: bytes, now: bytes) -> bool:
+        return self._unchanged.is_renumbered(old.top.file, new.top.file, was, now)
+
     def _join(self, pairs: list[tuple[Piece, Piece]], differ: bool = True) -> None:
         for old, new in pairs:
             self.partners[old], self.partners[new] = new, old
@@ -106,13 +66,15 @@ class Pairing:
     def changed_part(self, piece: Piece) -> list[Function] | None:
         """The functions of a large piece whose text its partner lacks. None for all of them."""
         if piece not in self._changed_parts:
-            pair = piece, self.partners.get(piece)
-            if pair[1] is None or len(piece.functions) < _MANY_FUNCTIONS or len(pair[1].functions) < _MANY_FUNCTIONS:
+            partner = self.partners.get(piece)
+            if partner is None or min(len(piece.functions), len(partner.functions)) < _MANY_FUNCTIONS:
                 return None
-            texts = piece.own_texts() | pair[1].own_texts()
-            own, others = [*piece.functions], [*pair[1].functions]
-            match(own, others, texts.__getitem__)
-            self._changed_parts |= {piece: own, pair[1]: others}
+            old, new = (piece, partner) if self.old.owns(piece) else (partner, piece)
+            texts = old.own_texts() | new.own_texts()
+            gone, come = self._changed_parts[old], self._changed_parts[new] = [*old.functions], [*new.functions]
+            match(gone, come, texts.__getitem__)
+            alike = match([*gone], [*come], lambda function: without_digits(texts[function]))
+            take_out(gone, come, [pair for pair in alike if self._is_renumbered(old, new, *map(texts.__getitem__, pair))])
         return self._changed_parts[piece]
 
     def partner_of(self, piece: Piece) -> Piece | None:
@@ -150,7 +112,7 @@ class Pairing:
                     if name := name_of(piece):
                         groups[name, _build_of(piece, same_file)][side].append(piece)
             pairs = [pair for olds, news in groups.values() for pair in self._most_alike(olds, news)]
-            _remove(self.removed, self.added, pairs)
+            take_out(self.removed, self.added, pairs)
             self._join(pairs)
 
     def _most_alike(self, olds: list[Piece], news: list[Piece]) -> list[tuple[Piece, Piece]]:
@@ -160,7 +122,7 @@ class Pairing:
 
     def _by_shape(self) -> None:
         pairs = self._alike(self.removed, self.added, _ALIKE)
-        _remove(self.removed, self.added, pairs)
+        take_out(self.removed, self.added, pairs)
         self._join(pairs)
 
     def _alike(self, olds: list[Piece], news: list[Piece], least: float) -> list[tuple[Piece, Piece]]:
@@ -198,7 +160,7 @@ class Pairing:
             for place in gone.keys() & come.keys():
                 pair = gone[place][0], come[place][0]
                 if len({*gone[place], *come[place]}) == 2 and self.partners.keys().isdisjoint(pair):
-                    _remove(self.removed, self.added, [pair])
+                    take_out(self.removed, self.added, [pair])
                     self._join([pair])
 
     def _unpaired_targets(self, piece: Piece) -> dict[Hashable, list[Piece]]:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 from operator import attrgetter
 
 from msgspec import Struct
@@ -14,7 +15,7 @@ _NO_NAME = re.compile(r"|exports|\$?default|\$json|require_.*|__webpack.*|.*/.*"
 """With the names that bundlers give to the wrapper of a module."""
 
 
-class Piece(Struct, eq=False):
+class Piece(Struct, eq=False, dict=True):
     """A named function with the anonymous ones inside it."""
 
     top: TopLevel
@@ -31,7 +32,7 @@ class Piece(Struct, eq=False):
         edges = [self.start, *(edge for hole in self.holes for edge in hole), self.end]
         return [*zip(edges[::2], edges[1::2], strict=True)]
 
-    @property
+    @cached_property
     def text(self) -> bytes:
         whole = self.top.text
         return b"\n".join([whole[start:end] for start, end in self.spans])
