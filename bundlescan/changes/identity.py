@@ -26,13 +26,17 @@ def slot_of(finding: Finding) -> str | None:
     return f"#{finding.position}.{(finding.option or '').partition('.')[2]}"
 
 
+def closest_clue(finding: Finding) -> Clue:
+    return 0, finding.kind, finding.owner, slot_of(finding), finding.subpath, finding.public
+
+
 def clues(finding: Finding) -> tuple[list[Clue], ...]:
     """Two findings are one fact when they share a clue. Each list holds the clues of one closeness, closest first."""
     kind, slot, subpath, names = finding.kind, slot_of(finding), finding.subpath, names_of(finding)
     # A loop stays one loop when its cap is renamed or added, and a parameter when it moves.
     loose = finding.option if kind == "default" else None
     return (
-        [(0, kind, finding.owner, slot, subpath, finding.public)],
+        [closest_clue(finding)],
         [(1, kind, name, slot, subpath) for name in names],
         [(2, kind, name, slot) for name in portable_names(finding)],
         [(3, kind, name, loose, subpath) for name in names],

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bundlescan.model.facts import Location, Record
 
-type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "other"]
+type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "bundle", "other"]
 type Motion = Literal["replaced", "added", "removed", "redirected"]
 """`redirected`: it names another of the package's functions."""
 type PrecedentKind = Literal[

@@ -29,6 +29,8 @@ class _Held(Struct):
 
     code: ReleaseCode
     footprint: Footprint | None = None
+    facts: bytes = b""
+    """Those whose findings the code has."""
 
 
 class Analyst:
@@ -76,7 +78,8 @@ class Analyst:
             self._turn_to(side.package)
             self._load(side.package, side.uses)
         held = self._held[key] = self._held.pop(key)
-        held.code.findings = msgpack.decode(side.facts, type=ReleaseFacts).findings
+        if held.facts != side.facts:
+            held.facts, held.code.findings = side.facts, msgpack.decode(side.facts, type=ReleaseFacts).findings
         return held.code
 
     def _turn_to(self, package: Package) -> None:

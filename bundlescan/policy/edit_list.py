@@ -14,7 +14,7 @@ from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_differen
 from bundlescan.policy.next_steps import accept_command
 from bundlescan.rulebook import Rulebook
 
-_RANKS = ("request", "loop", "default-code", "check", "option", "constant", "other")
+_RANKS = ("request", "loop", "default-code", "check", "option", "constant", "bundle", "other")
 
 
 def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:

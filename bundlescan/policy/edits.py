@@ -92,6 +92,12 @@ NEW_CHECK = VerdictRule(
     "An old function has one more way to fail, and no new option turns that on.",
     swap("export function sign(key) { «|if (key.bits < 2048) throw new Error('weak'); »return use(key) }"),
 )
+BUNDLE_DIFFERS = VerdictRule(
+    "bundle-differs",
+    "review",
+    "this minified build gained or lost words that the readable code does not have",
+    "A large minified build changed along with a readable one, which is compared in its place. The two do not agree.",
+)
 EDITED_STAMP = VerdictRule(
     "edited-stamp",
     "quiet",
@@ -140,6 +146,8 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
             return FALLBACK_CODE(name=name)
         case "default-code":
             return IMPLEMENTATION_SWAPPED(subject=f"`{name}`" if name else "it")
+        case "bundle":
+            return BUNDLE_DIFFERS()
         case "check":
             return NEW_CHECK()
         case "loop":

@@ -30,6 +30,7 @@ RULES = {
     "default-code-edit": ("A function that a package uses by default changed.", _READ),
     "loop-edit": ("Code that drives a model changed.", _READ),
     "check-edit": ("A package now raises an error where it did not, or the reverse.", _READ),
+    "bundle-edit": ("A minified build changed in a way that the readable build does not account for.", _READ),
     "other-edit": ("A function that callers can reach changed.", _READ),
     "package-failure": ("A locked package fails by itself.", "Find out why before you install it."),
     "gap": ("Something had to be fetched, verified or read and was not.", "Fix the cause, or skip the package."),

@@ -221,6 +221,51 @@ def test_copies_of_a_function_pool_the_exports_that_reach_them():
     assert [edit.reaches for edit in compared(files, manifest=manifest).edits] == [["load", "read"]]
 
 
+@pytest.mark.parametrize(
+    ("readable", "more", "edits"),
+    [
+        ("«utf8|latin1»", "", [("constant", "index.js"), ("other", "min.js")]),
+        ("«utf8|latin1»", "«|b.upload();»", [("constant", "index.js"), ("bundle", "min.js")]),
+        ("utf8", "", [("constant", "min.js")]),
+    ],
+    ids=["the same change", "one more change", "only the bundle"],
+)
+def test_a_minified_bundle_is_compared_for_what_the_readable_build_lacks(readable, more, edits):
+    filler = "".join(f"b.g({n});" for n in range(2500))
+    files = {
+        "index.js": f"export function read(bytes) {{\n  return bytes.toString('{readable}');\n}}\n",
+        "min.js": f"export function read(b){{{filler}{more}return b.toString('«utf8|latin1»')}}",
+    }
+    found = compared(files, manifest={**ESM, "browser": "min.js"}).edits
+    assert [(edit.kind, edit.new.file if edit.new else edit.function) for edit in found] == edits
+
+
+def long_function(*lines):
+    filler = [f"if (o.k{n}) {{\n    g({n});\n  }}" for n in range(12)]
+    return "export function f(o) {\n  " + "\n  ".join([*lines[:-1], *filler, lines[-1]]) + "\n}"
+
+
+IN_A_LONG_FUNCTION = {
+    "a key deep in a call": (
+        "request",
+        ["fetch(o.url, {\n    method: g(),\n    body: {\n      mode: '«fast|slow»',\n    },\n  });"],
+    ),
+    "a variable that is used later": ("request", ["const mode = '«fast|slow»';", "fetch(o.url, { body: { mode } });"]),
+    "an argument after a callback": ("constant", ["later(() => {\n    g();\n  }, «500|900»);"]),
+    "a text of several lines": ("constant", ["query(`\nSELECT\n«name|id»\n`);"]),
+}
+
+
+@pytest.mark.parametrize(("kind", "lines"), IN_A_LONG_FUNCTION.values(), ids=IN_A_LONG_FUNCTION)
+def test_only_the_changed_part_of_a_long_function_is_needed(kind, lines):
+    assert [each[1] for each in shown(long_function(*lines))] == [kind]
+
+
+def test_a_bundlers_new_numbers_are_no_edit():
+    imports = "import { a as «send|send2», b as «send2|send3» } from 'dep'\n"
+    assert compared(imports + long_function("return «send2|send3»(o);")).edits == []
+
+
 def test_a_package_with_no_entry_point_was_not_compared():
     assert compared({"bin/run.js": "run(«1|2»)"}, manifest={"bin": "bin/run.js"}).changed_functions is None
 

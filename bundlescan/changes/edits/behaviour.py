@@ -21,7 +21,7 @@ _THIN = 12
 
 def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for old, new in delta.redirected:
-        is_thin = old.kind == "call" and len(delta.old_details) <= _THIN and len(delta.removed) <= 2
+        is_thin = old.kind == "call" and delta.size <= _THIN and len(delta.removed) <= 2
         if (old.kind in ("entry", "write", "return", "arm") or is_thin) and _is_swap(inquiry, old, new):
             yield Clue(
                 "default-code",

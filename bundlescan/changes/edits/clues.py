@@ -62,21 +62,20 @@ class Inquiry:
         if len(self.deltas) < 4:
             return False
         respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
-        return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(self.old.code, self.new.code, self.pairing.changed_tops)
+        return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(
+            self.old.code, self.new.code, self.pairing.changed_tops
+        )
 
     @cached_property
     def is_only_rebuilt(self) -> bool:
         """Whether the new release also has next to all the keys and texts of the old. A minifier drops a few."""
         if not self.is_rebuilt:
             return False
-        old, new = (
-            words_in([each for piece in pieces for each in side.details(piece)])
-            for side, pieces in (
-                (self.old, [*(pair[0] for pair in self.pairing.pairs), *self.pairing.removed]),
-                (self.new, [*(pair[1] for pair in self.pairing.pairs), *self.pairing.added]),
-            )
-        )
-        return len(old - new) <= max(4, len(old) // 50)
+        pairing = self.pairing
+        old = [each.old_details for each in self.deltas] + [*map(self.old.details, pairing.removed)]
+        new = [each.new_details for each in self.deltas] + [*map(self.new.details, pairing.added)]
+        before, after = (set[str]().union(*map(words_in, side)) for side in (old, new))
+        return len(before - after) <= max(4, len(before) // 50)
 
     def first_user(self, helper: Piece) -> Delta | None:
         """A new or removed helper with several callers is shown once."""

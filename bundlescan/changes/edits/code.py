@@ -160,7 +160,11 @@ class ReleaseCode:
 def has_another_style(old: ReleaseCode, new: ReleaseCode, changed: Collection[TopLevel]) -> bool:
     """Whether the files that changed were minified, bundled or compiled to another target, or no longer are."""
     sides = [
-        [file for path, file in code.files.items() if path not in other.files or other.files[path].source != file.source]
+        [
+            file
+            for path, file in code.files.items()
+            if path not in other.files or other.files[path].source != file.source
+        ]
         for code, other in ((old, new), (new, old))
     ]
     if 4 * sum(len(top.text) for top in changed) < sum(len(file.source) for files in sides for file in files):

@@ -16,6 +16,7 @@ from bundlescan.changes.edits.options import changed_options
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.precedents import one_sided_defaults
 from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.skimming import changed_bundles
 from bundlescan.changes.edits.values import changed_values
 from bundlescan.frontend.patterns import unnumbered
 from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Motion
@@ -29,7 +30,8 @@ _MOST_CLUES = 40
 def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeChanges:
     old, new = old.beside(new), new.beside(old)
     inquiry = Inquiry(Side(old, rules), Side(new, rules))
-    functions = tuple(_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)]))
+    bundles = changed_bundles(old, new, inquiry.pairing.skimmed)
+    functions = (*_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)]), *bundles)
     is_plain = all(each.kind == "other" for function in functions for each in function.differences)
     return CodeChanges(
         functions=functions,

@@ -33,14 +33,15 @@ class Delta:
         *,
         is_whole: bool = False,
     ) -> None:
-        """Unless it `is_whole`, it leaves out the anonymous functions that have the same text in both."""
+        """Unless it `is_whole`, it leaves out the part of a long function that is the same in both."""
         self.pairing, self.old, self.new = pairing, old, new
         self._is_whole = is_whole or pairing.changed_part(old) is None
         self.callers: dict[Piece, Detail] = {}
         """Where each helper is used."""
         self.old_details = self._with_helpers(pairing.old, old, before)
         self.new_details = self._with_helpers(pairing.new, new, after)
-        self.removed, self.added = [*self.old_details], [*self.new_details]
+        self.removed, self.added = self._news(self.old_details, new), self._news(self.new_details, old)
+        self._cancel(lambda side, each: (each.name, self._in_context(side, each)))
         self._cancel(self._in_context)
         self._cancel(lambda side, each: (self.gist(side, each), side.condition(each)))
         self.moved = self._cancel(lambda side, each: (self.gist(side, each), side.neighbours(each)))
@@ -68,6 +69,15 @@ class Delta:
                 details += side.details(helper, assumption if is_affected else None)
                 helpers += 1
         return details
+
+    def _news(self, details: list[Detail], partner: Piece) -> list[Detail]:
+        """Without the reads that the other release has in a part that was left out."""
+        if self._is_whole:
+            return [*details]
+        part = self.pairing.changed_part(partner)
+        own = {each.place for each in self.pairing.side_of(partner).details(partner, only=part) if each.kind == "read"}
+        elsewhere = set().union(*(function.keys for function in partner.functions)) - own
+        return [each for each in details if each.kind != "read" or each.place not in elsewhere]
 
     def _in_context(self, side: Side, detail: Detail) -> Hashable:
         """Nearly all details end here, so it asks only what applies to each."""
@@ -113,7 +123,13 @@ class Delta:
 
     @property
     def is_rewritten(self) -> bool:
-        return len(self.removed) > 6 and 2 * len(self.removed) > len(self.old_details)
+        return len(self.removed) > 6 and 2 * len(self.removed) > self.size
+
+    @property
+    def size(self) -> int:
+        """About how many details the old function has in all."""
+        part = None if self._is_whole else self.pairing.changed_part(self.old)
+        return len(self.old_details) + (2 * len(part.skipped) if part else 0)
 
     @property
     def is_small(self) -> bool:

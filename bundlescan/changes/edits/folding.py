@@ -96,6 +96,11 @@ class Folding:
             term = term.term
         if type(term) not in _FOLDABLE:
             return term
+        if not self.options:  # Most terms end here.
+            if type(term) is MemberTerm:
+                return self._constant(term)
+            if type(term) is CallTerm and type(term.callee) is not GlobalTerm:
+                return term
         known = self._folded.get(id(term))
         if known is None:
             self._folded[id(term)] = term, term

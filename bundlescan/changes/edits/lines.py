@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from bundlescan.changes.edits.code import File
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.model.code import MOST_LINES, Line
@@ -14,7 +15,8 @@ from bundlescan.modules.versioning import STAND_IN
 _WIDTH = 200
 _FARTHEST = 20_000
 _NUMBERING = re.compile(rb"[$\d](?<=[A-Za-z_].)\d*(?<=\d)\b(?![\"'-])")
-_COMMENT = re.compile(rb"//|/?\*")
+_CODE_LINE = re.compile(rb"^[ \t(){}[\];,\r]*+(?!//|/?\*).+", re.MULTILINE)
+"""It holds more than brackets, and is no comment."""
 _TOKEN = re.compile(
     rb"""//.*|/\*[\s\S]*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(\.[\w$]+|\d[\w.]*)|([\w$]+)|([^\s(){};,])"""
 )
@@ -50,8 +52,8 @@ class Listing:
     @cached_property
     def _changed(self) -> list[tuple[Piece, int, bytes]]:
         """(piece, offset in its statement, text). Of lines that repeat, those with new neighbours are taken."""
-        own, other = ([*_lines_of(pieces)] for pieces in (self._pieces, self._others))
-        texts, other_texts = ([_NUMBERING.sub(b"", text.strip()) for _, _, text in each] for each in (own, other))
+        own, other = _lines_of(self._pieces), _lines_of(self._others)
+        texts, other_texts = _plain_texts(own), _plain_texts(other)
         surplus, known = Counter(texts) - Counter(other_texts), {*pairwise([b"", *other_texts, b""])}
         around = zip([b"", *texts], texts, [*texts[1:], b""], strict=False)
         return [
@@ -114,13 +116,18 @@ class Listing:
 
     def _line(self, piece: Piece, offset: int) -> Line:
         top = piece.top
-        source, at = top.file.source, top.offset + (0 if top.statement.text else offset)
-        start, end = source.rfind(b"\n", 0, at) + 1, source.find(b"\n", at) % (len(source) + 1)
-        window = source[max(start, at - 4 * _WIDTH) : min(end, at + 4 * _WIDTH)]
-        lead = len(window[: at - max(start, at - 4 * _WIDTH)].decode(errors="ignore").lstrip())
-        text = window.decode(errors="ignore").strip()
-        first = min(max(lead - _WIDTH // 3, 0), max(len(text) - _WIDTH, 0))
-        return Line(top.file.location(at), text[first : first + _WIDTH].replace(STAND_IN, self._version)[:_WIDTH])
+        return line_at(top.file, top.offset + (0 if top.statement.text else offset), self._version)
+
+
+def line_at(file: File, at: int, version: str) -> Line:
+    """Cut to the part around that offset."""
+    source = file.source
+    start, end = source.rfind(b"\n", 0, at) + 1, source.find(b"\n", at) % (len(source) + 1)
+    window = source[max(start, at - 4 * _WIDTH) : min(end, at + 4 * _WIDTH)]
+    lead = len(window[: at - max(start, at - 4 * _WIDTH)].decode(errors="ignore").lstrip())
+    text = window.decode(errors="ignore").strip()
+    first = min(max(lead - _WIDTH // 3, 0), max(len(text) - _WIDTH, 0))
+    return Line(file.location(at), text[first : first + _WIDTH].replace(STAND_IN, version)[:_WIDTH])
 
 
 def _position(line: Line) -> tuple[str, int, int]:
@@ -136,11 +143,14 @@ def _is_long(piece: Piece, offset: int) -> bool:
     return text.find(b"\n", offset) % (len(text) + 1) - _line_start(piece, offset) > 2 * _WIDTH
 
 
-def _lines_of(pieces: Iterable[Piece]) -> Iterator[tuple[Piece, int, bytes]]:
-    for piece in pieces:
-        text = piece.top.text
-        for offset, end in piece.spans:
-            for line in text[offset:end].split(b"\n"):
-                if (content := line.lstrip(b" \t(){}[];,\r")) and not _COMMENT.match(content):
-                    yield piece, offset, line
-                offset += len(line) + 1
+def _lines_of(pieces: Iterable[Piece]) -> list[tuple[Piece, int, bytes]]:
+    return [
+        (piece, span[0] + line.start(), line[0])
+        for piece in pieces
+        for span in piece.spans
+        for line in _CODE_LINE.finditer(piece.top.text[span[0] : span[1]])
+    ]
+
+
+def _plain_texts(lines: list[tuple[Piece, int, bytes]]) -> list[bytes]:
+    return _NUMBERING.sub(b"", b"\n".join([text.strip() for _, _, text in lines])).split(b"\n")[: len(lines)]

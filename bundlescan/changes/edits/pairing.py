@@ -2,18 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView
-from functools import cached_property
+from functools import cached_property, partial
 
 from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.narrowing import Part, changed_parts
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
+from bundlescan.changes.edits.skimming import skimmed_bundles
 from bundlescan.changes.edits.unchanged import Unchanged, match, take_out, without_digits
-from bundlescan.ir.functions import Function
 
 _ALIKE = 0.5
-_MANY_FUNCTIONS = 5
 _MOST_SHARERS = 40
 """A detail that more pieces have says nothing about which of them is meant."""
 
@@ -21,11 +21,12 @@ _MOST_SHARERS = 40
 class Pairing:
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new
-        self._unchanged = Unchanged(old.code, new.code)
+        self.skimmed = skimmed_bundles(old.code, new.code)
+        self._unchanged = Unchanged(old.code, new.code, self.skimmed)
         self._kept = self._unchanged.kept
         self.partners: dict[Piece, Piece] = {}
         """For the pieces of changed statements, in both directions."""
-        self._changed_parts: dict[Piece, list[Function]] = {}
+        self._changed_parts: dict[Piece, Part | None] = {}
         self.pairs: list[tuple[Piece, Piece]] = []
         """Those whose text differs."""
         old_tops, new_tops = self._unchanged.removed, self._unchanged.added
@@ -63,23 +64,17 @@ class Pairing:
             self.partners[old], self.partners[new] = new, old
         self.pairs += pairs if differ else ()
 
-    def changed_part(self, piece: Piece) -> list[Function] | None:
-        """The functions of a large piece whose text its partner lacks. None for all of them."""
-        if piece not in self._changed_parts:
-            partner = self.partners.get(piece)
-            if partner is None or min(len(piece.functions), len(partner.functions)) < _MANY_FUNCTIONS:
-                return None
+    def changed_part(self, piece: Piece) -> Part | None:
+        """What its partner lacks. None for all of it."""
+        if piece not in self._changed_parts and (partner := self.partners.get(piece)):
             old, new = (piece, partner) if self.old.owns(piece) else (partner, piece)
-            texts = old.own_texts() | new.own_texts()
-            gone, come = self._changed_parts[old], self._changed_parts[new] = [*old.functions], [*new.functions]
-            match(gone, come, texts.__getitem__)
-            alike = match([*gone], [*come], lambda function: without_digits(texts[function]))
-            take_out(gone, come, [pair for pair in alike if self._is_renumbered(old, new, *map(texts.__getitem__, pair))])
-        return self._changed_parts[piece]
+            parts = changed_parts(old, new, partial(self._is_renumbered, old, new))
+            self._changed_parts[old], self._changed_parts[new] = parts or (None, None)
+        return self._changed_parts.get(piece)
 
     def partner_of(self, piece: Piece) -> Piece | None:
         """Also for a piece of a statement that did not change."""
-        if piece.top in self.changed_tops:
+        if piece.top in self.changed_tops or piece.top.file.path in self.skimmed:
             return self.partners.get(piece)
         side = self.side_of(piece)
         other = self.new if side is self.old else self.old

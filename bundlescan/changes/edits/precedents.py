@@ -10,7 +10,7 @@ from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.outcomes import Contrast, contrast
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sides import Assumption, Side, constant_of
-from bundlescan.changes.identity import clues
+from bundlescan.changes.identity import closest_clue
 from bundlescan.ir.terms import UNDEFINED, ThisTerm, held
 from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
 from bundlescan.model.facts import Finding, Location
@@ -26,11 +26,11 @@ _MOST_EFFORT = 80_000
 
 def one_sided_defaults(inquiry: Inquiry) -> Iterator[OneSidedDefault]:
     for home, other in (inquiry.new, inquiry.old), (inquiry.old, inquiry.new):
-        known = {clues(each)[0][0] for each in other.code.findings}
+        known = {*map(closest_clue, other.code.findings)}
         search, seen = Search(inquiry, home), set()
         for finding in home.code.findings:
             key = finding.option, finding.locations[0]
-            if clues(finding)[0][0] not in known and key not in seen:
+            if closest_clue(finding) not in known and key not in seen:
                 seen.add(key)
                 precedent = search.precedent(finding)
                 if precedent.kind == "still-there" and finding.kind == "default" and inquiry.is_only_rebuilt:

@@ -1,13 +1,12 @@
 """Walks the acts of a piece, and gives its details."""
 
-from collections.abc import Iterable
-
 from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.details import Detail, DetailKind
 from bundlescan.changes.edits.folding import Folding
+from bundlescan.changes.edits.narrowing import Part
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sketches import Sketcher, family_of
-from bundlescan.ir.functions import Act, Function, Guard, written_field
+from bundlescan.ir.functions import Act, Guard, written_field
 from bundlescan.ir.terms import (
     UNDEFINED,
     ArrayTerm,
@@ -44,6 +43,7 @@ class DetailReader:
         self._piece, self._fold, self._sketch = piece, fold, Sketcher(fold)
         self._details: list[Detail] = []
         self._seen: set[int] = set()
+        self._skipped_choices: set[int] = set()
         self._reads: set[str] = set()
         self._variables: dict[int, str] = {}
         self._guard: Guard | None = None
@@ -51,14 +51,27 @@ class DetailReader:
         self._is_at_module_level = False
         self._row: Detail | None = None
 
-    def read(self, functions: Iterable[Function]) -> list[Detail]:
-        for function in functions:
+    def read(self, only: Part | None) -> list[Detail]:
+        part = only or Part(self._piece.functions)
+        for function in part.functions:
             self._is_at_module_level = function is self._piece.top.body.functions[0]
             for act in function.acts:
-                if not self._fold.options or self._fold.is_possible(act.guard):
+                if act.offset in part.skipped:
+                    self._skip(act)
+                elif not self._fold.options or self._fold.is_possible(act.guard):
                     self._guard, self._offset = act.guard, act.offset
                     self._act(act)
         return self._details
+
+    def _skip(self, act: Act) -> None:
+        """Changed code that uses its value does not make that value new. Reads stay, as they tell of options."""
+        term = held(act.term)
+        if act.kind == "assign":
+            self._variables[id(term)] = act.name
+        if type(term) is ChoiceTerm:
+            self._skipped_choices.add(id(term))
+        elif type(term) is not MemberTerm:
+            self._seen.add(id(term))
 
     def _act(self, act: Act) -> None:
         term = held(act.term)
@@ -147,7 +160,7 @@ class DetailReader:
         while type(term) is UnaryTerm and term.kind == "not":
             term = held(term.operand)
         if type(term) is ChoiceTerm and (term.then is term.test or term.otherwise is term.test):
-            if self._is_new(term):
+            if id(term) not in self._skipped_choices and self._is_new(term):
                 self._test(term.test)
                 self._test(term.otherwise if term.then is term.test else term.then)
             return
@@ -189,7 +202,10 @@ class DetailReader:
             for item in term.items:
                 self._value("item", "", item, term, name)
         elif type(term) is ChoiceTerm:
+            first = len(self._details)
             self._choice(term, name)
+            if id(term) in self._skipped_choices:
+                self._details[first:] = [each for each in self._details[first:] if each.kind == "read"]
         elif type(term) is BinaryTerm and not is_constant(self._fold(term)):
             self._binary(term, name)
         elif type(term) is UnaryTerm:

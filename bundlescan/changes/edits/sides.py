@@ -1,7 +1,7 @@
 """One of the two releases, with what has been worked out about it so far."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -9,11 +9,12 @@ from bundlescan.changes.edits.bindings import Binding, Meanings
 from bundlescan.changes.edits.code import ReleaseCode, TopLevel
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import Folding, without_default
+from bundlescan.changes.edits.narrowing import Part
 from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_of
 from bundlescan.changes.edits.reach import Ancestry
 from bundlescan.changes.edits.reading import DetailReader
 from bundlescan.changes.edits.sketches import Sketcher
-from bundlescan.ir.functions import Function, Guard
+from bundlescan.ir.functions import Guard
 from bundlescan.ir.terms import UNDEFINED, ArrayTerm, Constant, Entry, MemberTerm, ObjectTerm, Term, held
 from bundlescan.model.facts import Finding
 from bundlescan.rulebook import Rulebook
@@ -33,7 +34,7 @@ class Side:
         self.fallbacks: dict[TopLevel, list[tuple[str, Binding | int]]] = {}
         """The options of each statement that fall back on a function."""
         self._folds: dict[TopLevel, Folding] = {}
-        self._details: dict[tuple[Piece, int], list[Detail]] = {}
+        self._details: dict[tuple[Piece, Part | None], list[Detail]] = {}
         self._conditions: dict[tuple[Guard | None, Folding], str] = {}
         self._shapes: dict[int, frozenset[str]] = {}
 
@@ -52,17 +53,12 @@ class Side:
             self._folds[top] = Folding(self.bindings, top)
         return self._folds[top]
 
-    def details(
-        self, piece: Piece, assumption: Assumption | None = None, only: Sequence[Function] | None = None
-    ) -> list[Detail]:
-        """`only` has the functions of the piece that changed."""
-        functions = piece.functions if only is None else only
+    def details(self, piece: Piece, assumption: Assumption | None = None, only: Part | None = None) -> list[Detail]:
         if assumption:
-            return DetailReader(piece, Folding(self.bindings, piece.top, assumption)).read(functions)
-        key = piece, len(functions)
-        if key not in self._details:
-            self._details[key] = DetailReader(piece, self.fold(piece.top)).read(functions)
-        return self._details[key]
+            return DetailReader(piece, Folding(self.bindings, piece.top, assumption)).read(only)
+        if (piece, only) not in self._details:
+            self._details[piece, only] = DetailReader(piece, self.fold(piece.top)).read(only)
+        return self._details[piece, only]
 
     def piece_named_by(self, detail: Detail) -> Piece | None:
         """None for an anonymous function, which is part of the piece around it."""

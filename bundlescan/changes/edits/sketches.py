@@ -1,6 +1,7 @@
 """Short texts for terms, equal for code that differs only in the names that a minifier may change."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from bundlescan.analyses.writing import literal
 from bundlescan.changes.edits.bindings import Binding, Outside
@@ -43,6 +44,8 @@ _PLAIN: dict[type, str] = {
     ThisTerm: "this", SuperTerm: "this", ArgumentsTerm: "arguments",
 }  # fmt: skip
 
+_literal = lru_cache(4096, typed=True)(literal)
+
 
 def family_of(operator: str, is_flipped: bool) -> str:
     """One name for a comparison and its negation, since compilers turn a branch round."""
@@ -56,12 +59,12 @@ class Sketcher:
 
     def __call__(self, term: Term, depth: int = 2) -> str:
         term = self._unchanged(term)
-        if is_constant(term):
-            return literal(term)
-        if type(term) is RegexTerm:
-            return term.text
         if plain := _PLAIN.get(type(term)):
             return plain
+        if is_constant(term):
+            return _literal(term)
+        if type(term) is RegexTerm:
+            return term.text
         if (meaning := self._fold.bindings.meaning(self._fold.top.file, term)) is not None:
             return meaning.name if type(meaning) is Outside else OWN
         if type(term) is MemberTerm:

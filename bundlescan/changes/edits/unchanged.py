@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from itertools import zip_longest
 
 from bundlescan.changes.edits.code import File, ReleaseCode, TopLevel
@@ -30,7 +30,7 @@ def take_out[T](old: list[T], new: list[T], pairs: list[tuple[T, T]]) -> None:
 
 
 class Unchanged:
-    def __init__(self, old: ReleaseCode, new: ReleaseCode) -> None:
+    def __init__(self, old: ReleaseCode, new: ReleaseCode, left_out: Container[str]) -> None:
         self.kept: dict[TopLevel, TopLevel] = {}
         """The new statement for each old one that did not change."""
         before, after = old.files, new.files
@@ -39,7 +39,12 @@ class Unchanged:
             if before[path] is not after[path]:
                 self.kept.update(zip(before[path].statements, after[path].statements, strict=True))
         self.removed, self.added = (
-            [top for path, file in files.items() if path not in same for top in file.statements]
+            [
+                top
+                for path, file in files.items()
+                if path not in same and path not in left_out
+                for top in file.statements
+            ]
             for files in (before, after)
         )
         self.kept.update(match(self.removed, self.added, lambda top: (top.file.path, top.statement.key)))

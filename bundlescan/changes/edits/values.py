@@ -94,8 +94,6 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     if not (is_member or _is_put_in(detail)) or inquiry.is_moved(detail) or inquiry.rules.means("text", detail.name):
         return None
     is_new, is_fixed = inquiry.side_of(detail) is inquiry.new, inquiry.is_fixed(detail)
-    if not is_member and any(_is_about(each, detail) for each in (delta.old_details if is_new else delta.new_details)):
-        return None
     if inquiry.is_rebuilt and _is_anywhere(inquiry.old if is_new else inquiry.new, detail):
         return None
     tests = inquiry.tests_of_one_side(delta, detail)
@@ -106,12 +104,15 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
         return None
     old, new = ([], [detail]) if is_new else ([detail], [])
     is_certain = is_fixed and not tests and delta.is_small
-    if inquiry.is_sent(detail, as_key=True):
-        return Clue("request", detail.name, old, new, is_certain)
     is_listed = detail.kind == "argument" and detail.value.startswith('"') and len(detail.value) > _SHORT_TEXT
-    if (is_member and is_fixed and not tests) or is_listed:
-        return Clue("constant", detail.name, old, new, is_certain and not _is_in_a_table(detail))
-    return None
+    is_sent = inquiry.is_sent(detail, as_key=True)
+    if not (is_sent or is_listed or (is_member and is_fixed and not tests)):
+        return None
+    if not is_member and _is_set_otherwise(delta.whole.old_details if is_new else delta.whole.new_details, detail):
+        return None
+    if is_sent:
+        return Clue("request", detail.name, old, new, is_certain)
+    return Clue("constant", detail.name, old, new, is_certain and not _is_in_a_table(detail))
 
 
 def _is_anywhere(other: Side, detail: Detail) -> bool:
@@ -181,11 +182,12 @@ def _is_stored(argument: Detail) -> bool:
     return bool(_STORES.match(argument.place)) and (is_keyed or is_listed)
 
 
-def _is_about(other: Detail, detail: Detail) -> bool:
+def _is_set_otherwise(others: list[Detail], detail: Detail) -> bool:
     """Whether the other side sets the same key or text in another way."""
     if detail.kind == "argument" and detail.place.endswith(" 0"):
-        return other.value == detail.value
-    return other.name.lower() == detail.name.lower() and other.kind in ("entry", "write", "argument")
+        return any(each.value == detail.value for each in others)
+    name = detail.name.lower()
+    return any(each.name.lower() == name and each.kind in ("entry", "write", "argument") for each in others)
 
 
 def is_a_case(test: Term) -> bool:
