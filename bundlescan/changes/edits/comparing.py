@@ -22,6 +22,7 @@ from bundlescan.frontend.patterns import unnumbered
 from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Motion
 from bundlescan.rulebook import Rulebook
 
+type Values = tuple[str | None, str | None]
 _FINDERS = changed_loop, changed_values, changed_options, changed_default_code, new_checks
 _CONDITIONS = ("test", "operand", "call")
 _MOST_CLUES = 40
@@ -106,9 +107,8 @@ def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
             old, new = before.all(clue.old), after.all(clue.new)
         elif (clue.kind != "request" and clue.kind != "constant") or (clue.old or clue.new)[0].kind == "item":
             old, new = old or before.naming(clue.name), new or after.naming(clue.name)
-        values = _literal(clue.old), _literal(clue.new)
         yield Difference(
-            clue.kind, clue.name, clue.motion, *values, clue.is_certain, clue.is_text, old, new, _row(clue)
+            clue.kind, clue.name, clue.motion, *_values(clue), clue.is_certain, clue.is_text, old, new, _row(clue)
         )
     yield Difference("other", "", "replaced", old_lines=before.all(delta.removed), new_lines=after.all(delta.added))
 
@@ -118,8 +118,9 @@ def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
         return []
     clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
     shown = {each for clue in clues if clue.kind in ("loop", "default-code") for each in (*clue.old, *clue.new)}
+    sent = {_values(clue) for clue in clues if clue.kind == "request"} - {(None, None)}
     own = [clue for clue in clues if _is_own(inquiry, delta, clue)]
-    return [clue for clue in own if not _repeats(inquiry, clue, shown)][:_MOST_CLUES]
+    return [clue for clue in own if not _repeats(inquiry, clue, shown, sent)][:_MOST_CLUES]
 
 
 def _is_own(inquiry: Inquiry, delta: Delta, clue: Clue) -> bool:
@@ -128,10 +129,14 @@ def _is_own(inquiry: Inquiry, delta: Delta, clue: Clue) -> bool:
     return is_a_default or all(inquiry.first_user(each.piece) in (delta, None) for each in (*clue.old, *clue.new))
 
 
-def _repeats(inquiry: Inquiry, clue: Clue, shown: set[Detail]) -> bool:
-    """A constant in a loop's test is part of the loop's edit, unless it is watched."""
+def _repeats(inquiry: Inquiry, clue: Clue, shown: set[Detail], sent: set[Values]) -> bool:
+    """A constant in a loop's test is part of the loop's edit, unless it is watched. So is one that is sent."""
     is_plain = clue.kind == "constant" and not inquiry.rules.topic_of(clue.name)
-    return is_plain and shown.issuperset((*clue.old, *clue.new))
+    return is_plain and (shown.issuperset((*clue.old, *clue.new)) or _values(clue) in sent)
+
+
+def _values(clue: Clue) -> Values:
+    return _literal(clue.old), _literal(clue.new)
 
 
 def _row(clue: Clue) -> str:

@@ -23,7 +23,7 @@ _TEMPORARY = re.compile(rb"""_(?<![\w$."']_)[a-z]\d*\b(?!:)""")
 """One new `_a` of a compiler's renames all that follow it."""
 
 
-class Part(Struct, eq=False):
+class Portion(Struct, eq=False):
     """Of a piece."""
 
     functions: Sequence[Function]
@@ -31,7 +31,7 @@ class Part(Struct, eq=False):
     """The offsets of the acts that the other release has too."""
 
 
-def changed_parts(old: Piece, new: Piece, is_renumbered: IsRenumbered) -> tuple[Part, Part] | None:
+def changed_parts(old: Piece, new: Piece, is_renumbered: IsRenumbered) -> tuple[Portion, Portion] | None:
     """None for a short function, which is read whole."""
     gone, come = [*old.functions], [*new.functions]
     if min(len(gone), len(come)) >= _MANY_FUNCTIONS:
@@ -40,14 +40,14 @@ def changed_parts(old: Piece, new: Piece, is_renumbered: IsRenumbered) -> tuple[
         alike = match([*gone], [*come], lambda function: without_digits(texts[function]))
         take_out(gone, come, [(was, now) for was, now in alike if is_renumbered(texts[was], texts[now])])
     if min(old.text.count(b"\n"), new.text.count(b"\n")) < _MANY_LINES:
-        return (Part(gone), Part(come)) if len(gone) < len(old.functions) else None
+        return (Portion(gone), Portion(come)) if len(gone) < len(old.functions) else None
     before, after = _Layout(old), _Layout(new)
     same = dict(_same_lines(before.lines, after.lines, is_renumbered))
     changed = {*range(len(before.lines))} - same.keys(), {*range(len(after.lines))} - {*same.values()}
     names = before.variables_set(changed[0]) | after.variables_set(changed[1])
     read = before.bearing_on(changed[0], names), after.bearing_on(changed[1], names)
     skipped = {was: now for was, now in same.items() if was not in read[0] and now not in read[1]}
-    return Part(old.functions, before.acts_in(skipped)), Part(new.functions, after.acts_in({*skipped.values()}))
+    return Portion(old.functions, before.acts_in(skipped)), Portion(new.functions, after.acts_in({*skipped.values()}))
 
 
 def _same_lines(old: list[bytes], new: list[bytes], is_renumbered: IsRenumbered) -> Iterator[tuple[int, int]]:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.code import TopLevel
 from bundlescan.changes.edits.details import Detail
-from bundlescan.changes.edits.narrowing import Part, changed_parts
+from bundlescan.changes.edits.narrowing import Portion, changed_parts
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.skimming import skimmed_bundles
@@ -26,7 +26,7 @@ class Pairing:
         self._kept = self._unchanged.kept
         self.partners: dict[Piece, Piece] = {}
         """For the pieces of changed statements, in both directions."""
-        self._changed_parts: dict[Piece, Part | None] = {}
+        self._changed_parts: dict[Piece, Portion | None] = {}
         self.pairs: list[tuple[Piece, Piece]] = []
         """Those whose text differs."""
         old_tops, new_tops = self._unchanged.removed, self._unchanged.added
@@ -64,7 +64,7 @@ class Pairing:
             self.partners[old], self.partners[new] = new, old
         self.pairs += pairs if differ else ()
 
-    def changed_part(self, piece: Piece) -> Part | None:
+    def changed_part(self, piece: Piece) -> Portion | None:
         """What its partner lacks. None for all of it."""
         if piece not in self._changed_parts and (partner := self.partners.get(piece)):
             old, new = (piece, partner) if self.old.owns(piece) else (partner, piece)

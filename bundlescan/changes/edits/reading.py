@@ -3,7 +3,7 @@
 from bundlescan.changes.edits.bindings import Binding
 from bundlescan.changes.edits.details import Detail, DetailKind
 from bundlescan.changes.edits.folding import Folding
-from bundlescan.changes.edits.narrowing import Part
+from bundlescan.changes.edits.narrowing import Portion
 from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sketches import Sketcher, family_of
 from bundlescan.ir.functions import Act, Guard, written_field
@@ -51,8 +51,8 @@ class DetailReader:
         self._is_at_module_level = False
         self._row: Detail | None = None
 
-    def read(self, only: Part | None) -> list[Detail]:
-        part = only or Part(self._piece.functions)
+    def read(self, only: Portion | None) -> list[Detail]:
+        part = only or Portion(self._piece.functions)
         for function in part.functions:
             self._is_at_module_level = function is self._piece.top.body.functions[0]
             for act in function.acts:

@@ -9,7 +9,7 @@ from bundlescan.changes.edits.bindings import Binding, Meanings
 from bundlescan.changes.edits.code import ReleaseCode, TopLevel
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import Folding, without_default
-from bundlescan.changes.edits.narrowing import Part
+from bundlescan.changes.edits.narrowing import Portion
 from bundlescan.changes.edits.pieces import Piece, Pieces, is_minified, pieces_of
 from bundlescan.changes.edits.reach import Ancestry
 from bundlescan.changes.edits.reading import DetailReader
@@ -34,7 +34,7 @@ class Side:
         self.fallbacks: dict[TopLevel, list[tuple[str, Binding | int]]] = {}
         """The options of each statement that fall back on a function."""
         self._folds: dict[TopLevel, Folding] = {}
-        self._details: dict[tuple[Piece, Part | None], list[Detail]] = {}
+        self._details: dict[tuple[Piece, Portion | None], list[Detail]] = {}
         self._conditions: dict[tuple[Guard | None, Folding], str] = {}
         self._shapes: dict[int, frozenset[str]] = {}
 
@@ -53,7 +53,7 @@ class Side:
             self._folds[top] = Folding(self.bindings, top)
         return self._folds[top]
 
-    def details(self, piece: Piece, assumption: Assumption | None = None, only: Part | None = None) -> list[Detail]:
+    def details(self, piece: Piece, assumption: Assumption | None = None, only: Portion | None = None) -> list[Detail]:
         if assumption:
             return DetailReader(piece, Folding(self.bindings, piece.top, assumption)).read(only)
         if (piece, only) not in self._details:
