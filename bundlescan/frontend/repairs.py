@@ -45,6 +45,9 @@ _SHARED_REPAIRS = (
     _repair(rb"\b(accessor[ \t]+)[#\w$\[\"']"),
     # A keyword as the name of an attribute in JSX.
     _repair(rb"\s(%b)(?:=[{\"']|\s*/?>)" % _KEYWORD, b"_"),
+    # An ampersand in JSX that starts no entity: in an attribute, and in a text up to the next tag.
+    _repair(rb"(?<!&)(&)(?!&)(?=(?:[^\"'`<>(){};\n]{0,500}|[^\"\s]{0,2000})\"[\s/>])", b"_"),
+    _repair(rb"(?<!&)(&)(?!&)(?=(?:[^<>=;{}]|\{[^{}]{0,200}\}){0,500}(?:</|\s<\w))", b"_"),
     # A keyword in a list of imports or exports. The outline reads such lists from the text as it was.
     _repair(rb"\bas\s+(%b)(?=\s*[,}/])" % _KEYWORD, b"_"),
     _repair(rb"\b(%b)\s+as\s+[\w$]+\s*[,}/]" % _KEYWORD, b"_"),

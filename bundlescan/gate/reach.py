@@ -163,16 +163,22 @@ class BumpReach:
         if drift.level == "review" or not self._arrival(package, contacts, finding.locations):
             return []
         fallbacks, found = self._fallbacks(str(package)), []
-        for each in contacts:
-            for omission, place in dict.fromkeys(
-                fallbacks.omissions(each.use, finding) if each.use.kind == "call" else ()
-            ):
-                # A factory also holds the methods that nobody calls.
-                if (arrived := self._arrival(package, contacts, [place])) and arrived[1].is_named:
-                    way, verb = _OMISSIONS[omission]
-                    found.append(
-                        each.touch(way, f"{each.use.name} makes a call that {verb} {finding.option} to its default")
-                    )
+        alike: dict[object, list[Contact]] = defaultdict(list)
+        for each in (each for each in contacts if each.use.kind == "call"):
+            alike[each.use.subpath, each.use.path].append(each)
+
+        @cache
+        def runs(place: Location) -> bool:
+            """A factory also holds the methods that nobody calls."""
+            arrived = self._arrival(package, contacts, [place])
+            return arrived is not None and arrived[1].is_named
+
+        for calls in alike.values():
+            use = calls[0].use
+            for omission in dict.fromkeys(each for each, place in fallbacks.omissions(use, finding) if runs(place)):
+                way, verb = _OMISSIONS[omission]
+                note = f"{use.name} makes a call that {verb} {finding.option} to its default"
+                found += [each.touch(way, note) for each in calls]
         return found
 
     def _indirect(

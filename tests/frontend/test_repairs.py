@@ -19,6 +19,7 @@ RUN = "export function run(o = {}) { return o.size ?? SIZE }\n"
         "function using() {}\nusing(1); using.size = 5\nget: for (;;) break get\nconst SIZE = using.size",
         "import\n{ void as SIZE }\nfrom './other.js'\nwith {}\nexport\ndefault\n1",
         "class A { #a; #b\n  [one]\n  [other] = 1\n  static size = 5 }\nconst SIZE = A.size",
+        'const view = <a href="?a=1&b=2" title="R & D">Tax & more {1 & 2} & <b>x</b></a>, SIZE = 5',
         "let using\nusing = 5\nconst SIZE = using",
     ],
 )

@@ -1,5 +1,6 @@
 """Whether a default applies to a call: which argument holds the option, and which values the package turns down."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
@@ -66,6 +67,8 @@ class Fallbacks:
     ) -> None:
         self._linker, self._rules, self._entry = linker, rules, entry
         self._starts: dict[object, list[Node]] = {}
+        self._calls: dict[object, dict[Node, list[Edge]]] = {}
+        self._options: dict[Finding, dict[Node, list[Given]]] = defaultdict(dict)
         self._spots = Spots(linker, Explorer(patterns.role_of))
         self._lines = Lines({})
 
@@ -80,28 +83,46 @@ class Fallbacks:
 
     def omissions(self, call: Use, finding: Finding) -> Iterator[tuple[Omission, Location]]:
         """The calls below an entry point that may rely on the default, whatever its own caller passes."""
-        waiting = [*self._nodes(call)]
-        seen = set(waiting)
-        for node in waiting:
-            edges = [edge for edge in node.edges if edge.kind in DIRECT]
-            for edge in edges:
-                for omission in self._omissions(edge, finding) if edge.kind == "call" else ():
-                    yield omission, self._lines.of(node.frame.unit, edge.offset - 1)
-            waiting += (new := [*dict.fromkeys(edge.callee for edge in edges if edge.callee not in seen)])
-            seen.update(new)
+        options = self._options[finding]
+        for callee, edges in self._calls_below(call).items():
+            if callee not in options:
+                options[callee] = [*self._options_of(callee, finding)]
+            for option in options[callee]:
+                for edge in edges:
+                    if omission := self._omission(edge, option):
+                        yield omission, self._lines.of(edge.caller.frame.unit, edge.offset - 1)
 
-    def _omissions(self, edge: Edge, finding: Finding) -> Iterator[Omission]:
-        for option, site in edge.callee.defaults:
+    def _calls_below(self, call: Use) -> dict[Node, list[Edge]]:
+        """By the function that is called."""
+        key = call.subpath, call.path
+        if key not in self._calls:
+            calls = self._calls[key] = defaultdict(list)
+            waiting = [*self._nodes(call)]
+            seen = set(waiting)
+            for edge in (edge for node in waiting for edge in node.edges if edge.kind in DIRECT):
+                if edge.kind == "call" and edge.callee.defaults:
+                    calls[edge.callee].append(edge)
+                if edge.callee not in seen:
+                    seen.add(edge.callee)
+                    waiting.append(edge.callee)
+        return self._calls[key]
+
+    def _options_of(self, node: Node, finding: Finding) -> Iterator[Given]:
+        """The parts of a function's arguments that have this default."""
+        for option, site in node.defaults:
             is_same = len(option.path) == 1 or (option.path and option.path[-1] in (finding.option or "").split("."))
-            if option.root is edge.callee.frame.arguments and is_same and self._is_at(site, finding):
-                self._linker.budget.renew()
-                value = applied(option, edge.envs)
-                if edge.callee is edge.caller and any(len(each.path) > len(option.path) for each in carried(value)):
-                    yield "nested"
-                elif not carried(value) and UNDEFINED in outcomes(value):
-                    yield "always"
-                elif not carried(value) and any(type(each) in (Symbolic, Member) for each in outcomes(value)):
-                    yield "unknown"
+            if option.root is node.frame.arguments and is_same and self._is_at(site, finding):
+                yield option
+
+    def _omission(self, edge: Edge, option: Given) -> Omission | None:
+        self._linker.budget.renew()
+        value = applied(option, edge.envs)
+        if given := carried(value):
+            is_nested = edge.callee is edge.caller and any(len(each.path) > len(option.path) for each in given)
+            return "nested" if is_nested else None
+        if UNDEFINED in outcomes(value):
+            return "always"
+        return "unknown" if any(type(each) in (Symbolic, Member) for each in outcomes(value)) else None
 
     def _is_at(self, site: Site, finding: Finding) -> bool:
         is_near = any(place.file == site.frame.unit.module.path for place in finding.locations)

@@ -60,10 +60,11 @@ class Inside:
         self._statements = StatementTerms(self._modules.summaries, self.code.patterns)
         self._linker = Linker(self._modules.summaries, self.code.patterns, Budget())
         self._line_starts: dict[str, list[int]] = {}
+        self.builds_of = cache(self._builds_of)
         self._functions_at = cache(self._function_at)
         self._traces: dict[object, _Trace] = {}
 
-    def builds_of(self, subpath: str) -> list[str]:
+    def _builds_of(self, subpath: str) -> list[str]:
         return [*filter(is_script, self._workspace.builds_of(subpath))][:MOST_BUILDS]
 
     def as_caller(self, subpaths: Collection[str]) -> Codebase | None:
