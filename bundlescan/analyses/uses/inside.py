@@ -16,9 +16,10 @@ from bundlescan.analyses.uses.parts import parts_of
 from bundlescan.analyses.uses.use import Use
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.choices import outcomes
-from bundlescan.evaluate.functions import Closure
+from bundlescan.evaluate.functions import Closure, Instance, class_kind
 from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import Value, core, member
+from bundlescan.evaluate.values import keys as keys_of
 from bundlescan.frontend import is_script
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED, FunctionTerm, GlobalTerm
@@ -138,18 +139,43 @@ class Inside:
         routes = Routes[Use](self._statements)
         # The uses that say most come first, so that each function is put down to the likeliest.
         ordered = sorted(files, key=lambda use: (("call", "escape", "read", "load").index(use.kind), len(use.chain)))
+        called: dict[Function, Use] = {}
         for use in ordered:
             if use.kind in ("call", "escape"):
                 self._enter(routes, use, self._modules[files[use]])
             if use.is_open:
                 routes.open_all_members(use)
-            routes.start(
-                use, keys=[*use.path, *(keys if use.kind == "escape" else ())] if use.kind != "read" else use.path[1:]
-            )
+            if use.kind == "call" and (method := self._method_called(use, self._modules[files[use]])):
+                # Its key would also run the methods of that name in other classes.
+                routes.start(use, [_body_of(method)], keys=use.path[:-1])
+                called.setdefault(method.function, use)
+            elif use.kind == "read":
+                routes.start(use, keys=use.path[1:])
+            else:
+                routes.start(use, keys=[*use.path, *(keys if use.kind == "escape" else ())])
+        routes.running |= called
         if ordered:
             effects = (effect for module in loaded for effect in self._statements.run_on_load(module))
             routes.start(ordered[-1], [Need(*effect) for effect in effects])
         return routes
+
+    def _method_called(self, call: Use, module: Module) -> Closure | None:
+        """For a call such as `new Client().files.list()`, where each step on the way is an instance of one class."""
+        maker = call.maker
+        if maker is None or maker.maker or len(call.path) <= len(maker.path):
+            return None
+        class_ = [*_along(self._linker, module, maker.path)][-1]
+        if type(constructor := core(class_)) is not Closure or not constructor.is_class:
+            return None
+        holder = kind.this if (kind := class_kind(class_)) else UNDEFINED
+        for key in call.path[len(maker.path) : -1]:
+            holder = member(holder, key)
+        instances = [core(each) for each in outcomes(holder)]
+        if len(instances) != 1 or type(instance := instances[0]) is not Instance:
+            return None
+        methods = dict(instance.kind.methods)
+        is_replaced = call.path[-1] in keys_of(holder) or call.path[-1] in instance.kind.frame.body.reassigned
+        return None if is_replaced else methods.get(call.path[-1])
 
     def _enter(self, routes: Routes[Use], use: Use, module: Module) -> None:
         first = use.chain[-1]
@@ -239,4 +265,8 @@ def _is_top_level(closure: Closure) -> bool:
 def _declaration_of(closure: Closure) -> list[Need]:
     unit = closure.outer.unit
     variables = [Need(unit, GlobalTerm(name)) for name in unit.statement.writes if name != "exports"]
-    return [*variables, Need(unit, FunctionTerm(closure.outer.body.functions.index(closure.function)))]
+    return [*variables, _body_of(closure)]
+
+
+def _body_of(closure: Closure) -> Need:
+    return Need(closure.outer.unit, FunctionTerm(closure.outer.body.functions.index(closure.function)))

@@ -36,7 +36,7 @@ class Use(Struct, frozen=True, eq=False):
 
     @property
     def name(self) -> str:
-        return ".".join(self.path) or "the package"
+        return ".".join(self.path) or "the default export"
 
     def opened(self, is_open: bool = True) -> Use:
         return replace(self, is_open=is_open)
