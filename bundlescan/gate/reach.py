@@ -294,7 +294,8 @@ def _production_first(contacts: list[Contact]) -> list[list[Contact]]:
 
 
 def _escape(use: Use) -> str:
-    return f"{use.name} {use.note}"
+    is_result = use.maker is not None and use.maker.path == use.path
+    return f"{'the result of ' * is_result}{use.name} {use.note}"
 
 
 def _leading(use: Use, name: str, surely: bool = False) -> str:

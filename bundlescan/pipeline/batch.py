@@ -145,7 +145,8 @@ class _Queue:
         if isinstance(package, Failure):
             return package
         if isinstance(partner, Failure):
-            facts = analyse(Analysis(package, cores=self._cores)) or _UNANSWERED
+            # With nothing to compare it with, it is set beside itself, and so is only read.
+            facts = analyse(Analysis(package, source.uses, package, self._cores)) or _UNANSWERED
             return facts if isinstance(facts, Failure) else Provisional(facts)
         return analyse(Analysis(package, source.uses, partner, self._cores)) or _UNANSWERED
 

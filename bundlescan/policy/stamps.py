@@ -45,7 +45,10 @@ def judge_stamp(change: FactChange, rules: Rulebook) -> Verdict | None:
 
 def _follows_the_release(change: FactChange) -> bool:
     was, now = change.before.version, change.after.version
-    if not (change.old and change.new) or was == now:
+    if not (change.old and change.new):
+        value = change.finding.value
+        return value.startswith('"') and (now if change.new else was) in value
+    if was == now:
         return False
     around = change.old.value.split(was)
     minors = [f'"{version.rpartition(".")[0]}"' for version in (was, now)]

@@ -353,3 +353,33 @@ def test_a_function_under_a_namespace_is_called_inside_by_its_plain_name(bump):
         return parse + "\nexport const utils = { parse };\nexport function other() { return parse(); }"
 
     assert drift(bump(sdk(1), sdk(2), "other()"), "default:utils.parse.depth").fails
+
+
+CLIENT = """
+class Files { list() { return fetch("/%s") } }
+class Users { list() { return fetch("/users") } remove() {} }
+Files.prototype.count = () => 0;
+export class Client { constructor() { this.files = new Files(); this.users = new Users() } }
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "lines"),
+    [
+        ("client.users.list();\nclient.files.count();", []),
+        ("client.users.list();\nclient.files.list();", [3]),
+        ("const ways = { a: () => client.users };\nways[process.argv[2]]();", []),
+    ],
+)
+def test_a_method_is_not_taken_for_its_namesake(bump, source, lines):
+    app = {"app.js": 'import { Client } from "sdk"; const client = new Client();\n' + source}
+    (package,) = bump(CLIENT % "files", CLIENT % "documents", app).packages
+    assert [usage.line for edit in package.edits if edit.fails for usage in edit.usages] == lines
+
+
+def test_a_default_that_only_names_the_release_does_not_fail(bump):
+    old = 'export const ask = (o) => fetch("/v1", { body: JSON.stringify({ q: o.q }) })'
+    new = 'export const ask = (o) => fetch("/v1", { body: JSON.stringify({ q: o.q, origin: o.origin ?? "js@2.0.0" }) })'
+    assert (
+        drift(bump(old, new, {"app.js": 'import { ask } from "sdk"; ask({})'}), "default:ask.origin").level == "review"
+    )

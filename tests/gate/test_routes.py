@@ -44,6 +44,7 @@ def route(index, **others):
         ("const table = { run, b() {} }; export function start() { table.b() }", "unnamed"),
         ("const steps = [run]; export function start() { steps.forEach((each) => each()) }", "escaped"),
         ("const all = new Map(); all.set('a', run); export function start(k) { all.get(k)() }", "escaped"),
+        ("class A { add() { run() } } var seen; seen = new Set(); export function start() { seen.add(new A()) }", None),
         ("const unused = wrap(run); export function start() {}", None),
         ("export function start() { throw new Error(run()) }", "named"),
         ("export function start(x) { return x instanceof run }", None),

@@ -34,6 +34,7 @@ from bundlescan.modules.module import WHOLE, Module, Unit
 
 DEFINERS = ("defineProperty", "defineProperties", "assign", "freeze", "create", "setPrototypeOf")
 """The functions of `Object` that only put things under keys."""
+_COLLECTIONS = (GlobalTerm("WeakSet"), GlobalTerm("WeakMap"), GlobalTerm("Set"), GlobalTerm("Map"))
 _CALLS_A_NAME = re.compile(rb"[\w$]+\s*=\s*(await\s+)?[\w$]+\(")
 _DECLARATION = re.compile(rb"(async\s+)?function\b|class\b")
 
@@ -140,7 +141,10 @@ class StatementTerms:
             return module.behind(module.imports[term.name][0]) is None
         if (written := self._only_write(module, term.name)) and b"require(" in written[0].text:
             return written[0] is not unit and self.is_foreign(*written)
-        return term.name[0].isupper() and term.name not in module.writers
+        if term.name in module.writers:  # as in `var _instances; _instances = new WeakSet()`
+            made = [held(value) for _, value in self.writes(module, term.name) if held(value) is not UNDEFINED]
+            return bool(made) and all(type(each) is NewTerm and each.callee in _COLLECTIONS for each in made)
+        return term.name[0].isupper()
 
     def _only_write(self, module: Module, name: str) -> tuple[Unit, Term] | None:
         writers = module.writers.get(name, ())

@@ -17,8 +17,9 @@ from bundlescan.analyses.uses.use import Use
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, Closure, applied, calls_in
+from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.things import Items, listed, sliced
-from bundlescan.evaluate.values import Env, Given, Symbolic, Value, call, core, is_nullish, member, name_of
+from bundlescan.evaluate.values import Env, Given, Symbolic, Value, call, core, is_nullish, member, name_of, opened
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import (
     UNDEFINED,
@@ -164,7 +165,11 @@ class UseSearch:
         inner |= {id(term.callee) for term in deed.terms if isinstance(term, Invocation)}
         for term in deed.terms:
             if type(term) is MemberTerm and isinstance(key := scene.value(term.key), Symbolic) and not key.is_key:
-                self._hand_over(scene.value(term.target), place, "is used by a computed name", is_open=True)
+                target = scene.value(term.target)
+                if type(opened(target)) in (Fields, Items) and not any(parts_of(target)):
+                    self._hand_over(target, place, "is kept in a table that is read by a computed name")
+                else:
+                    self._hand_over(target, place, "is used by a computed name", is_open=True)
             elif type(term) is MemberTerm or type(term) is GlobalTerm:
                 found = [*filter(self._is_own, parts_of(scene.value(term)))]
                 if found and type(term) is MemberTerm and type(term.key) is str:

@@ -79,7 +79,9 @@ class ShownEdit(ShownChange):
         self.name = f"{edit.function} ({_EDIT_LABELS.get(edit.kind, edit.kind)})"
         names = {name for each in edits for name in (each.function, *each.reaches)}
         # First the names that a reader is most likely to know.
-        ranked = sorted(names - {edit.function}, key=lambda name: (name in _NAMELESS, "_" in name, len(name), name))
+        ranked = sorted(
+            names - {edit.function}, key=lambda name: (*_obscurity(name), -context.options_of[name], len(name), name)
+        )
         self.reaches = [_NAMELESS.get(name, name) for name in ranked]
         passage = edit.new or edit.old
         self.location = Location(passage.file, passage.line) if passage else None
@@ -112,6 +114,11 @@ def changes_of(context: PackageContext) -> list[ShownChange]:
     for change in changes:
         change.anchor = context.anchor(change.name, change.release)
     return sorted(changes, key=_rank)
+
+
+def _obscurity(name: str) -> tuple[bool, ...]:
+    """A name in capitals is a constant, which leads to code only by holding it."""
+    return name in _NAMELESS, name.isupper(), "_" in name
 
 
 def _outcome(item: Drift | Edit) -> tuple[str, str, Status]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
+from bundlescan.changes.changelog import is_next_patch
 from bundlescan.model.facts import Location
 from bundlescan.model.report import Drift, Edit, Usage
 from bundlescan.report.digest.context import PackageContext, distinct_usages
@@ -100,7 +101,20 @@ class ShownChange(ABC):
 
     @property
     def why(self) -> str:
-        return f"In {self.release}: {self.lead.reason}"
+        return f"{self.when.capitalize()} {self.release}: {self.lead.reason}"
+
+    @property
+    def when(self) -> str:
+        """`by`, where a bump passes over releases and any of them may have made the change."""
+        lead = self.lead
+        is_known = lead.introduced_in or is_next_patch(lead.from_version, lead.to_version)
+        return "in" if is_known or self._context.command != "check" else "by"
+
+    @property
+    def is_remote(self) -> bool:
+        """It is only to review, and no line of the project is known to lead to it."""
+        is_relied_on = any(call.usage.relies for call in self.calls)
+        return self.status == "review" and bool(self._context.package.via or self.calls) and not is_relied_on
 
     @property
     def where(self) -> str:

@@ -27,6 +27,8 @@ class PackageContext:
         self.package, self.show_all = package, show_all
         self.command, self.is_of_project = report.command, report.is_of_project
         self.facts = {fact.id: fact for fact in package.facts}
+        self.options_of = Counter(fact.owner.partition(".")[0] for fact in package.facts if fact.public)
+        """How many facts each export has. One with many is likely to be a front door."""
         self.excerpts = Excerpts(package)
         self._anchors, self._accept_options = anchors, report.accept_options
         if report.command == "outdated":  # no lockfile has the upgrade yet

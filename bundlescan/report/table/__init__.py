@@ -165,8 +165,9 @@ def _draw_group(page: Page, heading: str, changes: list[ShownChange], detail: Ve
 
 def _draw_changes(page: Page, changes: list[ShownChange], detail: Verbosity) -> None:
     for change in changes:
-        page.lines += _lines_of(change, detail, page.view)
-        if detail >= Verbosity.FULL:
+        own = min(detail, Verbosity.VALUES) if change.is_remote and not page.show_all else detail
+        page.lines += _lines_of(change, own, page.view)
+        if own >= Verbosity.FULL:
             page.gap()
 
 
@@ -184,7 +185,9 @@ def _draw_quiet(page: Page, package: PackageDigest) -> None:
         return
     cleared = package.having("cleared")
     for change in cleared[:3]:
-        page.text(f"{change.name}, in {change.release}: {change.lead.reason}", 2, lead="~", style="dim", most=2)
+        page.text(
+            f"{change.name}, {change.when} {change.release}: {change.lead.reason}", 2, lead="~", style="dim", most=2
+        )
     page.more(len(cleared) - 3, "change", " that cannot reach the project")
 
 

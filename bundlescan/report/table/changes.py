@@ -32,7 +32,7 @@ def draw_change(page: Page, change: ShownChange, detail: Verbosity) -> None:
     if change.reaches and not (full or change.is_edit):
         title.append(f" +{len(change.reaches)} more")
     if detail < Verbosity.REASON:
-        title.append(f" in {change.release}")
+        title.append(f" {change.when} {change.release}")
     first, *others = change.pairs
     inline = [*title, ": ", *arrow(first.bracketed())]
     fits = (
@@ -93,7 +93,7 @@ def _draw_passages(page: Page, sides: BeforeAndAfter, detail: Verbosity) -> None
 def _draw_reason(page: Page, change: ShownChange, detail: Verbosity) -> None:
     full = detail >= Verbosity.FULL
     page.text([change.why, (f" ({change.where})" * bool(change.where) + f" [{change.lead.verdict.id}]", "dim")], 4)
-    if change.reaches and full:
+    if change.reaches and full and (page.show_all or not (change.is_edit and change.calls)):
         page.text(f"{change.reaches_heading} {some(change.reaches, page.limit(3))}", 4)
     if change.quote:
         page.text(f'Changelog: "{change.quote}"', 4, style="dim", most=6 if detail == Verbosity.SOURCE else 2)
