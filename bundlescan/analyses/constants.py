@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bundlescan.analyses.conclusions import Conclusion, leaves
 from bundlescan.analyses.homes import home_of
 from bundlescan.analyses.rendering import render
-from bundlescan.analyses.setters import until_set
+from bundlescan.analyses.setters import accessor_defaults, until_set
 from bundlescan.analyses.spots import Spot
 from bundlescan.analyses.writing import no_names
 from bundlescan.evaluate.budget import Budget
@@ -33,9 +33,12 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
             if key and (home := home_of(fields, key.partition(".")[0])):
                 yield _constant(key, default, home, rules, budget)
         return
-    for key, found in spot.constants:
+    settable = dict(accessor_defaults(value, budget)) if type(value) is Instance else {}
+    for key, found in (dict(spot.constants) | settable).items():
         is_watched = bool(rules.topic_of(key))
-        if type(value) is Instance:
+        if key in settable:
+            wanted = True
+        elif type(value) is Instance:
             wanted = is_watched and found not in (None, "") and not (found == 0 and rules.topic_of(key) != "sampling")
         else:
             holds_settings = bool(is_module or node or SETTINGS.search(name))

@@ -47,7 +47,13 @@ def _reexports(exports: Spot) -> list[tuple[str, str]]:
 
 class Naming:
     def __init__(self, spots: Spots, entries: list[tuple[str, Module]], package: str, private: Members) -> None:
-        self._spots, self._package, self._private = spots, package, private
+        self._spots, self._package = spots, package
+        self._private: dict[str, set[str]] = {}
+        self._owners: dict[str, list[str]] = {}
+        """The classes that declare each member private."""
+        for owner, label in private:
+            self._private.setdefault(owner, set()).add(label)
+            self._owners.setdefault(label, []).append(owner)
         self.budget = spots.linker.budget
         self.names: dict[Spot, list[Name]] = {}
         self.modules: list[tuple[Spot, Name]] = []
@@ -122,10 +128,15 @@ class Naming:
                     heappush(waiting, (Name._make((*rank, path, build, subpath)), order, child, (*trail, child)))
 
     def _is_private(self, spot: Spot, label: str) -> bool:
-        if not self._private or type(spot.value) is not Instance:
+        if label not in self._owners or type(spot.value) is not Instance:
             return False
         declared = spot.value.kind.frame.function.name.lstrip("_")
-        return (declared, label) in self._private or (self.names[spot][0].text, label) in self._private
+        owners = self._owners[label]
+        if declared in owners or self.names[spot][0].text in owners:
+            return True
+        # A subclass, or a class that a minifier renamed, is known by having most of the private members.
+        own = {*keys(spot.value), *keys(spot.value.kind.prototype)}
+        return any(len(own & self._private[owner]) > max(2, len(self._private[owner]) / 2) for owner in owners)
 
     def identities(self) -> dict[Spot, Identity]:
         """The builds of one entry point share an identity. They come in order, Node's own first."""

@@ -64,15 +64,22 @@ def _results(value: Value, names: Names) -> str:
     for label in set(filter(None, tested.values())):
         selected = _selected(value, {atom for atom, each in tested.items() if each == label})
         found.add(f"{literal(selected) if _is_constant(selected) else HOLE} by {label}")
+    stores = _stores(value)
     for outcome in outcomes(value):
         if isinstance(outcome, Symbolic):
             kinds = (float,) if isinstance(outcome, Thing) else (float, str)
             made_with = (x for part in walk(outcome, 2) for x in _constants(part) if type(x) in kinds and x != "")
             found.update(f"a value made with {literal(each)}" for each in made_with)
-            found.update(f"a value from {name}" for name in _outside_names(outcome))
+            found.update(f"a value from {name}" for name in _outside_names(outcome) if outcome not in stores)
             if type(outcome) is Member and isinstance(table := outcome.target, Fields):
                 found.add(Writer(names, anonymous=True).write(table))
     return shortened(" | ".join(sorted(found))) or "computed"
+
+
+def _stores(value: Value) -> list[Value]:
+    """The `made` of `made ?? (made = make())`. It is a variable with no first value, which a minifier renames."""
+    tested = (atom.operand if type(atom) is Unary else atom for atom in _atoms(value))
+    return [each for each in tested if type(each) is Builtin and not each.is_object and "." not in each.name]
 
 
 def _outside_names(value: Symbolic) -> list[str]:

@@ -1,15 +1,18 @@
 """The default of a builder's method or a setter: what the field or variable that it sets holds until it is called."""
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
+from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.changing import Changing
-from bundlescan.evaluate.choices import Choice
+from bundlescan.evaluate.choices import Choice, presence
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Instance
 from bundlescan.evaluate.operators import Unary
-from bundlescan.evaluate.values import Symbolic, Value, carried, member, truth
+from bundlescan.evaluate.things import Getter
+from bundlescan.evaluate.values import UNKNOWN, Symbolic, Value, carried, keys, member, opened, truth
 from bundlescan.ir.functions import written_field
-from bundlescan.ir.terms import UNDEFINED, Constant
+from bundlescan.ir.terms import UNDEFINED, Constant, Term, WithTerm, held
 
 MOST_ACTS = 6
 """A function that does more is no setter."""
@@ -29,12 +32,40 @@ def until_set(frame: Frame) -> Constant:
         return UNDEFINED
     before: list[Value] = []
     if name == "this" and type(frame.this) is Instance and type(field.key) is str:
-        before = [member(frame.this, field.key), *_fallbacks(frame.this, field.key)]
+        before = [_before(frame.this, stores[0].term), *_fallbacks(frame.this, field.key)]
     elif stores[0].kind == "assign":
         before = [frame.globals.lookup(frame.unit, name)]
     firsts = (each.first if type(each) is Changing else each for each in before)
     first = next((each for each in firsts if each not in (None, UNDEFINED)), UNDEFINED)
-    return first if not isinstance(first, Symbolic) and (truth(first) or first is False) else UNDEFINED
+    return first if _is_worth_stating(first) else UNDEFINED
+
+
+def _before(target: Value, write: Term) -> Value:
+    """What the field in `this.state.size = size` holds."""
+    write = held(write)
+    while type(write) is WithTerm:
+        target = target.first if type(target) is Changing else target
+        target, write = member(target, write.key) if type(write.key) is str else UNKNOWN, write.value
+    return target
+
+
+def accessor_defaults(this: Instance, budget: Budget) -> Iterator[tuple[str, Value]]:
+    """What each getter that has a setter gives, on an instance that was made with no options."""
+    prototype = this.kind.prototype
+    for name in [key[4:] for key in keys(prototype) if type(key) is str and key.startswith("set ")]:
+        is_state = name in this.kind.frame.body.reassigned
+        if name[0].isalpha() and type(prototype.raw(name)) is Getter and not is_state:
+            budget.renew()
+            value = opened(member(this, name))
+            while type(value) is Choice and presence(value.test, False):
+                value = opened(value.then)
+            if _is_worth_stating(value):
+                yield name, value
+
+
+def _is_worth_stating(value: Value) -> TypeGuard[Constant]:
+    """A field that starts as 0, "" or null is more often state than a setting."""
+    return not isinstance(value, Symbolic) and bool(truth(value) or value is False)
 
 
 def _fallbacks(this: Instance, key: str) -> Iterator[Value]:

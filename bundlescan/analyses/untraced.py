@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bundlescan.analyses.conclusions import Conclusion
+from bundlescan.analyses.conclusions.defaults import OPT_OUT
 from bundlescan.analyses.declarations import Members
 from bundlescan.analyses.findings import Findings
+from bundlescan.analyses.flow.fallbacks import is_a_switch
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.homes import home_of
 from bundlescan.analyses.memory import remembered
@@ -72,6 +74,7 @@ def _keyed_defaults(node: Node) -> list[Keyed]:
         Keyed(option.path[-1], site.value, frame.unit, site.offset, site.rule)
         for (option, site), route in node.defaults.items()
         if not route and site.choice and option.path and option.root is not ENVIRONMENT
+        if site.rule != OPT_OUT or is_a_switch(site, None)
     ]
     return [each for each in (*found, *_of_other_objects(frame), *_in_tables(frame)) if truth(each.value)]
 
@@ -90,7 +93,8 @@ def _in_tables(frame: Frame) -> Iterator[Keyed]:
         table = opened(frame.globals.lookup(frame.unit, name))
         for key in keys(table) if is_literal(table) else ():
             if type(key) is str and (home := home_of(table, key)):
-                yield Keyed(key, opened(member(table, key)), home, max(home.text.find(key.encode()), 0))
+                value = opened(Silence(frame.budget, steps=20).apply(member(table, key)))
+                yield Keyed(key, value, home, max(home.text.find(key.encode()), 0))
 
 
 def _read_first(choice: Choice) -> Member | None:

@@ -9,7 +9,7 @@ from bundlescan.evaluate.builtins import External, builtin, helper
 from bundlescan.evaluate.choices import choice
 from bundlescan.evaluate.frames import Unread
 from bundlescan.evaluate.functions import Closure
-from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
+from bundlescan.evaluate.objects import Fields, Merged, Overlay, Skipped, Without
 from bundlescan.evaluate.operators import binary, unary
 from bundlescan.evaluate.schemas import (
     Check,
@@ -82,6 +82,8 @@ class Imported(External):
             return schema_function(role, rule, self.dialect, written)
         if role == "ambient":
             return written if arguments.parts() else ENVIRONMENT.member(f"{self.own_name}()")
+        if role == "debug-switch":
+            return Fields({"enabled": ENVIRONMENT.member(f"{self.own_name}()")}, written)
         if role == "is-type":
             return binary("===", unary("typeof", member(arguments, 0.0)), _TYPE.findall(self.own_name)[-1].lower())
         if role == "validator":
@@ -161,9 +163,14 @@ def wrapped_in(value: Value) -> Value:
     if not isinstance(maker, External):  # or what it returns, as in `connect(select)(View)`
         return None
     first = opened(member(value.arguments, 0.0))
-    inner = opened(member(value.arguments, 1.0)) if type(first) is str else first
-    is_definition = type(inner) is Fields and any(map(_is_written_function, inner.entries.values()))
-    return inner if is_definition or type(core(inner)) is Closure else wrapped_in(inner)
+    is_label = type(first) is str or (type(first) is Fields and not _is_code(first))
+    inner = opened(member(value.arguments, 1.0)) if is_label else first
+    return inner if _is_code(inner) else wrapped_in(inner)
+
+
+def _is_code(value: Value) -> bool:
+    is_definition = type(value) is Fields and any(map(_is_written_function, value.entries.values()))
+    return is_definition or type(core(value)) is Closure
 
 
 def _is_written_function(entry: Value | Lazy) -> bool:
@@ -181,8 +188,8 @@ def _layers(arguments: Items) -> list[Value]:
     return layers
 
 
-def _overlaid(layers: Iterable[Value], is_deep: bool) -> Value:
-    return Merged([Overlay(layer, is_deep) if index else layer for index, layer in enumerate(layers)])
+def _overlaid(layers: Iterable[Value], is_deep: bool, skips: Skipped = "undefined") -> Value:
+    return Merged([Overlay(layer, is_deep, skips) if index else layer for index, layer in enumerate(layers)])
 
 
 def _steps(path: Value) -> Sequence[Value]:
@@ -248,6 +255,8 @@ _BEHAVIOURS: dict[FunctionRole, Callable[[Items], Value]] = {
     "merge": lambda arguments: _overlaid(_layers(arguments), True),
     "defaults": lambda arguments: _overlaid(reversed(_layers(arguments)), False),
     "defaults-deep": lambda arguments: _overlaid(reversed(_layers(arguments)), True),
+    "merge-undefined": lambda arguments: _overlaid(_layers(arguments), True, None),
+    "defaults-nullish": lambda arguments: _overlaid(reversed(_layers(arguments)), True, "nullish"),
     "get": _get,
     "default-to": _default_to,
     "without": _without,

@@ -1,6 +1,7 @@
 """The values of modules' bindings and exports. Each read is recorded, so that a new release knows what it outdates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
@@ -10,9 +11,9 @@ from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, applied
 from bundlescan.evaluate.host import HOSTS, Host, Require
 from bundlescan.evaluate.interpreter import Interpreter
-from bundlescan.evaluate.objects import Fields
+from bundlescan.evaluate.objects import Fields, written
 from bundlescan.evaluate.things import Thing
-from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Value, keys, member, opened
+from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Value, keys, member, opened, roots_of
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.terms import UNDEFINED
@@ -63,24 +64,41 @@ class Linker:
             frame = self.frame(unit)
             is_changed = name in unit.changes
             written[name] = (
-                _left_by_call(frame, name) if is_changed else frame.evaluate(frame.body.writes.get(name, UNDEFINED))
+                self._changed(frame, name) if is_changed else frame.evaluate(frame.body.writes.get(name, UNDEFINED))
             )
         return written[name]
+
+    def _changed(self, frame: Frame, name: str) -> Value | Missing:
+        """What a statement leaves in a binding that it does not name."""
+        unit = frame.unit
+        for local in unit.statement.writes:
+            if (alias := unit.module.aliases.get(local)) and alias.root == name:
+                part = self.written(unit, local)
+                return part if part is MISSING else _with_part(self._before(unit, name), alias.path, part)
+        return _left_by_call(frame, name)
 
     def lookup(self, unit: Unit, name: str) -> Value:
         return self.binding(unit.module, unit.renaming.names.get(name, name), unit)
 
     def prior(self, unit: Unit, name: str) -> Value:
         name = unit.current(name)
+        if (alias := unit.module.aliases.get(name)) and alias.root in unit.changes:
+            unit.module.note(name, unit)
+            return reduce(member, alias.path, self._before(unit, alias.root))
+        return self._before(unit, name)
+
+    def _before(self, unit: Unit, name: str) -> Value:
         writers = unit.module.writers.get(name, [])
         return self.binding(unit.module, name, unit, writers.index(unit) if unit in writers else None)
 
     def binding(self, module: Module, name: str, reader: Unit | None, before: int | None = None) -> Value:
         """A name's value after its last writer, or after those that come `before` an index."""
         module.note(name, reader)
+        if module.aliases and before is None and (alias := module.aliases.get(name)):
+            return reduce(member, alias.path, self.binding(module, alias.root, reader))
         if module.patched and before is None and name in module.patched:
             importer, local = module.patched[name]
-            is_outside = reader is None or reader.module is not importer
+            is_outside = reader not in importer.writers[local]
             if is_outside and (value := self.written(importer.writers[local][-1], local)) is not MISSING:
                 return value
         writers = module.writers.get(name, ())
@@ -170,6 +188,12 @@ class Linker:
                 yield External(package_of(specifier))
             elif target not in seen:
                 yield from (name for name in self.export_names(target, seen) if name != "default")
+
+
+def _with_part(whole: Value, path: Sequence[str], part: Value) -> Value:
+    if not path:
+        return part
+    return written(whole, {path[0]: _with_part(member(whole, path[0]), path[1:], part)}, roots_of(part))
 
 
 def _left_by_call(frame: Frame, name: str) -> Value | Missing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from typing import Literal
 
 from bundlescan.evaluate.choices import Choice, choice
 from bundlescan.evaluate.operators import Binary, Unary, unary
@@ -30,6 +31,7 @@ from bundlescan.evaluate.values import (
 from bundlescan.ir.terms import UNDEFINED
 
 type Entries = dict[Value, Value | Lazy]
+type Skipped = Literal["undefined", "nullish"] | None
 LARGEST_COPY = 32
 """A write copies an object's entries up to this many, and is laid over them beyond."""
 
@@ -108,6 +110,10 @@ def written(target: Value, entries: Entries, roots: Roots) -> Fields | Items:
         items = target.items
         if len(entries) == 1 and index in range(len(items) + 1):
             return Items([*items[: int(index)], entries[index], *items[int(index) + 1 :]], united(target.roots, roots))
+    if type(target) is Items and target.rest is None and entries.keys() == {"length"}:
+        length = forced(entries["length"])
+        if type(length) is float and length in range(len(target.items) + 1):
+            return Items(target.items[: int(length)], target.roots)
     if type(target) is not Fields or len(target.entries) > LARGEST_COPY:
         return Fields(entries, target, roots)
     copy = Fields(target.entries | entries, target.base, united(target.roots, roots))
@@ -165,11 +171,19 @@ class Merged(Thing):
             found = member(layer, key)
             if isinstance(layer, Fields) and key in layer.entries:
                 return found
+            skips = layer.skips if type(layer) is Overlay else "undefined"
             is_deep = type(layer) is Overlay and layer.is_deep and isinstance(found, Symbolic)
             if is_deep and _is_plain(earlier := opened(self._below(index, key))) and type(opened(found)) is not Items:
-                return Merged((earlier, Overlay(found, True)))
-            if found is not UNDEFINED:
-                absent = unary("undefined", found)
+                return Merged((earlier, Overlay(found, True, skips)))
+            if (
+                type(layer) is Overlay
+                and not skips
+                and isinstance(layer.source, Fields)
+                and key in layer.source.entries
+            ):
+                return found
+            if found is not UNDEFINED and (found is not None or skips != "nullish"):
+                absent = unary(skips or "undefined", found)
                 earlier = UNDEFINED if absent is False else self._below(index, key)
                 return found if earlier is UNDEFINED else choice(absent, earlier, found)
         return UNDEFINED
@@ -195,18 +209,18 @@ def _is_plain(value: Value) -> bool:
 
 
 class Overlay(Thing):
-    """A layer of a library's merge. A key that is `undefined` hides nothing, and in a deep one objects merge too."""
+    """A layer of a library's merge. A value that it `skips` hides nothing, and in a deep one objects merge too."""
 
-    __slots__ = ("is_deep", "source")
+    __slots__ = ("is_deep", "skips", "source")
 
-    def __init__(self, source: Value, is_deep: bool) -> None:
+    def __init__(self, source: Value, is_deep: bool, skips: Skipped = "undefined") -> None:
         super().__init__(roots_of(source))
-        self.source, self.is_deep = source, is_deep
+        self.source, self.is_deep, self.skips = source, is_deep, skips
 
     def raw(self, key: Value) -> Value:
         source = self.source
         if type(source) is Each:
-            return Merged([Overlay(item, self.is_deep) for item in source.items]).raw(key)
+            return Merged([Overlay(item, self.is_deep, self.skips) for item in source.items]).raw(key)
         return member(source, key) if isinstance(source, Symbolic) else UNDEFINED
 
     def keys(self) -> Iterable[Value]:
@@ -221,7 +235,7 @@ class Overlay(Thing):
         return carried(self.source)
 
     def substituted(self, env: Env) -> Value:
-        return Overlay(env.apply(self.source), self.is_deep)
+        return Overlay(env.apply(self.source), self.is_deep, self.skips)
 
 
 class Column(Thing):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from bundlescan.frontend.loads import Load
 from bundlescan.frontend.outline import Statement
@@ -10,6 +11,13 @@ from bundlescan.frontend.renaming import UNCHANGED
 WHOLE = "*"
 """The name that a reader of a whole module depends on."""
 LARGE = 6_000_000
+
+
+class Alias(NamedTuple):
+    """A binding, or something under it."""
+
+    root: str
+    path: tuple[str, ...]
 
 
 class Unit:
@@ -26,7 +34,7 @@ class Unit:
         self.text = module.source[offset : offset + statement.end - statement.start]
         self.renaming = UNCHANGED
         self.changes: tuple[str, ...] = ()
-        """The bindings that it changes by calling a function of the module."""
+        """The bindings that it changes by calling a function of the module, or through an alias."""
 
     @property
     def is_current(self) -> bool:
@@ -54,6 +62,8 @@ class Module:
         """What its code loads, by specifier."""
         self.specifiers: list[str] = []
         """Those, and the files that it may load by other means."""
+        self.aliases: dict[str, Alias] = {}
+        """The second names that it writes through as it loads."""
         self.changed_imports: dict[str, tuple[str, str]] = {}
         """Those of its imports that it writes to as it loads."""
         self.patched: dict[str, tuple[Module, str]] = {}

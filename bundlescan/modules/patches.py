@@ -7,9 +7,14 @@ from bundlescan.modules.module import WHOLE, Module
 
 type Binding = tuple[Module, str]
 CHANGE = re.compile(
-    rb"(?:Object\.assign\(\s*|delete\s+)?[\w$]+(?!\.prototype\b)(?:(?:\.[\w$]+)+\s*(?:=|\.push\(|,|$)|,)"
+    rb"(?:Object\.assign\(\s*|delete\s+)?[\w$]+(?:\([^()]*\))?(?!\.prototype\b)(?:(?:\.[\w$]+)+\s*(?:=|\.push\(|,|$)|,)"
 )
 REQUIRED = re.compile(rb"""[\w$]+\s*=\s*require\(\s*["'](\.[^"']*)["']\s*\)""")
+
+
+def unnamed_imports(module: Module) -> dict[str, tuple[str, str]]:
+    """In `require("./config").size = 5`, the call stands for a binding."""
+    return {name: (name[len('require("') : -2], WHOLE) for name in module.writers if name.endswith(")")}
 
 
 def changed_imports(module: Module) -> dict[str, tuple[str, str]]:

@@ -12,8 +12,9 @@ from bundlescan.frontend.loads import COMPUTED, Load, guesses_in, mentioned_in, 
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import Renaming
 from bundlescan.frontend.summaries import Summaries
+from bundlescan.modules.aliases import note_aliases
 from bundlescan.modules.module import Module, Unit
-from bundlescan.modules.patches import changed_imports
+from bundlescan.modules.patches import changed_imports, unnamed_imports
 
 PLAIN_CALL = re.compile(rb"([\w$]+)\(")
 LONGEST_SET_UP = 1000
@@ -29,10 +30,12 @@ class Update(NamedTuple):
 
 def update(module: Module, source: bytes, summaries: Summaries) -> Update:
     writers, imports, exports, stars = module.writers, module.imports, module.exports, module.stars
+    aliases = module.aliases
     renamings = {unit: unit.renaming for unit in module.units}
     gone = _read(module, source, summaries)
     renumbered = [*_renumbered(module, renamings)]
     changed = _differing(writers, module.writers) | _differing(imports, module.imports)
+    changed |= _differing(aliases, module.aliases)
     changed |= {f"export {name}" for name in _differing(exports, module.exports)}
     changed = changed if stars == module.stars else set(module.readers)
     outdated = [unit for name in changed for unit in module.readers.pop(name, ())]
@@ -56,6 +59,7 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
         for name in unit.statement.writes:
             module.writers.setdefault(name, []).append(unit)
     _note_set_up(module, summaries)
+    note_aliases(module)
     for start, outline in pieces:
         if outline.loads or outline.exports or outline.errors:
             module.imports.update(outline.imports)
@@ -65,6 +69,7 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
             for specifier, offset, is_certain in outline.loads:
                 if is_certain or specifier not in module.loads:
                     module.loads[specifier] = Load(specifier, start + offset, is_certain)
+    module.imports |= unnamed_imports(module)
     module.changed_imports = changed_imports(module)
     guesses = guesses_in(source) if module.loads.pop(COMPUTED, None) or starts_workers(source) else []
     guesses = [each for each in guesses if each.rstrip("/*") not in module.loads]

@@ -12,11 +12,12 @@ from bundlescan.rulebook.base import Rule
 SchemaRole = Literal[
     "object", "default", "prefault", "catch", "optional", "no-default", "partial", "pick", "omit", "same", "plain",
     "transform", "preprocess", "pipe", "lazy", "parse", "safe-parse", "json-schema", "json-keywords", "fields",
-    "union", "parser", "default-value",
+    "union", "parser", "default-value", "preferences",
 ]  # fmt: skip
 FunctionRole = Literal[
     "assign", "merge", "defaults", "defaults-deep", "get", "default-to", "without", "identity", "checked", "as-list",
     "ambient", "inherit", "validator", "only", "defined-only", "is-undefined", "is-nullish", "is-type", "has",
+    "merge-undefined", "defaults-nullish", "debug-switch",
 ]  # fmt: skip
 LibraryRole = Literal[SchemaRole, FunctionRole]
 PARSING = ("parse", "safe-parse")
@@ -32,6 +33,8 @@ class LibraryRule(Rule, tag="library", frozen=True, kw_only=True):
     """Where `safe-parse` puts the value."""
     switch: str = ""
     """The option without which a `validator` fills in no defaults."""
+    off_switch: str = ""
+    """The option with which a parse, or a schema that is given it as `preferences`, fills in no defaults."""
     bundled: bool = False
     """It also reads a schema whose library is not known, such as one that a bundler copied in."""
 

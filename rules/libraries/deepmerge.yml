@@ -1,9 +1,9 @@
 kind: library
 id: deepmerge
-explanation: The function of deepmerge that takes a list. Its main function is among the merge functions.
-packages: [deepmerge]
+explanation: The deep merges in which a key that is `undefined` overwrites the value before it.
+packages: [deepmerge, ts-deepmerge, merge-options, deep-extend]
 functions:
-  merge: [all]
+  merge-undefined: [all, merge, deepmerge, ts-deepmerge, merge-options, deep-extend]
 examples:
   match:
     - code: |
@@ -12,6 +12,11 @@ examples:
       finds:
         default:run.retry.limit: '3'
   no_match:
+    - code: |
+        import deepmerge from "deepmerge";
+        export const run = (options) => deepmerge({ size: 5 }, { size: options.size });
+      finds:
+        default:run.size: 'absent'
     - code: |
         import tasks from "tasks";
         export const run = (options) => tasks.all([{ size: 5 }, options]);

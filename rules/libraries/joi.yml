@@ -3,6 +3,7 @@ id: joi
 explanation: Joi's schemas.
 packages: ['(@hapi/)?joi', '@hapi/validate']
 result_key: value
+off_switch: noDefaults
 functions:
   object: [object, compile]
   parse: [attempt]
@@ -11,6 +12,8 @@ methods:
   object: [keys, append, concat]
   default: [default]
   optional: [optional]
+  no-default: [required, exist]
+  preferences: [prefs, preferences, options]
   parse: [validateAsync]
   safe-parse: [validate]
 examples:
@@ -40,3 +43,13 @@ examples:
         export const run = (options) => Joi.object({ size: Joi.number().min(5) }).validate(options);
       finds:
         default:run.size: 'absent'
+    - code: |
+        import Joi from "joi";
+        const Options = Joi.object({ size: Joi.number().default(5), depth: Joi.number().default(2).required() });
+        export const run = (options) => Options.validate(options, { noDefaults: true });
+        export const check = (options) => Options.prefs({ noDefaults: true }).validate(options);
+        export const parse = (options) => Options.validate(options);
+      finds:
+        default:run.size: 'absent'
+        default:check.size: 'absent'
+        default:parse.depth: 'absent'

@@ -1,8 +1,8 @@
 kind: library
 id: zod-3
 explanation: >-
-  Where Zod 3 differs: `optional` and `partial` hide a default inside them, and a default is parsed like a given
-  value. It applies unless the package asks for version 4 alone.
+  Where Zod 3 differs: `optional` and `partial` hide a default inside them, `required` does not, and a default is
+  parsed like a given value. It applies unless the package asks for version 4 alone.
 packages: ['zod/v3', 'zod@(?![\^~>= ]*[4-9][^|]*$).*']
 functions:
   no-default: [optional]
@@ -10,6 +10,7 @@ methods:
   no-default: [optional, nullish]
   partial: [partial, deepPartial]
   prefault: [default]
+  same: [required]
 examples:
   match:
     - code: |
@@ -18,7 +19,7 @@ examples:
           size: z.number().optional().default(5),
           retry: z.object({ limit: z.number().default(3) }).default({}),
         });
-        export const run = (options) => Options.parse(options);
+        export const run = (options) => Options.required().parse(options);
       finds:
         default:run.size: '5'
         default:run.retry.limit: '3'

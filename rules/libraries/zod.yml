@@ -10,7 +10,9 @@ functions:
   prefault: [prefault]
   catch: [catch, _catch]
   optional: [optional, nullish]
-  same: [nullable, readonly, partial, required, nonoptional, catchall]
+  same: [nullable, readonly, partial, catchall]
+  partial: [required]
+  no-default: [nonoptional]
   pick: [pick]
   omit: [omit]
   union: [union, discriminatedUnion]
@@ -25,7 +27,8 @@ methods:
   prefault: [prefault]
   catch: [catch]
   optional: [optional, nullish]
-  no-default: [removeDefault, unwrap]
+  no-default: [removeDefault, unwrap, nonoptional]
+  partial: [required]
   plain: [array, keyof]
   pick: [pick]
   omit: [omit]
@@ -91,3 +94,8 @@ examples:
         default:run.depth: 'absent'
         default:run.wait: 'absent'
         default:run.name: 'absent'
+    - code: |
+        import { z } from "zod/v4";
+        export const run = (options) => z.object({ size: z.number().default(5) }).required().parse(options);
+      finds:
+        default:run.size: 'absent'

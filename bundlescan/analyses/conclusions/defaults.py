@@ -58,8 +58,10 @@ type Rank = tuple[int | str, ...]
 def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = False) -> list[Conclusion]:
     """Of the fallbacks for one option, the one that is most likely to control behaviour."""
     rivals: dict[tuple[bool, str], list[tuple[Rank, Conclusion]]] = {}
+    # Where `run(config)` also takes a text for `config.name`, the default is that of the key alone.
+    holding = {(option.parent, site) for option, site in node.defaults}
     for (option, site), path in node.defaults.items():
-        if site.dependency or not _is_option(option, node):
+        if site.dependency or not _is_option(option, node) or (option, site) in holding:
             dismiss(site.frame, site.offset, option, Dismissal.NO_NAME)
             continue
         if not watched_only or rules.topic_of(option_name(option)):

@@ -11,7 +11,7 @@ from bundlescan.evaluate.operators import Unary, unary
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Thing, listed
 from bundlescan.evaluate.values import Opaque, Symbolic, Value, call, carried, member, name_of, opened, parts, truth
-from bundlescan.evaluate.walking import given_in
+from bundlescan.evaluate.walking import given_in, walk
 from bundlescan.ir.functions import written_field
 from bundlescan.ir.terms import UNDEFINED, CallTerm, held
 
@@ -30,6 +30,16 @@ def follow_up(frame: Frame, sites: Sequence[Site]) -> None:
         _reassign(frame, constants)
     if constants and type(frame.this) is Instance and not frame.this.complete:
         _overwrite(frame, frame.this, constants)
+
+
+def without_steps(sites: list[Site]) -> list[Site]:
+    """In `(options.method || "").trim() || "GET"`, the empty text is only a step on the way."""
+    steps = [site for site in sites if site.value == "" and site.choice]
+    if not steps:
+        return sites
+    ors = [(site.option, choice.test) for site in sites if (choice := site.choice) and choice.then is choice.test]
+    tested: set[tuple[Value, Value]] = {(option, part) for option, test in ors for part in walk(test)}
+    return [site for site in sites if site not in steps or (site.option, site.choice) not in tested]
 
 
 def _fall_back_again(frame: Frame, sites: list[Site]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bundlescan.analyses.flow.afterwards import follow_up
+from bundlescan.analyses.flow.afterwards import CLAMPS, follow_up, without_steps
 from bundlescan.analyses.flow.dismissals import Dismissal, dismiss
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import is_typed
@@ -16,7 +16,7 @@ from bundlescan.evaluate.dependencies import Imported
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Column, Fields, Merged, Overlay, Without
-from bundlescan.evaluate.operators import Binary, Unary, is_test
+from bundlescan.evaluate.operators import Binary, Unary, binary, is_test
 from bundlescan.evaluate.schemas import FieldSchema, Outcome
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Items, Thing
@@ -32,6 +32,7 @@ from bundlescan.evaluate.values import (
     carried,
     keys,
     member,
+    name_of,
     opened,
     roots_of,
     truth,
@@ -44,6 +45,7 @@ from bundlescan.rulebook.book import RETRIES
 from bundlescan.rulebook.library_rules import PARSING
 
 LARGEST_MERGE = 200
+MOST_ARMS = 60
 MOST_SOURCES = 6
 """A value that may be any of more options is data that the function works on."""
 
@@ -85,7 +87,7 @@ def is_a_switch(site: Site, topic: str | None) -> bool:
 def sites_of(node: Node, rules: Rulebook) -> list[Site]:
     sites = [] if node.kind else [*_sites(node, rules)]
     follow_up(node.frame, sites)
-    return sites
+    return without_steps(sites)
 
 
 def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
@@ -96,6 +98,8 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
         written = held(candidate.term)
         if type(written) is FilledTerm:
             yield from _filled_in(value, place)
+        elif type(written) is CallTerm and _runs_over_a_list(written):
+            yield from _in_list(value, place)
         elif type(value) is Choice:
             for site in _fallbacks(value, place):
                 if type(written) is ChoiceTerm:
@@ -108,10 +112,9 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
     merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}
     for call in frame.function.calls:
         value, term = frame.evaluate(call.slot), call.slot.term
-        if type(value) is Call and _looked_up(value) and type(found := value.opened()) is Choice:
-            yield from _fallbacks(
-                found, Place(frame, call.guard, call.end - 1, value.closure.function.candidates[0].rule)
-            )
+        if type(value) is Call and type(found := _looked_up(value)) is Choice:
+            rule = next((each.rule for each in value.closure.function.candidates), "fallback-operator")
+            yield from _fallbacks(found, Place(frame, call.guard, call.end - 1, rule))
         if (value is UNKNOWN or type(value) is Call) and call.slot not in merging:
             continue
         place = Place(frame, call.guard, call.end - 1, "merged-defaults")
@@ -148,13 +151,15 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
     for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
         if type(arm) is Binary:
             arm, fallback = _unscaled(arm, fallback)
+        elif type(arm) is str is type(fallback):
+            arm = _equal_to(arm, test, not selects_fallback)
         if fallback is UNDEFINED or fallback is test or len(options := carried(arm)) > MOST_SOURCES:
             continue
         for option in options:
             if presence(test, not selects_fallback) is not option:
                 if tested is None:
                     tested = [part for part in given_in(test, 2) if part.path]
-                if not any(map(option.is_under, tested)):
+                if not (any(map(option.is_under, tested)) or (type(test) is Unary and test.operand is arm)):
                     continue
                 # A helper that takes the default as an argument may ask whether it got one.
                 assumed: dict[Given, Value] = {fallback: Thing()} if type(fallback) is Given else {}
@@ -174,10 +179,20 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
 
 def _unscaled(arm: Binary, fallback: Value) -> tuple[Value, Value]:
     """In `seconds != null ? seconds * 1000 : 60000`, the option's default is 60."""
-    if arm.operator != "*" or type(fallback) is not float:
-        return arm, fallback
     option, scale = sorted(arm.parts(), key=lambda side: type(side) is float)
-    return (option, fallback / scale) if type(scale) is float and scale > 0 else (arm, fallback)
+    is_number = type(fallback) is float or (type(fallback) is Opaque and name_of(fallback.target) in CLAMPS)
+    if arm.operator != "*" or not is_number or type(scale) is not float or scale <= 0:
+        return arm, fallback
+    return option, binary("/", fallback, scale)
+
+
+def _equal_to(text: str, test: Value, holds: bool) -> Value:
+    """The option in `mode === "fast" ? "fast" : "safe"`, which is that text where the test comes out as `holds`."""
+    if type(test) is Unary and test.kind == "not":
+        return _equal_to(text, test.operand, not holds)
+    return (
+        test.left if holds and type(test) is Binary and test.operator in ("===", "==") and test.right == text else text
+    )
 
 
 def _is_a_flag_being_set(option: Given, flag: Value, test: Value, budget: Budget) -> bool:
@@ -218,12 +233,32 @@ def _builds_by_key(call: CallTerm) -> bool:
     return type(call.callee) is MemberTerm and call.callee.key in ("reduce", "fromEntries")
 
 
-def _looked_up(call: Call) -> bool:
-    """A short function with a fallback that is handed a key, as in `get(options, "timeout", 5000)`."""
-    function = call.closure.function
-    if not function.candidates or len(function.calls) > 3 or type(call.arguments) is not Items:
-        return False
-    return any(type(each) is Unread and type(each.term) is str for each in call.arguments.items)
+def _looked_up(call: Call) -> Value:
+    """What a short helper gives, as in `get(options, "timeout", 5000)` or `firstGiven(options.size, 5)`. Else None."""
+    closure, function = call.closure, call.closure.function
+    if len(function.calls) > 3 or type(call.arguments) is not Items:
+        return None
+    if "find" in function.keys and len(function.keys) == 1:
+        return call.opened()
+    if not function.candidates or not any(type(x) is Unread and type(x.term) is str for x in call.arguments.items):
+        return None
+    if "split" in function.keys and not closure.envs:  # The steps of a dotted path are known only to this call.
+        return closure.outer.enter(function, call.arguments, call.this).evaluate(function.result)
+    return call.opened()
+
+
+def _runs_over_a_list(call: CallTerm) -> bool:
+    return type(call.callee) is MemberTerm and call.callee.key in ("find", "map")
+
+
+def _in_list(result: Value, place: Place) -> Iterator[Site]:
+    """The fallbacks in what `find` gives, or in the items that `map` gives for a list of options."""
+    lists = [each for each in outcomes(result) if type(each) is Items and each.roots]
+    waiting = [item for each in lists for item in each.parts()] or [result]
+    for value in map(opened, waiting):
+        if type(value) is Choice and len(waiting) < MOST_ARMS:
+            yield from _fallbacks(value, place)
+            waiting += value.arms if lists else ()
 
 
 def _layers(value: Value) -> list[Value]:

@@ -8,7 +8,7 @@ from functools import cache
 
 from bundlescan.evaluate.builtins.outside import Arguments, Behaviour, Builtin, Descriptors, FileText, Keys, from_pairs
 from bundlescan.evaluate.functions import Closure
-from bundlescan.evaluate.objects import Entries, Fields, Merged, Token, written
+from bundlescan.evaluate.objects import Entries, Fields, Merged, Pruned, Token, written
 from bundlescan.evaluate.operators import unary
 from bundlescan.evaluate.primitives import as_number, as_text, parse_float, parse_int, power
 from bundlescan.evaluate.things import Getter, Items, Thing, joined, listed, sliced
@@ -255,7 +255,14 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "Object.defineProperties": lambda arguments: define_all(arguments, described),
     "Reflect.get": get,
     "Reflect.set": lambda arguments: define(arguments, arguments[1], arguments.later(2)),
+    "Reflect.deleteProperty": lambda arguments: Pruned(arguments[0], (opened(arguments[1]),)),
     "JSON.parse": _parse_json,
 }
 
-MUTATORS = ("Object.assign", "Object.defineProperty", "Object.defineProperties", "Reflect.set")
+MUTATORS = (
+    "Object.assign",
+    "Object.defineProperty",
+    "Object.defineProperties",
+    "Reflect.set",
+    "Reflect.deleteProperty",
+)

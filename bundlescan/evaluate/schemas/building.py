@@ -117,6 +117,7 @@ BUILDERS: dict[SchemaRole, Callable[[Traits, Value, Sequence[Value]], Traits]] =
     "pick": lambda subject, mask, _: _picked(subject, mask),
     "omit": lambda subject, mask, _: _dropped(subject, _named_keys(mask)),
     "same": lambda subject, first, _: subject,
+    "preferences": lambda subject, first, _: subject,
     "fields": lambda subject, first, _: subject,
     "plain": lambda subject, first, _: PLAIN,
     "transform": lambda subject, first, _: _transformed(subject, first),

@@ -23,6 +23,7 @@ from bundlescan.evaluate.values import (
     member,
     opened,
     roots_of,
+    truth,
     united,
 )
 from bundlescan.ir.terms import UNDEFINED
@@ -98,6 +99,8 @@ def in_role(
     made_by: Opaque,
 ) -> Value:
     first = given[0] if given else UNDEFINED
+    if rule and rule.off_switch and _is_on(rule.off_switch, given if role == "preferences" else given[1:]):
+        subject = Traits(Fields({}))
     if role == "parse":
         return parsed(subject, given[-1] if made_by.method is None and _are_steps(first) else first)
     if role == "parser":
@@ -109,6 +112,10 @@ def in_role(
         return Outcome({rule.result_key if rule else "": data}, data)
     traits = BUILDERS[role](subject, first, given)
     return FieldSchema(made_by, dialect, traits) if traits.shape is UNDEFINED else Schema(dialect, traits)
+
+
+def _is_on(switch: str, arguments: Sequence[Value]) -> bool:
+    return any(truth(member(each, switch)) for each in arguments if isinstance(opened(each), Fields))
 
 
 def _are_steps(value: Value) -> bool:

@@ -10,7 +10,7 @@ from bundlescan.frontend.lowering.comparisons import field_name
 from bundlescan.frontend.lowering.definitions import declared, named
 from bundlescan.frontend.lowering.operators import LOGICAL, logical
 from bundlescan.frontend.lowering.state import Handler, Lowering, Path, Variable
-from bundlescan.frontend.lowering.targets import PATTERN, store, target_of, written
+from bundlescan.frontend.lowering.targets import PATTERN, VARIABLE, store, target_of, written
 from bundlescan.ir.functions import CallSite, Refill, Step
 from bundlescan.ir.terms import (
     ARGUMENTS,
@@ -47,7 +47,7 @@ def _assignment(state: Lowering, node: Node) -> Term:
         store(state, left, value)
         return value
     if (target := target_of(state, left)) is None:
-        key = optional(left, Field.property)  # as in `require("./config").size = 5`
+        key = optional(left, Field.property)
         state.note("write", WithTerm(UNKNOWN_TERM, state.text_of(key) if key else UNKNOWN_TERM, value), node)
         return value
     variable, path = target
@@ -148,6 +148,8 @@ def _augmented_assignment(state: Lowering, node: Node) -> Term:
     if operator in ("+", "-") and right.type == "number":
         stride = state.lower(right)
         return _count(state, left, stride if operator == "+" else -stride) if type(stride) is float else UNKNOWN_TERM
+    if state.function is state.module and (name := VARIABLE.match(state.bytes_of(left))) and name[1] != b"this":
+        state.variable(name[1])  # It reads the value so far.
     before = state.shared(state.lower(left))
     if operator in LOGICAL:
         value = state.shared(candidate(state, logical(state, operator, before, Lowering.lower, node), node))

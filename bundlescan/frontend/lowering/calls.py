@@ -116,6 +116,8 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
     label = _label(state, callee, function) if method is None else f"{field_name(state, holder) or ''}.{method}"
     state.note("call", slot, argument_list, label)
     if method in STANDARD_METHODS and not is_this(state, holder):
+        if method in ("find", "map") and _may_be_written_down(holder):  # `[options.size, 5].find(isGiven)`
+            candidate(state, slot, node, "fallback-operator")
         return slot
     role = state.patterns.role_of(label)
     if role == "schema" and arguments and type(arguments[0]) is ObjectTerm:
@@ -130,6 +132,12 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
         else:
             effects.change_arguments(state, slot, arguments, argument_list)
     return slot
+
+
+def _may_be_written_down(listed: Term) -> bool:
+    """A list in the code, or one that a function of the module makes."""
+    listed = held(listed)
+    return type(listed) is ArrayTerm or type(listed.callee if type(listed) is CallTerm else listed) is GlobalTerm
 
 
 def _is_loop(state: Lowering, listed: Term, call: Node) -> bool:

@@ -86,6 +86,8 @@ def _member(state: Lowering, node: Node) -> Term:
     if state.machine_fields and (variable := state.machine_fields.get(state.bytes_of(node))):
         return variable.term
     target, key = state.lower(field(node, Field.object)), state.text_of(field(node, Field.property))
+    if target is UNKNOWN_TERM and state.bytes_of(node).startswith(b"new.target") and (this := state.find(b"this")):
+        target = MemberTerm(this.term, "constructor")
     if key == "exports" and target == MODULE:
         return state.globals[b"exports"].term if b"exports" in state.globals else GlobalTerm("exports")
     if key == "require" and target == MODULE:

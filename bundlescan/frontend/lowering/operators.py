@@ -10,6 +10,7 @@ from bundlescan.frontend.lowering.comparisons import operate
 from bundlescan.frontend.lowering.state import Handler, Lowering
 from bundlescan.frontend.lowering.targets import delete
 from bundlescan.ir.terms import (
+    ARGUMENTS,
     UNDEFINED,
     UNKNOWN_TERM,
     BinaryTerm,
@@ -29,6 +30,7 @@ from bundlescan.ir.terms import (
 SEQUENCE = kinds("sequence_expression")
 LOGICAL = ("&&", "||", "??")
 CREATED = re.compile(rb"([\w$]+)[\w$.]*\s*\|\|\s*\([\w$.=\s]+\{\}\)")
+AND = re.compile(rb"\s*(&&|\|\|)")
 BOOLEAN = GlobalTerm("Boolean")
 
 
@@ -75,7 +77,7 @@ def binary(state: Lowering, node: Node) -> Term:
         if (one is False or other is False) and not is_constant(option := one if other is False else other):
             # `option !== false` is on if absent.
             candidate(state, ChoiceTerm(UnaryTerm("undefined", option), True, option), node)
-        return operate(state, operator, one, other)
+        return _is_passed(state, node, operator, one, other) or operate(state, operator, one, other)
     if state.function is state.module and (created := CREATED.fullmatch(state.bytes_of(node))):
         state.variable(created[1])  # `Level || (Level = {})` tests the value so far.
     test = truth(state, left) if operator == "&&" else state.shared(state.lower(left))
@@ -90,6 +92,17 @@ def binary(state: Lowering, node: Node) -> Term:
         if is_converted:  # its `stale ? true : other`, which is no fallback
             return term
     return term if operator == "&&" else candidate(state, term, node)
+
+
+def _is_passed(state: Lowering, node: Node, operator: str, count: Term, bound: Term) -> Term:
+    """`arguments.length > 1` as a test of the second argument. None where a compiler tests that itself."""
+    if type(count) is not MemberTerm or type(bound) is not float or operator not in ("<", "<=", ">", ">="):
+        return None
+    is_followed = AND.match(state.source, node.end_byte - state.start)
+    if count.key != "length" or held(count.target) is not ARGUMENTS or is_followed:
+        return None
+    absent = UnaryTerm("undefined", MemberTerm(count.target, bound - (operator in ("<", ">="))))
+    return absent if operator[0] == "<" else negate(absent)
 
 
 def _asks_for(test: Term, value: Term) -> bool:

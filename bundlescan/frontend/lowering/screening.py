@@ -32,12 +32,23 @@ def may_be_default(term: Term, reads: dict[Slot, Reads]) -> bool:
     test = term.test
     if type(test) is Slot and (test is term.then or test is term.otherwise):
         return True
+    if _picks_one_of_two(term):
+        return True
     tested = reads.setdefault(test, set()) if type(test) is Slot else set()
     if not tested:
         _collect(test, tested, DEEPEST)
     if _gives(term.then, tested, DEEPEST):
         return True
     return not _is_a_case(held(test)) and _gives(term.otherwise, tested, DEEPEST)
+
+
+def _picks_one_of_two(choice: ChoiceTerm) -> bool:
+    """`mode === "fast" ? "fast" : "safe"` gives the option too, where that is valid."""
+    if type(choice.then) is not str or type(choice.otherwise) is not str:
+        return False
+    test = held(choice.test)
+    test = held(test.operand) if type(test) is UnaryTerm else test
+    return type(test) is BinaryTerm and test.right in (choice.then, choice.otherwise)
 
 
 def _is_a_case(test: Term) -> bool:
@@ -105,7 +116,7 @@ def _gives(term: Term, tested: Reads, depth: int) -> bool:
     if type(term) is MemberTerm:
         if type(write := held(term.target)) is WithTerm and write.key == term.key:
             return _key(term) in tested or _gives(write.value, tested, depth - 1)  # `this._size = options.size`
-        return _key(term) in tested or (type(term.target) is Slot and term.target in tested)
+        return _key(term) in tested or any(type(part) is Slot and part in tested for part in (term.target, term.key))
     if type(term) is ChoiceTerm:
         return _gives(term.then, tested, depth - 1) or _gives(term.otherwise, tested, depth - 1)
     if type(term) is BinaryTerm and term.operator == "*":  # another unit

@@ -26,6 +26,7 @@ SUBSCRIPT = kinds("subscript_expression")
 NAME = kinds("identifier", "this", "shorthand_property_identifier_pattern")
 PATTERN = kinds("object_pattern", "array_pattern")
 MODULE_EXPORTS = re.compile(rb"(module|freeModule)\.exports")
+OWN_MODULE = re.compile(rb"""require\(["']\.[^"'()]*["']\)""")
 VARIABLE = re.compile(rb"(?:module\.(?=exports))?([\w$]+)")
 
 type Binder = Callable[[Node, Term], object]
@@ -52,6 +53,8 @@ def target_of(state: Lowering, node: Node) -> tuple[Variable, Path] | None:
         for effect in effects:
             state.lower(effect)
         return target_of(state, last)
+    if state.function is state.module and OWN_MODULE.fullmatch(state.bytes_of(node)):
+        return state.variable(state.bytes_of(node)), ()
     value = state.lower(node)
     if node.kind_id in CALL:
         return Variable(state.slot(value), state.function), ()  # as in `settings().timeout = 5`
