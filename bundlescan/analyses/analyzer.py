@@ -155,7 +155,7 @@ class Analyzer:
         entry_points = report_public(naming, rules, findings, program.internal_subpaths, loops)
         if not any(loops.values()):
             self._rehearsals.report_unread(findings)
-        report_untraced(declared.options, (spot.node for spot in naming.names if spot.node), findings)
+        report_untraced(declared.options, (spot.node for spot in naming.names if spot.node), rules, findings)
         passings = report_internal(internals, naming, rules, findings)
         if self.on_linked:
             self.on_linked(Linked(program, spots, naming, nodes, findings.lines))

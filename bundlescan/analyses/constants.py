@@ -1,6 +1,5 @@
 """The defaults that no function supplies: exported constants, settings, watched fields and schemas."""
 
-import re
 from collections.abc import Iterator
 
 from bundlescan.analyses.conclusions import Conclusion, leaves
@@ -18,8 +17,6 @@ from bundlescan.evaluate.values import Symbolic, Value, member
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import Unit
 from bundlescan.rulebook import Rulebook
-
-SETTINGS = re.compile(r"default|config|setting|options", re.IGNORECASE)
 
 
 def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget: Budget) -> Iterator[Conclusion]:
@@ -41,7 +38,7 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
         elif type(value) is Instance:
             wanted = is_watched and found not in (None, "") and not (found == 0 and rules.topic_of(key) != "sampling")
         else:
-            holds_settings = bool(is_module or node or SETTINGS.search(name))
+            holds_settings = bool(is_module or node or rules.means("settings", name))
             wanted = is_watched or (holds_settings and not isinstance(found, Symbolic))
         is_data = type(found) is Items or not isinstance(found, Symbolic)
         holder = value.kind.instance if type(value) is Instance else value
@@ -51,7 +48,7 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
     function = node and not node.kind and node.frame.function
     if node and function and (first := until_set(node.frame)) is not UNDEFINED:
         yield Conclusion("default", None, render(first, no_names, False), node.frame.unit, function.offset)
-    if node and function and not function.parameters and "default" in name.lower() and rules.topic_of(name):
+    if node and function and not function.parameters and rules.topic_of(name) and rules.means("holds-defaults", name):
         result = Silence(budget).apply(node.frame.evaluate(function.result))
         if type(result) in (str, float):
             offset = function.candidates[-1].offset if function.candidates else function.offset

@@ -41,8 +41,8 @@ def report_public(
 
 
 @remembered
-def _options_of(node: Node) -> tuple[str, tuple[tuple[str, str], ...]]:
-    return " ".join(sorted(keys_read(node))), handoffs_of(node)
+def _options_of(node: Node) -> tuple[str, tuple[tuple[str, str], ...], int]:
+    return " ".join(sorted(keys_read(node))), handoffs_of(node), len(node.frame.function.parameters)
 
 
 class _Concluded(Struct):

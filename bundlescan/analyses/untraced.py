@@ -4,7 +4,6 @@ Many packages pass their options through a merge of their own that no analysis s
 an option, and all the reachable code gives a key of that name one default, that is reported under the type's name.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -26,8 +25,7 @@ from bundlescan.evaluate.operators import Unary
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.values import ENVIRONMENT, Member, Symbolic, Value, keys, member, opened, truth
 from bundlescan.modules.module import Unit
-
-TABLE_NAME = re.compile("default", re.IGNORECASE)
+from bundlescan.rulebook import Rulebook
 
 
 class Keyed(NamedTuple):
@@ -40,13 +38,13 @@ class Keyed(NamedTuple):
     rule: str = ""
 
 
-def report_untraced(options: Members, entries: Iterable[Node], findings: Findings) -> None:
+def report_untraced(options: Members, entries: Iterable[Node], rules: Rulebook, findings: Findings) -> None:
     owners: dict[Value, str] = {name: owner for owner, name in sorted(options, reverse=True) if owner}
     for name in findings.option_keys() if owners else ():
         owners.pop(name, None)
     found: dict[str, list[Conclusion]] = {}
     for node in _reachable(entries) if owners else ():
-        for key, value, unit, offset, rule in _keyed_defaults(node):
+        for key, value, unit, offset, rule in _keyed_defaults(node, rules):
             if type(key) is str and key in owners and not isinstance(value, Symbolic):
                 made = Conclusion("default", key, Rendered(literal(value)), unit, offset, rule, is_traced=False)
                 found.setdefault(key, []).append(made)
@@ -67,7 +65,7 @@ def _reachable(entries: Iterable[Node]) -> list[Node]:
 
 
 @remembered
-def _keyed_defaults(node: Node) -> list[Keyed]:
+def _keyed_defaults(node: Node, rules: Rulebook) -> list[Keyed]:
     frame = node.frame
     frame.budget.renew()
     found = [
@@ -76,7 +74,7 @@ def _keyed_defaults(node: Node) -> list[Keyed]:
         if not route and site.choice and option.path and option.root is not ENVIRONMENT
         if site.rule != OPT_OUT or is_a_switch(site, None)
     ]
-    return [each for each in (*found, *_of_other_objects(frame), *_in_tables(frame)) if truth(each.value)]
+    return [each for each in (*found, *_of_other_objects(frame), *_in_tables(frame, rules)) if truth(each.value)]
 
 
 def _of_other_objects(frame: Frame) -> Iterator[Keyed]:
@@ -87,9 +85,9 @@ def _of_other_objects(frame: Frame) -> Iterator[Keyed]:
             yield Keyed(read.key, fallback, frame.unit, candidate.offset, candidate.rule)
 
 
-def _in_tables(frame: Frame) -> Iterator[Keyed]:
+def _in_tables(frame: Frame, rules: Rulebook) -> Iterator[Keyed]:
     """The entries of a constant such as `DEFAULT_OPTIONS` that the function's statement names."""
-    for name in filter(TABLE_NAME.search, frame.body.reads):
+    for name in (name for name in frame.body.reads if rules.means("holds-defaults", name)):
         table = opened(frame.globals.lookup(frame.unit, name))
         for key in keys(table) if is_literal(table) else ():
             if type(key) is str and (home := home_of(table, key)):

@@ -1,13 +1,12 @@
 """What the facts of two releases say about a fact that only one of them has."""
 
-import re
 from functools import cached_property
 
+from bundlescan.changes.rows import options_in
 from bundlescan.changes.surface import ReleaseIndex, may_take, reads
 from bundlescan.changes.values import is_reference, same_value
-from bundlescan.model.facts import EntryPoint, Finding
-
-_TRIAL_PREFIX = re.compile(r"^(experimental|unstable|beta)_")
+from bundlescan.model.facts import OTHERWISE, EntryPoint, Finding
+from bundlescan.rulebook import Rulebook
 
 
 class Absence:
@@ -32,6 +31,19 @@ class Absence:
     def has_conditions(self) -> bool:
         """It takes the options that a caller must set before the fact applies."""
         return not self.finding.is_traced or may_take(self._entry, *self.finding.needs)
+
+    @property
+    def has_a_row(self) -> bool:
+        """It takes the options of some row that gives a value."""
+        rows = [row for row in self.finding.rows if row.value != "undefined"]
+        return not rows or any(row.condition == OTHERWISE or self._reads(*options_in(row.condition)) for row in rows)
+
+    @property
+    def takes_it_by_name(self) -> bool:
+        """The fact is a parameter's, and it has fewer parameters and reads a key of that name."""
+        own, entry = self.finding, self._entry
+        is_gone = entry is not None and own.position is not None and 0 < entry.parameters <= own.position
+        return is_gone and self._reads(own.option or "")
 
     @property
     def has_parents(self) -> bool:
@@ -63,8 +75,7 @@ class Absence:
         twins = (each for each in self._home.release.findings if each.public and each.locations[0] == own.locations[0])
         return any(self._other.entry_point(each, self._home) for each in twins if each.value == own.value)
 
-    @property
-    def has_it_under_another_option(self) -> bool:
+    def has_it_under_another_option(self, rules: Rulebook) -> bool:
         """The option is a second name: its default is the first name's value, or what the first name gave."""
         own = self.finding
         if own.option is None or self._reads(own.option):
@@ -77,7 +88,7 @@ class Absence:
         at_its_place = self._home.siblings(own) if own.rule != "merged-defaults" else ()
         fed_by = {each.option for each in at_its_place if each.locations[:1] == own.locations[:1]}
         return any(
-            (each.option in fed_by or _TRIAL_PREFIX.sub("", each.option) == own.option) and same_value(each, own)
+            (each.option in fed_by or _without_trial_prefix(each.option, rules) == own.option) and same_value(each, own)
             for each in self._other.siblings(own)
             if each.option and each.kind == "default"
         )
@@ -115,3 +126,8 @@ class Absence:
 
     def _defaults(self) -> list[Finding]:
         return [each for each in self._other.release.findings if each.public and each.kind == "default"]
+
+
+def _without_trial_prefix(option: str, rules: Rulebook) -> str:
+    prefix, _, rest = option.partition("_")
+    return rest if rest and rules.means("trial-prefix", prefix) else option

@@ -9,6 +9,7 @@ from bundlescan.changes.values import is_off
 from bundlescan.model.code import CodeChanges, Precedent
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import RowChange
+from bundlescan.rulebook import Rulebook
 
 
 class FactChange(Struct, frozen=True):
@@ -46,11 +47,13 @@ class FactChange(Struct, frozen=True):
     def rows(self) -> list[RowChange]:
         return changed_rows(self.old, self.new)
 
-    def needs_a_new_option(self, row: RowChange) -> bool:
+    def needs_a_new_option(self, row: RowChange, rules: Rulebook) -> bool:
         """Whether the row applies only to a caller who sets a switch that came with the new release."""
         was, now = self.before.entry_point(self.finding, self.after), self.after.entry_point(self.finding, self.after)
-        preset = {each.option for each in self.after.siblings(self.finding) if not is_off(each.value, None)}
-        asked = switches_in(row.condition) - preset
+        preset = {each.option for each in self.after.siblings(self.finding) if not is_off(each.value, None, rules)}
+        asked = switches_in(row.condition)
+        # A row of one switch that does not apply when all is left out tests what the caller gave, before any default.
+        asked -= preset if len(asked) > 1 or self.finding.computed or self.finding.value == row.new else set()
         return bool(was) and any(reads(now, option) and not may_take(was, option) for option in asked)
 
     @property

@@ -7,6 +7,8 @@ from bundlescan.model.facts import OTHERWISE, Finding, Row
 from bundlescan.model.report import RowChange
 
 _SWITCH = re.compile(r"([\w$]+(?:\.[\w$]+)*)(?: === true)?")
+_OPTION = re.compile(r"(?<![\w$.])(?!(?:true|false|null|undefined)\b)[A-Za-z_$][\w$.]*")
+
 type RowTest = tuple[str, str, str]
 
 
@@ -26,6 +28,11 @@ def switches_in(condition: str) -> set[str]:
     """The options that must be on for a condition to hold, as `a` and `b` in `a && b === true && !c`."""
     parts = [] if re.search(r"\|\||[?(]", condition) else condition.split(" && ")
     return {found[1] for part in parts if (found := _SWITCH.fullmatch(part)) and found[1] != OTHERWISE}
+
+
+def options_in(condition: str) -> list[str]:
+    """The options that a row's condition names."""
+    return _OPTION.findall(re.sub(r'"(?:\\.|[^"\\])*"|/.*/\.test|\.\w+(?=\()', "", condition))
 
 
 def _selected(rows: Sequence[Row], test: RowTest) -> str | None:

@@ -35,7 +35,7 @@ def own_fields(finding: Finding, rules: Rulebook) -> Fields:
         "positional": _text(finding.position is not None),
         "conditional": _text(bool(finding.needs)),
         # A cap of 0 is far from off, whichever of its meanings it has.
-        "off": _text(is_off(finding.value, topic) and (topic, finding.value) != ("loop-caps", "0")),
+        "off": _text(is_off(finding.value, topic, rules) and (topic, finding.value) != ("loop-caps", "0")),
     }
 
 

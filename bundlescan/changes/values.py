@@ -4,22 +4,17 @@ import re
 
 from bundlescan.changes.rows import changed_rows
 from bundlescan.model.facts import Finding
-from bundlescan.rulebook import SAFETY
+from bundlescan.rulebook import SAFETY, Rulebook
 
-_OFF = re.compile(
-    r"""false|null|undefined|0|-1|-?Infinity|9007199254740991|1\.7976931348623157e\+308
-    |"(|none|off|disabled|GET)"|\{\s*\}|\[\]|new\ (Weak)?(Map|Set)(\(\))?|Object\.create\(null\)
-    |(async\ )?\([^()]*\)\ =>\ (\{\s*\}|undefined|null)""",
-    re.VERBOSE,
-)
 _DATA = re.compile(r"""true$|false$|null$|-?Infinity$|-?\.?\d|["\[{/]""")
 _LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|(?<![\w$#.])(?:\d[\d.]*|true|false|null|Infinity)(?![\w$])""")
 _REFERENCE = re.compile(r"[A-Za-z_$][\w$]*(\??\.[\w$#]+)*")
 
 
-def is_off(value: str, topic: str | None) -> bool:
-    """Off, empty, or what HTTP does anyway. A temperature of 0 is a setting like any other, as is any safety option."""
-    return bool(_OFF.fullmatch(value)) and topic != SAFETY and not (value == "0" and topic == "sampling")
+def is_off(value: str, topic: str | None, rules: Rulebook) -> bool:
+    """A temperature of 0 is a setting like any other, as is any safety option."""
+    is_a_setting = topic == SAFETY or (value == "0" and topic == "sampling")
+    return rules.means("implied", value) or (rules.means("off", value) and not is_a_setting)
 
 
 def is_code(value: str) -> bool:

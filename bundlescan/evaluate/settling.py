@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import Builtin, New
 from bundlescan.evaluate.changing import Changing
-from bundlescan.evaluate.choices import Choice, chosen
+from bundlescan.evaluate.choices import WIDEST, Choice, chosen, outcomes
 from bundlescan.evaluate.functions import Call, Closure, Instance
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.operators import Binary, Unary, binary, unary
@@ -82,7 +82,7 @@ class Silence(Assuming):
             return chosen(self.test(value.test), self.apply, value.test, value.then, value.otherwise)
         if type(value) is Unary:
             kind, operand = value.kind, opened(self.apply(value.operand))
-            is_left_out = type(operand) is Given if kind == "not" else is_absent(operand) or _is_setting(operand)
+            is_left_out = type(operand) is Given if kind == "not" else _is_left_out(operand)
             return unary(kind, UNDEFINED if is_left_out else operand)
         if type(value) is Binary:
             return self._compared(value.operator, value.left, value.right)
@@ -136,6 +136,12 @@ def is_absent(value: Value) -> bool:
     while type(value) is Opaque or type(value) is Member:
         value = value.target
     return type(value) is Given or value is UNDEFINED
+
+
+def _is_left_out(value: Value) -> bool:
+    if type(value) is Choice and value.width <= WIDEST:  # as where the count of arguments says which holds the options
+        return all(map(is_absent, outcomes(value)))
+    return is_absent(value) or _is_setting(value)
 
 
 def _is_setting(value: Value) -> bool:

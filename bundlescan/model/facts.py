@@ -135,6 +135,8 @@ class EntryPoint(Record, frozen=True):
     """The keys it reads, sorted and separated by spaces. A dotted option counts by each of its keys."""
     handoffs: tuple[tuple[str, str], ...] = ()
     """(option, dependency) for each option that it passes to a dependency. `*` stands for all its options."""
+    parameters: int = 0
+    """How many it declares."""
 
 
 class Mention(Record, frozen=True):

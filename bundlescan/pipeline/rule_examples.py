@@ -10,7 +10,7 @@ from bundlescan.policy.package import judge
 from bundlescan.prose import annotate
 from bundlescan.rulebook import Rulebook
 from bundlescan.rulebook.base import Example, Rule
-from bundlescan.rulebook.code_rules import CallRule, EditRule, PatternRule, ProjectRule
+from bundlescan.rulebook.code_rules import CallRule, DefaultRule, EditRule, PatternRule, ProjectRule
 from bundlescan.rulebook.fact_rules import HazardRule, WatchRule, WordsRule, words_of
 lazy from bundlescan.analyses import Analyzer
 
@@ -34,7 +34,7 @@ def _problems(rules: Rulebook, rule: Rule, example: Example | str, *, should_mat
         if (winner is rule) != should_match:
             yield f"`{example}` goes to {f'the rule {winner.id}' if winner else 'no rule'}"
         return
-    if isinstance(example, str) and isinstance(rule, EditRule | ProjectRule):
+    if isinstance(example, str) and isinstance(rule, DefaultRule | EditRule | ProjectRule):
         if any(re.search(pattern, example) for pattern in rule.names) != should_match:
             yield f"`{example}` {'does not match' if should_match else 'matches'}"
         return

@@ -5,6 +5,7 @@ from bundlescan.changes.values import is_off, is_reference, is_whole
 from bundlescan.model.code import Precedent
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
+from bundlescan.rulebook import Rulebook
 
 OTHER_VALUE = VerdictRule(
     "replaces-other-value",
@@ -33,6 +34,13 @@ IS_ON = VerdictRule(
     "{event}",
     "What the other release does there is not known. The default is on, and it is watched or goes into a request.",
     swap("export function ask({ temperature«| = 0» }) { return send(temperature) }"),
+)
+PARAMETER_MOVED = VerdictRule(
+    "parameter-became-option",
+    "fail",
+    "it was argument {position}, which the new release no longer takes; it reads an option of that name",
+    "A parameter with a default moved into an object of options, and the default did not move with it unchanged.",
+    swap("export function ask(«url, timeout = 5000|{ url, timeout }») { return send(url, timeout) }"),
 )
 UNPROVEN = VerdictRule(
     "default-unproven",
@@ -122,10 +130,12 @@ _DIFFERENT = {"other-value": OTHER_VALUE, "told-apart": TOLD_APART, "no-limit": 
 _SAME = {"same": SAME, "gates-new-code": GATES_NEW_CODE}
 
 
-def judge_absent(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> Verdict:
+def judge_absent(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: bool) -> Verdict:
     event = "a default appeared" if appears else "the default went away"
     other = "the old release" if appears else "the new release"
-    rule = _rule(absence, precedent, topic, appears=appears)
+    rule = _rule(absence, precedent, rules, appears=appears)
+    if rule.level == "fail" and not appears and absence.takes_it_by_name:
+        return PARAMETER_MOVED(position=(absence.finding.position or 0) + 1)
     return rule(event=event, other=other, value=precedent.value or "another value")
 
 
@@ -146,8 +156,8 @@ def rule_without_owner(absence: Absence, precedent: Precedent, topic: str | None
     return GONE_WITH_EXPORT if precedent.kind in ("new-function", *_SAME) else ONE_EXPORTS
 
 
-def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears: bool) -> VerdictRule:
-    finding = absence.finding
+def _rule(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: bool) -> VerdictRule:
+    finding, topic = absence.finding, rules.topic_of_finding(absence.finding)
     if not finding.public:
         return _SAME.get(precedent.kind) or _internal(precedent, appears=appears)
     if absence.has_copy:
@@ -158,10 +168,14 @@ def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears:
         return rule_without_owner(absence, precedent, topic, appears=appears)
     if appears and not absence.has_conditions:
         return NEEDS_NEW_OPTION
-    if appears and absence.has_it_under_another_option:
+    if appears and absence.has_it_under_another_option(rules):
         return SECOND_NAME
     if precedent.kind == "no-limit" and appears and not (topic or absence.has_parents):
         return UNPROVEN  # Most often it limits only what its new parent switches on.
+    if precedent.kind in _DIFFERENT and appears and not absence.has_a_row:
+        return UNPROVEN
+    if precedent.kind == "told-apart" and rules.means("implied", finding.value):
+        return UNPROVEN  # The branch only keeps `undefined` from being used.
     if shown := _DIFFERENT.get(precedent.kind) or _SAME.get(precedent.kind):
         return shown
     if absence.has_it_on_the_nested_object:
@@ -170,7 +184,7 @@ def _rule(absence: Absence, precedent: Precedent, topic: str | None, *, appears:
         return LOST
     if absence.is_cut_short:
         return CUT_SHORT
-    matters = (topic or precedent.in_request) and not is_off(finding.value, topic)
+    matters = (topic or precedent.in_request) and not is_off(finding.value, topic, rules)
     return IS_ON if matters and not _may_be_harmless(absence, appears=appears) else UNPROVEN
 
 

@@ -1,11 +1,12 @@
 """The verdict on a default that both releases have."""
 
 from bundlescan.changes.change import FactChange
-from bundlescan.changes.values import differ_only_in_literals, is_code, is_off, literals_in
+from bundlescan.changes.values import differ_only_in_literals, is_code, is_off, is_reference, is_whole, literals_in
 from bundlescan.model.facts import OTHERWISE
 from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
+from bundlescan.rulebook import Rulebook
 
 DEFAULT_CHANGED = VerdictRule(
     "default-changed",
@@ -87,7 +88,7 @@ MAY_BE_RESPELLED = VerdictRule(
     "review",
     "the default is computed on one side, and may give the same value",
     "A default is fixed in one release and computed in the other. The computed one names no other value, or the fixed "
-    "one is off.",
+    "one is off and the computed one was not understood.",
     swap("export function ask({ timeout = «5000|Math.min(5000, timeLeft())» }) { return send(timeout) }"),
 )
 INTERNAL_CHANGED = VerdictRule(
@@ -100,13 +101,13 @@ INTERNAL_CHANGED = VerdictRule(
 )
 
 
-def judge_changed(change: FactChange, topic: str | None) -> Verdict:
+def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Verdict:
     old, new = change.old, change.new
     assert old and new
     if not (old.public or new.public or (not old.computed and not new.computed and change.is_reached)):
         return INTERNAL_CHANGED()
     if rows := change.rows:
-        old_rows = [row for row in rows if not change.needs_a_new_option(row)]
+        old_rows = [row for row in rows if not change.needs_a_new_option(row, rules)]
         return _judge_rows(old_rows) if old_rows else ROW_UNDER_NEW_OPTION()
     if '""' in (old.value, new.value) and old.via != new.via and not topic:
         return OTHER_FALLBACK()
@@ -119,7 +120,8 @@ def judge_changed(change: FactChange, topic: str | None) -> Verdict:
         return MAY_BE_RESPELLED()
     if new.computed:
         return NOW_COMPUTED()
-    return MAY_BE_RESPELLED() if not topic and is_off(new.value, topic) else NOW_FIXED()
+    is_doubtful = not topic and is_off(new.value, topic, rules) and (is_reference(old) or not is_whole(old.value))
+    return MAY_BE_RESPELLED() if is_doubtful else NOW_FIXED()
 
 
 def _judge_rows(rows: list[RowChange]) -> Verdict:

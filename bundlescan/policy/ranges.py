@@ -67,11 +67,11 @@ def _judge(change: FactChange, rules: Rulebook) -> Verdict:
     topic = rules.topic_of_finding(finding)
     if absence:
         if finding.kind == "default":
-            return absences.judge_absent(absence, change.precedent, topic, appears=appears)
+            return absences.judge_absent(absence, change.precedent, rules, appears=appears)
         return loops.judge_absent(absence, change.precedent, appears=appears)
     assert change.old
     if finding.kind == "default":
-        verdict = defaults.judge_changed(change, topic)
+        verdict = defaults.judge_changed(change, topic, rules)
         is_respelled = verdict.id == defaults.OTHER_CODE.id and change.code.is_only_rebuilt
         return defaults.REBUILT_CODE() if is_respelled else verdict
     return loops.judge_changed(change.old, finding)

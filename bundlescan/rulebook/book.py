@@ -8,6 +8,8 @@ from bundlescan.model.facts import Finding
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.code_rules import (
     CallRule,
+    DefaultRule,
+    DefaultWord,
     EditRule,
     EditWord,
     HelperRule,
@@ -42,8 +44,8 @@ class Rulebook:
         self.words = tuple(rule for rule in self.all if isinstance(rule, WordsRule))
         # Here too. Among the built-in ones, noise beats a topic.
         self._precedence = sorted(self.watches, key=lambda rule: (self.is_built_in(rule), not rule.noise))
-        self._name_lists = tuple(rule for rule in self.all if isinstance(rule, EditRule | ProjectRule))
-        self._meanings: dict[tuple[EditWord | ProjectWord, str], bool] = {}
+        self._name_lists = tuple(rule for rule in self.all if isinstance(rule, DefaultRule | EditRule | ProjectRule))
+        self._meanings: dict[tuple[DefaultWord | EditWord | ProjectWord, str], bool] = {}
         self._watch_by_name: dict[str, WatchRule | None] = {}
         self._meanings_by_name: dict[str, frozenset[Meaning]] = {}
         self._topic_by_name: dict[str, str | None] = {}
@@ -51,8 +53,8 @@ class Rulebook:
     def is_built_in(self, rule: Rule) -> bool:
         return self.paths[rule.id].parts[: len(BUILT_IN.parts)] == BUILT_IN.parts  # far quicker than `is_relative_to`
 
-    def means(self, word: EditWord | ProjectWord, name: str) -> bool:
-        """Whether an edit rule or a project rule gives this meaning to a name."""
+    def means(self, word: DefaultWord | EditWord | ProjectWord, name: str) -> bool:
+        """Whether a default, edit or project rule gives this meaning to a name or a value."""
         if (word, name) not in self._meanings:
             patterns = (pattern for rule in self._name_lists if rule.means == word for pattern in rule.names)
             self._meanings[word, name] = any(re.search(pattern, name) for pattern in patterns)

@@ -6,7 +6,7 @@ from string import Formatter
 from typing import NamedTuple, get_args
 
 from bundlescan.rulebook.base import Rule
-from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule, ProjectRule
+from bundlescan.rulebook.code_rules import CallRule, DefaultRule, EditRule, HelperRule, PatternRule, ProjectRule
 from bundlescan.rulebook.fact_rules import LISTS, Field, FieldTest, HazardRule, WatchRule, WordsRule
 from bundlescan.rulebook.library_rules import LibraryRule
 
@@ -39,7 +39,7 @@ def problems(rule: Rule) -> Iterator[Problem]:
         yield Problem(["id"], "an id is made of letters, digits, `-`, `_`, `.` and `/`")
     if isinstance(rule, PatternRule):
         yield from _query_problems(rule.query)
-    if isinstance(rule, WatchRule | CallRule | EditRule | ProjectRule):
+    if isinstance(rule, WatchRule | CallRule | DefaultRule | EditRule | ProjectRule):
         for key in ("names", "unless", "values"):
             for index, pattern in enumerate(getattr(rule, key, ())):
                 yield from _regex_problems([key, index], pattern)

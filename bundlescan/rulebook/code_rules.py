@@ -58,6 +58,16 @@ EditWord = Literal[
 ProjectWord = Literal["test", "tool", "chore", "route", "start", "native-build", "model"]
 
 
+DefaultWord = Literal["off", "implied", "trial-prefix", "settings", "holds-defaults", "timer"]
+
+
+class DefaultRule(Rule, tag="default", frozen=True, kw_only=True):
+    """Regular expressions over a name, or over a value as canonical JavaScript, by which defaults are told apart."""
+
+    means: DefaultWord
+    names: tuple[str, ...]
+
+
 class EditRule(Rule, tag="edit", frozen=True, kw_only=True):
     """Regular expressions over the name of a call, a key or a variable, by which edits are sorted into kinds."""
 

@@ -7,7 +7,7 @@ from typing import get_args
 from bundlescan.model.facts import Kind
 from bundlescan.rulebook.base import Rule
 from bundlescan.rulebook.checks import Problem
-from bundlescan.rulebook.code_rules import CallRule, EditRule, HelperRule, PatternRule, ProjectRule
+from bundlescan.rulebook.code_rules import CallRule, DefaultRule, EditRule, HelperRule, PatternRule, ProjectRule
 from bundlescan.rulebook.fact_rules import Condition, Field, FieldTest, HazardRule, WatchRule
 
 _FLAGS: tuple[Field, ...] = ("computed", "positional", "conditional", "off", "exact_count", "tools_run_on_last_step")
@@ -27,7 +27,13 @@ def dead_ends(rule: Rule, topics: Collection[str]) -> Iterator[Problem]:
 
 def _reasons(rule: Rule, topics: Collection[str]) -> Iterator[tuple[list[str], str]]:
     match rule:
-        case WatchRule(names=()) | CallRule(names=()) | EditRule(names=()) | ProjectRule(names=()):
+        case (
+            WatchRule(names=())
+            | CallRule(names=())
+            | DefaultRule(names=())
+            | EditRule(names=())
+            | ProjectRule(names=())
+        ):
             yield ["names"], "`names` is empty"
         case WatchRule() if _all_need(rule.names, lambda text: bool(re.search(r"[^a-z\d ]", text))):
             yield ["names"], "a name is read as lower-case words, so write `max fuel` for `maxFuel` and `max_fuel`"

@@ -11,9 +11,9 @@ from bundlescan.evaluate.operators import Unary, unary
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Thing, listed
 from bundlescan.evaluate.values import Opaque, Symbolic, Value, call, carried, member, name_of, opened, parts, truth
-from bundlescan.evaluate.walking import given_in, walk
+from bundlescan.evaluate.walking import given_in
 from bundlescan.ir.functions import written_field
-from bundlescan.ir.terms import UNDEFINED, CallTerm, held
+from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, MemberTerm, held
 
 CLAMPS = ("Math.min", "Math.max")
 
@@ -32,14 +32,15 @@ def follow_up(frame: Frame, sites: Sequence[Site]) -> None:
         _overwrite(frame, frame.this, constants)
 
 
-def without_steps(sites: list[Site]) -> list[Site]:
+def without_steps(frame: Frame, sites: list[Site]) -> list[Site]:
     """In `(options.method || "").trim() || "GET"`, the empty text is only a step on the way."""
-    steps = [site for site in sites if site.value == "" and site.choice]
-    if not steps:
-        return sites
-    ors = [(site.option, choice.test) for site in sites if (choice := site.choice) and choice.then is choice.test]
-    tested: set[tuple[Value, Value]] = {(option, part) for option, test in ors for part in walk(test)}
-    return [site for site in sites if site not in steps or (site.option, site.choice) not in tested]
+    steps: list[Value] = []
+    for candidate in frame.function.candidates if any(site.value == "" for site in sites) else ():
+        if type(outer := held(candidate.term)) is ChoiceTerm and (inner := outer.test) is outer.then:
+            while type(call := held(inner)) is CallTerm and type(call.callee) is MemberTerm:
+                inner = call.callee.target
+            steps += [frame.evaluate(inner)] if inner is not outer.test else []
+    return [site for site in sites if site.value != "" or site.choice not in steps]
 
 
 def _fall_back_again(frame: Frame, sites: list[Site]) -> None:

@@ -87,7 +87,7 @@ def is_a_switch(site: Site, topic: str | None) -> bool:
 def sites_of(node: Node, rules: Rulebook) -> list[Site]:
     sites = [] if node.kind else [*_sites(node, rules)]
     follow_up(node.frame, sites)
-    return without_steps(sites)
+    return without_steps(node.frame, sites)
 
 
 def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
@@ -155,6 +155,8 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
             arm = _equal_to(arm, test, not selects_fallback)
         if fallback is UNDEFINED or fallback is test or len(options := carried(arm)) > MOST_SOURCES:
             continue
+        if type(arm) is Choice and options and arm.width <= MOST_ARMS:
+            options = tuple(dict.fromkeys(_given_by(arm)))
         for option in options:
             if presence(test, not selects_fallback) is not option:
                 if tested is None:
@@ -175,6 +177,15 @@ def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
                 dismiss(place.frame, place.offset, option, Dismissal.REQUIRED)
             else:
                 yield Site(*place, option, fallback, choice)
+
+
+def _given_by(arm: Value) -> Iterator[Given]:
+    """The options that it carries, but for the `entry` of `entry && entry.size`."""
+    if type(arm) is not Choice:
+        yield from carried(arm)
+    elif carried(arm):
+        yield from _given_by(arm.then)
+        yield from () if arm.otherwise is arm.test else _given_by(arm.otherwise)
 
 
 def _unscaled(arm: Binary, fallback: Value) -> tuple[Value, Value]:

@@ -113,7 +113,9 @@ def _is_passed_on(inquiry: Inquiry, delta: Delta, option: str) -> bool:
     if inquiry.is_rebuilt or delta.is_rewritten:
         return inquiry.new.mentions(option)
     reads = _reads(delta.removed, option)
-    return not reads or any(map(inquiry.is_moved, reads)) or option.encode() in delta.new.text
+    keys = {each for each in delta.new_details if each.kind == "entry" and each.name == option and each.is_literal}
+    keys -= {*delta.added}  # What is left are the defaults that it no longer reads.
+    return not reads or any(map(inquiry.is_moved, reads)) or delta.new.text.count(option.encode()) > len(keys)
 
 
 def _tests(details: list[Detail], option: str) -> dict[str, Detail]:

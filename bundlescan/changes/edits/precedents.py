@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from bundlescan.changes.edits.clues import Inquiry
-from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.deltas import Delta, DetailPair
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.outcomes import Contrast, contrast
-from bundlescan.changes.edits.pieces import Piece
+from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Assumption, Side, constant_of
 from bundlescan.changes.identity import closest_clue
-from bundlescan.ir.terms import UNDEFINED, ThisTerm, held
+from bundlescan.ir.terms import UNDEFINED, CallTerm, Term, ThisTerm, held
 from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
 from bundlescan.model.facts import Finding, Location
 from bundlescan.rulebook.fact_rules import words_of
@@ -102,7 +102,14 @@ class Search:
             if not (is_set or self._inquiry.is_rebuilt):
                 return Precedent()
             return Precedent("unknown" if option in self._overwritten else "still-there")
-        value = constant_of(finding.value)
+        if finding.value == f"this.{option}" and self._reads_only_the_field(own, option):
+            return Precedent("same")
+        text = (
+            next((row.value for row in finding.rows if row.value != "undefined"), "")
+            if _is_partial(finding)
+            else finding.value
+        )
+        value = constant_of(text)
         given: Assumption = {option: value}
         assumptions = ({option: UNDEFINED}, given) if self._appears else (given, {option: UNDEFINED})
         readers, is_complete = self._readers(piece, own, option, is_literal=value is not UNDEFINED)
@@ -113,17 +120,31 @@ class Search:
             return Precedent()
         near = [each for each in readers if each in own or self._means_the_same(each, piece, option, len(readers))]
         outcome = contrast(self._inquiry, near, option, *assumptions)
-        kind, other_value = self._verdict(outcome, readers, option, finding.value)
+        kind, other_value = self._verdict(outcome, readers, option, text)
         at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
-        in_request = any(each.value == finding.value and self._inquiry.is_sent(each) for each in at_home)
+        in_request = any(each.value == text and self._inquiry.is_sent(each) for each in at_home)
+        if text == "Infinity" and (bound := self._bound_in_its_place(own, option)):
+            return Precedent("other-value", bound)
         if kind in ("same", "gates-new-code"):
             far = contrast(self._inquiry, [each for each in readers if each not in near], option, *assumptions)
-            is_proven = is_complete and self._verdict(far, readers, option, finding.value)[0] in (
+            is_proven = is_complete and self._verdict(far, readers, option, text)[0] in (
                 "same",
                 "gates-new-code",
             )
             kind = kind if is_proven else "unknown"
         return Precedent(kind, other_value, in_request)
+
+    def _reads_only_the_field(self, own: list[Delta], option: str) -> bool:
+        """The other release has `this.size` where this one has `options.size ?? this.size`."""
+        others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
+        reads = [each for each in others if each.kind == "read" and each.name == option]
+        return bool(reads) and all(type(held(each.fold.root(each.term))) is ThisTerm for each in reads)
+
+    def _bound_in_its_place(self, own: list[Delta], option: str) -> str | None:
+        """The number that the other release compares with. With no limit, no comparison is left to pair it with."""
+        pairs = ((old, new) if self._appears else (new, old) for delta in own for old, new in delta.replaced)
+        bounds = (other for other, ours in pairs if other.is_literal and option in ours.fold.keys_in(ours.term, 3))
+        return next((each.value for each in bounds if self._is_limit(each, each.value)), None)
 
     @cached_property
     def _deltas_of(self) -> dict[Piece, list[Delta]]:
@@ -181,7 +202,7 @@ class Search:
     def _verdict(
         self, outcome: Contrast, readers: list[Delta], option: str, value: str
     ) -> tuple[PrecedentKind, str | None]:
-        for pair in outcome.replaced:
+        for pair in filter(_are_one_place, outcome.replaced):
             return "other-value", pair[not self._appears].value
         others = [each for delta in readers for each in (delta.old_details if self._appears else delta.new_details)]
         tests = {each.value for each in others if each.kind == "test" and each.name == option}
@@ -194,10 +215,14 @@ class Search:
         looks_absent = tests == {"truthy"} and value in ("false", "null", "0", '""')
         if tests and outcome.stranded and value not in ("[]", "{}") and not looks_absent:
             return "told-apart", None
+        if tests and any(_is_set_only_if_given(each, others, option) for each in outcome.certain):
+            return "told-apart", None
         extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
+        handing = [each.holder for each in outcome.extra if each.kind == "argument" and each not in extra]
+        extra = [each for each in extra if not _is_result_of(each.term, handing)]
         extra += outcome.stranded
         if any(
-            _is_limit(each, value) and self._inquiry.side_of(each) is self._home
+            self._is_limit(each, value) and self._inquiry.side_of(each) is self._home
             for each in extra
             if each in outcome.certain
         ):
@@ -223,8 +248,32 @@ class Search:
         callees = filter(None, map(side.piece_named_by, calls))
         return any(option in function.parameters for callee in callees for function in callee.functions[:2])
 
+    def _is_limit(self, detail: Detail, value: str) -> bool:
+        is_number = value.replace(".", "").isdigit() and float(value) > 0
+        is_bound = detail.kind == "operand" and detail.place.endswith(("<", ">"))
+        return is_number and detail.value == value and (is_bound or self._inquiry.rules.means("timer", detail.place))
 
-def _is_limit(detail: Detail, value: str) -> bool:
-    is_number = value.replace(".", "").isdigit() and float(value) > 0
-    is_bound = detail.kind == "operand" and detail.place.endswith(("<", ">"))
-    return is_number and detail.value == value and (is_bound or detail.place.startswith(("setTimeout", ".timeout")))
+
+def _are_one_place(pair: DetailPair) -> bool:
+    """Variables are paired whatever a minifier calls them, but a loop's `i` is not the old name of `summary`."""
+    return pair[0].kind != "variable" or is_minified(pair[0].name) == is_minified(pair[1].name)
+
+
+def _is_set_only_if_given(entry: Detail, others: list[Detail], option: str) -> bool:
+    """The default fills a key that the other release leaves out, as with `...(size != null && { size })`."""
+    same_key = (each for each in others if each.kind == entry.kind == "entry" and each.place == entry.place)
+    passing = (each for each in same_key if each.fold.key_read(each.term) == option)
+    return any(each.guard and option in each.fold.keys_in(each.guard.test) for each in passing)
+
+
+def _is_result_of(term: Term, calls: list[Term]) -> bool:
+    """It is one of the calls, or a call that gets the result of one."""
+    call = held(term)
+    return type(call) is CallTerm and (
+        any(held(each) is call for each in calls) or any(_is_result_of(each, calls) for each in call.arguments)
+    )
+
+
+def _is_partial(finding: Finding) -> bool:
+    """It has a value only where another option is set. One of those values then stands for it."""
+    return bool(finding.rows) and finding.rows[-1].value == "undefined"

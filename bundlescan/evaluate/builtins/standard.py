@@ -214,7 +214,8 @@ def _from_entries(arguments: Arguments) -> Value | Missing:
 BEHAVIOURS: dict[str, Behaviour] = {
     **dict.fromkeys(("Object.freeze", "Object.seal", "Object", "structuredClone"), first),
     **dict.fromkeys(("Promise.resolve", "Promise.all"), first),
-    **dict.fromkeys(("Object.keys", "Object.getOwnPropertyNames", "Reflect.ownKeys"), lambda a: Keys(a[0])),
+    **dict.fromkeys(("Object.getOwnPropertyNames", "Reflect.ownKeys"), lambda a: Keys(a[0])),
+    "Object.keys": lambda a: listed([]) if name_of(a[0]) == "Object.prototype" else Keys(a[0]),
     **dict.fromkeys(("parseFloat", "Number.parseFloat"), _of_constant(parse_float)),
     **dict.fromkeys(("parseInt", "Number.parseInt"), _parse_int),
     "isNaN": _of_constant(lambda x: math.isnan(as_number(x))),
