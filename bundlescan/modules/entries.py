@@ -51,7 +51,7 @@ def listed_entries(installation: Installation, imported: Collection[str] = ()) -
     else:
         found = [each for each in _exported(installation) if not _may_be_a_chunk(each)]
     found = [each for each in found if not NOT_FOR_CALLERS.search(each.subpath)]
-    found += [EntryFile(_bare(name), path) for name in sorted(imported) for path in installation.offered(name)]
+    found += [EntryFile(bare(name), path) for name in sorted(imported) for path in installation.offered(name)]
     found += [EntryFile(subpath, other) for subpath, path in found for other in installation.replacements(path)]
     compiled = {subpath for subpath, path in found if is_javascript(path)}
     first: dict[str, EntryFile] = {}
@@ -114,7 +114,7 @@ def _is_product(path: str) -> bool:
 
 
 def subpath_of(path: str) -> str:
-    return _bare(f"./{path}")
+    return bare(f"./{path}")
 
 
 def within_bounds(paths: list[str], installation: Installation) -> tuple[list[str], int]:
@@ -139,7 +139,7 @@ def _stem(path: str) -> str:
     return f"{folder}/{name.partition('.')[0]}"
 
 
-def _bare(subpath: str) -> str:
+def bare(subpath: str) -> str:
     return re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath, count=1)
 
 
@@ -166,4 +166,4 @@ def _expanded(pattern: str, target: str, table: Json, paths: Iterable[str]) -> I
         path, subpath = match.string, pattern.replace("*", match["star"])
         is_offered = key_for(table, subpath) == pattern and (is_javascript(path) or is_script(target))
         if is_offered and not NOT_THE_PRODUCT.search(path) and not INTERNAL.search(match["star"]):
-            yield EntryFile(_bare(subpath), path)
+            yield EntryFile(bare(subpath), path)

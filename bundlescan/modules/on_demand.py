@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+from bundlescan.frontend import TYPESCRIPT_SUFFIXES
 from bundlescan.frontend.summaries import Summaries
+from bundlescan.frontend.words import words_in
 from bundlescan.modules.loading import is_loadable, source_of
-from bundlescan.modules.module import Module
+from bundlescan.modules.module import WHOLE, Module
 from bundlescan.modules.sources import DOCUMENTS, Sources, scripts_in
 from bundlescan.modules.updating import update
 from bundlescan.modules.workspace import ImportTarget
@@ -23,6 +25,8 @@ class Modules(Mapping[str, Module]):
             text = self.sources.workspace.files[path]
             module = self.loaded[path] = Module(path, self)
             update(module, source_of(*scripts_in(path, text), self._version), self.summaries)
+            if path.endswith(TYPESCRIPT_SUFFIXES) and not self._version:
+                _drop_imports_of_types(module)
             for specifier in module.specifiers:
                 if "*" in specifier:
                     module.targets |= self.sources.workspace.matching(specifier, path)
@@ -62,3 +66,19 @@ class Modules(Mapping[str, Module]):
             found.update(new)
             waiting += new
         return [self[path] for path in waiting]
+
+
+def _drop_imports_of_types(module: Module) -> None:
+    """TypeScript leaves out `import { Options } from "sdk"` when the names serve only as types.
+
+    A default or a namespace stays, since JSX uses `React` without naming it.
+    """
+    code = b"\n".join(unit.text for unit in module.units)
+    used = {*words_in(code), *(local for origin, local in module.exports.values() if origin is None)}
+    needed = {source for local, (source, name) in module.imports.items() if local in used or name in ("default", WHOLE)}
+    needed |= {*module.stars, *(origin for origin, _ in module.exports.values())}
+    for specifier in {source for source, _ in module.imports.values()} - needed if not module.errors else ():
+        if sum(module.source.count(f"{quote}{specifier}{quote}".encode()) for quote in "\"'`") == 1:
+            module.specifiers.remove(specifier)
+            del module.targets[specifier]
+            module.imports = {local: each for local, each in module.imports.items() if each[0] != specifier}

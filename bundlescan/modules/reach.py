@@ -13,6 +13,7 @@ from xxhash import xxh3_128
 from bundlescan.frontend.words import words_in
 from bundlescan.model.facts import Export, Focus
 from bundlescan.model.release import Release
+from bundlescan.modules.entries import bare
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import WHOLE, Module, Unit
 
@@ -40,6 +41,7 @@ def footprint_of(program: Program | None, release: Release, uses: Focus) -> Foot
     if program is None:
         return Footprint("", None)
     subpaths = {subpath for subpath, _ in program.entries}
+    uses = uses and frozenset((each if each in subpaths else bare(each), name) for each, name in uses)
     is_large = sum(len(module.source) for module in program.modules.values()) > LARGE
     is_narrowed = uses and is_large and all(subpath in subpaths for subpath, _ in uses)
     reach = Reachable(program, uses if is_narrowed else None)

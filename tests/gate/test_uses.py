@@ -291,3 +291,16 @@ def test_only_the_files_that_can_see_the_package_are_parsed():
 )
 def test_a_promise_has_its_options_only_when_awaited(code, expected):
     assert limit("async function load() { return { limit: 1 } }\n" + code) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "imported"),
+    [
+        ('import { Options } from "sdk"; export const options: Options = {}', set()),
+        ('import { Options, run } from "sdk"; run({} as Options)', {"Options", "run"}),
+        ('import { Options } from "sdk"; import "sdk"; let options: Options', {"Options"}),
+        ('import { run } from "sdk"; export { run }', {"run"}),
+    ],
+)
+def test_an_import_of_types_alone_loads_nothing(code, imported):
+    assert {name for _, name in on_deep_stack(lambda: codebase({"app.ts": code}).imported("sdk"))} == imported
