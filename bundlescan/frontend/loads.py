@@ -104,7 +104,13 @@ def guesses_in(source: bytes) -> list[str]:
     """For a module that has a COMPUTED load or starts workers, each file and folder that it names, as patterns."""
     paths = [match[1] or b"/".join(x[1:-1] for x in re.findall(_TEXT, match[2])) for match in OWN_PATH.finditer(source)]
     names = dict.fromkeys(_relative(path.decode(errors="replace").lstrip("/")) for path in paths)
-    return [name + ending for name in [*names][:MOST_GUESSES] if name[-1] != "." for ending in ("*", "/*")]
+    return [pattern for name in [*names][:MOST_GUESSES] if name[-1] != "." for pattern in _patterns_for(name)]
+
+
+def _patterns_for(name: str) -> tuple[str, str]:
+    """`./data` may be `./data.js` or a folder. It is not `./data-4f9a.js`, which is how bundlers name chunks."""
+    is_open_ended = name.endswith("_") or posixpath.splitext(name)[1]
+    return f"{name}*" if is_open_ended else f"{name}.*", f"{name}/*"
 
 
 def mentioned_in(source: bytes) -> Iterator[str]:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from bundlescan.frontend.twins.matching import Original, Twin, twin_of
-from bundlescan.frontend.twins.plumbing import Imported
+from bundlescan.frontend.twins.plumbing import ALL_EXPORTS, Imported
 from bundlescan.modules.module import WHOLE, Module
 from bundlescan.modules.resolving import Installation
 from bundlescan.modules.specifiers import is_relative
@@ -40,7 +40,8 @@ class Copy(Struct, eq=False):
     @property
     def is_exact(self) -> bool:
         exports = self.twin.exports
-        return len(exports) == len(self.original.exports) and all(name in same for name, same in exports.items())
+        named = {"default" if name == ALL_EXPORTS else name: same for name, same in exports.items()}
+        return len(named) == len(self.original.exports) and all(name in same for name, same in named.items())
 
     def stand_in(self) -> bytes:
         """A module to load in its place, which hands on the original's exports."""
@@ -121,15 +122,17 @@ class Copies:
                 unfaithful += dependents[pair]
 
 
-def likely_originals(entries: Sequence[tuple[str, str]]) -> list[Pair]:
+def likely_originals(entries: Sequence[tuple[str, str]], installation: Installation) -> list[Pair]:
     """Each entry file after the one that it may be a copy of, or after itself.
 
-    That is the first file of its subpath, unless two differ only in their suffix, as `web.mjs` and `web.cjs` do.
+    That is the first ES module of its subpath, unless two differ only in their suffix, as `web.mjs` and `web.cjs` do.
     """
+    for_bundlers = posixpath.normpath(str(installation.manifest("").get("module")))
+    ranked = sorted(entries, key=lambda entry: not (installation.is_native_esm(entry[1]) or entry[1] == for_bundlers))
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for subpath, path in entries:
+    for subpath, path in ranked:
         alike[subpath, _stem(path)].append(path)
-    firsts = dict(reversed(entries))
+    firsts = dict(reversed(ranked))
     return [(same[0] if len(same := alike[sub, _stem(path)]) > 1 else firsts[sub], path) for sub, path in entries]
 
 
@@ -152,6 +155,8 @@ def _stem(specifier: str) -> str:
 
 
 def _is_same_export(copy: Copy, name: str, copied_name: str) -> bool:
+    if ALL_EXPORTS in copy.twin.exports and copied_name == WHOLE:
+        return name in copy.twin.exports[ALL_EXPORTS]
     if WHOLE in (name, copied_name):
         return name == copied_name and copy.is_exact
     if copied_name in copy.twin.exports:

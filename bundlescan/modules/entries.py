@@ -30,6 +30,7 @@ BUILD = re.compile(r"(^|[/._-])(es|esm|es\d+|esnext|m?cjs|mjs|commonjs|module|um
 STANDALONE = re.compile(rb"define\.amd|__webpack_require__|webpackBootstrap|^[^\n]{2000}", re.MULTILINE)
 """Near the start of a bundle for a `<script>` tag, which is a copy of the package."""
 HAS_CODE = re.compile(rb"function\b|=>|\)\s*\{|\bclass\b|require\(|\bfrom\b")
+_ANY_SYSTEM = re.compile(r"\.[cm]?js$")
 LARGEST_SETTINGS = 2000
 """A larger file with no code in it is a table of data."""
 LARGEST_FOR_SIBLINGS = 50_000
@@ -62,7 +63,9 @@ def listed_entries(installation: Installation, imported: Collection[str] = ()) -
             or SETTINGS.search(each.path)
         ):
             first.setdefault(each.path, each)
-    return [*first.values()]
+    # Where two subpaths share `web.mjs`, the one that keeps it takes `web.cjs` too.
+    owners = {_ANY_SYSTEM.sub("", path): subpath for subpath, path in reversed(first.values())}
+    return [EntryFile(owners[_ANY_SYSTEM.sub("", path)], path) for path in first]
 
 
 def _mains(installation: Installation, folder: str) -> Iterator[str]:

@@ -75,7 +75,7 @@ class Program:
         self.installation, self._listed_for = installation, self.imported
         if is_rearranged:
             self.listed = listed_entries(installation, self.imported)
-            self._builds = likely_originals(self._wanted())
+            self._builds = likely_originals(self._wanted(), installation)
             self._importable = {} if self.imported else importable(installation, self.listed)
         earlier = self.modules.copy()
         self.modules.clear()
@@ -152,7 +152,7 @@ class Program:
         stand_ins = self._stand_ins[module] = []
         for specifier in specifiers:
             if "*" in specifier:
-                matching = installation.matching(specifier, module.path)
+                matching = self._of_one_build(installation.matching(specifier, module.path))
                 module.targets[specifier] = None
                 module.targets |= matching if len(matching) < MOST_MATCHES else {}
                 stand_ins += matching.values()
@@ -163,6 +163,12 @@ class Program:
         moved = any(before.get(name, target) != target for name, target in module.targets.items())
         is_computed = any("*" in specifier for specifier in specifiers)
         return moved or was_native != module.is_native_esm or (is_computed and before != module.targets)
+
+    def _of_one_build(self, matching: dict[str, str]) -> dict[str, str]:
+        """An entry file that a pattern matches in two builds is loaded in the first. The other may be a mere copy."""
+        paths = set(matching.values())
+        others = {path for first, path in self._builds if first != path and first in paths}
+        return {specifier: path for specifier, path in matching.items() if path not in others}
 
     def _repatch(self) -> Stale:
         earlier = self._patches

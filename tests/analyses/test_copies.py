@@ -210,3 +210,60 @@ def test_a_later_release_lines_up_only_the_statements_that_changed(monkeypatch):
     _, files = analysed(analyzer, dual(edited, "1.0.1"))
     assert "index.cjs" not in files
     assert [text[:13] for text in tried if text.startswith(b"function")] == [b"function walk"]
+
+
+WAIT = "function wait(o) { return o.timeout ?? 500; }\n"
+RUN = "function run(o) { return [wait(o), o.maxRetries ?? 2]; }\n"
+SHAPES = {
+    "the default export is all of module.exports": (
+        {
+            "index.mjs": f'import wait from "./wait.mjs";\n{RUN}export {{ run as default }};\n',
+            "wait.mjs": f"{WAIT}export {{ wait as default }};\n",
+        },
+        {
+            "index.cjs": f'const wait = require("./wait.cjs");\n{RUN}module.exports = run;\n',
+            "wait.cjs": f"{WAIT}module.exports = wait;\n",
+        },
+        {"exports": EXPORTS},
+    ),
+    "a module is exported under a name": (
+        {"index.mjs": 'export * as limits from "./wait.mjs";\n', "wait.mjs": f"export {WAIT}"},
+        {
+            "index.cjs": 'var __importStar = (all) => all;\nexports.limits = __importStar(require("./wait.cjs"));\n',
+            "wait.cjs": f"exports.wait = wait;\n{WAIT}",
+        },
+        {"exports": EXPORTS},
+    ),
+    "main is the CommonJS build": (
+        {"esm/index.js": f"export {WAIT}"},
+        {"cjs/index.js": f"exports.wait = wait;\n{WAIT}"},
+        {"main": "cjs/index.js", "module": "./esm/index.js"},
+    ),
+    "a subpath has only the second build of another's file": (
+        {"index.mjs": f"export {WAIT}"},
+        {"index.cjs": f"exports.wait = wait;\n{WAIT}"},
+        {"exports": {".": "./index.mjs", "./web": EXPORTS}},
+    ),
+    "a computed import matches both builds": (
+        {
+            "index.mjs": "export const load = (name) => import(`./plugins/${name}`);\n",
+            "plugins/wait.mjs": f"export {WAIT}",
+        },
+        {"plugins/wait.cjs": f"exports.wait = wait;\n{WAIT}"},
+        {"exports": {".": "./index.mjs", "./wait": {"import": "./plugins/wait.mjs", "require": "./plugins/wait.cjs"}}},
+    ),
+}
+
+
+@pytest.mark.parametrize(("first", "second", "manifest"), SHAPES.values(), ids=SHAPES)
+def test_a_copy_in_another_shape_is_skipped_until_it_differs(first, second, manifest):
+    found, files = analysed(Analyzer(rules()), release(first | second, **manifest))
+    assert files <= first.keys()
+    assert [
+        {file for file, _ in places} & second.keys() for _, option, _, places, _ in found if option == "timeout"
+    ] == [{path for path, text in second.items() if "500" in text}]
+
+    edited = {path: text.replace("500", "900") for path, text in second.items()}
+    found, _ = analysed(Analyzer(rules()), release(first | edited, **manifest))
+    timeouts = [{value, *(x.value for x in others)} for _, option, value, _, others in found if option == "timeout"]
+    assert timeouts == [{"500", "900"}]

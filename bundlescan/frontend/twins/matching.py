@@ -23,6 +23,7 @@ _WRAPPING = "wrapping"
 _DEFAULT_EXPORT = re.compile(rb"exports\.default ?= ?(?!void 0)")
 _DECLARATION = re.compile(rb"(?:async function|function|class)\b")
 _SHORT_GLOBALS = {"Map", "NaN", "Set", "URL"}
+_HELPER = re.compile(r"__[a-z][A-Za-z]+")
 _SCOPED = re.compile(r"\$\d+$")
 """A number that one name may have in one function, and lack in the next."""
 _NUMBERING = re.compile(r"^_+|[$\d]+$")
@@ -87,7 +88,7 @@ class _Matcher:
         original, plumbing = self._original, self._plumbing
         if len(original.stars) != len(plumbing.stars):
             return None
-        stars = zip(original.stars, plumbing.stars, strict=True)
+        stars = zip(sorted(original.stars), sorted(plumbing.stars), strict=True)
         self._assumptions.update(((one, "*"), (other, "*")) for one, other in stars)
         self._assumptions.update(pair for each in self._placed for pair in each.alignment.imports)
         return Twin(self._placed, self._exports(), self._assumptions, plumbing.loads)
@@ -175,6 +176,8 @@ class _Matcher:
                     if name in imports:
                         self._assumptions.add((imports[name], meaning))
                     agrees = name in imports or name == reference
+                elif self._is_plumbing(name, reference):
+                    agrees = True
                 elif not alignment.is_parsed:
                     agrees = names.get(name) == meaning or name == reference
                 elif owners.setdefault(reference, stem := _SCOPED.sub("", name)) != stem:
@@ -187,6 +190,16 @@ class _Matcher:
                 if not agrees:
                     return False
         return True
+
+    def _is_plumbing(self, name: str, reference: str) -> bool:
+        """A bundler's helper that only one build imports, or an `export let` that the twin keeps on `exports`."""
+        if name in self._names:
+            return False
+        is_helper = (name, reference) == ("__require", "require") or (
+            name == reference and bool(_HELPER.fullmatch(name))
+        )
+        is_kept = reference == f"exports.{name}" and self._original.exports.get(name) == (None, name)
+        return is_helper or is_kept
 
     def _exports(self) -> dict[str, list[str]]:
         original, plumbing = self._original, self._plumbing

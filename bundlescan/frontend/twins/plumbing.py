@@ -11,6 +11,8 @@ from bundlescan.frontend.outline import Outliner
 
 type Imported = tuple[str, str]
 """A specifier and a name that it exports, or `*`."""
+ALL_EXPORTS = "module.exports"
+"""The name of the export that `require` gives, as in Node."""
 
 _PARSER = Parser(JAVASCRIPT)
 _LARGEST_HELPER = 2500
@@ -123,6 +125,13 @@ class Plumbing:
     def _export(self, match: re.Match[bytes]) -> None:
         self.exports[match["name"].decode()] = match["reference"].decode()
 
+    def _export_whole(self, match: re.Match[bytes]) -> None:
+        self.exports[ALL_EXPORTS] = match["reference"].decode()
+
+    def _export_module(self, match: re.Match[bytes]) -> None:
+        self.loads.append(specifier := match["specifier"].decode(errors="replace"))
+        self.exports[match["name"].decode()] = specifier, "*"
+
     def _star(self, match: re.Match[bytes]) -> None:
         self.stars.append(specifier := match["specifier"].decode(errors="replace"))
         self.loads.append(specifier)
@@ -179,6 +188,8 @@ _FORMS: list[tuple[re.Pattern[bytes], Callable[[Plumbing, re.Match[bytes]], bool
         _form(rb"(?:(?P<name>%b) = )?(?P<wrap>%b)?%b(?(wrap)(?:, 1)?\))%b" % (_NAME, _INTEROP, _REQUIRE, _END)),
         Plumbing._require,
     ),
+    (_form(rb"module\.exports = (?P<reference>(?!\d)%b)(?=;)" % _REFERENCE), Plumbing._export_whole),
+    (_form(rb"exports\.(?P<name>%b) = %b%b\)(?=;)" % (_NAME, _INTEROP, _REQUIRE)), Plumbing._export_module),
     (_LINKING, Plumbing._linking),
     (re.compile(rb"export\b\s*(?P<default>default\b)?"), Plumbing._export_keyword),
     (_form(rb"(?P<name>%b) = %b(?P<module>%b)(?:, 1)?\)%b" % (_NAME, _INTEROP, _NAME, _END)), Plumbing._interop),
@@ -202,6 +213,7 @@ _FORMS: list[tuple[re.Pattern[bytes], Callable[[Plumbing, re.Match[bytes]], bool
     (
         _form(
             rb"""["']use strict["']|[\w$]+(?=[;,])|(?:exports\.[\w$]+ = )+void 0(?=;)|"""
+            rb"""Object\.defineProperty\([\w.]*exports, ["']default["'], \{ value: exports[\w.]*,[^{}]*\}\)|"""
             rb"""0 && \(module\.exports = \{[^{}]*\}\)|"""
             + _DEFINE
             + rb"""(?:["']__esModule["']|Symbol\.toStringTag), \{[^{}]*\}\)|"""
