@@ -234,6 +234,16 @@ SHAPES = {
         },
         {"exports": EXPORTS},
     ),
+    "a file only hands on another, which reads its own address": (
+        {"index.mjs": 'export * from "./wait.mjs";\n', "wait.mjs": f"let at = import.meta.url;\nexport {WAIT}"},
+        {
+            "index.cjs": "var __toCommonJS = (all) => all;\nvar __reExport = (all, more) => Object.assign(all, more);\n"
+            "var index_exports = {};\nmodule.exports = __toCommonJS(index_exports);\n"
+            '__reExport(index_exports, require("./wait.cjs"), module.exports);\n',
+            "wait.cjs": f"var importMetaUrl = getImportMetaUrl();\nlet at = importMetaUrl;\n{WAIT}exports.wait = wait;",
+        },
+        {"exports": EXPORTS},
+    ),
     "main is the CommonJS build": (
         {"esm/index.js": f"export {WAIT}"},
         {"cjs/index.js": f"exports.wait = wait;\n{WAIT}"},

@@ -30,7 +30,7 @@ _REQUIRE = re.compile(
 )
 _OWN_ADDRESS = b"import.meta.url"
 _OWN_ADDRESS_SPELLED = re.compile(
-    rb"""import[._]meta\w*\.url|require\("url"\)\.pathToFileURL\(__filename\)\.href|"""
+    rb"""import[._]meta\w*\.url|importMetaUrl|require\("url"\)\.pathToFileURL\(__filename\)\.href|"""
     rb"""\(typeof document === 'undefined' \? require\('u' \+ 'rl'\)[^;\n]{1,300}?document\.baseURI\)\.href\)\)"""
 )
 _IMPORTING = re.compile(_IMPORT.pattern + b"|" + re.escape(_OWN_ADDRESS))

@@ -209,12 +209,14 @@ _FORMS: list[tuple[re.Pattern[bytes], Callable[[Plumbing, re.Match[bytes]], bool
         ),
         Plumbing._table,
     ),
+    (_form(rb"(?P<name>%b) = \{\};(?P<getters>)(?= module\.exports =)" % _NAME), Plumbing._table),
     (_form(rb"module\.exports = [\w$]+\((?P<name>%b)\)%b" % (_NAME, _END)), Plumbing._export_table),
     (
         _form(
             rb"""["']use strict["']|[\w$]+(?=[;,])|(?:exports\.[\w$]+ = )+void 0(?=;)|"""
             rb"""Object\.defineProperty\([\w.]*exports, ["']default["'], \{ value: exports[\w.]*,[^{}]*\}\)|"""
-            rb"""0 && \(module\.exports = \{[^{}]*\}\)|"""
+            + rb"(?:getI|i)mportMetaUrl = [^\n;]*(?=;)|"
+            + rb"""0 && \(module\.exports = \{[^{}]*\}\)|"""
             + _DEFINE
             + rb"""(?:["']__esModule["']|Symbol\.toStringTag), \{[^{}]*\}\)|"""
             rb"Object\.defineProperties\(exports, \{ __esModule: \{[^{}]*\}, \[Symbol\.toStringTag\]: \{[^{}]*\} \}\)"
