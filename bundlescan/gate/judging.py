@@ -47,9 +47,12 @@ class Judge:
         is_read = in_parallel(lambda each: self._is_worth_reading(*each), [*zip(bumps, scopes, strict=True)])
         wanted = [
             pipeline.Bump(
-                pin(bump.old, before, config), pin(bump.new, self._project.lockfile, config), self._imported(bump)
+                pin(bump.old, before, config),
+                pin(bump.new, self._project.lockfile, config),
+                self._imported(bump),
+                follows=scope == "production" or "review" in self._scanner.settings.fail_on,
             )
-            for bump, reads in zip(bumps, is_read, strict=True)
+            for bump, scope, reads in zip(bumps, scopes, is_read, strict=True)
             if reads
         ]
         compared = iter(self._scanner.bumps(wanted))
@@ -72,7 +75,7 @@ class Judge:
                 )
             elif scope != "production" and not is_imported:
                 change.reach = reach.by_scope(scope)
-            elif type(change) is Edit and not is_imported:
+            elif not is_imported and (type(change) is Edit or reach.is_changed_code(change.own)):
                 change.reach = reach.TRANSITIVE_EDIT()
             elif is_imported or change.fails or change.level == "fail":
                 followed.append(change)

@@ -21,8 +21,12 @@ class OwnerPaths(NamedTuple):
 
     paths: frozenset[tuple[str, ...]]
     subpath: str
+    namesakes: frozenset[str] = frozenset()
+    """The subpaths that export something else under the same name."""
 
     def is_used_by(self, use: Use) -> bool:
+        if _module_of(use.subpath) in self.namesakes:
+            return False
         return use.path in self.paths and (use.path != () or _same_module(use.subpath, self.subpath))
 
     def lies_behind(self, use: Use) -> bool:
@@ -46,7 +50,12 @@ class EntryPoints:
     def target(self, findings: Iterable[Finding | None]) -> OwnerPaths:
         known = [finding for finding in findings if finding]
         paths = {path_of(name) for finding in known for name in (finding.owner, *finding.aliases)}
-        return OwnerPaths(frozenset(other for path in paths for other in self._synonyms(path)), known[-1].subpath)
+        offering = {_module_of(entry.subpath) for path in paths if path for entry in self._entries.get(path, ())}
+        # The main entry point's export may be repeated under a subpath, and then has one fact for both.
+        is_a_variant = all(finding.subpath != "." for finding in known)
+        namesakes = offering - {_module_of(finding.subpath) for finding in known} if is_a_variant else ()
+        synonyms = frozenset(other for path in paths for other in self._synonyms(path))
+        return OwnerPaths(synonyms, known[-1].subpath, frozenset(namesakes))
 
     def entries(self, use: Use) -> list[EntryPoint]:
         """A name is the same under every subpath, but each subpath has a default export of its own."""
@@ -78,4 +87,8 @@ class EntryPoints:
 
 
 def _same_module(one: str, other: str) -> bool:
-    return one.removesuffix(".js").removesuffix("/index") == other.removesuffix(".js").removesuffix("/index")
+    return _module_of(one) == _module_of(other)
+
+
+def _module_of(subpath: str) -> str:
+    return subpath.removesuffix(".js").removesuffix("/index")

@@ -76,7 +76,7 @@ def _drop_imports_of_types(module: Module) -> None:
     code = b"\n".join(unit.text for unit in module.units)
     used = {*words_in(code), *(local for origin, local in module.exports.values() if origin is None)}
     needed = {source for local, (source, name) in module.imports.items() if local in used or name in ("default", WHOLE)}
-    needed |= {*module.stars, *(origin for origin, _ in module.exports.values())}
+    needed |= {*module.stars, *(origin for origin, _ in module.exports.values() if origin)}
     for specifier in {source for source, _ in module.imports.values()} - needed if not module.errors else ():
         if sum(module.source.count(f"{quote}{specifier}{quote}".encode()) for quote in "\"'`") == 1:
             module.specifiers.remove(specifier)

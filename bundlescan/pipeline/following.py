@@ -38,7 +38,11 @@ class _Lead(Struct):
 def followed(library: Library, comparisons: Sequence[Comparison]) -> list[PackageReport]:
     """The report on each. Which version a range gives can change from run to run, so that alone is worked out anew."""
     reports = library.reports(comparisons)
-    asked = {place: [*filter(_in_question, report.drift)] for place, report in enumerate(reports)}
+    asked = {
+        place: [*filter(_in_question, report.drift)]
+        for place, report in enumerate(reports)
+        if comparisons[place].follows
+    }
     # Following a whole range costs as much as scanning it. That is done only for a failure, and only after a trial
     # on its own two releases.
     trials = {}

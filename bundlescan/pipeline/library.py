@@ -36,6 +36,8 @@ class Comparison(Struct, frozen=True):
     name: str
     sources: tuple[Source, ...]
     also_fail_on: frozenset[str] = frozenset()
+    follows: bool = True
+    """As in a `Bump`."""
 
     @property
     def title(self) -> str:

@@ -46,14 +46,14 @@ class Scanner:
             versions = select(parsed, self._packument(parsed), self.settings.pre)
         except UnavailableError as error:
             return PackageReport(parsed.name, [], gaps=[Gap(None, None, str(error))])
-        return self._compare([self._library.resolve([Pin(parsed.name, v) for v in versions])])[0]
+        return self._compare([_comparison(self._library.resolve([Pin(parsed.name, v) for v in versions]))])[0]
 
     def diff(self, old: str, new: str) -> PackageReport:
         """Each side is `NAME@VERSION`, a tarball or a package folder."""
         before, after = self._side(old), self._side(new)
         if before.version == after.version:
             before, after = replace(before, label=f"{before.version}+old"), replace(after, label=f"{after.version}+new")
-        return self._compare([[before, after]])[0]
+        return self._compare([_comparison([before, after])])[0]
 
     def bumps(self, bumps: Sequence[Bump]) -> list[PackageReport]:
         """One report for each bump, in order. A missing package or version is a gap.
@@ -61,11 +61,17 @@ class Scanner:
         It holds no facts where all that the project can reach is the same code in both releases.
         """
         pairs = self._resolve([[bump.old, bump.new] for bump in bumps])
-        return self._compare_locked([self._narrowed(pair, bump) for pair, bump in zip(pairs, bumps, strict=True)])
+        return self._compare_locked(
+            [
+                _comparison(self._narrowed(pair, bump), follows=bump.follows)
+                for pair, bump in zip(pairs, bumps, strict=True)
+            ]
+        )
 
     def releases(self, pins: Sequence[Pin]) -> list[PackageReport]:
         """One single-version report for each pin, in order: its facts and hazards, as `--fail-on hazard` has them."""
-        return self._compare_locked(self._resolve([[pin] for pin in pins]), frozenset({"hazard"}))
+        groups = self._resolve([[pin] for pin in pins])
+        return self._compare_locked([_comparison(each, also_fail_on=frozenset({"hazard"})) for each in groups])
 
     def facts(self, name: str, version: str, integrity: str | None = None) -> ReleaseFacts:
         """Cheap for a release that was scanned before. One that cannot be had holds only a gap."""
@@ -154,10 +160,8 @@ class Scanner:
         partners = [replace(side, locked=()) for side in reversed(pair)]
         return [replace(side, uses=bump.uses, partner=other) for side, other in zip(pair, partners, strict=True)]
 
-    def _compare_locked(
-        self, groups: list[list[Source]], also_fail_on: frozenset[str] = frozenset()
-    ) -> list[PackageReport]:
-        reports = self._compare(groups, also_fail_on) if groups else []
+    def _compare_locked(self, comparisons: list[Comparison]) -> list[PackageReport]:
+        reports = self._compare(comparisons) if comparisons else []
         for report in reports:
             if report.name in self._library.refused:
                 pattern = f"{report.name.partition('/')[0]}/*" if "/" in report.name else report.name
@@ -165,11 +169,7 @@ class Scanner:
                 report.gaps = [gap if gap.file else replace(gap, reason=gap.reason + fix) for gap in report.gaps]
         return reports
 
-    def _compare(self, groups: list[list[Source]], also_fail_on: frozenset[str] = frozenset()) -> list[PackageReport]:
-        comparisons = [
-            Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), also_fail_on)
-            for sources in groups
-        ]
+    def _compare(self, comparisons: list[Comparison]) -> list[PackageReport]:
         reports = followed(self._library, comparisons)
         self._scanned |= {(r.name, *r.versions): each for r, each in zip(reports, comparisons, strict=True)}
         return reports
@@ -178,3 +178,7 @@ class Scanner:
         return self._scanned.get((report.name, *report.versions)) or Comparison(
             report.name, tuple(self._library.resolve([Pin(report.name, version) for version in report.versions]))
         )
+
+
+def _comparison(sources: list[Source], also_fail_on: frozenset[str] = frozenset(), follows: bool = True) -> Comparison:
+    return Comparison(sources[-1].name or sources[0].name or "unnamed", tuple(sources), also_fail_on, follows)

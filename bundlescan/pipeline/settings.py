@@ -49,3 +49,5 @@ class Bump(Struct, frozen=True):
     new: Pin
     uses: Focus = None
     """(subpath, export) for all that the project imports, with `*` for a whole module. None is every entry point."""
+    follows: bool = True
+    """Whether a default that may have moved into a dependency is sought there."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.model.verdict import Usage, Verdict
-from bundlescan.policy import absences
+from bundlescan.policy import absences, defaults
 from bundlescan.policy.rule import ChangeExample, VerdictRule, swap
 
 type LoadedBy = Literal["production", "tests", "tools", "nothing"]
@@ -87,7 +87,8 @@ TRANSITIVE_EDIT = VerdictRule(
     "transitive-edit",
     "review",
     "the project does not import this package itself",
-    "An edit in a package that only other packages import. They were written against it, and often changed with it.",
+    "An edit, or a change in how a default is computed, in a package that only other packages import. They were "
+    "written against it, and often changed with it.",
 )
 OUT_OF_REACH = VerdictRule(
     "out-of-reach",
@@ -147,6 +148,11 @@ def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
 def is_unproven(own: Verdict) -> bool:
     """Whether a change fails on suspicion. Where only other packages make the call, that takes a sure one."""
     return own.id == absences.IS_ON.id
+
+
+def is_changed_code(own: Verdict) -> bool:
+    """A default that is computed on both sides says no more than an edit does."""
+    return own.id == defaults.OTHER_RESULT.id
 
 
 def by_audit(roles: Collection[str]) -> Verdict:

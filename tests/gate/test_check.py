@@ -383,3 +383,12 @@ def test_a_default_that_only_names_the_release_does_not_fail(bump):
     assert (
         drift(bump(old, new, {"app.js": 'import { ask } from "sdk"; ask({})'}), "default:ask.origin").level == "review"
     )
+
+
+def test_a_namesake_under_another_subpath_is_not_the_export_in_use(bump):
+    def sdk(start):
+        code = "export function pick({ weekStartsOn = %d } = {}) { return draw(weekStartsOn) }"
+        return {"index.js": code % 1, "other.js": code % start}
+
+    exports = {".": "./index.js", "./other": "./other.js"}
+    assert bump(sdk(0), sdk(6), {"app.js": 'import { pick } from "sdk"; pick()'}, exports=exports).exit_code == 0

@@ -79,6 +79,9 @@ class Routes[Cause]:
         """With the start that first led to each. A statement's own function is here once its value is needed."""
         self.escaped: set[Function] = set()
         self.keys: set[str] = set(READ_BY_THE_RUNTIME)
+        self._called = set(READ_BY_THE_RUNTIME)
+        """Those of the keys that are called or bound. `options.extract` alone does not call a method of that name."""
+        self._methods: set[Slot] = set()
         self.loads_by_name = False
         """Running code works out the name of one of the package's files."""
         self._calls_by_name = False
@@ -119,20 +122,33 @@ class Routes[Cause]:
 
     def start_unnamed(self) -> None:
         """Also runs what no key leads to: code outside may read any entry, and a computed call any member."""
-        while tables := [table for table in (self._entries, self._calls_by_name and self._members) if table]:
-            self.start(self._cause, [need for table in tables for key in [*table] for need in table.pop(key)])
+        while keys := [*self._entries, *(key for key in self._members if self._calls_by_name or key in self.keys)]:
+            members = (self._members.pop(key, []) for key in keys if self._calls_by_name or key in self.keys)
+            entries = (self._entries.pop(key, []) for key in keys)
+            self.start(self._cause, [need for waiting in (*entries, *members) for need in waiting])
 
     def _need(self, unit: Unit, terms: Iterable[Term], how: How = How.HELD) -> None:
         self._needs += [Need(unit, term, how) for term in terms if not is_constant(term)]
 
-    def _read(self, key: str) -> None:
+    def _read(self, key: str, is_called: bool = True) -> None:
+        if key in (self._called if is_called else self.keys):
+            return
         self.keys.add(key)
-        self._needs += self._entries.pop(key, []) + self._members.pop(key, [])
+        waiting = self._members.pop(key, [])
+        if is_called:
+            self._called.add(key)
+        elif methods := [need for need in waiting if self._is_method(need.term)]:
+            self._members[key], waiting = methods, [need for need in waiting if not self._is_method(need.term)]
+        self._needs += self._entries.pop(key, []) + waiting
+
+    def _is_method(self, term: Term) -> bool:
+        return type(term) is Slot and term in self._methods
 
     def _keyed(self, unit: Unit, entry: Entry, how: How, table: dict[str, list[Need]]) -> None:
         key = entry.key
         is_open = how in _OPEN or (table is self._members and self._is_dispatched(unit))
-        if type(key) is str and key not in self.keys and not is_open and _NAME.fullmatch(key):
+        known = self._called if self._is_method(entry.value) else self.keys
+        if type(key) is str and key not in known and not is_open and _NAME.fullmatch(key):
             table[key].append(Need(unit, entry.value))
         else:
             self._needs.append(Need(unit, entry.value, how))
@@ -207,6 +223,8 @@ class Routes[Cause]:
         # Code that is not at hand calls the methods that override its own.
         is_open = how is How.INDEXED or self._statements.is_foreign(unit, term.parent)
         for method in term.methods:
+            if type(method.value) is Slot and type(method.value.term) is FunctionTerm:
+                self._methods.add(method.value)
             self._keyed(unit, method, How.ESCAPED if is_open else How.HELD, self._members)
         for static in term.statics:
             self._keyed(unit, static, how, self._members)
@@ -222,7 +240,7 @@ class Routes[Cause]:
         elif module := statements.module_behind(unit, term.target):
             self._export(module, key, how)
         elif not statements.is_foreign(unit, term.target):
-            self._read(key)
+            self._read(key, is_called=is_this(term.target))
             self._need(unit, [term.target])
             if how in _OPEN:
                 self._need(unit, statements.entries_under(unit, term.target, key), how)
@@ -261,6 +279,8 @@ class Routes[Cause]:
             self._touch(unit)
             self._need(unit, [term.callee], how if type(term) is NewTerm and how is How.INDEXED else How.HELD)
             self._need(unit, arguments, How.ESCAPED)
+            for key in statements.keys_called(unit, callee):
+                self._read(key)
             if callee == MemberTerm(GlobalTerm("Reflect"), "get") and len(arguments) > 1:
                 self._need(unit, [MemberTerm(arguments[0], arguments[1])])
             if type(callee) is MemberTerm and statements.is_computed(callee.key):

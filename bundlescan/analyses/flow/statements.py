@@ -11,6 +11,7 @@ from bundlescan.ir.terms import (
     AfterTerm,
     BinaryTerm,
     CallTerm,
+    ChoiceTerm,
     ClassTerm,
     Entry,
     Expression,
@@ -108,6 +109,20 @@ class StatementTerms:
                 for home, value in self.writes(unit.module, term.name)
             )
         return type(term) is FunctionTerm and self.body(unit).functions[term.index].uses_this
+
+    def keys_called(self, unit: Unit, callee: Term) -> Iterator[str]:
+        """`send` for `a.send()`, `a.send.bind(a)` and `(a.send ?? b)()`."""
+        if type(callee := held(callee)) is ChoiceTerm:
+            yield from (key for arm in (callee.then, callee.otherwise) for key in self._key_called(unit, arm))
+        else:
+            yield from self._key_called(unit, callee)
+
+    def _key_called(self, unit: Unit, callee: Term) -> Iterator[str]:
+        if type(callee := held(callee)) is MemberTerm and type(key := self.key_of(unit, callee.key)) is str:
+            if key in ("call", "apply", "bind"):
+                yield from self._key_called(unit, callee.target)
+            if not (self.module_behind(unit, callee.target) or self.is_foreign(unit, callee.target)):
+                yield key
 
     def entries_under(self, unit: Unit, target: Term, key: str) -> Iterator[Term]:
         """What an object literal of the same statement has under a key."""

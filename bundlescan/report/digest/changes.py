@@ -15,6 +15,7 @@ from bundlescan.report.wording import (
     place,
     usage_in_words,
 )
+lazy from bundlescan.policy.reach import NO_SOURCE
 lazy from bundlescan.report.digest.sources import BeforeAndAfter
 
 Status = Literal["fails", "waived", "review", "accepted", "cleared", "changed", "removed", "added"]
@@ -114,7 +115,8 @@ class ShownChange(ABC):
     def is_remote(self) -> bool:
         """It is only to review, and no line of the project is known to lead to it."""
         is_relied_on = any(call.usage.relies for call in self.calls)
-        return self.status == "review" and bool(self._context.package.via or self.calls) and not is_relied_on
+        is_searched = self._context.package.via or (self.lead.reach and self.lead.reach.id != NO_SOURCE.id)
+        return self.status == "review" and bool(is_searched) and not is_relied_on
 
     @property
     def where(self) -> str:

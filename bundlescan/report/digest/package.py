@@ -103,7 +103,7 @@ class PackageDigest:
     def is_unchecked(self) -> bool:
         """It has code that was read, and none of that was understood. So nothing could have failed."""
         report = self.report
-        if report.not_scanned or report.gaps or self._context.command == "explain":
+        if report.not_scanned or report.gaps or report.excused_gaps or self._context.command == "explain":
             return False
         if self._context.is_of_project and len(set(report.versions)) < 2:  # there was nothing to compare
             return False
