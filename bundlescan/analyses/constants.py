@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from bundlescan.analyses.conclusions import Conclusion, leaves
 from bundlescan.analyses.homes import home_of
 from bundlescan.analyses.rendering import render
-from bundlescan.analyses.setters import accessor_defaults, until_set
+from bundlescan.analyses.setters import accessor_defaults, settings_table, until_set
 from bundlescan.analyses.spots import Spot
 from bundlescan.analyses.writing import no_names
 from bundlescan.evaluate.budget import Budget
+from bundlescan.evaluate.builtins.outside import is_literal
 from bundlescan.evaluate.functions import Instance
 from bundlescan.evaluate.schemas import Schema, defaults_in, from_json_schema, is_json_schema
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import Items
-from bundlescan.evaluate.values import Symbolic, Value, member
+from bundlescan.evaluate.values import Symbolic, Value, keys, member
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import Unit
 from bundlescan.rulebook import Rulebook
@@ -48,6 +49,10 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
     function = node and not node.kind and node.frame.function
     if node and function and (first := until_set(node.frame)) is not UNDEFINED:
         yield Conclusion("default", None, render(first, no_names, False), node.frame.unit, function.offset)
+    table = settings_table(node.frame) if node and function else None
+    for key in [key for key in keys(table) if type(key) is str] if is_literal(table) else ():
+        if not isinstance(found := member(table, key), Symbolic) and (home := home_of(table, key)):
+            yield _constant(key, found, home, rules, budget)
     if node and function and not function.parameters and rules.topic_of(name) and rules.means("holds-defaults", name):
         result = Silence(budget).apply(node.frame.evaluate(function.result))
         if type(result) in (str, float):

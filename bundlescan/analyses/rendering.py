@@ -12,7 +12,7 @@ from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.operators import Binary, Unary
 from bundlescan.evaluate.things import Thing
-from bundlescan.evaluate.values import Given, Member, Opaque, Symbolic, Value, name_of, truth
+from bundlescan.evaluate.values import Given, Member, Opaque, Symbolic, Value, name_of, opened, truth
 from bundlescan.evaluate.walking import walk
 from bundlescan.ir.terms import UNDEFINED, Constant
 from bundlescan.model.facts import Row
@@ -64,6 +64,9 @@ def _results(value: Value, names: Names) -> str:
     for label in set(filter(None, tested.values())):
         selected = _selected(value, {atom for atom, each in tested.items() if each == label})
         found.add(f"{literal(selected) if _is_constant(selected) else HOLE} by {label}")
+    for call in (arm for arm in _arms(value) if type(arm) is Call and isinstance(opened(arm), Fields)):
+        given = (x for part in walk(call, 2) for x in _constants(part))  # Its methods may be all that holds them.
+        found.update(f"a value made with {literal(each)}" for each in given if type(each) is float)
     stores = _stores(value)
     for outcome in outcomes(value):
         if isinstance(outcome, Symbolic):

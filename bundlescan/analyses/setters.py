@@ -12,7 +12,7 @@ from bundlescan.evaluate.operators import Unary
 from bundlescan.evaluate.things import Getter
 from bundlescan.evaluate.values import UNKNOWN, Symbolic, Value, carried, keys, member, opened, truth
 from bundlescan.ir.functions import written_field
-from bundlescan.ir.terms import UNDEFINED, Constant, Term, WithTerm, held
+from bundlescan.ir.terms import UNDEFINED, Constant, GlobalTerm, Term, WithTerm, held
 
 MOST_ACTS = 6
 """A function that does more is no setter."""
@@ -23,8 +23,7 @@ def until_set(frame: Frame) -> Constant:
     function = frame.function
     if len(function.parameters) != 1 or len(function.acts) > MOST_ACTS:
         return UNDEFINED
-    outer = frame.body.assigns
-    stores = [act for act in function.acts if act.kind == "write" or (act.kind == "assign" and act.name in outer)]
+    stores = [act for act in function.acts if act.kind == "write" or function.assigns_outside(act)]
     if len(stores) != 1:
         return UNDEFINED
     field, name = written_field(stores[0]), stores[0].name
@@ -34,7 +33,7 @@ def until_set(frame: Frame) -> Constant:
     if name == "this" and type(frame.this) is Instance and type(field.key) is str:
         before = [_before(frame.this, stores[0].term), *_fallbacks(frame.this, field.key)]
     elif stores[0].kind == "assign":
-        before = [frame.globals.lookup(frame.unit, name)]
+        before = [frame.evaluate(stores[0].variable)]
     firsts = (each.first if type(each) is Changing else each for each in before)
     first = next((each for each in firsts if each not in (None, UNDEFINED)), UNDEFINED)
     return first if _is_worth_stating(first) else UNDEFINED
@@ -47,6 +46,19 @@ def _before(target: Value, write: Term) -> Value:
         target = target.first if type(target) is Changing else target
         target, write = member(target, write.key) if type(write.key) is str else UNKNOWN, write.value
     return target
+
+
+def settings_table(frame: Frame) -> Value:
+    """The module's object that `set(key, value)` writes to. None for any other function."""
+    function = frame.function
+    stores = [act for act in function.acts if act.kind == "write"] if len(function.parameters) == 2 else []
+    write = held(stores[0].term) if len(stores) == 1 and len(function.acts) <= MOST_ACTS else None
+    if type(write) is not WithTerm or type(held(write.target)) is not GlobalTerm:
+        return None
+    is_keyed = [frame.evaluate(write.key), frame.evaluate(write.value)] == [
+        member(frame.arguments, x) for x in (0.0, 1.0)
+    ]
+    return opened(frame.evaluate(write.target)) if is_keyed else None
 
 
 def accessor_defaults(this: Instance, budget: Budget) -> Iterator[tuple[str, Value]]:

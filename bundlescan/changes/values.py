@@ -32,9 +32,9 @@ def literals_in(value: str) -> set[str]:
 
 
 def differ_only_in_literals(old: str, new: str) -> bool:
-    """Not for functions, or for values that are cut short."""
-    is_plain = is_whole(old + new) and "=>" not in old + new
-    return is_plain and old != new and _LITERAL.split(old) == _LITERAL.split(new)
+    """Not for functions. Where tests are left out, a minifier may have swapped the arms."""
+    differs = old != new if is_whole(old + new) else literals_in(old) != literals_in(new) and "#" not in old + new
+    return differs and "=>" not in old + new and _LITERAL.split(old) == _LITERAL.split(new)
 
 
 def is_data(value: str) -> bool:

@@ -47,6 +47,7 @@ from bundlescan.rulebook.library_rules import Dialect, FunctionRole, LibraryRole
 
 _TYPE = re.compile(r"[A-Z][a-z]*|^")
 """The last word of `isPlainObject`."""
+MOST_WRAPPERS = 6
 MERGING = ("assign", "merge", "defaults", "defaults-deep")
 """A call of one of these whose result is not used is made to change its first argument."""
 
@@ -151,13 +152,14 @@ def guessed_call(target: Value, method: str | None, arguments: Value, role: Sche
     return in_role(meaning.role if meaning else role, None, dialect, subject, given, Opaque(target, method, arguments))
 
 
-def wrapped_in(value: Value) -> Value:
+def wrapped_in(value: Value, depth: int = MOST_WRAPPERS) -> Value:
     """The package's own code in `plugin(handler)`, `traced("name", handler)` or `define({ setup() {} })`, or None.
 
     The wrapper comes from a dependency, and is taken to pass its arguments on.
     """
     value = value.base if type(value) is Fields else value
-    if type(value) is not Opaque or value.method:
+    value = value.layers[0] if type(value) is Merged and value.layers else value  # `Object.assign(wrap(f), { … })`
+    if type(value) is not Opaque or value.method or not depth:
         return None
     maker = value.target.target if type(value.target) is Opaque and not value.target.method else value.target
     if not isinstance(maker, External):  # or what it returns, as in `connect(select)(View)`
@@ -165,7 +167,7 @@ def wrapped_in(value: Value) -> Value:
     first = opened(member(value.arguments, 0.0))
     is_label = type(first) is str or (type(first) is Fields and not _is_code(first))
     inner = opened(member(value.arguments, 1.0)) if is_label else first
-    return inner if _is_code(inner) else wrapped_in(inner)
+    return inner if _is_code(inner) else wrapped_in(inner, depth - 1)
 
 
 def _is_code(value: Value) -> bool:

@@ -117,6 +117,8 @@ def _object(frame: Frame, term: ir.ObjectTerm) -> Value:
         if isinstance(entry, SpreadTerm):
             layers += Fields(entries, roots=frame.roots), frame.evaluate(entry.source)
             entries = {}
+        elif entry.key == "__proto__":
+            layers[:0] = [] if entry.value is None else [frame.evaluate(entry.value)]
         else:
             entries[_key(frame, entry.key)] = Unread(frame, entry.value)
     if not layers:

@@ -10,14 +10,14 @@ MOST_PASSES = 120
 
 
 def filled(frame: Frame, term: FilledTerm) -> Value:
-    """An object after the loop."""
+    """An object, or the function's result, after the loop."""
     if term.item in frame.fixed:
         return frame.evaluate(term.before)  # A function that one pass makes reads the object that is being filled.
     items = _passes(frame, term)
     if items is None:
         return frame.evaluate(term.after)
     value = frame.evaluate(term.before)
-    for item in items:
+    for item in reversed(items) if term.is_search else items:
         value = frame.again({term.item: item, term.before: value}).evaluate(term.after)
     return value
 

@@ -174,6 +174,8 @@ class FilledTerm(Expression, frozen=True):
     """Holds an EachTerm or a KeyTerm."""
     before: Slot
     after: Term
+    is_search: bool = False
+    """It is the result of a loop that returns early, where the first item wins and not the last."""
 
 
 class WithoutTerm(Expression, frozen=True):

@@ -63,7 +63,7 @@ class Precedent(Record, frozen=True):
 
     kind: PrecedentKind = "unknown"
     value: str | None = None
-    """The other value, as JavaScript."""
+    """The other value, as JavaScript. With the kind `unknown`, the default's own, where that stands somewhere else."""
     in_request: bool = False
     """The option's value goes into a model or HTTP call."""
 

@@ -7,7 +7,8 @@ from bundlescan.modules.module import WHOLE, Module
 
 type Binding = tuple[Module, str]
 CHANGE = re.compile(
-    rb"(?:Object\.assign\(\s*|delete\s+)?[\w$]+(?:\([^()]*\))?(?!\.prototype\b)(?:(?:\.[\w$]+)+\s*(?:=|\.push\(|,|$)|,)"
+    rb"(?:Object\.assign\(\s*|delete\s+)?[\w$]+(?:\([^()]*\))?(?!\.prototype\b)"
+    rb"(?:(?:\.[\w$]+|\[[^\]]+\])+\s*(?:[-+*/|&?]{0,2}=|\.(?:push|unshift|add|set)\(|,|$)|,)"
 )
 REQUIRED = re.compile(rb"""[\w$]+\s*=\s*require\(\s*["'](\.[^"']*)["']\s*\)""")
 

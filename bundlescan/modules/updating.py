@@ -59,7 +59,6 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
         for name in unit.statement.writes:
             module.writers.setdefault(name, []).append(unit)
     _note_set_up(module, summaries)
-    note_aliases(module)
     for start, outline in pieces:
         if outline.loads or outline.exports or outline.errors:
             module.imports.update(outline.imports)
@@ -70,6 +69,7 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
                 if is_certain or specifier not in module.loads:
                     module.loads[specifier] = Load(specifier, start + offset, is_certain)
     module.imports |= unnamed_imports(module)
+    note_aliases(module, summaries)
     module.changed_imports = changed_imports(module)
     guesses = guesses_in(source) if module.loads.pop(COMPUTED, None) or starts_workers(source) else []
     guesses = [each for each in guesses if each.rstrip("/*") not in module.loads]

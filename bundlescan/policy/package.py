@@ -11,7 +11,7 @@ from bundlescan.changes.package import compare
 from bundlescan.model.code import Steps
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Fact, PackageReport, Verdict
-from bundlescan.policy.absences import LOST
+from bundlescan.policy.absences import EXPORT_REMOVED, LOST, ONE_EXPORTS
 from bundlescan.policy.edit_list import list_edits
 from bundlescan.policy.fail_on import fails_from
 from bundlescan.policy.hazards import judge_hazard
@@ -20,7 +20,9 @@ from bundlescan.policy.ranges import judge_course
 from bundlescan.policy.stamps import STAMP_TO_REVIEW
 from bundlescan.rulebook import Rulebook
 
-_GROUPINGS: dict[str, Grouping] = {STAMP_TO_REVIEW.id: "name", LOST.id: "place"}
+_GROUPINGS: dict[str, Grouping] = {LOST.id: "place"} | {
+    rule.id: "name" for rule in (STAMP_TO_REVIEW, EXPORT_REMOVED, ONE_EXPORTS)
+}
 
 
 def judge(

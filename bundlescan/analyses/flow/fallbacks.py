@@ -1,6 +1,6 @@
 """The defaults that one function supplies itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bundlescan.analyses.flow.afterwards import CLAMPS, follow_up, without_steps
@@ -11,6 +11,7 @@ from bundlescan.analyses.flow.site import FIXED, HANDED_TO_DEPENDENCY, Site
 from bundlescan.analyses.memory import remembered
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.builtins.outside import is_literal
 from bundlescan.evaluate.choices import Choice, outcomes, presence
 from bundlescan.evaluate.dependencies import Imported
 from bundlescan.evaluate.frames import Frame, Unread
@@ -251,11 +252,18 @@ def _looked_up(call: Call) -> Value:
         return None
     if "find" in function.keys and len(function.keys) == 1:
         return call.opened()
+    if type(held(function.result)) is FilledTerm and not function.calls and not closure.envs:
+        return _run_on_its_arguments(call)
     if not function.candidates or not any(type(x) is Unread and type(x.term) is str for x in call.arguments.items):
         return None
     if "split" in function.keys and not closure.envs:  # The steps of a dotted path are known only to this call.
-        return closure.outer.enter(function, call.arguments, call.this).evaluate(function.result)
+        return _run_on_its_arguments(call)
     return call.opened()
+
+
+def _run_on_its_arguments(call: Call) -> Value:
+    function = call.closure.function
+    return call.closure.outer.enter(function, call.arguments, call.this).evaluate(function.result)
 
 
 def _runs_over_a_list(call: CallTerm) -> bool:
@@ -277,11 +285,18 @@ def _layers(value: Value) -> list[Value]:
     return merged.layers if type(merged) is Merged else []
 
 
+def _keys_of(layer: Value) -> Iterable[Value]:
+    """For `PRESETS[name]`, those of every preset."""
+    if type(layer) is Member and roots_of(layer.key) and is_literal(table := opened(layer.target)):
+        return [key for name in keys(table) for key in keys(member(table, name))]
+    return keys(layer)
+
+
 def _merged(value: Value, place: Place, levels: int = 4) -> Iterator[Site]:
     layers = _layers(value)
     open_ended = [n for n, layer in enumerate(layers) if not isinstance(layer, Fields) or layer.base is not UNDEFINED]
     earlier = layers[: open_ended[-1]] if open_ended else []
-    for key in [*dict.fromkeys(key for layer in earlier for key in keys(layer))][:LARGEST_MERGE]:
+    for key in [*dict.fromkeys(key for layer in earlier for key in _keys_of(layer))][:LARGEST_MERGE]:
         found = member(value, key) if type(key) is str else None
         if type(found) is Merged and any(type(layer) is Overlay for layer in found.layers):
             yield from _merged(found, place, levels - 1) if levels else ()

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import cached_property
 
 from bundlescan.changes.edits.bindings import Binding, Meanings
 from bundlescan.changes.edits.code import TopLevel
@@ -109,7 +110,7 @@ class Folding:
 
     def _fold(self, term: Term) -> Term:
         if type(term) is MemberTerm:
-            if self.options and (key := self.key_read(term)) in self.options:
+            if self.options and (key := self.key_read(term)) in self.options and not self._is_method(term, key or ""):
                 return self.options[key or ""]
             return UNDEFINED if self.options and _is_nullish(self(term.target)) else self._constant(term)
         if type(term) is GlobalTerm or type(term) is PriorTerm:
@@ -126,6 +127,16 @@ class Folding:
         if type(term) is CallTerm and term.callee == _BOOLEAN and term.arguments:
             return term if (holds := self.holds(term.arguments[0])) is None else holds
         return self(term.read) if type(term) is FieldTerm else term
+
+    def _is_method(self, read: MemberTerm, key: str) -> bool:
+        """In `query().limit(options.limit)`, the first `limit` is no option."""
+        may_be_called = _is_nullish(self.options[key]) and type(held(read.target)) is not CallTerm
+        return not may_be_called and id(read) in self._callees
+
+    @cached_property
+    def _callees(self) -> set[int]:
+        calls = (held(act.term) for function in self.top.body.functions for act in function.acts if act.kind == "call")
+        return {id(call.callee) for call in calls if type(call) is CallTerm}
 
     def _constant(self, term: Term) -> Term:
         meaning = self.bindings.meaning(self.top.file, term)

@@ -99,6 +99,8 @@ class Search:
         if not any(self._is_touched(delta, option) for delta in own):
             others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
             is_set = any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others)
+            partner = self._pairing.partner_of(piece)
+            is_set = is_set or bool(partner and self._pairing.side_of(partner).has_default_in(partner.top, option))
             if not (is_set or self._inquiry.is_rebuilt):
                 return Precedent()
             return Precedent("unknown" if option in self._overwritten else "still-there")
@@ -132,7 +134,14 @@ class Search:
                 "gates-new-code",
             )
             kind = kind if is_proven else "unknown"
+        if kind == "unknown" and self._has_dropped(text):
+            other_value = text
         return Precedent(kind, other_value, in_request)
+
+    def _has_dropped(self, value: str) -> bool:
+        """Whether the other release writes this number or text at a place where this one does not."""
+        theirs = (each for each in self._inquiry.differing if self._inquiry.side_of(each) is not self._home)
+        return value not in ("true", "false") and any(each.is_literal and each.value == value for each in theirs)
 
     def _reads_only_the_field(self, own: list[Delta], option: str) -> bool:
         """The other release has `this.size` where this one has `options.size ?? this.size`."""
@@ -142,9 +151,12 @@ class Search:
 
     def _bound_in_its_place(self, own: list[Delta], option: str) -> str | None:
         """The number that the other release compares with. With no limit, no comparison is left to pair it with."""
-        pairs = ((old, new) if self._appears else (new, old) for delta in own for old, new in delta.replaced)
-        bounds = (other for other, ours in pairs if other.is_literal and option in ours.fold.keys_in(ours.term, 3))
-        return next((each.value for each in bounds if self._is_limit(each, each.value)), None)
+        for delta in own:
+            ours, theirs = (delta.added, delta.removed) if self._appears else (delta.removed, delta.added)
+            bounds = [each.value for each in theirs if self._is_limit(each, each.value)]
+            if bounds and any(each.kind == "operand" and option in each.fold.keys_in(each.holder, 4) for each in ours):
+                return bounds[0]
+        return None
 
     @cached_property
     def _deltas_of(self) -> dict[Piece, list[Delta]]:
@@ -261,7 +273,7 @@ def _are_one_place(pair: DetailPair) -> bool:
 
 def _is_set_only_if_given(entry: Detail, others: list[Detail], option: str) -> bool:
     """The default fills a key that the other release leaves out, as with `...(size != null && { size })`."""
-    same_key = (each for each in others if each.kind == entry.kind == "entry" and each.place == entry.place)
+    same_key = (each for each in others if each.kind == entry.kind in ("entry", "write") and each.place == entry.place)
     passing = (each for each in same_key if each.fold.key_read(each.term) == option)
     return any(each.guard and option in each.fold.keys_in(each.guard.test) for each in passing)
 

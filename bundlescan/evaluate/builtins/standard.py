@@ -157,6 +157,12 @@ def _create(arguments: Arguments) -> Value:
     return made if arguments[1] is UNDEFINED else define_all(Arguments(listed([made, arguments[1]])), described)
 
 
+def _with_prototype(arguments: Arguments) -> Value | Missing:
+    """For an object of options. A class gets its parent through a helper rule."""
+    is_plain = all(isinstance(core(arguments[index]), Fields | Merged | Given) for index in (0, 1))
+    return Merged((arguments[1], arguments[0])) if is_plain else MISSING
+
+
 def get(arguments: Arguments) -> Value:
     return member(arguments[0], arguments[1])
 
@@ -250,6 +256,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "Object.assign": assign,
     "Object.getOwnPropertyDescriptors": lambda arguments: Descriptors(arguments[0]),
     "Object.fromEntries": _from_entries,
+    "Object.setPrototypeOf": _with_prototype,
     "Object.create": _create,
     "Object.getPrototypeOf": prototype_of,
     "Object.defineProperty": _define_property,

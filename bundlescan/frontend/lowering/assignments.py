@@ -130,7 +130,7 @@ def _copy(state: Lowering, variable: Variable, path: Path, value: Term, node: No
     source, key = held(value), held(path[-1])
     if type(source) is EachTerm and held(_unsliced(source.items)) is ARGUMENTS:
         state.assign(variable, state.slot(source.items), path)
-    elif type(source) is MemberTerm and _is_argument(source):
+    elif type(source) is MemberTerm and _is_argument(source) and not is_constant(source.key):
         skipped = key.right if type(key) is BinaryTerm and key.operator == "-" and type(key.right) is float else 0.0
         state.assign(variable, state.slot(SliceTerm(source.target, skipped)), path)
     else:

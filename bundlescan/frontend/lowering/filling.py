@@ -2,7 +2,21 @@
 
 from bundlescan.frontend.lowering.state import ANY_FIELD, Lowering, Variable
 from bundlescan.ir.functions import Candidate, Guard
-from bundlescan.ir.terms import ChoiceTerm, EachTerm, Expression, FilledTerm, KeyTerm, Slot, Term
+from bundlescan.ir.terms import (
+    ArrayTerm,
+    CallTerm,
+    ChoiceTerm,
+    EachTerm,
+    Expression,
+    FilledTerm,
+    GlobalTerm,
+    KeyTerm,
+    MemberTerm,
+    SliceTerm,
+    Slot,
+    Term,
+    held,
+)
 from bundlescan.ir.walking import subterms
 
 MOST_PARTS = 30
@@ -24,6 +38,23 @@ def mark_filled(state: Lowering, mark: int, first_slot: int, skipped: list[Guard
             after = ChoiceTerm(guard.test, after, before)
         state.assign(variable, state.slot(FilledTerm(item, before, after)), ANY_FIELD)
         state.function.candidates.append(Candidate(variable.term, state.guard, offset, "merged-defaults"))
+
+
+def searched(state: Lowering, test: Term, found: Term, rest: Term) -> Slot | None:
+    """The result of `for (const row of TABLE) if (test) return found`, and then `return rest`."""
+    item = _item_in(test, state.function.first_slot)
+    if item is None or not _is_at_hand(item.term):
+        return None
+    before = state.slot(rest)
+    return state.slot(FilledTerm(item, before, ChoiceTerm(test, found, before), is_search=True))
+
+
+def _is_at_hand(item: Term) -> bool:
+    """Whether the item is one of a module's table, or of the rest of the arguments."""
+    source = held(next(iter(subterms(item)), None)) if isinstance(item, Expression) else None
+    if type(source) is CallTerm and source.callee == MemberTerm(GlobalTerm("Object"), "entries") and source.arguments:
+        source = held(source.arguments[0])
+    return isinstance(source, GlobalTerm | ArrayTerm | SliceTerm)
 
 
 def _item_in(key: Term, first_slot: int) -> Slot | None:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 from bundlescan.frontend.grammar import IDENTIFIER, PARAMETER_PROPERTIES, Field, field, operands, optional, parts
 from bundlescan.frontend.lowering.calls import call_super
 from bundlescan.frontend.lowering.definitions import class_field
+from bundlescan.frontend.lowering.filling import searched
 from bundlescan.frontend.lowering.machines import compiled_body
 from bundlescan.frontend.lowering.state import Block, Lowering, Pending, Return, Variable
 from bundlescan.frontend.lowering.statements import run
@@ -181,6 +182,9 @@ def _result(state: Lowering) -> None:
         for guard in guards(each.guard):
             if guard.written:
                 test = state.shared(guard.test if test is None else ChoiceTerm(guard.test, test, False))
+        if len(returns) == 1 and (found := searched(state, test, each.value, result)):
+            result = found
+            continue
         result = state.slot(ChoiceTerm(UNKNOWN_TERM if test is None else test, each.value, result))
         if each.branch is not None and (rule := state.rule_for(each.branch)):
             state.function.candidates.append(Candidate(result, None, each.offset, rule))

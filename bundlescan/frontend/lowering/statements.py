@@ -14,7 +14,18 @@ from bundlescan.frontend.lowering.operators import truth
 from bundlescan.frontend.lowering.state import Block, Handler, Jumps, Lowering, Return, Variable
 from bundlescan.frontend.lowering.targets import define, define_all, store, target_of, write
 from bundlescan.ir.functions import RETURN, THROW, Exit
-from bundlescan.ir.terms import CAUGHT, UNDEFINED, UNKNOWN_TERM, ChoiceTerm, GlobalTerm, MemberTerm, Slot, Term
+from bundlescan.ir.terms import (
+    CAUGHT,
+    UNDEFINED,
+    UNKNOWN_TERM,
+    ChoiceTerm,
+    GlobalTerm,
+    MemberTerm,
+    ObjectTerm,
+    Slot,
+    Term,
+    held,
+)
 
 OWN_PROTOTYPE = re.compile(
     rb"(?!(Array|Boolean|Date|Error|Function|Map|Number|Object|Promise|RegExp|Set|String|Symbol)\b)[\w$]+\.prototype"
@@ -60,6 +71,8 @@ def declarator(state: Lowering, node: Node, keyword: str) -> None:
             define(state, pattern, UNDEFINED, keyword)
     elif initial.type == "this" and (this := state.find(b"this")):
         (state.function_block if keyword == "var" else state.block).names[state.bytes_of(pattern)] = this
+    elif keyword == "const" and (original := _constant_object(state, initial)):
+        state.block.names[state.bytes_of(pattern)] = original  # A write through either name changes both.
     else:
         value = declared(state, initial, state.text_of(pattern))
         variable = define(state, pattern, value, keyword)
@@ -69,6 +82,15 @@ def declarator(state: Lowering, node: Node, keyword: str) -> None:
             follow_exports(state, pattern, value)
         elif exported := _exports_in(initial):
             store(state, exported, state.final(state.bytes_of(pattern)))
+
+
+def _constant_object(state: Lowering, name: Node) -> Variable | None:
+    """The function's own `const` that holds an object literal."""
+    is_local = name.kind_id in IDENTIFIER and state.function is not state.module
+    found = state.find(state.bytes_of(name)) if is_local else None
+    if found is None or found.owner is not state.function or type(held(found.first)) is not ObjectTerm:
+        return None
+    return None if any(found is variable for _, variable in state.mutables) else found
 
 
 def _follow_prototype(state: Lowering, variable: Variable, name: Node, prototype: Node) -> None:
