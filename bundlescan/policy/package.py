@@ -20,8 +20,11 @@ from bundlescan.policy.ranges import judge_course
 from bundlescan.policy.stamps import STAMP_TO_REVIEW
 from bundlescan.rulebook import Rulebook
 
-_GROUPINGS: dict[str, Grouping] = {LOST.id: "place"} | {
-    rule.id: "name" for rule in (STAMP_TO_REVIEW, EXPORT_REMOVED, ONE_EXPORTS)
+_GROUPINGS: dict[str, Grouping] = {
+    LOST.id: "place",
+    STAMP_TO_REVIEW.id: "name",
+    EXPORT_REMOVED.id: "name",
+    ONE_EXPORTS.id: "name",
 }
 
 

@@ -68,13 +68,6 @@ PACKAGES = [
     Package("undici@5.20.0", 300, ("esbuild-cjs", "esbuild-minified")),
     Package("ws@8.17.0", 40, (*MODERN, "tsc-es5-cjs")),
 ]
-NOISY_BUILDS = {
-    ("@inngest/agent-kit@0.13.2", "babel-es5"),
-    ("@inngest/agent-kit@0.13.2", "esbuild-minified"),
-    ("ai@7.0.116", "swc-minified"),
-    ("ai@7.0.116", "terser"),
-}
-"""These miss the aim of two items to review: facts differ in them, though no edit is shown."""
 EDITED_BUILDS = ("esbuild-es2015-cjs-minified", "terser", "tsc-es5-cjs")
 
 
@@ -140,8 +133,7 @@ def test_a_rebuild_is_no_drift(diff, workshop, package, build):
     shown = [edit for edit in report.edits if edit.level != "quiet"]
     assert [edit.reason for edit in shown if edit.level == "fail"] == []
     causes = {drift.cause for drift in report.drift if drift.level == "review"}
-    most = 5 if (package.spec, build) in NOISY_BUILDS else 2
-    assert len(shown) + len(causes) <= most, ([(edit.function, edit.reason) for edit in shown], causes)
+    assert len(shown) + len(causes) <= 2, ([(edit.function, edit.reason) for edit in shown], causes)
     known = [fact for fact in report.facts if fact.runs[0].first == report.versions[0] and fact.runs[0].finding.public]
     if "exports" not in json.loads((original / "package.json").read_text()):
         known = [fact for fact in known if fact.subpath == "."]  # A bundle offers no deep imports.

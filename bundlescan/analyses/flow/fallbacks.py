@@ -1,31 +1,28 @@
 """The defaults that one function supplies itself."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
-from bundlescan.analyses.flow.afterwards import CLAMPS, follow_up, without_steps
-from bundlescan.analyses.flow.dismissals import Dismissal, dismiss
+from bundlescan.analyses.flow.afterwards import follow_up, without_steps
+from bundlescan.analyses.flow.arms import MOST_ARMS, Place, sites_in
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import is_typed
+from bundlescan.analyses.flow.lookups import looked_up
 from bundlescan.analyses.flow.site import FIXED, HANDED_TO_DEPENDENCY, Site
 from bundlescan.analyses.memory import remembered
-from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External
 from bundlescan.evaluate.builtins.outside import is_literal
-from bundlescan.evaluate.choices import Choice, outcomes, presence
+from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.dependencies import Imported
-from bundlescan.evaluate.frames import Frame, Unread
+from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Column, Fields, Merged, Overlay, Without
-from bundlescan.evaluate.operators import Binary, Unary, binary, is_test
+from bundlescan.evaluate.operators import Binary, Unary
 from bundlescan.evaluate.schemas import FieldSchema, Outcome
 from bundlescan.evaluate.settling import Silence
-from bundlescan.evaluate.things import Items, Thing
+from bundlescan.evaluate.things import Items
 from bundlescan.evaluate.values import (
     EACH,
-    ENVIRONMENT,
     UNKNOWN,
-    Assuming,
     Given,
     Member,
     Opaque,
@@ -33,29 +30,17 @@ from bundlescan.evaluate.values import (
     carried,
     keys,
     member,
-    name_of,
     opened,
     roots_of,
     truth,
 )
-from bundlescan.evaluate.walking import given_in
-from bundlescan.ir.functions import Guard, written_field
+from bundlescan.ir.functions import written_field
 from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, FilledTerm, MemberTerm, SuperTerm, Term, held
 from bundlescan.rulebook import SAFETY, Rulebook
 from bundlescan.rulebook.book import RETRIES
 from bundlescan.rulebook.library_rules import PARSING
 
 LARGEST_MERGE = 200
-MOST_ARMS = 60
-MOST_SOURCES = 6
-"""A value that may be any of more options is data that the function works on."""
-
-
-class Place(NamedTuple):
-    frame: Frame
-    guard: Guard | None
-    offset: int
-    rule: str
 
 
 def replaces_falsy(site: Site) -> bool:
@@ -102,7 +87,7 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
         elif type(written) is CallTerm and _runs_over_a_list(written):
             yield from _in_list(value, place)
         elif type(value) is Choice:
-            for site in _fallbacks(value, place):
+            for site in sites_in(value, place):
                 if type(written) is ChoiceTerm:
                     site.term = written.then if site.value is value.then else written.otherwise
                 yield site
@@ -113,9 +98,9 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
     merging = {edge.slot for edge in node.edges if edge.kind == "call" and _merges(edge.callee, 2)}
     for call in frame.function.calls:
         value, term = frame.evaluate(call.slot), call.slot.term
-        if type(value) is Call and type(found := _looked_up(value)) is Choice:
+        if type(value) is Call and type(found := looked_up(value)) is Choice:
             rule = next((each.rule for each in value.closure.function.candidates), "fallback-operator")
-            yield from _fallbacks(found, Place(frame, call.guard, call.end - 1, rule))
+            yield from sites_in(found, Place(frame, call.guard, call.end - 1, rule))
         if (value is UNKNOWN or type(value) is Call) and call.slot not in merging:
             continue
         place = Place(frame, call.guard, call.end - 1, "merged-defaults")
@@ -125,9 +110,9 @@ def _sites(node: Node, rules: Rulebook) -> Iterator[Site]:
         elif type(value) is Fields and type(term) is CallTerm and _builds_by_key(term):
             yield from _filled_in(value, place)
         elif type(value) is Outcome:
-            yield from _fallbacks(value.data, place) if type(value.data) is Choice else _merged(value.data, place)
+            yield from sites_in(value.data, place) if type(value.data) is Choice else _merged(value.data, place)
         elif type(value) is Choice and _is_a_librarys(term, frame):
-            yield from _fallbacks(value, place._replace(rule="fallback-operator"))
+            yield from sites_in(value, place._replace(rule="fallback-operator"))
         elif isinstance(value, Opaque) and isinstance(value.target, External):
             yield from _handed_over(value.target, value.arguments, place, rules)
         elif type(term) is SuperTerm and isinstance(parent := frame.evaluate(term.callee), External):
@@ -139,131 +124,14 @@ def _is_a_librarys(call: Term, frame: Frame) -> bool:
     return isinstance(frame.evaluate(callee.target if type(callee) is MemberTerm else callee), External | FieldSchema)
 
 
-def _fallbacks(choice: Choice, place: Place) -> Iterator[Site]:
-    """A choice is a default where one arm is an option, and the option's absence selects the other arm."""
-    test, then, otherwise, budget = choice.test, choice.then, choice.otherwise, place.frame.budget
-    if not test.roots:
-        dismiss(place.frame, place.offset, None, Dismissal.NO_OPTION_TESTED)
-        return
-    if then is test and is_test(otherwise):  # `stale || data === undefined`
-        dismiss(place.frame, place.offset, None, Dismissal.A_CONDITION)
-        return
-    tested: list[Given] | None = None
-    for arm, fallback, selects_fallback in (then, otherwise, False), (otherwise, then, True):
-        if type(arm) is Binary:
-            arm, fallback = _unscaled(arm, fallback)
-        elif type(arm) is str is type(fallback):
-            arm = _equal_to(arm, test, not selects_fallback)
-        if fallback is UNDEFINED or fallback is test or len(options := carried(arm)) > MOST_SOURCES:
-            continue
-        if type(arm) is Choice and options and arm.width <= MOST_ARMS:
-            options = tuple(dict.fromkeys(_given_by(arm)))
-        for option in options:
-            if presence(test, not selects_fallback) is not option:
-                if tested is None:
-                    tested = [part for part in given_in(test, 2) if part.path]
-                if not (any(map(option.is_under, tested)) or (type(test) is Unary and test.operand is arm)):
-                    continue
-                # A helper that takes the default as an argument may ask whether it got one.
-                assumed: dict[Given, Value] = {fallback: Thing()} if type(fallback) is Given else {}
-                assumed[option] = UNDEFINED
-                if truth(Silence(budget, assumed, steps=200).test(test)) is not selects_fallback:
-                    dismiss(place.frame, place.offset, option, Dismissal.NOT_ON_ABSENCE)
-                    continue
-            if fallback is True and _is_a_flag_being_set(option, arm, test, budget):
-                dismiss(place.frame, place.offset, option, Dismissal.A_FLAG)
-            elif _is_made_from(fallback, option):
-                dismiss(place.frame, place.offset, option, Dismissal.A_CONVERSION)
-            elif _is_required(option, place):
-                dismiss(place.frame, place.offset, option, Dismissal.REQUIRED)
-            else:
-                yield Site(*place, option, fallback, choice)
-
-
-def _given_by(arm: Value) -> Iterator[Given]:
-    """The options that it carries, but for the `entry` of `entry && entry.size`."""
-    if type(arm) is not Choice:
-        yield from carried(arm)
-    elif carried(arm):
-        yield from _given_by(arm.then)
-        yield from () if arm.otherwise is arm.test else _given_by(arm.otherwise)
-
-
-def _unscaled(arm: Binary, fallback: Value) -> tuple[Value, Value]:
-    """In `seconds != null ? seconds * 1000 : 60000`, the option's default is 60."""
-    option, scale = sorted(arm.parts(), key=lambda side: type(side) is float)
-    is_number = type(fallback) is float or (type(fallback) is Opaque and name_of(fallback.target) in CLAMPS)
-    if arm.operator != "*" or not is_number or type(scale) is not float or scale <= 0:
-        return arm, fallback
-    return option, binary("/", fallback, scale)
-
-
-def _equal_to(text: str, test: Value, holds: bool) -> Value:
-    """The option in `mode === "fast" ? "fast" : "safe"`, which is that text where the test comes out as `holds`."""
-    if type(test) is Unary and test.kind == "not":
-        return _equal_to(text, test.operand, not holds)
-    return (
-        test.left if holds and type(test) is Binary and test.operator in ("===", "==") and test.right == text else text
-    )
-
-
-def _is_a_flag_being_set(option: Given, flag: Value, test: Value, budget: Budget) -> bool:
-    """As in `started || (started = true)`, where the option has a default of `false` already."""
-    tests_truth = test is flag or (type(test) is Unary and test.kind == "not" and test.operand is flag)
-    return tests_truth and Silence(budget, {option: UNDEFINED}, steps=20).apply(flag) is False
-
-
-def _is_required(option: Given, place: Place) -> bool:
-    """Without the option, the function never gets this far."""
-    guard = place.guard
-    while guard is not None:
-        test = place.frame.evaluate(guard.test) if not guard.written else None  # only what an earlier exit implies
-        if (
-            option.root in roots_of(test)
-            and option in given_in(test)
-            and truth(Assuming(place.frame.budget, {option: UNDEFINED, ENVIRONMENT: UNDEFINED}).apply(test)) is False
-        ):
-            return True
-        guard = guard.earlier
-    return False
-
-
-def _is_made_from(value: Value, option: Given) -> bool:
-    """Then the choice converts the option, as `Array.isArray(x) ? x : [x]` does."""
-    if option.root not in roots_of(value):
-        return False
-    return any(part.is_under(option) for part in given_in(value, 2))
-
-
 def _filled_in(value: Value, place: Place) -> Iterator[Site]:
     for key in [*keys(value)][:LARGEST_MERGE] if type(value) is not Merged else ():
         if type(found := member(value, key)) is Choice:
-            yield from _fallbacks(found, place)
+            yield from sites_in(found, place)
 
 
 def _builds_by_key(call: CallTerm) -> bool:
     return type(call.callee) is MemberTerm and call.callee.key in ("reduce", "fromEntries")
-
-
-def _looked_up(call: Call) -> Value:
-    """What a short helper gives, as in `get(options, "timeout", 5000)` or `firstGiven(options.size, 5)`. Else None."""
-    closure, function = call.closure, call.closure.function
-    if len(function.calls) > 3 or type(call.arguments) is not Items:
-        return None
-    if "find" in function.keys and len(function.keys) == 1:
-        return call.opened()
-    if type(held(function.result)) is FilledTerm and not function.calls and not closure.envs:
-        return _run_on_its_arguments(call)
-    if not function.candidates or not any(type(x) is Unread and type(x.term) is str for x in call.arguments.items):
-        return None
-    if "split" in function.keys and not closure.envs:  # The steps of a dotted path are known only to this call.
-        return _run_on_its_arguments(call)
-    return call.opened()
-
-
-def _run_on_its_arguments(call: Call) -> Value:
-    function = call.closure.function
-    return call.closure.outer.enter(function, call.arguments, call.this).evaluate(function.result)
 
 
 def _runs_over_a_list(call: CallTerm) -> bool:
@@ -276,7 +144,7 @@ def _in_list(result: Value, place: Place) -> Iterator[Site]:
     waiting = [item for each in lists for item in each.parts()] or [result]
     for value in map(opened, waiting):
         if type(value) is Choice and len(waiting) < MOST_ARMS:
-            yield from _fallbacks(value, place)
+            yield from sites_in(value, place)
             waiting += value.arms if lists else ()
 
 
@@ -303,7 +171,7 @@ def _merged(value: Value, place: Place, levels: int = 4) -> Iterator[Site]:
         for depth in range(len(open_ended)):  # Each may give the key, over what the ones before it leave.
             if type(found) is not Choice or (depth and any(found is member(layer, key) for layer in earlier)):
                 break
-            for site in _fallbacks(found, place):
+            for site in sites_in(found, place):
                 site.merge = value
                 yield site
             found = found.then

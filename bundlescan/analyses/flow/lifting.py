@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from bundlescan.analyses.flow.fallbacks import MOST_SOURCES, sites_of
+from bundlescan.analyses.flow.arms import MOST_SOURCES
+from bundlescan.analyses.flow.fallbacks import sites_of
 from bundlescan.analyses.flow.graph import Edge, Node, Route
 from bundlescan.analyses.flow.site import FIXED, Site
 from bundlescan.evaluate.budget import Budget
