@@ -20,10 +20,27 @@ def causes_of(drifts: Sequence[Drift], groupings: Sequence[Grouping]) -> list[st
     # The options of one object of defaults share a place. Two of them on one owner are two changes.
     crowded = {cause for (cause, _), found in keys.items() if len(found) > 1}
     causes = [f"{each} {_key(drift)}" if each in crowded else each for drift, each in zip(drifts, causes, strict=True)]
+    causes = _joined_across_bundles(drifts, causes)
     # An internal function that gives an option the same new value as an export is that change, seen from inside.
     pairs = [*zip(drifts, causes, strict=True)]
     public = {_gist(drift): each for drift, each in pairs if drift.finding.public and drift.level != "quiet"}
     return [each if drift.finding.public else public.get(_gist(drift), each) for drift, each in pairs]
+
+
+def _joined_across_bundles(drifts: Sequence[Drift], causes: list[str]) -> list[str]:
+    """A subpath such as `./browser` may be a bundle of its own that repeats the main one, changes included."""
+    pairs = sorted(zip(drifts, causes, strict=True), key=lambda pair: pair[0].finding.subpath)
+    first: dict[Hashable, tuple[str, str]] = {}
+    repeated: dict[str, str] = {}
+    for drift, cause in pairs:
+        finding, values = drift.finding, (drift.old and drift.old.value, drift.new and drift.new.value)
+        for name in (finding.owner, *finding.aliases) if finding.public else ():
+            function = finding.via if name == "default" else name
+            key = drift.from_version, drift.to_version, finding.kind, function, finding.option, values
+            subpath, original = first.setdefault(key, (finding.subpath, cause))
+            if subpath != finding.subpath:
+                repeated.setdefault(cause, repeated.get(original, original))
+    return [repeated.get(cause, cause) for cause in causes]
 
 
 def _gist(drift: Drift) -> Hashable:

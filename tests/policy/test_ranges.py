@@ -182,3 +182,10 @@ def test_a_range_fails_where_its_ends_do_and_only_where_they_differ(releases):
 @given(contents, contents)
 def test_a_gap_between_two_releases_changes_no_verdict(old, new):
     assert changes(report(old, [broken()], new)) == changes(report(old, new))
+
+
+def test_a_bundle_that_repeats_a_change_has_its_cause():
+    places = [("f", ".", 5), ("f", "./browser", 7), ("g", "./other", 9)]
+    old, new = ([default(f"{f}:a", v, subpath=subpath, line=line) for f, subpath, line in places] for v in "12")
+    main, browser, other = (drift.cause for drift in report(old, new).drift)
+    assert main == browser != other
