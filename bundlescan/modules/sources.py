@@ -16,6 +16,8 @@ from bundlescan.modules.specifiers import package_of
 from bundlescan.modules.workspace import ImportTarget, Workspace
 
 ANY_SUBPATH = "*"
+LARGEST_WRITTEN = 500_000
+"""A larger file of a project is a bundle. It holds the names of the packages in it, and loads none of them by name."""
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 DOCUMENTS = (".vue", ".svelte", ".astro", ".mdx", ".html")
 """Their scripts stand among markup, which can use whatever the scripts declare."""
@@ -97,6 +99,7 @@ class Sources:
         return any(
             _COMPUTED_LOAD.search(text) or _RESOLVES.search(text)
             for text in (self.files.get(each, b"") for each in near)
+            if len(text) < LARGEST_WRITTEN
         )
 
     def has_unseen_importers(self, path: str) -> bool:

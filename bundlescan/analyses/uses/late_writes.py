@@ -5,6 +5,7 @@ call sets an option, every other value that a variable or a field is ever given 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.things import Thing
 from bundlescan.evaluate.values import ENVIRONMENT, UNKNOWN, Given, Member, Symbolic, Value, core, member, name_of
 from bundlescan.frontend.patterns import Patterns
+from bundlescan.frontend.words import words_in
 from bundlescan.ir.functions import Act, Function
 from bundlescan.ir.terms import (
     UNDEFINED,
@@ -43,6 +45,7 @@ from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.on_demand import Modules
 
 MUTATORS = re.compile(r"Object\.(assign|definePropert(y|ies))|Reflect\.(set|de\w+Property)")
+_ASSIGNING = re.compile(rb"\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])|[^;\n]{0,500}[\]}]\s*=")
 _LOOP = re.compile(rb"\b(for|while)\b")
 
 
@@ -139,6 +142,7 @@ class CallerLinker(Linker):
         self.takers: dict[Given, Frame] = {}
         """The function behind each list of arguments."""
         self._deeds = cache(lambda unit: [(deed.frame, deed.act) for deed in deeds_in(self.frame(unit))])
+        self._words: dict[Module, dict[str, list[Unit]]] = {}
         self._captured: dict[Unit, set[Slot | None]] = {}
         self._variables: dict[tuple[Module, str], list[Value]] = {}
         self._writes: dict[object, list[tuple[FieldWrite, set[object]]]] = {}
@@ -192,10 +196,18 @@ class CallerLinker(Linker):
             return any_of([first if name in module.writers else UNDEFINED, *later])
         return first
 
+    def spelling(self, module: Module, name: str) -> list[Unit]:
+        """The statements that have a word."""
+        if module not in self._words:
+            index = self._words[module] = defaultdict(list)
+            for unit in module.units:
+                for word in words_in(unit.text):
+                    index[word].append(unit)
+        return self._words[module].get(name, [])
+
     def _assigned_in(self, module: Module, name: str) -> Iterator[Value]:
-        assignment = re.compile(rb"%b\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])|%b[^;\n]*[\]}]\s*=" % (2 * (_escaped(name),)))
-        for unit in module.units if assignment.search(module.source) else ():
-            if assignment.search(unit.text) and name in self.frame(unit).body.assigns:
+        for unit in self.spelling(module, name):
+            if _may_assign(unit.text, name.encode()) and name in self.frame(unit).body.assigns:
                 for frame, act in self._deeds(unit):
                     if frame.function.assigns_outside(act) and act.variable and act.variable.term == GlobalTerm(name):
                         yield frame.evaluate(act.term)
@@ -268,6 +280,14 @@ class CallerLinker(Linker):
 
 def any_of(values: list[Value]) -> Value:
     return reduce(lambda one, other: choice(Symbolic(), one, other), values)
+
+
+def _may_assign(text: bytes, name: bytes) -> bool:
+    """Directly, or in a destructuring pattern."""
+    at = text.find(name)
+    while at >= 0 and not _ASSIGNING.match(text, at + len(name)):
+        at = text.find(name, at + 1)
+    return at >= 0
 
 
 def _may_lose_keys(term: Term) -> bool:

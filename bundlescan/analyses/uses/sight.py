@@ -59,7 +59,7 @@ class Sight:
         if name in self.names[module]:
             return
         self.names[module].add(name)
-        for unit in _spelling(module, spelled(name)):
+        for unit in self._linker.spelling(module, name):
             self.from_unit(unit)
         for exported, (origin, local) in module.exports.items():
             if origin is None and local == name:
