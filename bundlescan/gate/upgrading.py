@@ -91,9 +91,10 @@ def _search(package: Locked, edges: list[LockEdge], project: Project, judge: Jud
     def first_with(
         changes: set[object], high: int, report: PackageReport
     ) -> Generator[LockedBump, PackageReport, _Step]:
-        low = 0
+        low, likely = 0, [versions.index(each) for each in project.scanner.likely_releases(report) if each in versions]
         while high - low > 1:
-            probe = yield bump(middle := (low + high) // 2)
+            middle = next((index for index in likely if low < index < high), (low + high) // 2)
+            probe = yield bump(middle)
             is_there = not changes.isdisjoint(_failing(probe)) and judged(probe, middle).fails
             low, high, report = (low, middle, probe) if is_there else (middle, high, report)
         return _Step(high, report)

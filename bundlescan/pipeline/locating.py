@@ -116,6 +116,13 @@ def locate(library: Library, scanned: Sequence[tuple[Comparison, PackageReport]]
         change.changelog = _quoted(surface(source_of(search, found)).release.changelog, change)
 
 
+def likely_releases(library: Library, comparison: Comparison, report: PackageReport) -> list[str]:
+    """Each release whose text suggests that it made a failing change, with the one before it. Oldest first."""
+    if searches := [search for search in _searches(library, comparison, report) if search.change.fails]:
+        _guess(library, searches)
+    return sorted({version for search in searches for version in search.likely}, key=sort_key)
+
+
 def _guess(library: Library, searches: list[_Bisection]) -> None:
     """For the searches of one bump. If a guess is right, it takes two analyses: that release and the one before."""
     first, places = searches[0], [search.places for search in searches]

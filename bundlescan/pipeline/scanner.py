@@ -18,7 +18,7 @@ lazy from bundlescan.npm.selection import pick, select
 lazy from bundlescan.pipeline.excerpts import excerpts_from, places_to_show
 lazy from bundlescan.pipeline.following import followed
 lazy from bundlescan.pipeline.library import Comparison, Library
-lazy from bundlescan.pipeline.locating import locate
+lazy from bundlescan.pipeline.locating import likely_releases, locate
 lazy from bundlescan.pipeline.sources import Source, fetch, is_local, local_source
 lazy from bundlescan.rulebook import Rulebook, load_rules
 lazy from bundlescan.runtime.cache import Cache
@@ -112,6 +112,10 @@ class Scanner:
         """Sets `introduced_in` and `changelog` by bisecting the releases in between, where a change fails."""
         if failing := [report for report in reports if any(each.fails for each in (*report.drift, *report.edits))]:
             locate(self._library, [(self._comparison_of(report), report) for report in failing])
+
+    def likely_releases(self, report: PackageReport) -> list[str]:
+        """The releases to try first in a search for the one that made the bump fail."""
+        return likely_releases(self._library, self._comparison_of(report), report)
 
     def add_excerpts(self, report: PackageReport, places: Iterable[tuple[str, Location]] | None = None) -> None:
         """Adds the source around each (version, location); by default both sides of each drift, and hazard evidence."""
