@@ -186,6 +186,13 @@ def _rule(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: b
         return CUT_SHORT
     if precedent.value == finding.value and not absence.has_option:
         return UNPROVEN  # Most often a constant became an option, by way of a helper's parameter.
+    if (
+        appears
+        and finding.value == "true"
+        and not absence.has_option
+        and rules.means("permission", finding.option or "")
+    ):
+        return UNPROVEN
     matters = (topic or precedent.in_request) and not is_off(finding.value, topic, rules)
     return IS_ON if matters and not _may_be_harmless(absence, appears=appears) else UNPROVEN
 

@@ -58,7 +58,7 @@ EditWord = Literal[
 ProjectWord = Literal["test", "tool", "chore", "route", "start", "native-build", "model"]
 
 
-DefaultWord = Literal["off", "implied", "trial-prefix", "settings", "holds-defaults", "timer"]
+DefaultWord = Literal["off", "implied", "permission", "trial-prefix", "settings", "holds-defaults", "timer"]
 
 
 class DefaultRule(Rule, tag="default", frozen=True, kw_only=True):

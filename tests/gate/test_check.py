@@ -392,3 +392,9 @@ def test_a_namesake_under_another_subpath_is_not_the_export_in_use(bump):
 
     exports = {".": "./index.js", "./other": "./other.js"}
     assert bump(sdk(0), sdk(6), {"app.js": 'import { pick } from "sdk"; pick()'}, exports=exports).exit_code == 0
+
+
+def test_a_new_option_that_allows_what_was_allowed_does_not_fail(bump):
+    old = "export function get(o) { return send(join(o)) }"
+    new = "export function get({ allowAbsoluteUrls = true, ...o }) { return send(join(o, allowAbsoluteUrls)) }"
+    assert bump(old, new, {"app.js": 'import { get } from "sdk"; get({})'}).exit_code == 0
