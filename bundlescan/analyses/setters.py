@@ -34,6 +34,8 @@ def until_set(frame: Frame) -> Constant:
         before = [_before(frame.this, stores[0].term), *_fallbacks(frame.this, field.key)]
     elif stores[0].kind == "assign":
         before = [frame.evaluate(stores[0].variable)]
+    elif type(write := held(stores[0].term)) is WithTerm and name != "this":
+        before = [_before(frame.evaluate(write.target), write)]
     firsts = (each.first if type(each) is Changing else each for each in before)
     first = next((each for each in firsts if each not in (None, UNDEFINED)), UNDEFINED)
     return first if _is_worth_stating(first) else UNDEFINED

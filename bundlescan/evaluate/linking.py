@@ -16,7 +16,7 @@ from bundlescan.evaluate.things import Thing
 from bundlescan.evaluate.values import MISSING, UNKNOWN, Missing, Value, keys, member, opened, roots_of
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import RECEIVER, UNDEFINED, Term, WithTerm, held
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.specifiers import package_of
 
@@ -75,6 +75,11 @@ class Linker:
             if (alias := unit.module.aliases.get(local)) and alias.root == name:
                 part = self.written(unit, local)
                 return part if part is MISSING else _with_part(self._before(unit, name), alias.path, part)
+        if (
+            type(write := held(next(iter(frame.body.writes.values()), None))) is WithTerm
+            and type(write.value) is WithTerm
+        ):
+            return _written_inside(self._before(unit, name), write.value, frame)
         return _left_by_call(frame, name)
 
     def lookup(self, unit: Unit, name: str) -> Value:
@@ -196,6 +201,13 @@ def _with_part(whole: Value, path: Sequence[str], part: Value) -> Value:
     return written(whole, {path[0]: _with_part(member(whole, path[0]), path[1:], part)}, roots_of(part))
 
 
+def _written_inside(target: Value, write: Term, frame: Frame) -> Value:
+    """An object after a write that reached it as the field of another."""
+    if type(write) is not WithTerm or type(write.key) is not str:
+        return frame.evaluate(write)
+    return _with_part(target, [write.key], _written_inside(member(target, write.key), write.value, frame))
+
+
 def _left_by_call(frame: Frame, name: str) -> Value | Missing:
     """What the function that a statement calls leaves in a binding."""
     calls = frame.function.calls
@@ -203,6 +215,8 @@ def _left_by_call(frame: Frame, name: str) -> Value | Missing:
     if type(made) is not Call or not made.load_depth:
         return MISSING
     callee, envs, _ = made.target()
+    if made.this is not UNDEFINED:  # a method of the binding
+        return made.mutated(RECEIVER, made.this)
     terms = [term for key, term in callee.function.assigned.items() if callee.unit.current(key) == name]
     value = opened(applied(callee.evaluate(terms[0]), envs)) if terms else UNKNOWN
     return MISSING if value is UNKNOWN else value

@@ -18,10 +18,12 @@ def changed(before: Value, method: str, arguments: Items) -> Value | None:
     given = opened(member(before.arguments, 0.0))
     if type(given) is not Items or given.rest is not None:
         return before  # One that starts empty is a store, and nothing is stated about it.
-    if method not in ("add", "set") or not passed:
+    if method not in ("add", "set", "delete") or not passed:
         return UNKNOWN
-    kept = [each for each in given.parts() if (each if method == "add" else member(each, 0.0)) != passed[0]]
-    return New(before.target, None, listed([listed([*kept, passed[0] if method == "add" else arguments])]))
+    is_set = name_of(before.target) == "Set"
+    kept = [each for each in given.parts() if (each if is_set else member(each, 0.0)) != passed[0]]
+    added = [] if method == "delete" else [passed[0] if is_set else arguments]
+    return New(before.target, None, listed([listed([*kept, *added])]))
 
 
 def _list_after(items: Sequence[Value], method: str, passed: Sequence[Value]) -> Sequence[Value] | None:

@@ -13,6 +13,7 @@ from bundlescan.evaluate.primitives import code_units
 from bundlescan.evaluate.recent import recent
 from bundlescan.evaluate.texts import method_result
 from bundlescan.ir.terms import UNDEFINED, Constant
+from bundlescan.modules.versioning import is_hidden
 
 type Value = Constant | Symbolic
 type Roots = frozenset[object]
@@ -388,5 +389,5 @@ def send(target: Value, name: str, arguments: Value) -> Value:
         return UNDEFINED
     passed = [opened(part) for part in parts(arguments)]
     constants = [each for each in passed if not isinstance(each, Symbolic)]
-    result = method_result(target, name, constants) if len(constants) == len(passed) else None
+    result = method_result(target, name, constants) if len(constants) == len(passed) and not is_hidden(target) else None
     return Opaque(target, name, arguments) if result is None else result

@@ -5,11 +5,13 @@ from bisect import insort
 from operator import attrgetter
 
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.ir.terms import GlobalTerm, MemberTerm, held
+from bundlescan.ir.terms import CallTerm, Entry, GlobalTerm, MemberTerm, ObjectTerm, WithTerm, held
 from bundlescan.modules.module import Alias, Module, Unit
 from bundlescan.modules.patches import CHANGE
 
-ONLY_NAMES = re.compile(rb"[\w$\s{},:]+=\s*[A-Za-z_$][\w$.]*")
+MOST_WRITERS = 40
+DEEP_WRITE = re.compile(rb"(?:module\.)?[\w$]+\.(?!prototype\b|exports\b)([\w$]+)(?:\.(?!prototype\b)[\w$]+)+\s*=[^=]")
+ONLY_NAMES = re.compile(rb"[\w$\s{},:]+=\s*(require\([^()]*\)|[A-Za-z_$])[\w$.]*")
 
 
 def note_aliases(module: Module, summaries: Summaries) -> None:
@@ -22,11 +24,34 @@ def note_aliases(module: Module, summaries: Summaries) -> None:
             continue
         writers = module.writers.get(alias.root, [])
         is_bound = writers[0].offset < first.offset if writers else alias.root in module.imports
+        is_bound = is_bound or alias.root.endswith(")")
         if is_bound and all(unit.changes or _only_changes(unit) for unit in writers if unit.offset > first.offset):
             module.aliases[name] = alias
             for unit in [unit for unit in later if unit not in writers]:
                 unit.changes += (alias.root,)
                 insort(module.writers.setdefault(alias.root, []), unit, key=attrgetter("offset"))
+
+
+def note_holders(module: Module, summaries: Summaries) -> None:
+    """After `exports.defaults = DEFAULTS`, the statement `exports.defaults.size = 9` is a writer of `DEFAULTS` too."""
+    for name, writers in [each for each in module.writers.items() if 1 < len(each[1]) < MOST_WRITERS]:
+        for index, unit in enumerate(writers):
+            found = DEEP_WRITE.match(unit.text) if not unit.changes else None
+            holders = [each for each in writers[:index] if found[1] in each.text] if found else []
+            held_name = _held_under(holders[-1], name, found[1].decode(), summaries) if found and holders else None
+            if held_name and unit not in (others := module.writers.get(held_name, [unit])):
+                unit.changes = (held_name,)
+                insort(others, unit, key=attrgetter("offset"))
+
+
+def _held_under(holder: Unit, name: str, key: str, summaries: Summaries) -> str | None:
+    """The binding that a statement puts under a key of `name`."""
+    term = held(summaries.body(holder.first, holder.text).writes.get(name))
+    entries = (
+        term.entries if type(term) is ObjectTerm else [Entry(term.key, term.value)] if type(term) is WithTerm else []
+    )
+    value = next((held(each.value) for each in entries if type(each) is Entry and each.key == key), None)
+    return holder.current(value.name) if type(value) is GlobalTerm else None
 
 
 def _named_by(declaration: Unit, name: str, summaries: Summaries) -> Alias | None:
@@ -35,6 +60,8 @@ def _named_by(declaration: Unit, name: str, summaries: Summaries) -> Alias | Non
     while type(term) is MemberTerm and type(term.key) is str:
         path.insert(0, term.key)
         term = held(term.target)
+    if path and type(term) is CallTerm and len(term.arguments) == 1 and str(term.arguments[0]).startswith("."):
+        return Alias(f'require("{term.arguments[0]}")', tuple(path))
     if type(term) is not GlobalTerm:
         return None
     outer = declaration.module.aliases.get(root := declaration.current(term.name), Alias(root, ()))

@@ -34,7 +34,7 @@ class Unit:
         self.text = module.source[offset : offset + statement.end - statement.start]
         self.renaming = UNCHANGED
         self.changes: tuple[str, ...] = ()
-        """The bindings that it changes by calling a function of the module, or through an alias."""
+        """The bindings that it changes by calling a function of the module, or through another name."""
 
     @property
     def is_current(self) -> bool:

@@ -8,7 +8,7 @@ from bundlescan.modules.module import WHOLE, Module
 type Binding = tuple[Module, str]
 CHANGE = re.compile(
     rb"(?:Object\.assign\(\s*|delete\s+)?[\w$]+(?:\([^()]*\))?(?!\.prototype\b)"
-    rb"(?:(?:\.[\w$]+|\[[^\]]+\])+\s*(?:[-+*/|&?]{0,2}=|\.(?:push|unshift|add|set)\(|,|$)|,)"
+    rb"(?:(?:\.[\w$]+|\[[^\]]+\])+\s*(?:[-+*/|&?]{0,2}=|\.(?:push|unshift|add|set|delete)\(|,|$)|,)"
 )
 REQUIRED = re.compile(rb"""[\w$]+\s*=\s*require\(\s*["'](\.[^"']*)["']\s*\)""")
 

@@ -12,11 +12,12 @@ from bundlescan.frontend.loads import COMPUTED, Load, guesses_in, mentioned_in, 
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import Renaming
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.modules.aliases import note_aliases
+from bundlescan.ir.terms import RECEIVER
+from bundlescan.modules.aliases import note_aliases, note_holders
 from bundlescan.modules.module import Module, Unit
 from bundlescan.modules.patches import changed_imports, unnamed_imports
 
-PLAIN_CALL = re.compile(rb"([\w$]+)\(")
+PLAIN_CALL = re.compile(rb"(?:[\w$]+ ?= ?)?([\w$]+)(?:\.([\w$]+))?\(")
 LONGEST_SET_UP = 1000
 MOST_SET_UP_CALLS = 20
 """What is changed more often is a registry, and no set of defaults."""
@@ -68,8 +69,9 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
             for specifier, offset, is_certain in outline.loads:
                 if is_certain or specifier not in module.loads:
                     module.loads[specifier] = Load(specifier, start + offset, is_certain)
-    module.imports |= unnamed_imports(module)
     note_aliases(module, summaries)
+    note_holders(module, summaries)
+    module.imports |= unnamed_imports(module)
     module.changed_imports = changed_imports(module)
     guesses = guesses_in(source) if module.loads.pop(COMPUTED, None) or starts_workers(source) else []
     guesses = [each for each in guesses if each.rstrip("/*") not in module.loads]
@@ -81,15 +83,30 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
 def _note_set_up(module: Module, summaries: Summaries) -> None:
     """A statement such as `configure({ size: 5 })` is a writer of the bindings that the function writes."""
     for unit in module.units:
-        called = PLAIN_CALL.match(unit.text) if unit.first.form == "expression" else None
+        called = PLAIN_CALL.match(unit.text) if unit.first.form != "statement" else None
         writers = module.writers.get(unit.current(called[1].decode()), []) if called else []
         unit.changes = ()
-        if len(writers) == 1 and len((callee := writers[0]).text) < LONGEST_SET_UP:
+        if called and called[2]:
+            if (
+                0 < len(writers) < MOST_SET_UP_CALLS
+                and unit not in writers
+                and _changes_itself(writers[0], called[2], summaries)
+            ):
+                unit.changes = (unit.current(called[1].decode()),)
+        elif len(writers) == 1 and len((callee := writers[0]).text) < LONGEST_SET_UP:
             assigned = sorted(map(callee.current, summaries.body(callee.first, callee.text).assigns))
             names = [name for name in assigned if 0 < len(module.writers.get(name, ())) < MOST_SET_UP_CALLS]
             unit.changes = tuple(name for name in names if name not in unit.statement.writes)
         for name in unit.changes:
             insort(module.writers[name], unit, key=attrgetter("offset"))
+
+
+def _changes_itself(holder: Unit, method: bytes, summaries: Summaries) -> bool:
+    """Whether a short statement declares an object with a method of that name that writes to `this`."""
+    if len(holder.text) >= LONGEST_SET_UP or b"this." not in holder.text or method not in holder.text:
+        return False
+    functions = summaries.body(holder.first, holder.text).functions
+    return any(each.name == method.decode() and RECEIVER in each.mutated for each in functions)
 
 
 def _renumbered(module: Module, before: dict[Unit, Renaming]) -> Iterator[tuple[Unit, str, str]]:

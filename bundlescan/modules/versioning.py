@@ -25,6 +25,11 @@ def hidden(source: bytes, version: str) -> bytes:
     return b"".join(text)
 
 
+def is_hidden(value: object) -> bool:
+    """Nothing can be worked out from such a text, such as the major version."""
+    return type(value) is str and STAND_IN in value
+
+
 def shown(findings: Iterable[Finding], version: str) -> tuple[Finding, ...]:
     return tuple([_with_version(each, version) if STAND_IN in each.value else each for each in findings])
 

@@ -209,6 +209,8 @@ def _may_be_harmless(absence: Absence, *, appears: bool) -> bool:
     finding = absence.finding
     if finding.value == f"this.{finding.option}":  # A method's option falls back to the constructor's.
         return not (appears and absence.has_option)
+    if "=>" in finding.value and appears and absence.has_option and not finding.rows:
+        return False  # A function now runs for callers who gave none.
     if is_reference(finding) or (finding.computed and not finding.rows and not is_whole(finding.value)):
         return True  # It is another name, or code that was not understood.
     return absence.has_it_on_the_class or (appears and not absence.has_parents)

@@ -4,7 +4,7 @@ means: settings
 explanation: >-
   Exported objects whose constant fields are all defaults, watched or not.
 names:
-  - '(?i)default|config|setting|options'
+  - '(?i)default|config|setting|options|preferences|^globals$'
 examples:
   match: [defaults, globalConfig, parserOptions]
   no_match: [Colors]

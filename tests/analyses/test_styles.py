@@ -144,3 +144,22 @@ def test_a_row_survives_a_minifier():
     tables = [findings(f"export const go = (o) => o.dots ?? ({each})", "default")["go.dots"].rows for each in spellings]
     assert tables[0] == tables[1]
     assert [(row.condition, row.value) for row in tables[0]] == [("keys === true", "true"), ("otherwise", "false")]
+
+
+def test_nothing_is_worked_out_from_the_stand_in_for_the_own_version():
+    code = 'const V = "1.0.0"; export const go = ({ major = parseInt(V.split(".")[0]) }) => use(major)'
+    major = findings(code, "default")["go.major"]
+    assert (major.value, major.computed) == ('parseInt("1.0.0".split(".")[0])', True)
+
+
+def test_a_field_that_is_never_set_is_no_default():
+    code = 'import Base from "base"; export class C extends Base { go(o) { return use(o.size ?? this.size) } }'
+    assert values(code) == {}
+
+
+def test_a_private_member_stays_private_in_a_subclass_and_under_another_name():
+    files = {
+        "index.js": "class a { x() {} y() {} go({ size = 5 }) { use(size) } } export class Sub extends a {}",
+        "index.d.ts": "declare class Base {\n private x;\n private y;\n private go;\n}",
+    }
+    assert values(files) == {}

@@ -37,6 +37,7 @@ from bundlescan.evaluate.values import (
     core,
     keys,
     member,
+    name_of,
     roots_of,
 )
 from bundlescan.ir.terms import UNDEFINED
@@ -237,4 +238,5 @@ def _says_something(value: Value, key: str) -> bool:
     if type(value) is Given or _is_built_from_options(value):
         return False
     results = (each for each in outcomes(value) if type(each) is not Member or each.key != key)
+    results = (each for each in results if not name_of(each).endswith(f"prototype.{key}"))  # a field that is never set
     return any(type(each) is not Symbolic and not is_absent(each) for each in results)

@@ -11,6 +11,7 @@ from bundlescan.changes.edits.outcomes import Contrast, contrast
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Assumption, Side, constant_of
 from bundlescan.changes.identity import closest_clue
+from bundlescan.changes.values import literals_in
 from bundlescan.ir.terms import UNDEFINED, CallTerm, Term, ThisTerm, held
 from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
 from bundlescan.model.facts import Finding, Location
@@ -134,9 +135,21 @@ class Search:
                 "gates-new-code",
             )
             kind = kind if is_proven else "unknown"
-        if kind == "unknown" and self._has_dropped(text):
+        if kind == "unknown" and (self._has_dropped(text) or self._has_the_list(own, text)):
             other_value = text
         return Precedent(kind, other_value, in_request)
+
+    def _has_the_list(self, own: list[Delta], value: str) -> bool:
+        """Whether the other release's function has all the items of a list, in place or in a constant that it names."""
+        side = self._inquiry.old if self._appears else self._inquiry.new
+        details = [each for delta in own for each in (delta.old_details if self._appears else delta.new_details)]
+        named = filter(None, map(side.piece_named_by, details)) if value.startswith("[") else ()
+        items = {
+            each.value
+            for each in (*details, *(x for piece in named for x in side.details(piece)))
+            if each.kind == "item"
+        }
+        return value.startswith("[") and set() < literals_in(value) <= items
 
     def _has_dropped(self, value: str) -> bool:
         """Whether the other release writes this number or text at a place where this one does not."""
@@ -218,6 +231,8 @@ class Search:
             return "other-value", pair[not self._appears].value
         others = [each for delta in readers for each in (delta.old_details if self._appears else delta.new_details)]
         tests = {each.value for each in others if each.kind == "test" and each.name == option}
+        if outcome.stranded and any(x.kind == "operand" and x.value == value and _compares(x, option) for x in others):
+            return "told-apart", None  # `format === "yaml"`, which `undefined` is not
         if outcome.stranded and not tests and value in ("true", "false"):
             return "other-value", "false" if value == "true" else "true"
         differing = (each for delta in readers for each in (delta.removed if self._appears else delta.added))
@@ -264,6 +279,10 @@ class Search:
         is_number = value.replace(".", "").isdigit() and float(value) > 0
         is_bound = detail.kind == "operand" and detail.place.endswith(("<", ">"))
         return is_number and detail.value == value and (is_bound or self._inquiry.rules.means("timer", detail.place))
+
+
+def _compares(operand: Detail, option: str) -> bool:
+    return operand.value.startswith('"') and option in operand.fold.keys_in(operand.holder, 4)
 
 
 def _are_one_place(pair: DetailPair) -> bool:

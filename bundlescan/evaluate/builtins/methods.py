@@ -9,11 +9,12 @@ from bundlescan.evaluate.operators import unary
 from bundlescan.evaluate.things import LONGEST_UNROLLED, Items, listed
 from bundlescan.evaluate.values import EACH, UNKNOWN, Given, Value, member, opened
 from bundlescan.ir.terms import UNDEFINED
+from bundlescan.modules.versioning import is_hidden
 
 
 def _split(text: Value, arguments: Items) -> Value:
     separator, *others = arguments.parts() or [UNDEFINED]
-    is_known = type(text) is str and type(separator) is str and separator and not others
+    is_known = type(text) is str and type(separator) is str and separator and not others and not is_hidden(text)
     return listed(str(text).split(str(separator))) if is_known else None
 
 

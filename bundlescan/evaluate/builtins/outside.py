@@ -26,6 +26,7 @@ from bundlescan.evaluate.values import (
     opened,
 )
 from bundlescan.ir.terms import UNDEFINED, Constant
+from bundlescan.modules.versioning import is_hidden
 
 PRESENT = re.compile(r"(process|globalThis|console|fetch|Object|Symbol|Reflect|Promise|Math|JSON|Array|Number)\b")
 
@@ -44,7 +45,7 @@ class Arguments:
 
     def constants(self) -> list[Constant] | None:
         values = [opened(value) for value in self.all.parts()] if type(self.all) is Items else []
-        constants = [value for value in values if not isinstance(value, Symbolic)]
+        constants = [value for value in values if not isinstance(value, Symbolic) and not is_hidden(value)]
         return constants if 0 < len(constants) == len(values) else None
 
 

@@ -14,6 +14,7 @@ from bundlescan.frontend.lowering.state import ANY_FIELD, Handler, Lowering
 from bundlescan.frontend.patterns import unnumbered
 from bundlescan.ir.functions import Act, CallSite
 from bundlescan.ir.terms import (
+    ARGUMENTS,
     UNDEFINED,
     UNKNOWN_TERM,
     ArrayTerm,
@@ -26,6 +27,7 @@ from bundlescan.ir.terms import (
     NewTerm,
     ObjectTerm,
     SchemaTerm,
+    SliceTerm,
     Slot,
     SpreadTerm,
     SuperTerm,
@@ -141,10 +143,13 @@ def _may_be_written_down(listed: Term) -> bool:
 
 
 def _is_loop(state: Lowering, listed: Term, call: Node) -> bool:
-    """A `forEach` over a list of names or over an object's keys, which writes to an object under each."""
+    """A `forEach` over a list of names, an object's keys or the arguments, which writes under computed keys."""
     source, given = held(listed), parts(field(call, Field.arguments))
     is_keys = type(source) is CallTerm and type(source.callee) is MemberTerm and source.callee.key in KEY_LISTS
-    if not (is_keys or isinstance(source, ArrayTerm | GlobalTerm)) or EXPORT_ALL.match(state.bytes_of(call)):
+    is_copy = type(source) is CallTerm and len(source.arguments) > 0 and held(source.arguments[0]) is ARGUMENTS
+    if not (is_keys or is_copy or isinstance(source, ArrayTerm | GlobalTerm | SliceTerm)) or EXPORT_ALL.match(
+        state.bytes_of(call)
+    ):
         return False
     return len(given) == 1 and loops.fills_by_key(state, unwrapped(given[0]))
 

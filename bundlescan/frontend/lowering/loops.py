@@ -37,7 +37,7 @@ from bundlescan.ir.terms import (
     negate,
 )
 
-KEYED_WRITE = re.compile(rb"\]\s*(\?\?|\|\|)?=[^=>]")
+KEYED_WRITE = re.compile(rb"\]\s*(\?\?|\|\|)?=[^=>]|\bdelete [\w$]+\[")
 
 
 class LoopTest(NamedTuple):
