@@ -3,7 +3,7 @@
 import traceback
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import msgpack
 
 from bundlescan.errors import UnavailableError, UsageError
 from bundlescan.model.facts import Focus, ReleaseFacts
@@ -24,13 +24,14 @@ lazy from bundlescan.prose import annotate
 _MOST_HELD = 3
 
 
-class _Held(Struct):
-    """What is kept of a release for the jobs that follow."""
+class _Held:
+    """What is kept of a release for the jobs that follow. As a Struct, it would import the types of its fields."""
 
-    code: ReleaseCode
-    footprint: Footprint | None = None
-    facts: bytes = b""
-    """Those whose findings the code has."""
+    def __init__(self, code: ReleaseCode) -> None:
+        self.code = code
+        self.footprint: Footprint | None = None
+        self.facts = b""
+        """Those whose findings the code has."""
 
 
 class Analyst:

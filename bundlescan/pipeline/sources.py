@@ -12,9 +12,9 @@ from bundlescan.model.release import Release
 from bundlescan.npm import limits
 from bundlescan.npm.archive import as_release, read_files
 from bundlescan.npm.integrity import Integrity, integrity_of
-from bundlescan.npm.registry import Registry
 from bundlescan.pipeline.settings import Pin
 lazy from bundlescan.npm.folder import read_folder, read_limited
+lazy from bundlescan.npm.registry import Registry
 
 
 class Source(Struct, frozen=True):

@@ -137,3 +137,8 @@ def test_a_release_without_javascript_says_so(registry, cli):
     registry.publish("types", "1.0.0", {"index.d.ts": "export {}"})
     result = cli("types")
     assert result.code == 0 and "no javascript" in result.output.lower()
+
+
+def test_the_process_that_hands_out_jobs_does_not_import_the_parser():
+    code = "import sys, bundlescan.pipeline.analyst; sys.exit('tree_sitter' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
