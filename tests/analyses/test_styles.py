@@ -8,6 +8,10 @@ from tests.analyses.analysis import findings, values
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = {
+    "nested settings beside a callback": (
+        "const R = { limit: 2, noise: 9, wait: () => 1 }; export const go = ({ retry = R }) => use(retry)",
+        {"go.retry.limit": "2", "go.retry.noise": "9", "go.retry.wait": "wait"},
+    ),
     "a loop over a table": (
         "const D = { size: 5, tries: 2 }; export function go(o) { for (const k in D) o[k] ??= D[k]; use(o) }",
         {"go.size": "5", "go.tries": "2"},

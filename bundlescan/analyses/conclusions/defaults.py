@@ -221,12 +221,17 @@ def _is_built_from_options(value: Value) -> bool:
 def leaves(name: str, value: Value, depth: int = 0) -> Iterator[tuple[str, Value]]:
     """An object of defaults as dotted options."""
     names = [key for key in keys(value) if type(key) is str] if _is_object(value) and depth < 3 else []
-    names = [] if not names or _is_built_from_options(value) or is_code(value) else names
+    names = [] if not names or _is_built_from_options(value) or _is_a_tool(value, names) else names
     if not names or len(names) > LARGEST_DEFAULTS or not all(map(KEY.fullmatch, names)):
         yield name, value
         return
     for key in names:
         yield from leaves(f"{name}.{key}".lstrip("."), member(value, key), depth + 1)
+
+
+def _is_a_tool(value: Value, names: list[str]) -> bool:
+    """An object with methods, such as a logger. One with several numbers or switches holds settings and callbacks."""
+    return is_code(value) and sum(type(member(value, key)) in (float, bool) for key in names) < 2
 
 
 def _says_something(value: Value, key: str) -> bool:
