@@ -69,7 +69,7 @@ class Analyzer:
         self._program = Program(self._summaries, self._linker, skips_copies=self._cut)
         self._spots = Spots(self._linker, Explorer(self._patterns.role_of))
         self._suspects = Suspects(self._spots, self._rules)
-        self._rehearsals = Rehearsals(Vocabulary(self._rules, self._patterns), self._summaries)
+        self._rehearsals = Rehearsals(Vocabulary(self._rules, self._patterns), self._summaries, self._cut)
         self._release: Release | None = None
         """The one that is loaded."""
         self._has_changed = False

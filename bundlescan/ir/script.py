@@ -180,6 +180,10 @@ class Routine(Code, dict=True):
     def signature(self) -> Signature:
         return self.read()
 
+    @property
+    def was_read(self) -> bool:
+        return "signature" in self.__dict__
+
 
 class ClassOf(Code):
     name: str
@@ -201,6 +205,8 @@ class If(Code):
     span: Span
     """Of the test."""
     only_throws: bool = False
+    returned: Span | None = None
+    """Of the `return` that `then` ends with."""
 
 
 class Repeat(Code):

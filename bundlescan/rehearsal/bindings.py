@@ -6,45 +6,26 @@ from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.script import Routine
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.rehearsal.footprints import CodeUsed
 from bundlescan.rehearsal.library.platform import global_named, imported_from_outside
 from bundlescan.rehearsal.machine import Activation, FunctionValue, Machine, Scope
 from bundlescan.rehearsal.paths import attempt
+from bundlescan.rehearsal.tally import GivenUp
 from bundlescan.rehearsal.values import MISSING, Accessor, Arguments, Cells, Native, Object, Unknown, Value, argument
 
-
-class CodeUsed:
-    """The code that a rehearsal depends on."""
-
-    def __init__(self) -> None:
-        self.started: set[Unit] = set()
-        self.variables: dict[tuple[Unit, str], object] = {}
-        self.exports: dict[tuple[Module, str], Unit | None] = {}
-        self.entry: tuple[str, Unit | None] = "", None
-
-    def is_unchanged(self, entry: Module) -> bool:
-        return (
-            entry.home(self.entry[0]) is self.entry[1]
-            and all(unit.is_current for unit in self.started)
-            and all(meaning_of(*variable) == meaning for variable, meaning in self.variables.items())
-            and all(module.home(name) is home for (module, name), home in self.exports.items())
-        )
-
-
-def meaning_of(unit: Unit, name: str) -> object:
-    """What gives a variable its value, whatever number a bundler has put on its name."""
-    module, current = unit.module, unit.current(name)
-    imported = module.imports.get(current)
-    return module.writers.get(current), imported, imported and module.behind(imported[0])
+MOST_STEPS = 50_000
 
 
 class Bindings:
-    def __init__(self, machine: Machine, summaries: Summaries) -> None:
+    def __init__(self, machine: Machine, summaries: Summaries, footprint: CodeUsed) -> None:
         self._machine, self._summaries = machine, summaries
         self._variables: dict[Module, Cells] = {}
         self._ready: set[tuple[Module, str]] = set()
         self._starting: list[Unit] = []
         self._made: dict[Hashable, Value] = {}
-        self.footprint = CodeUsed()
+        self.footprint = footprint
+        self.steps_taken = 0
+        """By top-level statements. They run once, so no one run is charged for them."""
 
     def read(self, module: Module, name: str) -> Value:
         variables = self._prepared(module, name)
@@ -92,9 +73,10 @@ class Bindings:
     def _start(self, unit: Unit) -> None:
         """What a statement does holds on every path, and in every later run."""
         machine = self._machine
+        if self.steps_taken > MOST_STEPS:
+            raise GivenUp("its modules take too many steps")
         scope = Scope(None, unit, Activation(machine))
-        self.footprint.started.add(unit)
-        script = self._summaries.script(unit.first, unit.text)
+        script = self.footprint.started[unit] = self._summaries.script(unit.first, unit.text)
         here, progress = machine.paths.last, machine.tally.progress
         running, machine.running = machine.running, [scope.frame]  # No helper is to blame for these steps.
         steps_left = machine.steps_left
@@ -107,8 +89,8 @@ class Bindings:
         finally:
             self._starting.pop()
             machine.running = running
-            for frame in running:
-                frame.steps_left -= steps_left - machine.steps_left
+            self.steps_taken += steps_left - machine.steps_left
+            machine.steps_left = steps_left
             machine.paths.last, machine.tally.progress = here, progress
 
     def _from_elsewhere(self, module: Module, name: str) -> Value:

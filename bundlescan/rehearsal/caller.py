@@ -34,6 +34,8 @@ def option_of(machine: Machine, holder: CallerValue, key: Hashable, is_optional:
     option = holder.members.get(key)
     if key not in holder.members:
         role = "" if key.startswith(("@@", "#")) else machine.vocabulary.role_of_option(key, holder.role)
+        if holder.path[0] == "0" and holder.parent is None and "request" in machine.words(key):
+            role = ""  # What an agent is asked goes to its method, and not to its constructor or factory.
         option = holder.members[key] = _made(machine, CallerValue(holder, key, role))
     if type(option) is CallerValue and holder.path[0] and _is_given_with(machine, holder, option.role):
         require(machine, holder)
@@ -58,6 +60,11 @@ def item_of(machine: Machine, holder: CallerValue, key: Hashable = None) -> Valu
         class_ = machine.findings.instances.get(item.path)
         holder.members["*"] = machine.instance_of(class_, item.path) if class_ else item
     return holder.members["*"]
+
+
+def has_named_its_tools(machine: Machine) -> bool:
+    """Whether the code has read the name of the caller's tool, and so has put it wherever it belongs."""
+    return any(each.name == "name" and each.parent and each.parent.role == "tool" for each in machine.notes.options)
 
 
 def require(machine: Machine, option: CallerValue | None) -> None:

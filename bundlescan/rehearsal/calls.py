@@ -3,7 +3,16 @@
 from bundlescan.ir.script import BlockStatement, CallExpression, ClassOf, Identifier, Property, Routine, Spread
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.iteration import Generator
-from bundlescan.rehearsal.machine import Activation, FunctionValue, Label, Machine, Scope, TooLong, Visit
+from bundlescan.rehearsal.machine import (
+    LONGEST_HELPER,
+    Activation,
+    FunctionValue,
+    Label,
+    Machine,
+    Scope,
+    TooLong,
+    Visit,
+)
 from bundlescan.rehearsal.members import key_of
 from bundlescan.rehearsal.model import ask, messages_in
 from bundlescan.rehearsal.outside import call_outside, made_outside
@@ -29,6 +38,8 @@ from bundlescan.rehearsal.values import (
 )
 from bundlescan.rehearsal.variables import bind, declare
 
+LONGEST_REQUEST = 1500
+"""The steps for which the package's own model call is followed, before it is taken as a whole."""
 DEEPEST = 700
 """Functions that are under way at once."""
 
@@ -57,14 +68,18 @@ def _call_by_role(
     machine: Machine, function: FunctionValue, this: Value, arguments: Arguments, site: CallExpression
 ) -> Value:
     label, tally = site.label, machine.tally
-    if label in machine.findings.model_calls or "endpoint" in machine.words(label):
+    role, before = machine.vocabulary.role_of(label), tally.progress
+    if _is_taken_whole(machine, label, role) or (arguments and "endpoint" in machine.words(label)):
         if machine.vocabulary.names_a_cap(function.source):
             tally.exits |= Trace.LIMIT
         return ask(machine, site, arguments)
     if "logs" in machine.words(label) and FunctionValue not in map(type, arguments):
         return Unknown(truth=True)
-    role, before = machine.vocabulary.role_of(label), tally.progress
-    asking = machine.asking
+    if "compacts" in machine.words(label) and function.routine and function.routine.is_async and machine.loops:
+        return _made_from(arguments[:1])  # Messages are short, so there is nothing to summarise.
+    asking, lost_at = machine.asking, machine.notes.lost_at
+    if role == "model" and machine.loops:
+        machine.notes.lost_at = max(lost_at, machine.steps_left - LONGEST_REQUEST)
     machine.asking = [*asking, (site, arguments)] if role == "model" else asking
     try:
         result = _call(machine, function, this, arguments)
@@ -73,16 +88,28 @@ def _call_by_role(
             machine.notes.suspects.setdefault(label, -len(machine.calls))
         raise
     finally:
-        machine.asking = asking
+        machine.asking, machine.notes.lost_at = asking, lost_at
     if role == "tool" and tally.progress.rank == before.rank and trace_of(*arguments, most=12) & Trace.ASKED:
         tally.ran_tool()
     elif role == "model" and tally.progress.tools == before.tools and tally.progress.calls <= before.calls + 1:
         machine.notes.suspects.setdefault(label, -len(machine.calls))
+    elif (before.rank, tally.progress.rank) == ((0, 0), (1, 0)) and _is_in_a_pass(machine):
+        machine.notes.suspects.setdefault(label, 0)
     elif role == "step" and not tally.progress.calls and machine.loops and messages_in(machine, arguments):
         machine.notes.suspects.setdefault(label, 1)
     elif type(result) is FunctionValue and len(arguments) == 1 and type(arguments[0]) is float:
         result.made_by = function
     return result
+
+
+def _is_taken_whole(machine: Machine, label: str, role: str | None) -> bool:
+    """`this.generate` and `models.generate` are the same model call."""
+    known, method = machine.findings.model_calls, f".{label.rpartition('.')[2]}"
+    return label in known or (role == "model" and any(each.endswith(method) for each in known))
+
+
+def _is_in_a_pass(machine: Machine) -> bool:
+    return bool(machine.running) and any(label.kind == "continue" for label in machine.running[-1].labels)
 
 
 def _call(machine: Machine, function: FunctionValue, this: Value, arguments: Arguments) -> Value:
@@ -111,13 +138,20 @@ def _help(machine: Machine, function: FunctionValue, routine: Routine, this: Val
     """A helper that takes long, or has only unknowns to work on, gives something that is made from its arguments."""
     paths, skipped, depth = machine.paths, machine.findings.skipped, len(machine.running)
     if routine not in skipped and not _has_only_unknowns(machine, function, this, arguments):
-        start, progress = paths.last, machine.tally.progress
+        start, progress, forks, steps_left = paths.last, machine.tally.progress, paths.forks, machine.steps_left
         try:
-            return value_of(_run(machine, function, routine, this, arguments, is_helper=depth > 0))
+            result = value_of(_run(machine, function, routine, this, arguments, is_helper=depth > 0))
+            if paths.forks > forks + 3 and not machine.tally.progress.calls:
+                machine.notes.guessing[routine] += steps_left - machine.steps_left
+                if machine.notes.guessing[routine] > 2 * LONGEST_HELPER and not isinstance(result, Object):
+                    skipped[routine] = 0  # It is called over and over while the package sets itself up.
+            return result
         except TooLong as stop:
             if stop.frame.function is not function:
                 raise
             undone, _ = paths.go_to(start)
+            for frame in machine.running[1:]:  # Those that called it are not to blame.
+                frame.steps_left -= steps_left - machine.steps_left
             machine.tally.progress, born = progress, stop.frame.born
             counts = any(type(each.new) in (float, ListValue) and each.cells.born < born for each in undone)
             skipped[routine] = Trace.LIMIT * counts | Trace.STOP * machine.vocabulary.names_a_cap(function.source)
@@ -129,7 +163,11 @@ def _made_from(arguments: Arguments, this: Value = None) -> Value:
     first, trace = argument(arguments, 0), trace_of(this, *arguments, most=200)
     if type(first) is List:
         return List([Unknown(trace, True)], first.items.trace, first.items.filled_at)
-    return first if type(first) in (CallerValue, Reply) and len(arguments) == 1 else Unknown(trace)
+    if type(first) in (CallerValue, Reply) and len(arguments) == 1:
+        return first
+    made = Unknown(trace)
+    made.holds = arguments if len(arguments) == 1 and type(first) in (Object, Alternatives) else ()
+    return made
 
 
 def _has_only_unknowns(machine: Machine, function: FunctionValue, this: Value, arguments: Arguments) -> bool:
@@ -167,6 +205,10 @@ def _run(
         scope.fields["this"], scope.fields["super"] = this, function
         if signature.uses_arguments:
             scope.fields["arguments"] = List(arguments)
+    for caller in reversed(running) if routine.is_async or routine.is_generator else ():
+        if not caller.is_helper:
+            break
+        caller.is_helper = False  # It starts work that may come to a model call.
     end = paths.target()
     frame.labels.append(Label("return", "", end))
     machine.open_routines.add(routine)

@@ -52,7 +52,19 @@ def drive(machine: Machine, words: frozenset[Meaning], this: Value, arguments: A
     if words & {"repeats-while", "repeats-until"} and type(second) is FunctionValue:
         value_of(_repeat(machine, first, second, "repeats-while" in words))
         return this
+    if "bounces" in words and type(first) is FunctionValue:
+        return _bounce(machine, first)
     return Mark.MISSING
+
+
+def _bounce(machine: Machine, step: Value) -> Value:
+    """A trampoline calls each function that the last one gave."""
+
+    def go_on(each: Value) -> Value:
+        is_step = type(each) is FunctionValue
+        return _bounce(machine, machine.awaited(machine.call(each, UNDEFINED, ()))) if is_step else each
+
+    return value_of(machine.paths.split(step, go_on))
 
 
 def _listeners(machine: Machine, emitter: Value, event: Value) -> tuple[Cells, Hashable]:

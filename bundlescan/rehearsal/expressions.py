@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from bundlescan.evaluate.primitives import ORDERS
 from bundlescan.ir.script import (
     Assign,
     Await,
@@ -53,7 +54,7 @@ HANDLERS = Handlers()
 HANDLERS.of(Identifier)(read)
 HANDLERS.of(ClassOf)(make_class)
 _THIS, _SUPER = Identifier("this"), Identifier("super")
-_COMPARISONS = frozenset(("==", "===", "!=", "!==", *operators.ORDERINGS))
+_COMPARISONS = frozenset(("==", "===", "!=", "!==", *ORDERS))
 
 
 @HANDLERS.of(Fixed)

@@ -33,6 +33,15 @@ class Heap:
             self.last = Write(self.last, self.last.depth + 1, cells, key, old, value)
             _put(cells, key, value)
 
+    def has_changed(self, start: Write, born: int) -> bool:
+        """Whether anything that was made before `born` has been written since `start`."""
+        write: Write | None = self.last
+        while write and write.depth > start.depth:
+            if write.cells.born < born and write.cells is not self._assumed:
+                return True
+            write = write.earlier
+        return False
+
     def truth(self, value: Value) -> bool | None:
         if type(value) is bool:
             return value

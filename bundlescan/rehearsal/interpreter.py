@@ -7,27 +7,32 @@ from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.modules.module import Module, Unit
 from bundlescan.rehearsal import calls, expressions, iteration, members, promises, statements
-from bundlescan.rehearsal.bindings import Bindings, meaning_of
-from bundlescan.rehearsal.caller import arguments_for
+from bundlescan.rehearsal.bindings import Bindings
+from bundlescan.rehearsal.caller import arguments_for, is_cap
 from bundlescan.rehearsal.casting import Offered, class_for
+from bundlescan.rehearsal.footprints import CodeUsed, meaning_of
 from bundlescan.rehearsal.library import lists, objects, platform, searching, streams, tables, waiting
 from bundlescan.rehearsal.machine import Builtins, FunctionValue, Handlers, Machine, Notes, TrialSetting
 from bundlescan.rehearsal.model import Recognised, Retried
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, attempt
-from bundlescan.rehearsal.tally import Endless, GivenUp, Progress
+from bundlescan.rehearsal.tally import Endless, GivenUp, Paused, Progress
 from bundlescan.rehearsal.values import CallerValue, Object, Value, is_nullish, object_of
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _HANDLERS = Handlers(expressions.HANDLERS | statements.HANDLERS)
 _LIBRARY = lists, objects, platform, searching, streams, tables, waiting
 _BUILTINS = Builtins({name: builtin for part in _LIBRARY for name, builtin in part.BUILTINS.items()})
-MOST_STEPS, STEPS_PER_ENTRY = 40_000, 150_000
-"""Of one run, and of all runs of one entry point. A step is about one statement."""
+LONGEST_START = 15_000
+"""The steps before the first model call."""
+MOST_STEPS = 40_000
+"""Of one run, or half of those where rounds are long. A step is about one statement."""
 
 
 class Performance(NamedTuple):
     progress: Progress
     is_endless: bool
+    is_paused: bool
+    """It was heading for a limit, and was not played to its end. Its number of calls is an estimate."""
     is_given_up: bool
     is_refused: bool
     """It throws before its first model call."""
@@ -36,6 +41,7 @@ class Performance(NamedTuple):
     exits: int
     """The trace of the undecided tests that may have ended it sooner."""
     notes: Notes
+    steps: int
 
 
 class Performer(Machine):
@@ -50,13 +56,13 @@ class Performer(Machine):
         module: Module,
         names: Sequence[str],
         classes: Mapping[str, Offered],
+        most_steps: int,
     ) -> None:
-        """`names` lead from the module's exports to the entry point."""
+        """`names` lead from the module's exports to the entry point. `most_steps` are for all its runs."""
         super().__init__(_HANDLERS, _BUILTINS, vocabulary)
-        self.bindings = Bindings(self, summaries)
+        self.bindings = Bindings(self, summaries, CodeUsed(summaries, module, names[0]))
         self._module, self._names, self._start = module, names, self.paths.last
-        self._classes = classes
-        self.bindings.footprint.entry = names[0], module.home(names[0])
+        self._classes, self._most_steps = classes, most_steps
         self.steps_taken, self.can_be_primed = 0, False
 
     def class_for(self, option: str, method: str) -> str | None:
@@ -78,33 +84,40 @@ class Performer(Machine):
     def rebind(self, unit: Unit, name: str, value: Value) -> None:
         self.bindings.write(unit.module, unit.current(name), value)
 
-    def run(self, setting: TrialSetting | None = None) -> Performance:
-        tally = self.tally
+    def run(self, setting: TrialSetting | None = None, is_sample: bool = False) -> Performance:
+        """A sample is paused once it heads for a limit, if the caller has a cap to set."""
+        tally, is_paused = self.tally, False
+        tally.may_pause = lambda: is_sample and bool(setting or any(is_cap(self, each) for each in self.notes.options))
         self.paths.go_to(self._start)
         tally.progress, tally.exits, tally.doubts, tally.within = Progress(), 0, set(), ()
-        allowance = min(MOST_STEPS, STEPS_PER_ENTRY - self.steps_taken)
+        allowance = min(MOST_STEPS * (2 if self.findings.is_coarse else 1), self._most_steps - self.steps_taken)
         self.notes, self.steps_left, is_endless, is_given_up = Notes(setting), allowance, False, False
+        self.notes.lost_at = allowance - LONGEST_START
         outcome: Outcome = UNDEFINED
         try:
             if (outcome := attempt(self._play)) is DEAD_END:
                 tally.doubts.add("it waits for something that was not followed")
         except Recognised:
             self.steps_taken += allowance - self.steps_left
-            return self.run(setting)
+            return self.run(setting, is_sample)
         except Retried:
             pass
+        except Paused:
+            is_paused = True
         except Endless:
             is_endless = True
         except (GivenUp, RecursionError) as reason:
             tally.doubts.add(str(reason))
             is_given_up = True
-        self.steps_taken += allowance - self.steps_left
+        self.steps_taken += (steps := allowance - self.steps_left)
         is_refused = type(outcome) is Jump and not tally.progress.calls
-        return Performance(tally.progress, is_endless, is_given_up, is_refused, tally.doubts, tally.exits, self.notes)
+        return Performance(
+            tally.progress, is_endless, is_paused, is_given_up, is_refused, tally.doubts, tally.exits, self.notes, steps
+        )
 
     def made_by(self, maker: FunctionValue, count: float) -> Value:
         self.paths.go_to(self._start)
-        self.steps_left = MOST_STEPS
+        self.steps_left, self.notes.lost_at = MOST_STEPS, 0
         return self.call(maker, UNDEFINED, [count])
 
     def _play(self) -> Outcome:
@@ -117,11 +130,17 @@ class Performer(Machine):
             value = self.member(this, name)
         self._prime(this)
         result = self._use(value, this, len(self._names))
-        if type(result) is iteration.Generator or not is_nullish(self.member(result, "@@asyncIterator", True)):
-            self.each(result, lambda _: UNDEFINED)
+        parts = [*result.fields.values()] if type(result) is Object and not self.tally.progress.calls else []
+        for stream in [each for each in (result, *parts) if self._is_stream(each, each is result)][:1]:
+            self.each(stream, lambda _: UNDEFINED)
         while promises.next_task(self):
             pass
         return UNDEFINED
+
+    def _is_stream(self, value: Value, may_be_unknown: bool) -> bool:
+        if type(value) is iteration.Generator:
+            return True
+        return (may_be_unknown or type(value) is Object) and not is_nullish(self.member(value, "@@asyncIterator", True))
 
     def _prime(self, agent: Value) -> None:
         """Some agents take their input through a method such as `addMessage`."""

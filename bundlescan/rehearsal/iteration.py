@@ -67,7 +67,7 @@ def each(machine: Machine, source: Value, visit: Visit) -> Outcome:
         machine.paths.write(source, Mark.STATE, "done")
         return source.run(visit)
     if type(source) is Reply:
-        for chunk in chunks_of(source):
+        for chunk in chunks_of(machine, source):
             if type(outcome := visit(chunk)) is Jump:
                 return outcome
         return UNDEFINED
@@ -80,7 +80,7 @@ def each(machine: Machine, source: Value, visit: Visit) -> Outcome:
         item = source.fields.setdefault("0", Unknown(source.trace, True))
         assert isinstance(item, Unknown | Reply) or item is not MISSING
         if type(item) is Unknown:
-            item.origin = source.origin
+            item.origin, item.holds = source.origin, source.holds
         is_filled = source.fields.setdefault("length", Unknown(source.trace, type="number"))
         return machine.paths.branch(is_filled, lambda: visit(item), lambda: UNDEFINED)
     return UNDEFINED

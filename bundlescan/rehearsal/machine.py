@@ -1,7 +1,9 @@
 """The state of a rehearsal, and the operations that its parts need from each other."""
 
 import math
+import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, cast
 
@@ -16,11 +18,10 @@ type Visit = Callable[[Value], Outcome]
 type Handler[C: Code] = Callable[[Machine, C, Scope], Outcome]
 type Builtin = Callable[[Machine, Value, Arguments], Value]
 
-LONGEST_HELPER, CHECK_EVERY = 1200, 100
+LONGEST_HELPER, SHORT_HELPER, CHECK_EVERY = 1200, 300, 50
 """In steps."""
 STEPS_PER_FORK = 5
-LONGEST_START = 15_000
-"""The steps before the first model call."""
+_GIVES = re.compile(rb"\breturn\b(?!\s*[;}])")
 
 
 class Label(NamedTuple):
@@ -34,7 +35,7 @@ class Label(NamedTuple):
 class Activation:
     """One run of a function."""
 
-    __slots__ = ("born", "forks", "function", "is_helper", "labels", "on_yield", "progress", "steps_left")
+    __slots__ = ("born", "forks", "function", "is_helper", "labels", "on_yield", "progress", "start", "steps_left")
 
     def __init__(self, machine: Machine, function: FunctionValue | None = None) -> None:
         self.function = function
@@ -44,6 +45,7 @@ class Activation:
         """It gives its result at once, as a function that waits for a model does not."""
         self.progress, self.forks, self.steps_left = machine.tally.progress, machine.paths.forks, machine.steps_left
         """As they were when it started."""
+        self.start = machine.paths.last
 
 
 class TooLong(Exception):
@@ -78,7 +80,9 @@ class FunctionValue(Object):
 
     @property
     def source(self) -> bytes:
-        return self.scope.unit.text[self.routine.span.start : self.routine.span.end] if self.routine else b""
+        """Looking at it counts as reading the function, so a change in it outdates the rehearsal."""
+        routine = self.routine
+        return self.scope.unit.text[routine.span.start : routine.span.end] if routine and routine.signature else b""
 
 
 class Handlers(dict[type[Code], Handler[Code]]):
@@ -120,6 +124,10 @@ class Observations:
         """The values of options that pick a provider, and that the code throws without."""
         self.is_primed = False
         """A message is added to the object before its method is called."""
+        self.has_stages = False
+        """The code reads a streamed tool call from its start, its arguments and its end."""
+        self.is_coarse = False
+        """Its rounds are long, so only short helpers are followed."""
         self.skipped: dict[Routine, int] = {}
         """Helpers that take too long, each with the doubt that skipping it leaves."""
         self.passed_checks: set[Code] = set()
@@ -151,10 +159,22 @@ class Notes:
         """The model calls and the forks before a cap threw."""
         self.offers: dict[tuple[str, ...], str] = {}
         """For each option that is left out, the first text that it was compared with."""
+        self.offered_at = math.inf
+        """The steps that were left at the last such comparison."""
+        self.lacks_a_choice = False
+        """The code threw right after one."""
+        self.refusal: Code | None = None
+        """The last `if` that gave back an error before the first model call."""
         self.last_check: tuple[Code, int] | None = None
         """The last `if` that threw, and the model calls before it."""
         self.is_asked = False
         """Whether the code looked for tool calls in a reply."""
+        self.guessing: Counter[Routine] = Counter()
+        """The steps that each helper has spent on undecided tests before the first model call."""
+        self.lost_at = 0
+        """The steps that may be left when a run that has made no model call is given up."""
+        self.asked_at = 0
+        """The steps that were left at the last model call."""
         self.set_aside = self.forks = 0
         """As `Paths` had them at the last model call."""
 
@@ -200,19 +220,35 @@ class Machine(ABC):
         if self._next_check < self.steps_left < self._next_check + 2 * CHECK_EVERY:
             return
         self._next_check = self.steps_left - CHECK_EVERY
-        for frame in reversed(self.running):
-            if not frame.is_helper or frame.progress.rank != self.tally.progress.rank:
-                break
-            if frame.steps_left - self.steps_left > LONGEST_HELPER:
-                raise TooLong(frame)
+        self._check_helpers()
         is_lost = (
-            self.running
-            and not self.tally.progress.calls
+            not self.notes.asked_at
+            and self.steps_left < self.notes.lost_at
+            and self.running
             and self.running[0].function
-            and self.running[0].steps_left - self.steps_left > LONGEST_START
         )
         if self.steps_left < 0 or is_lost:
             raise GivenUp("it takes too many steps")
+
+    def _check_helpers(self) -> None:
+        """Of the helpers that are under way, the innermost long one is to blame."""
+        is_coarse, blamed = self.findings.is_coarse and self.tally.progress.calls, None
+        for frame in reversed(self.running):
+            if not frame.is_helper or frame.progress.rank != self.tally.progress.rank:
+                break
+            if (steps := frame.steps_left - self.steps_left) > SHORT_HELPER:
+                blamed = blamed or frame
+                acts = (is_coarse or steps > LONGEST_HELPER) and self._acts(frame)
+                if steps > LONGEST_HELPER * (3 if acts else 1):
+                    raise TooLong(blamed)
+                if is_coarse and not acts:
+                    raise TooLong(frame)
+
+    def _acts(self, frame: Activation) -> bool:
+        """Whether a helper is there for what it changes, which is lost if it is skipped."""
+        source = frame.function.source if frame.function else b""
+        is_procedure = b"async" in source or (b"this." in source and not _GIVES.search(source))
+        return is_procedure or self.paths.has_changed(frame.start, frame.born)
 
     def native(self, name: str) -> Native | None:
         if name not in self._natives and (builtin := self.builtins.get(name)):

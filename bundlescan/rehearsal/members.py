@@ -88,15 +88,20 @@ def _outside(machine: Machine, value: Unknown, key: Hashable, is_optional: bool)
 
 def _field(machine: Machine, this: Object, key: Hashable) -> Value:
     holder: Value = this
+    left_out: Value = MISSING
     while isinstance(holder, Object):
         found = MISSING if type(holder) is Table else holder.fields.get(key, MISSING)
         if found is not MISSING:
             return machine.call(found.fields.get("get"), this, ()) if type(found) is Accessor else found
         if Mark.SOURCES in holder.fields and (found := _copied(machine, holder, key)) is not MISSING:
-            return found
+            if not is_absent(found):
+                return found
+            left_out = found  # An option that the caller did not give hides no method of the same name.
         if type(holder) is not Object and (found := _built_in(machine, holder, key)) is not MISSING:
             return found
         holder = holder.prototype
+    if left_out is not MISSING:
+        return left_out
     if holder is not None:
         return member(machine, holder, key, True)
     if isinstance(key, Unknown):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.iteration import Generator, advance
 from bundlescan.rehearsal.machine import Machine, Visit
 from bundlescan.rehearsal.members import member
@@ -21,6 +22,8 @@ def method_of(machine: Machine, receiver: Value, key: Hashable, is_optional: boo
     if type(receiver) is Reply and key == "next":
         return Native(lambda *_: advance(machine, _chunks(machine, receiver)))
     found = member(machine, receiver, key, is_optional)
+    if found is UNDEFINED and type(receiver) is Object:
+        return machine.native(f"promise.{key}") or found  # The `next()` of an async generator gives its result at once.
     if type(found) is CallerValue and found.parent and found.parent.role == "inherited" and not is_optional:
         found.truth = True
     return found

@@ -26,10 +26,14 @@ from bundlescan.rehearsal.values import (
 )
 
 DEEPEST_REQUEST = 3
+LONG_ROUND = 3000
+"""Steps. Where a round takes more, fewer helpers are followed."""
+STAGES = "first-chunk", "tool-start", "tool-delta", "tool-end", "tool-use"
+"""The chunks of a stream that gives a tool call bit by bit, by the meaning of their kinds."""
 
 
 class Recognised(Exception):
-    """A call turned out to be a model call, so the run must start again."""
+    """The run learnt something, such as that a call is a model call, and must start again."""
 
 
 class Retried(Exception):
@@ -50,6 +54,10 @@ def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
     calls, forks = notes.failed_at or (None, 0)
     if calls == tally.progress.calls and forks < machine.paths.forks and any(each.way == way for each in rounds):
         raise Retried
+    if rounds and notes.asked_at - machine.steps_left > LONG_ROUND and not machine.findings.is_coarse:
+        machine.findings.is_coarse = True
+        raise Recognised
+    notes.asked_at = machine.steps_left
     notes.set_aside, notes.forks = machine.paths.set_aside, machine.paths.forks
     for key, value in fields_of(machine, arguments, 1):
         if machine.vocabulary.is_cap(key) and not is_nullish(value) and _count_in(value) != 1:
@@ -162,6 +170,12 @@ def _part(machine: Machine, reply: Reply, key: str) -> Value:
 def says(machine: Machine, reply: Reply, text: str) -> bool | None:
     """Whether a part of the reply equals a text."""
     words = machine.words(text)
+    if reply.part == "kind of chunk" and "tool-start" in words:
+        machine.findings.has_stages = True
+        raise Recognised
+    if (stage := reply.part.removeprefix("kind of ")) in STAGES and stage != reply.part:
+        machine.notes.is_asked |= stage == "tool-start" and stage in words
+        return stage in words
     match reply.part:
         case "name":
             return False
@@ -173,7 +187,7 @@ def says(machine: Machine, reply: Reply, text: str) -> bool | None:
             machine.notes.is_asked |= "tool-use" in words
             return "tool-use" in words
         case "kind of last":
-            return (True if "last-chunk" in words else None) if "ending" in words else False
+            return "last-chunk" in words or (None if "ending" in words and not words & {"aside", "tool-end"} else False)
         case "kind of chunk" if "ending" in words:
             return False
     if reply.part.startswith("kind of") and "tool-use" in words:
@@ -182,7 +196,7 @@ def says(machine: Machine, reply: Reply, text: str) -> bool | None:
     return False if "mishap" in words or ("aside" in words and reply.part.startswith("kind of")) else None
 
 
-def chunks_of(reply: Reply) -> Iterator[Reply]:
+def chunks_of(machine: Machine, reply: Reply) -> Iterator[Reply]:
     """The items of a list in the reply, or of its stream. Where chunks have kinds, a second one ends the stream."""
     if reply.part == "call":
         yield reply
@@ -191,6 +205,9 @@ def chunks_of(reply: Reply) -> Iterator[Reply]:
         item = reply.members.setdefault("0", Reply(reply.trace, "item"))
         assert type(item) is Reply
         yield item
+        return
+    if machine.findings.has_stages:
+        yield from (Reply(reply.trace, stage) for stage in (*STAGES, "last"))
         return
     yield (first := Reply(reply.trace, "chunk"))
     if "kind is read" in first.members:
@@ -206,8 +223,13 @@ def unknown_member(machine: Machine, value: Unknown, key: Hashable) -> Value:
     if value.origin and ("tool-calls" in words or "tool-call" in words or "finish-reason" in words):
         machine.findings.model_calls.add(value.origin.label)
         raise Recognised
+    if key.isupper() and not value.trace and value.name[:1].isupper() and "enum" in machine.words(value.name):
+        return key  # as in `EventType.RUN_FINISHED`
     for source in reversed(value.holds):
-        if isinstance(source, Object | CallerValue) and (found := machine.member(source, key, True)) is not UNDEFINED:
+        if (
+            isinstance(source, Object | CallerValue | Alternatives)
+            and (found := machine.member(source, key, True)) is not UNDEFINED
+        ):
             if is_cap and is_absent(found):
                 break  # The code that made the value may have a default for it.
             return found

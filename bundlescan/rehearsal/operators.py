@@ -1,9 +1,9 @@
 """JavaScript's operators, on values that may be unknown."""
 
 import math
-import operator
 from collections.abc import Callable
 
+from bundlescan.evaluate.primitives import ARITHMETIC, ORDERS, TYPE_NAMES
 from bundlescan.ir.script import BinaryExpression, Code
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap
@@ -29,22 +29,16 @@ from bundlescan.rehearsal.values import (
     trace_of,
 )
 
-ORDERINGS: dict[str, Callable[[float, float], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+_TYPES = {**TYPE_NAMES, FunctionValue: "function", Native: "function"}
+_TYPES_BY_ROLE = {
+    "text": "string",
+    "function": "function",
+    "": "",
+    "needed": "",
+    "content": "",
+    "result": "",
+    "part of model": "",
 }
-_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": lambda one, other: one / other if other else one * math.inf,
-    "%": math.fmod,
-    "**": math.pow,
-}
-_TYPES = {bool: "boolean", float: "number", str: "string", FunctionValue: "function", Native: "function"}
-_TYPES_BY_ROLE = {"text": "string", "function": "function", "": "", "needed": "", "content": "", "result": ""}
 LONG_TEXT = 200
 """The messages of a rehearsal are shorter than this."""
 LARGE = 4000
@@ -107,9 +101,10 @@ def equal(machine: Machine, left: Value, right: Value, is_loose: bool = False) -
                 type(option) is CallerValue
                 and type(text) is str
                 and option.path[0]
-                and not machine.tally.progress.calls
+                and machine.tally.progress.calls < 2
             ):
                 machine.notes.offers.setdefault(option.path, text)
+                machine.notes.offered_at = machine.steps_left
         nothing, other = (right, left) if is_nullish(right) else (left, right)
         if nothing is None and not is_loose and (type(other) is CallerValue or not isinstance(other, Unknown)):
             return other is None
@@ -154,13 +149,13 @@ def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
 
 def compare(machine: Machine, code: BinaryExpression, scope: Scope, left: Value, right: Value) -> Value:
     sign = code.operator
-    if sign in ORDERINGS:
+    if sign in ORDERS:
         left, right = _started(machine, left), _started(machine, right)
-    is_ordering, machine.notes.units[code] = sign in ORDERINGS, scope.unit
+    is_ordering, machine.notes.units[code] = sign in ORDERS, scope.unit
     if float in (type(left), type(right)):
         machine.notes.compared_at = machine.steps_left
     if type(left) is float and type(right) is float:
-        holds = ORDERINGS[sign](left, right) if is_ordering else (left == right) == (sign[0] == "=")
+        holds: bool = ORDERS[sign](left, right) if is_ordering else (left == right) == (sign[0] == "=")
         machine.tally.compared(code, sign, left, right, holds)
         return holds
     if is_ordering:
@@ -206,7 +201,8 @@ def _names_a_cap(machine: Machine, code: BinaryExpression, scope: Scope) -> bool
 
 
 def _ordered(machine: Machine, code: BinaryExpression, scope: Scope, left: Value, right: Value) -> Value:
-    sign, holds = code.operator, ORDERINGS[code.operator]
+    sign = code.operator
+    holds: Callable[[float, float], bool] = ORDERS[sign]
 
     def operand(value: Value) -> float | Unknown:
         # What the caller's object counts is not known, where a cap that is left out is undefined.
@@ -240,7 +236,7 @@ def arithmetic(machine: Machine, site: Code, sign: str, left: Value, right: Valu
     if type(left) is not float or type(right) is not float:
         return each_way(machine, left, lambda a: each_way(machine, right, lambda b: _mixed(machine, sign, a, b)))
     if sign in ("+", "-"):
-        return machine.tally.summed(site, _ARITHMETIC[sign](left, right))
+        return machine.tally.summed(site, ARITHMETIC[sign](left, right))
     result = _mixed(machine, sign, left, right)
     if sign == "%" and type(result) is float:
         machine.tally.compared(site, "<", result, right, True)  # It is heading for the point where it wraps.
@@ -253,10 +249,7 @@ def _mixed(machine: Machine, sign: str, left: Value, right: Value) -> Value:
     for each in left, right:
         if isinstance(each, Cells) and not (type(each) is CallerValue and is_cap(machine, each)):
             return Unknown(trace_of(left, right, most=4), type="" if sign == "+" else "number")
-    try:
-        return _ARITHMETIC[sign](number_of(left), number_of(right))
-    except KeyError, ArithmeticError, ValueError:
-        return Unknown(type="number")
+    return float(ARITHMETIC[sign](number_of(left), number_of(right)))
 
 
 def joined(machine: Machine, parts: list[Value]) -> Value:

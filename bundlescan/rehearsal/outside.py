@@ -6,6 +6,7 @@ from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.engines import drive
 from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.model import Recognised, ask, fields_of, messages_in
+from bundlescan.rehearsal.promises import schedule
 from bundlescan.rehearsal.values import (
     Arguments,
     CallerValue,
@@ -20,6 +21,7 @@ from bundlescan.rehearsal.values import (
     Value,
     argument,
     is_nullish,
+    spans_rounds,
     trace_of,
 )
 
@@ -76,7 +78,7 @@ def call_outside(
         result.holds = arguments
     if "limits" in words:
         machine.tally.exits |= Trace.LIMIT
-    if "trims" in words:
+    if "trims" in words and spans_rounds(result.trace):
         result.trace |= Trace.TRIMMED
     return result
 
@@ -169,6 +171,9 @@ def made_outside(machine: Machine, class_: Value, arguments: Arguments, this: Ob
         sources = [each for each in arguments if type(each) in (Object, CallerValue)][:1]
         this.fields.setdefault(Mark.SOURCES, ListValue(tuple(sources)))
         return this
+    if len(arguments) == 1 and type(producer := arguments[0]) is FunctionValue:
+        # An observable runs its function once the caller subscribes.
+        schedule(machine, Native(lambda *_: machine.call(producer, UNDEFINED, [Unknown(truth=True)])))
     made = Unknown(trace_of(*arguments, most=40), True, "object", class_.name if isinstance(class_, Unknown) else "")
     made.holds = arguments
     return made

@@ -193,7 +193,7 @@ class Paths(Heap):
         joined = equals.pop()
         for path in reversed(equals):
             joined = self._join(path, joined, test or Unknown(path.trace))
-        self.tally.progress = max((best.progress, joined.progress), key=lambda progress: progress.length)
+        self.tally.progress = max((best.progress, joined.progress), key=lambda progress: progress.detail)
         return joined.outcome
 
     def _join(self, one: Path, other: Path, test: Value) -> Path:
@@ -215,5 +215,5 @@ class Paths(Heap):
                 value = self.choice(test, gap if value is MISSING else value, gap if here is MISSING else here)
             self.write(cells, key, value)
         outcome = self.choice(test, value_of(one.outcome), value_of(other.outcome))
-        progress = max((one.progress, other.progress), key=lambda progress: progress.length)
+        progress = max((one.progress, other.progress), key=lambda progress: progress.detail)
         return Path(self.last, progress, outcome, 0)

@@ -1,12 +1,15 @@
-"""The tests in the source that decide whether a rehearsed loop goes on."""
+"""What is kept of a rehearsed loop, with the tests in the source that decide whether it goes on."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bundlescan.ir.script import BinaryExpression, Fixed, ForEach, If, Repeat, Span
+from bundlescan.model.facts import Loop
 from bundlescan.modules.module import Unit
+from bundlescan.rehearsal.caps import Found
 from bundlescan.rehearsal.interpreter import Performance
 from bundlescan.rehearsal.values import CodePlace
-from bundlescan.rehearsal.verdicts import loop_of, repeated_rounds, stops_of
+from bundlescan.rehearsal.verdicts import History, loop_of, repeated_rounds, stops_of
 
 
 class Condition(NamedTuple):
@@ -15,7 +18,31 @@ class Condition(NamedTuple):
     goes_on_if: bool
 
 
-def conditions_of(run: Performance) -> tuple[list[Condition], CodePlace]:
+class Played(NamedTuple):
+    option: str | None
+    loop: Loop
+    tests: list[tuple[bytes, bool]]
+    """The source of each, and the result with which the loop goes on."""
+    place: CodePlace
+    via: tuple[str, ...]
+    history: History
+    is_given_up: bool
+    seems_endless: bool
+
+    def moved(self, move: Callable[[CodePlace], CodePlace]) -> Played:
+        history = History(self.history.value, self.history.place and move(self.history.place))
+        return self._replace(place=move(self.place), history=history)
+
+
+def played(found: Found) -> Played:
+    run = found.run
+    conditions, place = _conditions_of(run)
+    tests = [(each.unit.text[each.span.start : each.span.end], each.goes_on_if) for each in conditions]
+    via = run.progress.rounds[-1].via
+    return Played(found.option, found.loop, tests, place, via, found.history, run.is_given_up, found.seems_endless)
+
+
+def _conditions_of(run: Performance) -> tuple[list[Condition], CodePlace]:
     """The loop's own test, and the test of its cap where that stands elsewhere. With them, where the loop is."""
     found, loop = [], loop_of(run)
     if loop and isinstance(code := loop.code, Repeat | ForEach):

@@ -24,7 +24,7 @@ from bundlescan.rehearsal.members import keys_of
 from bundlescan.rehearsal.operators import equal
 from bundlescan.rehearsal.paths import DEAD_END, Jump, JumpTarget, Outcome, attempt
 from bundlescan.rehearsal.tally import GivenUp
-from bundlescan.rehearsal.values import CallerValue, CodeSite, List, Unknown, Value
+from bundlescan.rehearsal.values import CallerValue, CodeSite, List, Trace, Unknown, Value, trace_of
 from bundlescan.rehearsal.variables import assign, bind, declare, hoist
 
 HANDLERS = Handlers()
@@ -75,8 +75,16 @@ def _if(machine: Machine, code: If, scope: Scope) -> Outcome:
     known = len(machine.notes.options)
     test = _decide(machine, code, code.test, scope)
     truth = machine.paths.truth(test)
-    if truth and code.only_throws and _is_passed(machine, code, scope, known):
+    if truth is None and code.only_throws and not trace_of(test, most=0) & Trace.MAY_LIMIT:
+        machine.paths.assume(test, truth := False)  # An exception is taken not to happen.
+    elif (
+        truth
+        and (code.only_throws or code in machine.findings.passed_checks)
+        and _is_passed(machine, code, scope, known)
+    ):
         truth = False
+    elif truth and code.returned and not machine.tally.progress.calls and _gives_an_error(machine, code, scope):
+        machine.notes.refusal = code
     elif truth and code.only_throws and not _names_a_cap(machine, code, scope):
         machine.notes.last_check = code, machine.tally.progress.calls
     elif truth and code.only_throws:
@@ -99,6 +107,12 @@ def _names_a_cap(machine: Machine, code: If, scope: Scope) -> bool:
     return machine.vocabulary.names_a_cap(scope.unit.text[code.span.start : code.span.end])
 
 
+def _gives_an_error(machine: Machine, code: If, scope: Scope) -> bool:
+    source = scope.unit.text[code.returned.start : code.returned.end] if code.returned else b""
+    is_outermost = not scope.frame.is_helper and not machine.paths.open_forks[1:]
+    return is_outermost and machine.vocabulary.names_a_mishap(source) and not _names_a_cap(machine, code, scope)
+
+
 def _is_passed(machine: Machine, code: If, scope: Scope, known: int) -> bool:
     """Whether it checks the arguments. A real caller gives what it asks for, and the rehearsal cannot know what."""
     passed = machine.findings.passed_checks
@@ -106,7 +120,9 @@ def _is_passed(machine: Machine, code: If, scope: Scope, known: int) -> bool:
         progress = machine.tally.progress
         # One that follows a comparison of numbers may be the cap, unless it asks whether a list is empty.
         event = progress.event if machine.notes.compared_at - machine.steps_left < 12 else None
-        may_count = event and (machine.loops or progress.calls or event.right not in (0, 1))
+        tests = [each.code for each in event.within] if event else []
+        is_its_own = code in tests or len(tests) == len(machine.tally.within)  # Else an earlier `if` made it.
+        may_count = event and is_its_own and (machine.loops or progress.calls or event.right not in (0, 1))
         if may_count or machine.notes.setting or progress.calls > 1 or _names_a_cap(machine, code, scope):
             return False
         passed.add(code)
@@ -133,6 +149,8 @@ def _labeled(machine: Machine, code: Labeled, scope: Scope) -> Outcome:
 
 @HANDLERS.of(Leave)
 def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
+    if code.kind == "throw" and not (notes := machine.notes).failed_at:
+        notes.lacks_a_choice |= notes.offered_at - machine.steps_left < 10
     value = machine.evaluate(code.value, scope)
     for label in reversed(scope.frame.labels):
         if label.kind == code.kind and (label.name == code.label if code.label else not label.needs_name):

@@ -6,15 +6,16 @@ towards another result, and the rounds until then are skipped, or none is, and t
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from bundlescan.ir.script import Code
-from bundlescan.rehearsal.values import CodePlace, CodeSite
+from bundlescan.rehearsal.values import CodePlace, CodeSite, Trace
 
 FEWEST_ROUNDS = 4
+ROUNDS_OF_A_SAMPLE = range(3, 7)
 MOST_ROUNDS = 80
 """Of those that are played one by one."""
 SHORTEST_SKIP = 4
@@ -25,6 +26,10 @@ SUM, ROUNDING = "sum", "rounding"
 
 class Endless(Exception):
     """The run would never end."""
+
+
+class Paused(Endless):
+    """The run is heading for a limit. Where it ends can be told from a run with a smaller one."""
 
 
 class GivenUp(Exception):
@@ -97,6 +102,11 @@ class Progress(NamedTuple):
     def rank(self) -> tuple[int, int]:
         return self.calls, self.tools
 
+    @property
+    def detail(self) -> tuple[bool, int]:
+        """Of two paths with the same calls, the one that shows more is kept."""
+        return bool(self.rounds and self.rounds[-1].request.trace & Trace.ROUNDS), self.length
+
     def events(self) -> dict[Code, list[TallyEvent]]:
         found: dict[Code, list[TallyEvent]] = defaultdict(list)
         event = self.event
@@ -113,8 +123,7 @@ class Tally:
         """The trace of the tests that may have ended the run sooner."""
         self.doubts: set[str] = set()
         self.within: tuple[CodeSite, ...] = ()
-        self.last: Progress | None = None
-        """Where a run stood that would never end."""
+        self.may_pause: Callable[[], bool] = bool
 
     def compared(self, site: Code, operator: str, left: float, right: float, holds: bool) -> None:
         now = self.progress
@@ -146,6 +155,11 @@ class Tally:
             raise GivenUp("a count did not move evenly")
         if len(rounds) > MOST_ROUNDS:
             raise GivenUp("its rounds do not repeat")
+        if len(rounds) in ROUNDS_OF_A_SAMPLE and not skip and self.may_pause():
+            left = min(rounds_left(rounds).values(), default=math.inf)
+            if 1 < left < FARTHEST:
+                self.progress = self.progress._replace(calls=len(rounds) + int(left))
+                raise Paused
         if len(rounds) >= FEWEST_ROUNDS and not (skip and since_skip <= 2 * skip.period):
             self._look_ahead(rounds)
 
@@ -157,7 +171,6 @@ class Tally:
                 continue
             left = min((_periods_left(*pair) for each in pairs.values() for pair in each), default=math.inf)
             if left > FARTHEST:
-                self.last = self.progress
                 raise Endless
             if left >= SHORTEST_SKIP + 4 and not any(each.is_skip for each in before + after):
                 self._skip(pairs, period, int(left) - 4)
@@ -185,6 +198,12 @@ class Tally:
         if dropped.calls > calls_before or dropped.calls == kept.calls:
             return kept
         return kept._replace(bypassed=(*kept.bypassed, kept.rounds[shared:]))
+
+
+def rounds_left(rounds: tuple[Round, ...]) -> dict[Code, float]:
+    """For each comparison that the last two rounds both make, how many more it takes to come out differently."""
+    pairs = _paired(rounds[-2:-1], rounds[-1:]) or {}
+    return {site: min(_periods_left(*pair) for pair in each) for site, each in pairs.items()}
 
 
 def _paired(

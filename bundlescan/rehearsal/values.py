@@ -1,13 +1,11 @@
 """What a variable can hold in a rehearsal: JavaScript's own values, and stand-ins for what is not known."""
 
-import json
-import math
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
 from enum import Enum
 from itertools import count
 from typing import Final, NamedTuple
 
+from bundlescan.evaluate.primitives import as_number, as_text
 from bundlescan.ir.script import CallExpression, Code
 from bundlescan.ir.terms import UNDEFINED, Constant
 from bundlescan.modules.module import Unit
@@ -39,6 +37,7 @@ class Trace:
     """One that involves a cap."""
     TRIMMED: Final = 2048
     """What a dependency gave whose name says that it shortens a list."""
+    MAY_LIMIT: Final = CAP | LIMIT | STOP
     FIRST_ROUND: Final = 4096
     ROUNDS: Final = -FIRST_ROUND
     CONTENT: Final = ROUNDS | INPUT | WINDOW | HEAD | CUT | TRIMMED
@@ -229,20 +228,24 @@ def has_gap(item: Value) -> bool:
 
 
 def text_of(value: Value) -> str:
-    if type(value) is float:
-        return str(int(value)) if value.is_integer() else str(value)
-    return value if type(value) is str else "undefined" if is_absent(value) else json.dumps(value, default=repr)
+    return as_text(_constant(value))
 
 
 def number_of(value: Value) -> float:
-    if isinstance(value, float | bool | str) or value is None:
-        with suppress(ValueError):
-            return float(value or 0)
-    return math.nan
+    return as_number(_constant(value))
+
+
+def _constant(value: Value) -> Constant:
+    return UNDEFINED if isinstance(value, Mark | Cells | Alternatives | ListValue) else value
 
 
 def argument(arguments: Arguments, position: int) -> Value:
     return arguments[position] if position < len(arguments) else UNDEFINED
+
+
+def spans_rounds(trace: int) -> bool:
+    """Whether something was made from several replies, as a conversation is and the text of one message is not."""
+    return (trace & Trace.ROUNDS).bit_count() > 1
 
 
 def trace_of(*values: Value, most: int = 120) -> int:

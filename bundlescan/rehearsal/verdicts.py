@@ -1,5 +1,6 @@
 """What one run shows: how many calls it makes, what stops it, and what becomes of its messages."""
 
+import math
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,11 +8,11 @@ from typing import NamedTuple
 from bundlescan.ir.script import BinaryExpression, Code, Fixed, ForEach, MemberExpression, Repeat
 from bundlescan.model.facts import CallCount
 from bundlescan.rehearsal.interpreter import Performance
-from bundlescan.rehearsal.tally import ROUNDING, SUM, Round, TallyEvent
+from bundlescan.rehearsal.tally import FARTHEST, ROUNDING, SUM, Round, TallyEvent, rounds_left
 from bundlescan.rehearsal.values import CodePlace, CodeSite, Trace
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
-_MAY_LIMIT = Trace.OUTSIDE | Trace.CAP | Trace.LIMIT | Trace.STOP
+_MAY_LIMIT = Trace.OUTSIDE | Trace.MAY_LIMIT
 _SHORTENED = Trace.WINDOW | Trace.CUT | Trace.TRIMMED
 
 
@@ -21,13 +22,36 @@ class History(NamedTuple):
 
 
 def count_of(run: Performance) -> CallCount:
-    if run.doubts or run.exits & (_MAY_LIMIT if run.is_endless else Trace.STOP):
+    if run.doubts or run.is_paused or run.exits & (_MAY_LIMIT if run.is_endless else Trace.STOP):
         return "unknown"
     if run.is_endless:
         return "unlimited"
     repeated = repeated_rounds(run) or run.progress.rounds[:1]
     has_optional_call = any(calls and not set(calls) & set(repeated) for calls in run.progress.bypassed)
     return "unknown" if has_optional_call else run.progress.calls
+
+
+def forecast(sample: Performance, probe: Performance) -> int | None:
+    """The calls of a paused run, if it differs from a finished one only in how far away its limit is."""
+    rounds, index = sample.progress.rounds, len(sample.progress.rounds) - 1
+    if sample.doubts or sample.exits & Trace.STOP or len(probe.progress.rounds) < 3:
+        return None
+    moving = {site: left for site, left in rounds_left(rounds).items() if left < math.inf}
+
+    def delay(site: Code) -> float:
+        """How many rounds later than in the probe a comparison comes out differently."""
+        compared = rounds[-2], rounds[-1], rounds[2], probe.progress.rounds[2]
+        if any(site not in each.events for each in compared):
+            return 0.0
+        old, new, here, there = (each.events[site][-1].left - each.events[site][-1].right for each in compared)
+        return (there - here) / (new - old) if new != old else 0.0
+
+    delays = {site: delay(site) for site in moving}
+    if len(common := set(delays.values()) - {0}) != 1:
+        return None
+    calls = probe.progress.calls + common.pop()
+    is_clear = all(delays[site] or index + left > calls for site, left in moving.items())
+    return int(calls) if is_clear and calls.is_integer() and calls > index else None
 
 
 def repeated_rounds(run: Performance) -> list[Round]:
@@ -71,27 +95,34 @@ def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
     return any(vocabulary.names_retries(_source_of(run, stop.site)) for stop in stops_of(run))
 
 
-def tests_a_cap(vocabulary: Vocabulary, run: Performance) -> bool:
-    return any(vocabulary.names_a_cap(_source_of(run, site)) for site in run.notes.units)
+def hides_a_cap(vocabulary: Vocabulary, run: Performance, entered: Performance) -> bool:
+    """Whether a cap is tested inside a call that one run takes as a whole, and that another has `entered`."""
+    hidden = entered.notes.units.keys() - run.notes.units.keys()
+    return any(vocabulary.names_a_cap(_source_of(entered, site)) for site in hidden)
 
 
 def is_compared(run: Performance, cap: float) -> bool:
+    return any(cap in operands for operands in _last_comparisons(run))
+
+
+def is_reached(run: Performance, cap: float) -> bool:
+    """A count may get there in one step, if it moves by several."""
+    return any(min(operands) == cap for operands in _last_comparisons(run))
+
+
+def _last_comparisons(run: Performance) -> list[tuple[float, float]]:
     stretches = [*(each.events for each in run.progress.rounds[-3:]), run.progress.events()]
     events = (event for each in stretches for events in each.values() for event in events)
-    return any(event.operator != SUM and cap in (event.left, event.right) for event in events)
+    return [(event.left, event.right) for event in events if event.operator != SUM]
 
 
-def may_change_course(run: Performance) -> bool:
-    """Whether a comparison other than the cap's is moving, such as one of the number of messages with a limit."""
-    before, after = (each.events for each in repeated_rounds(run)[-2:])
-    pairs = (
-        (before[site][-1], after[site][-1])
-        for site in before.keys() & after.keys() - {each.site for each in stops_of(run)}
-    )
-    return any(
-        one.operator != SUM and (one.left == other.left) != (one.right == other.right) and min(one.left, one.right) > 1
-        for one, other in pairs
-    )
+def may_outgrow_a_limit(run: Performance) -> bool:
+    """Whether something other than the count of calls, such as the number of messages, is heading for a limit."""
+    rounds, stops = repeated_rounds(run)[-2:], {each.site for each in stops_of(run)}
+    heading = (site for site, left in rounds_left(tuple(rounds)).items() if left < FARTHEST and site not in stops)
+    cap = run.notes.setting and run.notes.setting.value
+    pairs = ((rounds[0].events[site][-1], rounds[1].events[site][-1]) for site in heading)
+    return any(not (old.left == new.left == cap or old.right == new.right == cap) for old, new in pairs)
 
 
 def _source_of(run: Performance, site: Code) -> bytes:
@@ -146,7 +177,8 @@ def history_of(run: Performance) -> History:
         # What was added could not be traced to the replies. A list that only ever grows has still lost nothing.
         grows = all(one.request.length < other.request.length for one, other in pairwise(repeated))
         return History("appended" if grows and not request.trace & _SHORTENED else "unknown", request.filled_at)
-    if is_windowed or (request.trace & Trace.CUT and not request.trace & first):
+    keeps_some = request.trace & (Trace.CUT | Trace.FIRST_ROUND << rounds.index(repeated[-3]))
+    if is_windowed or (keeps_some and not request.trace & first):
         return History("truncated", request.filled_at)
     if not request.trace & first:
         return History("unknown" if request.other_trace & first else "replaced", request.filled_at)

@@ -40,6 +40,8 @@ class Vocabulary:
         meanings = self.meanings(name)
         if holder in ("tool", "message", "result") and "tool-input" in meanings:
             return "content" if "reply-list" in meanings else "needed"
+        if holder in ("model", "part of model") and "model-part" in meanings:
+            return "part of model"
         role = next((role for meaning, role in _ROLES.items() if meaning in meanings), "")
         return (
             "" if self.is_cap(name) or (role == "function" and holder not in ("tool", "function", "needed")) else role
@@ -47,6 +49,9 @@ class Vocabulary:
 
     def names_retries(self, source: bytes) -> bool:
         return any(self._rules.topic_of(name.decode()) == RETRIES for name in _NAME.findall(source))
+
+    def names_a_mishap(self, source: bytes) -> bool:
+        return any("mishap" in self.meanings(name.decode()) for name in _NAME.findall(source))
 
     def _names_a_cap(self, source: bytes) -> bool:
         return any(

@@ -46,6 +46,7 @@ Meaning = Literal[
     "logs", "makes-event", "messages", "mishap", "plain-class", "repeats-until", "repeats-while", "reply-list",
     "reply-part", "reply-text", "session", "stores", "token-count", "tokens", "tool-body", "tool-call", "tool-calls",
     "tool-input", "tool-name", "tool-source", "tool-use", "transport", "trims", "wraps-in-list",
+    "bounces", "compacts", "enum", "first-chunk", "model-part", "request", "tool-delta", "tool-end", "tool-start",
 ]  # fmt: skip
 """What a name can tell a rehearsal. docs/loops.md explains each."""
 

@@ -4,7 +4,7 @@ role: model
 explanation: Calls that ask a model for an answer.
 names:
   - (^|\.)_?(doGenerate|doStream|infer|getResponse|getStreamedResponse|generateContent(Stream)?(Internal|Async)?|generateText|streamText)$
-  - (^|\.)_?(createChatCompletion|chatCompletion|converse(Stream)?|stream(Fn|Function|Simple)|\w*[rR]esponsesSend)$
+  - (^|\.)_?((create|generate|get)(Chat)?Completion(Stream)?|chatCompletion|converse(Stream)?|stream(Fn|Function|Simple)|\w*[rR]esponsesSend)$
   - (^|\.)[_#]?(call|invoke|run|ask|query|stream)(Model|LLM|Llm|Assistant)(Response)?(Async|WithRetry)?$
   - ^(completions|messages|responses)\.(create|stream|parse|send)$
   - (^|\.)(chat|streamChat|chatStream)$

@@ -15,6 +15,7 @@ meanings:
   makes-event: ['(\w+ )*with']
   repeats-while: ['(\w+ )?do ?while']
   repeats-until: ['(\w+ )?do ?until']
+  bounces: ['(\w+ )?trampoline']
   emits: ['(\w+ )?(emit|send event)']
   defers: ['(\w+ )?(get|post|put|patch|delete|listen|subscribe|off|use|handle|register|remove (event )?listener|refine|transform|preprocess|lazy|add node|on \w+|tool|create \w+|define \w+)']
   hook:
@@ -28,6 +29,8 @@ meanings:
   wraps-in-list: ['(as|to|cast|ensure) array']
   copies: ['(\w+ )*(parse|merge|deepmerge|defaults|defu|assign|omit|pick|clone|copy)( \w+)?']
   trims: ['(\w+ )*(trim|truncate|prune|compact|summari[sz]e|window)( \w+)*']
+  compacts:
+    - (\w+ )*(compress|compact|summari[sz]e)( \w+)* (messages|history|conversation|context|chat|memory)( if needed)?
   limits: ['(\w+ )*(increment|enforce|check|exceeds|consume)( \w+)* ((call|turn|step) count|iterations?|limits?|budget)|(\w+ )?(spend|consume|charge|tick)']
 examples:
   match: [endpoint=completions.create, transport=client.send, session=previous_response_id, limits=context.incrementCallCount]

@@ -11,7 +11,7 @@ meanings:
   tool-use:
     - (response |chunk )?(tool|function) (calls?|use|uses|request|call request)( block| part| content| item)?
     - function|tool|requires action
-  tool-name: ['(tool |function )?name|tool']
+  tool-name: ['((tool|function) (call )?)?name|tool']
   call-id: ['((tool )?(call|use) )?id']
   tool-input: ['id|(tool )?(call|use) id|arguments|args|input|parameters|input schema|function|role|content|parts|description|success|ok']
   kind: ['type|kind|event|event type']
@@ -23,10 +23,16 @@ meanings:
   ending:
     - (\w+ )*(finish|finished|done|stop|end|complete|completed|final)( \w+)?
     - message delta
-  last-chunk: ['finish|done']
+  first-chunk: ['(run|message|stream|response) (start|started|created)']
+  tool-start: ['(tool|function)( (call|use|input))?( streaming)? (start|started|begin)']
+  tool-delta: ['(tool|function) (call|use|input)( (args|arguments))? (args|delta|chunk)']
+  tool-end: ['(tool|function) (call|use|input) (end|stop|done|complete|completed)']
+  last-chunk: ['finish|done|run finished']
+  enum: ['(\w+ )+(types?|kind|status|enum|reason)']
   aside: ['(\w+ )*(text|reasoning|thinking|thought|raw|source|file|image|audio|citations?|signature|ping|metadata|approval|usage)( \w+)*']
   mishap:
     - (is |has )?(error|errors|aborted|abort|cancell?ed|refusal|invalid|partial|interrupted|blocked|failed|dynamic)
+    - (run|stream|response) (error|failed|aborted|cancell?ed)
     - error (code|message)|prompt feedback|provider executed|incomplete details|invalid tool calls
 examples:
   match: [tool-calls=tool_calls, tool-calls=getFunctionCalls, tool-use=tool_use, finish-reason=stop_reason, mishap=refusal]

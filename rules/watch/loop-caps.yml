@@ -11,7 +11,7 @@ names:
   - '\b(steps?|turns?|iterations?|rounds?|loops?|recursion|(tool|llm|model) calls?) (limit|cap|budget)$'
   - '\b(stop when|stop conditions?|continue until|loop strategy|limits turns)$'
 unless:
-  - '\b(retry|retries|reconnect\w*|poll\w*|pbkdf|hash|salt|redirect)\b'
+  - '\b(retry|retries|reconnect\w*|poll\w*|pbkdf|hash|salt|redirect|parallel|concurrent)\b'
 examples:
   match: [maxSteps, max_iterations, DEFAULT_MAX_TURNS, maxIter, stopWhen, recursionLimit, maxChatCompletions,
     maxToolRoundtrips, maxAutomaticRoundtrips, maxToolRoundTrips, maxRounds, maxToolCalls, maxLlmCalls, stepLimit,

@@ -3,6 +3,7 @@
 import pytest
 
 from bundlescan.analyses import Analyzer
+from bundlescan.analyses.loops import rehearsals as rehearsing
 from tests.analyses.analysis import calls, findings, release, rules, values
 
 ASK = "const reply = await model.doGenerate({ messages });"
@@ -92,6 +93,62 @@ COUNTS = {
         ),
         3,
     ),
+    "a count that reaches a small cap in one step": (
+        run(f"for (let n = 0; n < maxSteps; n += 3) {{ {PASS} }}", "maxSteps = 2"),
+        1,
+    ),
+    "a second limit that a large cap runs into": (
+        run(FOR.replace(ASK, f"if (n >= 12) break; {ASK}"), "maxSteps = 30"),
+        12,
+    ),
+    "an argument that is refused with a result": (
+        run(f"if (!region) return {{ status: 'error' }}; {FOR}", "region, maxSteps = 3"),
+        3,
+    ),
+    "an option that is needed only after the first reply": (
+        run(
+            FOR.replace(ACT, f"{ACT} if (then === 'ask again') continue; if (then === 'stop') return; throw then;"),
+            "then, maxSteps = 3",
+        ),
+        3,
+    ),
+    "a call that summarises the messages": (
+        run(
+            FOR.replace(ASK, f"if (messages.length > 8) await compactHistory(model, messages); {ASK}"),
+            "maxSteps = 20",
+            "async function compactHistory(model, messages) { messages.push(await model.doGenerate({ messages })) }",
+        ),
+        20,
+    ),
+    "a trampoline from a dependency": (
+        run(
+            f"""const step = async (n) => {{ {PASS} if (n < maxSteps) return () => step(n + 1) }};
+            return trampoline(() => step(1))""",
+            before="import { trampoline } from 'shared';",
+        ),
+        3,
+    ),
+    "an observable": (
+        run(f"return new Observable(async () => {{ {FOR} }})", before="import { Observable } from 'streams';"),
+        3,
+    ),
+    "a stream in the result": (run(f"async function* parts() {{ {FOR} }} return {{ parts: parts() }}"), 3),
+    "a tool call in several chunks, with kinds from a dependency": (
+        run(
+            """for (let n = 0; n < maxSteps; n++) {
+                let call, isWhole = false;
+                for await (const chunk of model.chatStream({ messages })) {
+                    if (chunk.type === EventType.RUN_ERROR) return;
+                    if (chunk.type === EventType.TOOL_CALL_START) call = { name: chunk.toolCallName };
+                    else if (chunk.type === EventType.TOOL_CALL_END) isWhole = call !== undefined;
+                }
+                if (!isWhole) return;
+                messages.push(await tools[call.name].execute());
+            }""",
+            before="import { EventType } from 'protocol';",
+        ),
+        3,
+    ),
     "a call that an unknown value adds": (
         run(
             FOR.replace(ASK, f"if (needsPlan()) await model.doGenerate({{ prompt: [] }}); {ASK}").replace(
@@ -133,6 +190,21 @@ def test_an_option_gets_the_class_of_its_name():
     assert default_of(code) == {"run.maxSteps": 40, "Agent.work": UNKNOWN}
 
 
+def test_options_for_a_parent_class_hide_no_method():
+    code = f"""import {{ Base }} from "agents";
+    export class Agent extends Base {{
+        constructor(config) {{ super({{ ...config }}) }}
+        async run({{ model, tools, messages, maxSteps = 4 }}) {{ await model.doGenerate({{ messages }}); {FOR} }}
+    }}"""
+    assert default_of(code) == {"Agent.run.maxSteps": 5}
+
+
+def test_a_loop_that_was_only_read_is_never_called_unlimited():
+    before = "function next(state) { if (++state.n > 3) throw new Error() }"
+    body = f"const state = start(); if (state.isReady === 7 && 1 > 2) while (true) {{ next(state); {PASS} }}"
+    assert ANY not in default_of(run(body, "start", before)).values()
+
+
 OTHER_LOOPS = {
     "a queue of tool calls": "while (queue.length) { const call = queue.shift(); await tools[call.name].run() }",
     "a prompt optimiser": """let best = "";
@@ -149,6 +221,7 @@ HISTORY = {
     "messages = [...messages, reply.message].slice(-20)": "truncated",
     "messages.push(reply.message); if (messages.length > 30) messages.splice(1, 2)": "truncated",
     "messages = [...messages.slice(0, -2), ...messages.slice(-2), reply.message]": "appended",
+    "messages.push(reply.message); if (messages.length > 9) messages = [messages[0], ...rest(messages)]": "truncated",
     "messages = reply.items": "replaced",
     "messages = [reply.message]; previous_response_id = reply.id": "unknown",
 }
@@ -162,7 +235,8 @@ def test_history_is_that_of_the_list_that_is_sent(update, expected):
             pending = reply.toolCalls;
             await tools[pending[0].name].execute();
             {update} }}"""
-    assert values(run(body), "history") == {"run": expected}
+    before = "const rest = (list) => list.filter((_, index) => index > 1);"
+    assert values(run(body, before=before), "history") == {"run": expected}
 
 
 def test_a_loop_that_is_not_found_is_reported_with_its_cap():
@@ -184,3 +258,33 @@ def test_a_change_in_code_that_only_the_rehearsal_ran_is_seen():
     analyzer = Analyzer(rules())
     releases = [analyzer.analyze(release(code(step), f"1.0.{step}")) for step in (1, 2)]
     assert [each.loop.max_calls.default for facts in releases for each in facts.findings if each.loop] == [8, 4]
+
+
+def agent_class(other, step="n++"):
+    return f"""export class Agent {{
+        {other}
+        async run({{ model, tools, messages, maxSteps = 8 }}) {{
+            let n = 0;
+            const steps = {{ next: async () => {{ {PASS} }} }};
+            for (const key of ["next"])
+                for (; n < maxSteps; {step}) await steps[key]();
+        }}
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("later", "rehearsals"),
+    [
+        (agent_class("describe() {\n return 'a longer text' \n}\n added() {}"), 1),
+        (agent_class("describe() { return 'text' }", "n += 2"), 2),
+    ],
+    ids=["a method that never ran", "a method that ran"],
+)
+def test_a_rehearsal_is_repeated_only_when_code_that_ran_changes(later, rehearsals, monkeypatch):
+    played, loops_in = [], rehearsing.loops_in
+    fresh = Analyzer(rules()).analyze(release(later, "1.0.1"))
+    monkeypatch.setattr(rehearsing, "loops_in", lambda *given: played.append(loops_in(*given)) or played[-1])
+    analyzer = Analyzer(rules())
+    analyzer.analyze(release(agent_class("describe() { return 'text' }")))
+    assert analyzer.analyze(release(later, "1.0.1")).findings == fresh.findings
+    assert sum(map(bool, played)) == rehearsals

@@ -3,7 +3,7 @@
 from msgspec.structs import astuple, replace
 
 from bundlescan.analyses.conclusions.conclusion import Conclusion, via
-from bundlescan.analyses.flow.graph import Node, Route
+from bundlescan.analyses.flow.graph import Edge, Node, Route
 from bundlescan.analyses.flow.guards import needed
 from bundlescan.analyses.loops.counting import behaviour
 from bundlescan.analyses.loops.cycle import Cycle
@@ -17,10 +17,9 @@ from bundlescan.analyses.rendering import Rendered
 from bundlescan.analyses.writing import option_name
 from bundlescan.ir.functions import Guard, guards
 from bundlescan.ir.terms import CAUGHT
-from bundlescan.model.facts import Kind, Loop, MaxCalls
+from bundlescan.model.facts import UNKNOWN_LOOP, Kind, Loop, MaxCalls
 from bundlescan.modules.module import Unit
-from bundlescan.rehearsal.predicates import conditions_of
-from bundlescan.rehearsal.trials import Found
+from bundlescan.rehearsal.predicates import Played
 
 LONGEST_FIXED_DELEGATION = 3
 
@@ -73,7 +72,19 @@ def _appended(read: list[Conclusion]) -> Conclusion | None:
 
 def _is_simple(node: Node) -> bool:
     """A function with a loop for each mode has counts only where they agree, so one of them can vouch for all."""
-    return any(_has_one_call(cycle, route) and cycle.counts_evenly for cycle, route in cycles_of(node).items())
+    return any(
+        _has_one_call(cycle, route) and cycle.counts_evenly and not any(map(_has_a_rival, route))
+        for cycle, route in cycles_of(node).items()
+    )
+
+
+def _has_a_rival(edge: Edge) -> bool:
+    """Whether the caller also runs tools in a loop of its own, which was not read and may be the usual one."""
+    caller = edge.caller
+    tools = [act.end for act in caller.acts if act.role == "tool"]
+    tools += [each.offset for each in caller.edges if each.kind == "call" and "tool" in each.callee.roles]
+    loops = (loop for loop in caller.frame.function.loops if loop.test and not loop.start <= edge.offset <= loop.end)
+    return not caller.kind and any(loop.start <= offset <= loop.end for loop in loops for offset in tools)
 
 
 def _has_one_call(cycle: Cycle, route: Route) -> bool:
@@ -94,11 +105,18 @@ def _is_adapter(event: Event, cycle: Cycle) -> bool:
 
 
 def _model_calls(cycle: Cycle, node: Node, loop: range) -> list[Guard | None]:
-    """What holds at each that a function makes around a loop, and at each that another makes for it after the loop."""
+    """What holds at each that a function makes around a loop, and at each that another makes for it there."""
     passed = {edge.callee for event in cycle.model_calls for edge in event.path[-1:] if edge.kind == "call"}
     later = (edge for edge in node.edges if edge.kind == "call" and edge.offset >= loop.stop)
     indirect = [edge.guard for edge in later if not cycles_of(edge.callee) and _may_ask(edge.callee, passed, 2)]
+    earlier = (edge for edge in node.edges if edge.kind == "call" and edge.offset < loop.start)
+    indirect += [edge.guard for edge in earlier if _acts_as(edge.callee, cycle.model_calls[0].kind, 2)]
     return indirect + [act.guard for act in node.acts if act.role == "model" and act.end not in loop]
+
+
+def _acts_as(node: Node, role: str, depth: int) -> bool:
+    callees = (edge.callee for edge in node.edges if edge.kind == "call" and depth)
+    return any(act.role == role for act in node.acts) or any(_acts_as(each, role, depth - 1) for each in callees)
 
 
 def _may_ask(node: Node, passed: set[Node], depth: int) -> bool:
@@ -107,10 +125,10 @@ def _may_ask(node: Node, passed: set[Node], depth: int) -> bool:
     return "model" in node.roles or node in passed or any(_may_ask(each, passed, depth - 1) for each in callees)
 
 
-def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -> list[Conclusion]:
+def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Played]) -> list[Conclusion]:
     """A rehearsal has the last word on counts and history. Reading gives the predicate, and is the fallback."""
     loops = {each.option: each for each in read if each.loop}
-    followed = [each for each in rehearsed if not each.run.is_given_up]
+    followed = [each for each in rehearsed if not each.is_given_up]
     if loops and (not followed or all(cycle.is_compiled for cycle in cycles_of(node))):
         return _as_read(node, read)
     if is_plain(node, read) and all(_stops_short(each, loops.get(each.option)) for each in followed):
@@ -128,7 +146,7 @@ def with_rehearsal(node: Node, read: list[Conclusion], rehearsed: list[Found]) -
     return [*conclusions, Conclusion("history", None, rendered, *place, needs=first.needs, via=first.via)]
 
 
-def _stops_short(found: Found, read: Conclusion | None) -> bool:
+def _stops_short(found: Played, read: Conclusion | None) -> bool:
     """A rehearsal that agrees with the reading for a cap of 1, and did not get as far as the default."""
     is_agreed = read is not None and read.loop is not None and read.loop.calls_at_one == found.loop.calls_at_one
     return is_agreed and found.loop.calls_at_one != "unknown" and found.loop.max_calls.default == "unknown"
@@ -138,7 +156,14 @@ def _as_read(node: Node, read: list[Conclusion]) -> list[Conclusion]:
     if not any(each.kind == "history" for each in read):
         unknown = Rendered("unknown", computed=True)
         read = [*read, replace(read[0], kind="history", option=None, rendered=unknown, rule="", loop=None)]
+    if not all(cycle.is_compiled for cycle in cycles_of(node)):
+        # Reading knows a cap by its name, so it cannot tell that a loop has none.
+        read = [replace(each, loop=UNKNOWN_LOOP) if _is_endless(each) else each for each in read]
     return read if _is_simple(node) else [replace(each, loop=each.loop and _uncounted(each.loop)) for each in read]
+
+
+def _is_endless(read: Conclusion) -> bool:
+    return read.loop is not None and read.option is None and read.loop.max_calls.default == "unlimited"
 
 
 def _uncounted(loop: Loop) -> Loop:
@@ -146,15 +171,12 @@ def _uncounted(loop: Loop) -> Loop:
     return Loop(MaxCalls(*(each if each == "unlimited" else "unknown" for each in astuple(loop.max_calls))))
 
 
-def _rehearsed(found: Found, read: dict[str | None, Conclusion]) -> Conclusion:
+def _rehearsed(found: Played, read: dict[str | None, Conclusion]) -> Conclusion:
     if same := read.get(found.option) or (None if found.option else next(iter(read.values()), None)):
         is_agreed = found.seems_endless and found.loop.max_calls.default == "unknown" and same.loop
         return replace(same, loop=_uncounted(same.loop) if is_agreed and same.loop else found.loop)
-    conditions, place = conditions_of(found.run)
-    text = predicate_text([(each.unit.text[each.span.start : each.span.end], each.goes_on_if) for each in conditions])
-    return Conclusion(
-        "loop", found.option, Rendered(text), *place, via=found.run.progress.rounds[-1].via, loop=found.loop
-    )
+    rendered = Rendered(predicate_text(found.tests))
+    return Conclusion("loop", found.option, rendered, *found.place, via=found.via, loop=found.loop)
 
 
 def _together(rivals: list[Conclusion]) -> Conclusion:

@@ -1,7 +1,7 @@
 """Rehearses the entry points that may run an agent loop, and keeps each result until code that it ran changes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -20,13 +20,15 @@ from bundlescan.analyses.spots import Spot
 from bundlescan.analyses.writing import option_name
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.modules.module import Module
-from bundlescan.rehearsal.bindings import CodeUsed
+from bundlescan.rehearsal.caps import Hints
 from bundlescan.rehearsal.casting import Offered
+from bundlescan.rehearsal.footprints import CodeUsed
 from bundlescan.rehearsal.interpreter import Performer
-from bundlescan.rehearsal.trials import Found, Hints, loops_in
+from bundlescan.rehearsal.predicates import Played, played
+from bundlescan.rehearsal.trials import loops_in
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
-STEPS_PER_RELEASE, STEPS_BESIDE_A_LONG_LOOP = 400_000, 12_000
+STEPS_PER_RELEASE, STEPS_PER_ENTRY, STEPS_BESIDE_A_LONG_LOOP = 400_000, 150_000, 12_000
 WASTE, MOST_WASTE = 4, 100_000
 """What a step counts for that leads to no loop, and what all those of one entry point do."""
 QUICK = 5_000
@@ -37,7 +39,7 @@ LONG_LOOP = 8_000
 
 
 class Rehearsed(Struct):
-    found: list[Found]
+    found: list[Played]
     steps: int
     hints: Hints
     footprint: CodeUsed
@@ -49,6 +51,12 @@ class Read(Struct):
     conclusions: list[Conclusion]
     is_enough: bool
     hints: Hints
+
+    @property
+    def outline(self) -> Hashable:
+        """The same for two builds of one function, even if one is minified."""
+        loops = tuple((each.option, each.loop, each.rendered.meaning) for each in self.conclusions)
+        return loops, frozenset(self.hints.defaults.items())
 
 
 @remembered
@@ -70,11 +78,12 @@ def _is_optimiser(cycle: Cycle, vocabulary: Vocabulary) -> bool:
 
 
 class Rehearsals:
-    def __init__(self, vocabulary: Vocabulary, summaries: Summaries) -> None:
-        self._vocabulary, self._summaries = vocabulary, summaries
+    def __init__(self, vocabulary: Vocabulary, summaries: Summaries, cut: bool) -> None:
+        """With `cut`, what one build of a function gave holds for its other builds."""
+        self._vocabulary, self._summaries, self._cut = vocabulary, summaries, cut
         self.screen = Screen(vocabulary)
-        self._rehearsed: dict[tuple[str, str], Rehearsed] = {}
-        """By the entry file and the name."""
+        self._rehearsed: dict[tuple[str, str, int], Rehearsed] = {}
+        """By the entry file, the name and the steps that it was allowed."""
 
     def loops(self, names: dict[Spot, list[Name]], entries: Sequence[Module]) -> dict[Spot, list[Conclusion]]:
         """The likeliest entry points go first, until the steps for the release are used up."""
@@ -85,19 +94,26 @@ class Rehearsals:
         ]
         has_long_loop = any(read.is_enough for _, _, read, _ in candidates)
         steps_left = STEPS_BESIDE_A_LONG_LOOP if has_long_loop else STEPS_PER_RELEASE
+        most_steps = min(steps_left, STEPS_PER_ENTRY)
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
+        in_other_builds: dict[Hashable, list[Played]] = {}
         found, earlier, self._rehearsed = {}, self._rehearsed, {}
         for spot, node, read, name in sorted(candidates, key=lambda x: _rank(x[1], x[2], x[3], self._vocabulary)):
-            loops: list[Found] = []
-            for text in _ways_in(names[spot]) if not read.is_enough and steps_left > 0 else ():
+            likeness = name.text, frozenset(node.frame.function.keys), read.outline
+            loops = in_other_builds.get(likeness, [])
+            is_needed = not read.is_enough and steps_left > 0 and likeness not in in_other_builds
+            for text in _ways_in(names[spot]) if is_needed else ():
                 module = entries[name.build]
-                rehearsed = earlier.get(key := (module.path, text))
-                if not (rehearsed and rehearsed.hints == read.hints and rehearsed.footprint.is_unchanged(module)):
-                    rehearsed = self._rehearse(module, text, read.hints, classes(name.build))
-                self._rehearsed[key], loops = rehearsed, max(loops, rehearsed.found, key=_understood)
+                rehearsed = earlier.get(key := (module.path, text, most_steps))
+                if not (rehearsed and rehearsed.hints == read.hints and rehearsed.footprint.is_unchanged()):
+                    rehearsed = self._rehearse(module, text, read.hints, classes(name.build), most_steps)
+                self._rehearsed[key] = rehearsed
+                loops = max(loops, [each.moved(rehearsed.footprint.moved) for each in rehearsed.found], key=_understood)
                 steps_left -= rehearsed.steps if rehearsed.found else min(WASTE * rehearsed.steps, MOST_WASTE)
                 if _understood(loops) == WHOLLY or rehearsed.steps > QUICK:
                     break
+            if self._cut:
+                in_other_builds[likeness] = loops
             found[spot] = read.conclusions if read.is_enough else with_rehearsal(node, read.conclusions, loops)
         return found
 
@@ -105,9 +121,14 @@ class Rehearsals:
         if unread := unread_loop(self.screen, self._vocabulary):
             findings.add(*unread, public=False)
 
-    def _rehearse(self, module: Module, name: str, hints: Hints, classes: dict[str, Offered]) -> Rehearsed:
-        machine = Performer(self._vocabulary, self._summaries, module, name.split("."), classes)
-        return Rehearsed(loops_in(machine, hints), machine.steps_taken, hints, machine.bindings.footprint)
+    def _rehearse(self, module: Module, name: str, hints: Hints, classes: dict[str, Offered], steps: int) -> Rehearsed:
+        machine = Performer(self._vocabulary, self._summaries, module, name.split("."), classes, steps)
+        return Rehearsed(
+            [*map(played, loops_in(machine, hints))],
+            machine.steps_taken + machine.bindings.steps_taken,
+            hints,
+            machine.bindings.footprint,
+        )
 
 
 def _ways_in(names: list[Name]) -> list[str]:
@@ -117,7 +138,7 @@ def _ways_in(names: list[Name]) -> list[str]:
     return [name.text for name in (best, *sorted(made, key=lambda name: name.length)[:1])]
 
 
-def _understood(loops: list[Found]) -> int:
+def _understood(loops: list[Played]) -> int:
     return (
         0 if not loops else 1 + (loops[0].loop.max_calls.default != "unknown") + (loops[0].history.value != "unknown")
     )

@@ -91,9 +91,11 @@ class Screen:
             distances, loops = distances_of(node), node.frame.function.loops
             if loops and not any(loop.repeats for loop in loops):
                 return False  # It never goes round.
-            return min(distances.named_model, distances.asked) < FAR and (
-                self.names_a_cap(node) or distances.runs < FAR
-            )
+            if self.names_a_cap(node):
+                return min(distances.named_model, distances.asked) < FAR
+            # A web framework has streams and handlers too, but neither tool calls nor messages.
+            has_messages = any("history" in self._vocabulary.meanings(key) for key in node.frame.function.keys)
+            return distances.runs < FAR and (distances.asked < FAR or (has_messages and distances.named_model < FAR))
 
         return min(filter(is_likely, self._suspects), key=rank, default=None)
 

@@ -73,7 +73,8 @@ def _if(reader: Reader, node: Node) -> Code:
     test, then, otherwise = branches(node)
     last = (parts(then) or [then])[-1] if then.type == "statement_block" else then
     span, only_throws = reader.span(unwrapped(test)), last.type == "throw_statement"
-    return If(reader.read(test), reader.read(then), reader.read_if_any(otherwise), span, only_throws)
+    returned = reader.span(last) if last.type == "return_statement" else None
+    return If(reader.read(test), reader.read(then), reader.read_if_any(otherwise), span, only_throws, returned)
 
 
 @READERS.of("for_statement", "while_statement", "do_statement")

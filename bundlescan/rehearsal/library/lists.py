@@ -29,6 +29,7 @@ from bundlescan.rehearsal.values import (
     has_gap,
     is_absent,
     number_of,
+    spans_rounds,
     trace_of,
 )
 
@@ -77,6 +78,8 @@ def _dropping(values: Sequence[Value]) -> int:
 
 def _taker(index: int) -> Builtin:
     def take(machine: Machine, this: Value, arguments: Arguments) -> Value:
+        if type(this) is Unknown and Mark.ITEMS not in this.fields:
+            return Unknown(this.trace)  # The lines of a stream are still there once the unfinished one is taken.
         values = present(machine, items_of(machine, this))
         taken = item_at(machine, ListValue(tuple(values[index:][:1])), 0)
         _store(machine, this, values[:-1] if index else values[1:], trace=0 if index else _dropping(values[:1]))
@@ -102,7 +105,7 @@ def _slice(machine: Machine, this: Value, arguments: Arguments) -> Value:
     values = present(machine, items)
     start, end = _index(first, 0, len(values)), _index(last, len(values), len(values))
     if start is None or end is None or (arguments and any(map(has_gap, values))):
-        return Unknown(trace_of(items) | Trace.TRIMMED, True)
+        return Unknown(trace_of(items) | Trace.TRIMMED * spans_rounds(trace_of(items)), True)
     kept = values[start:end]
     trace = items.trace & ~Trace.ROUNDS | Trace.CUT * (len(kept) < len(values))
     if trace_of(items) & Trace.ROUNDS:

@@ -99,7 +99,8 @@ def _create(machine: Machine, this: Value, arguments: Arguments) -> Value:
 @BUILTINS.named("Reflect", "getPrototypeOf")
 def _prototype_of(machine: Machine, this: Value, arguments: Arguments) -> Value:
     value = argument(arguments, 0)
-    return (value.prototype if isinstance(value, Object) else None) or machine.native("Object.prototype")
+    root = machine.native("Object.prototype")
+    return None if value is root else (value.prototype if isinstance(value, Object) else None) or root
 
 
 @BUILTINS.named("Object", "setPrototypeOf")

@@ -95,7 +95,9 @@ def _readable(machine: Machine, this: Value, arguments: Arguments) -> Value:
 def _as_stream(machine: Machine, value: Value) -> Stream:
     """Of a reply, or of something unknown."""
     if type(value) is not Stream:
-        chunks = chunks_of(value) if type(value) is Reply else iter([Unknown(getattr(value, "trace", 0), True)])
+        chunks = (
+            chunks_of(machine, value) if type(value) is Reply else iter([Unknown(getattr(value, "trace", 0), True)])
+        )
 
         def pull() -> Value:
             chunk = next(chunks, None)

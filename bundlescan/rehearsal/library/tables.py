@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.caller import item_of
+from bundlescan.rehearsal.caller import has_named_its_tools, item_of
 from bundlescan.rehearsal.iteration import entries_of
 from bundlescan.rehearsal.library.lists import mapped
 from bundlescan.rehearsal.machine import Builtin, Builtins, FunctionValue, Machine
@@ -81,6 +81,8 @@ def _table_has(machine: Machine, this: Value, arguments: Arguments) -> Value:
     key = argument(arguments, 0)
     if type(this) is Table and this.is_set and getattr(key, "part", "") == "name":
         return any(isinstance(each, CallerValue | AnyKey) for each in this.fields)
+    if type(this) is Table and not this.fields and has_named_its_tools(machine):
+        return False
     return each_way(machine, _entry(machine, this, key), lambda each: each is not MISSING)
 
 
