@@ -5,9 +5,14 @@ from typing import Literal
 
 from bundlescan.model.facts import Location, Record
 
-type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "bundle", "other"]
+type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "logic", "bundle", "other"]
 type Motion = Literal["replaced", "added", "removed", "redirected"]
 """`redirected`: it names another of the package's functions."""
+type Shift = Literal[
+    "condition",  # Code that both releases have runs in other cases.
+    "result",  # Something that it did or gave is gone, or is another.
+    "step",  # It does something more, which no new option turns on.
+]
 type PrecedentKind = Literal[
     "other-value",  # It has another value written into the code.
     "told-apart",  # It has a branch that tells `undefined` from the default.
@@ -46,6 +51,12 @@ class Difference(Record, frozen=True):
     new_lines: tuple[Line, ...] = ()
     row: str = ""
     """In a table, the keys that lead to it."""
+    shift: Shift | None = None
+    """For the kind `other`: how old callers may notice the part of the change that no other difference tells."""
+    weight: int = 0
+    """From 1 up with a `shift`: the higher, the more likely that they do."""
+    names: tuple[str, ...] = ()
+    """The keys and calls of the shift, the most telling first."""
 
 
 class ChangedFunction(Record, frozen=True):

@@ -1,20 +1,23 @@
 """Turns the differences in code into the edits of a report: one for each function and verdict, most serious first."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from bundlescan.changes.changelog import is_next_patch, quote_about
-from bundlescan.changes.edits.explained import explains
-from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, Line, Steps
+from bundlescan.changes.edits.explained import explains, is_beside
+from bundlescan.model.code import MOST_LINES, ChangedFunction, CodeChanges, Difference, Line, Steps
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Edit, Passage
 from bundlescan.model.verdict import LEVELS, NextStep, Verdict, is_at_least
 from bundlescan.policy.absences import NEW_EXPORT
-from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_difference
+from bundlescan.policy.edit_ranking import Judgement, Ranking
+from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_difference, judge_logic
 from bundlescan.policy.next_steps import accept_command
 from bundlescan.rulebook import Rulebook
 
-_RANKS = ("request", "loop", "default-code", "check", "option", "constant", "bundle", "other")
+_MOST_LOGIC, _MOST_LOGIC_IN_A_PATCH = 10, 3
 
 
 def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:
@@ -26,27 +29,52 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
     undone = _undone(steps)
     edits = []
     for (old, new), changes in steps.items():
-        stamps: set[str] = set()
-        for function in changes.functions:
-            for verdict, differences in _verdicts(function, public[new], rules, undone):
-                if verdict.id != EDITED_VERSION_STAMP.id or verdict.reason not in stamps:
-                    stamps.add(verdict.reason)
-                    edits.append(
-                        (_rank(verdict, differences), _edit(old, new, function, differences, verdict, changelogs[new]))
-                    )
+        ranking = Ranking(changelogs[new], rules)
+        found = [each for function in changes.functions for each in _verdicts(function, public[new], rules, undone)]
+        logic = _logic(changes, public[new], ranking, _room_for_logic(old, new, changelogs[new], rules))
+        promoted = {id(each.differences[0]) for each in logic}
+        found = [each for each in found if id(each.differences[0]) not in promoted] + logic
+        for rank, each in ranking.ranked(_without_copies(found)):
+            edits.append(((LEVELS.index(each.verdict.level), rank), _edit(old, new, each, changelogs[new])))
     return [edit for _, edit in sorted(edits, key=lambda ranked: ranked[0])]
 
 
-def _rank(verdict: Verdict, differences: list[Difference]) -> tuple[int, ...]:
-    """In a major release with a hundred edits, the first ten should be the ones to read."""
-    is_certain = any(each.is_certain for each in differences)
-    is_a_loss = differences[0].kind == "option" and differences[0].motion == "removed"  # Types tell of these too.
-    return LEVELS.index(verdict.level), is_a_loss, _RANKS.index(differences[0].kind), not is_certain
+def _room_for_logic(old: str, new: str, entry: str | None, rules: Rulebook) -> int:
+    """A patch is there to mend logic, so such changes are only counted unless its changelog tells of more."""
+    if old.split(".")[:2] != new.split(".")[:2]:
+        return _MOST_LOGIC
+    return _MOST_LOGIC_IN_A_PATCH if entry and rules.means("announcement", entry) else 0
 
 
-def _verdicts(
-    function: ChangedFunction, drifts: list[Drift], rules: Rulebook, undone: set[int]
-) -> Iterator[tuple[Verdict, list[Difference]]]:
+def _logic(changes: CodeChanges, drifts: list[Drift], ranking: Ranking, room: int) -> list[Judgement]:
+    shown = [drift for drift in drifts if drift.level != "quiet"]
+    found = [
+        Judgement(function, judge_logic(rest), [rest])
+        for function in (changes.functions if room else ())
+        if (rest := function.differences[-1]).shift and not any(is_beside(drift, rest) for drift in shown)
+    ]
+    return sorted(_without_copies(found), key=ranking.score, reverse=True)[:room]
+
+
+def _without_copies(found: list[Judgement]) -> list[Judgement]:
+    """Another build of a function has the same edit, and all the copies of a version stamp make one."""
+    firsts: dict[Hashable, Judgement] = {}
+    for each in found:
+        verdict = each.verdict
+        if verdict.id == EDITED_VERSION_STAMP.id:
+            firsts.setdefault(verdict.reason, each)
+            continue
+        key = each.function.name, verdict.reason, verdict.level == "quiet" and id(each)
+        first = firsts.setdefault(key, each)
+        if first.file != each.file or (first is not each and first.texts == each.texts):
+            reaches = tuple(sorted({*first.function.reaches, *each.function.reaches}))
+            firsts[key] = first._replace(function=replace(first.function, reaches=reaches))
+        elif first is not each:
+            firsts[id(each)] = each
+    return [*firsts.values()]
+
+
+def _verdicts(function: ChangedFunction, drifts: list[Drift], rules: Rulebook, undone: set[int]) -> Iterator[Judgement]:
     groups: dict[str, list[tuple[Verdict, Difference]]] = defaultdict(list)
     for difference in function.differences:
         verdict = judge_difference(difference, rules)
@@ -59,7 +87,7 @@ def _verdicts(
     for group in groups.values():
         (verdict, _), more = group[0], len({verdict.reason for verdict, _ in group}) - 1
         reason = f"{verdict.reason}, and {more} more" if more else verdict.reason
-        yield Verdict(verdict.id, verdict.level, reason), [difference for _, difference in group]
+        yield Judgement(function, Verdict(verdict.id, verdict.level, reason), [difference for _, difference in group])
 
 
 def _outweighs(drift: Drift, verdict: Verdict, difference: Difference) -> bool:
@@ -83,16 +111,16 @@ def _undone(steps: Steps) -> set[int]:
     return undone
 
 
-def _edit(
-    old: str, new: str, function: ChangedFunction, differences: list[Difference], verdict: Verdict, entry: str | None
-) -> Edit:
+def _edit(old: str, new: str, judgement: Judgement, entry: str | None) -> Edit:
+    function, verdict, differences = judgement
     first, is_shown = differences[0], verdict.level != "quiet"
     is_about_an_option = first.kind == "option" or (first.kind == "default-code" and first.is_certain)
-    words = " ".join(filter(None, (value for each in differences for value in (each.old_value, each.new_value))))
+    values = (value for each in differences for value in (each.old_value, each.new_value, *each.names[:3]))
+    words = " ".join(filter(None, values))
     return Edit(
         old,
         new,
-        first.kind,
+        judgement.kind,
         function.name,
         _passage([line for each in differences for line in each.old_lines]),
         _passage([line for each in differences for line in each.new_lines]),

@@ -92,6 +92,13 @@ NEW_CHECK = VerdictRule(
     "An old function has one more way to fail, and no new option turns that on.",
     swap("export function sign(key) { «|if (key.bits < 2048) throw new Error('weak'); »return use(key) }"),
 )
+LOGIC_CHANGED = VerdictRule(
+    "logic-changed",
+    "review",
+    "{how}",
+    "An old function changed in a way that old callers may notice, in a minor or major release, or in a patch whose "
+    "changelog announces another behaviour. Only the ten that rank highest in a release get this verdict.",
+)
 BUNDLE_DIFFERS = VerdictRule(
     "bundle-differs",
     "review",
@@ -154,6 +161,16 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
             is_messages = rules.means("messages", name)
             return LOOP_CODE(how="handles its messages in another way" if is_messages else "stops on other conditions")
     return OTHER_CODE(how={"added": "is new", "removed": "is gone", "replaced": "changed"}[difference.motion])
+
+
+def judge_logic(difference: Difference) -> Verdict:
+    how = {
+        "condition": "old code runs in other cases",
+        "result": "it does or gives something else",
+        "step": "it does something more, with no new option to turn that on",
+    }[difference.shift or "result"]
+    names = ", ".join(f"`{name}`" for name in difference.names[:3])
+    return LOGIC_CHANGED(how=f"{how} ({names})" if names else how)
 
 
 def _judge_value(difference: Difference, rules: Rulebook) -> Verdict:

@@ -30,6 +30,7 @@ RULES = {
     "default-code-edit": ("A function that a package uses by default changed.", _READ),
     "loop-edit": ("Code that drives a model changed.", _READ),
     "check-edit": ("A package now raises an error where it did not, or the reverse.", _READ),
+    "logic-edit": ("An old function does something else, or does it in other cases.", _READ),
     "bundle-edit": ("A minified build changed in a way that the readable build does not account for.", _READ),
     "other-edit": ("A function that callers can reach changed.", _READ),
     "package-failure": ("A locked package fails by itself.", "Find out why before you install it."),

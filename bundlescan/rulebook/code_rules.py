@@ -51,7 +51,25 @@ class CallRule(Rule, tag="call", frozen=True, kw_only=True):
 
 
 EditWord = Literal[
-    "request", "takes-settings", "sent", "not-sent", "carrier", "exit", "messages", "options", "text", "prompt"
+    "request",
+    "takes-settings",
+    "sent",
+    "not-sent",
+    "carrier",
+    "matcher",
+    "announcement",
+    "format",
+    "compiled",
+    "store",
+    "passes-on",
+    "calls-back",
+    "changes-list",
+    "error",
+    "exit",
+    "messages",
+    "options",
+    "text",
+    "prompt",
 ]
 
 

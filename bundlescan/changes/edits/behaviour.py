@@ -11,6 +11,7 @@ from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import GROWN, atoms
+from bundlescan.changes.edits.values import is_wording
 from bundlescan.ir.functions import THROW, Function, guards
 from bundlescan.ir.terms import ChoiceTerm, Term, UnaryTerm
 from bundlescan.rulebook.book import LOOP_CAPS
@@ -30,20 +31,20 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
                 [new],
                 is_redirected=True,
             )
-    if delta.is_empty or (inquiry.is_rebuilt and not delta.differs_in_words):
+    if delta.is_empty or (inquiry.rebuild.covers(delta) and not delta.differs_in_words):
         return
-    for old, new in delta.replaced if not inquiry.is_rebuilt else ():
+    for old, new in delta.replaced if not inquiry.rebuild.covers(delta) else ():
         if new.kind == "arm" and not (old.is_literal and new.is_literal) and _is_a_fallback(inquiry, new):
             yield Clue("default-code", new.name, [old], [new])
     differing = [*delta.added, *(new for _, new in (*delta.moved, *delta.redirected))]
     for option, function in default_functions(inquiry.new, delta.new):
-        come = [each for each in differing if _is_in(delta, each, function) and not _is_wording(inquiry, each)]
+        come = [each for each in differing if _is_in(delta, each, function) and not is_wording(inquiry, each)]
         is_whole = function.end - function.offset > (delta.new.end - delta.new.start) * 0.8
-        gone = [each for each in delta.removed if not _is_wording(inquiry, each)] if come or is_whole else []
-        has_new_words = words_in(come) - words_in(delta.old_details) or (
-            is_whole and words_in(gone) - words_in(delta.new_details)
+        gone = [each for each in delta.removed if not is_wording(inquiry, each)] if come or is_whole else []
+        has_new_words = words_in(come, inquiry.rules) - words_in(delta.old_details, inquiry.rules) or (
+            is_whole and words_in(gone, inquiry.rules) - words_in(delta.new_details, inquiry.rules)
         )
-        if has_new_words if inquiry.is_rebuilt else gone or come:
+        if has_new_words if inquiry.rebuild.covers(delta) else gone or come:
             yield Clue("default-code", option, gone, come, is_certain=True)
             return
 
@@ -64,10 +65,6 @@ def _is_in(delta: Delta, detail: Detail, function: Function) -> bool:
     return function.offset <= detail.offset < function.end
 
 
-def _is_wording(inquiry: Inquiry, detail: Detail) -> bool:
-    return detail.value.startswith('"') and inquiry.rules.means("text", detail.name)
-
-
 def _is_swap(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
     pieces = inquiry.old.piece_named_by(old), inquiry.new.piece_named_by(new)
     is_known = inquiry.pairing.identity(inquiry.new, new) is not None or old.kind in ("entry", "write")
@@ -83,31 +80,31 @@ def are_different(inquiry: Inquiry, old: Piece, new: Piece) -> bool:
     )
     if is_namesake and not is_minified(old.path[-1]):
         return False
-    if inquiry.is_rebuilt:
+    if inquiry.rebuild.is_likely:
         is_named = not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))
         is_named = is_named and old.path[-1].strip("_") != new.path[-1].strip("_")
         are_both_kept = inquiry.pairing.partner_of(old) and inquiry.pairing.partner_of(new)
         return (
             is_named
             and bool(are_both_kept)
-            and words_in(inquiry.old.details(old)) != words_in(inquiry.new.details(new))
+            and words_in(inquiry.old.details(old), inquiry.rules) != words_in(inquiry.new.details(new), inquiry.rules)
         )
     has_another_name = old.path != new.path and not any(map(is_minified, (*old.path[-1:], *new.path[-1:])))
     return has_another_name or inquiry.pairing.fingerprint(old) != inquiry.pairing.fingerprint(new)
 
 
 def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
-    if inquiry.is_rebuilt and not delta.differs_in_words:
+    if inquiry.rebuild.covers(delta) and not delta.differs_in_words:
         return
     exits = [
-        [each for each in details if _decides_the_end(inquiry, each) and not inquiry.is_moved(each)]
+        [each for each in details if _decides_the_end(inquiry, delta, each) and not inquiry.has_left(delta, each)]
         for details in (delta.removed, delta.added)
     ]
     messages = [*_other_messages(inquiry, delta)]
-    if any(exits) and inquiry.is_only_rebuilt and all(inquiry.old.mentions(each.value.strip('"')) for each in exits[1]):
+    if any(exits) and inquiry.rebuild.is_all and all(inquiry.old.mentions(each.value.strip('"')) for each in exits[1]):
         exits = [[], []]  # A minifier drops the tests whose outcome it knows.
     stores = [[each for each in side if _changes_messages(inquiry, each)] for side in (delta.removed, delta.added)]
-    stores = stores if len(stores[0]) != len(stores[1]) and not inquiry.is_rebuilt else []
+    stores = stores if len(stores[0]) != len(stores[1]) and not inquiry.rebuild.covers(delta) else []
     if (any(exits) or messages or stores) and _drives_a_model(inquiry.new, delta.new.top):
         if any(exits):
             yield Clue("loop", (exits[1] or exits[0])[0].name, exits[0], exits[1])
@@ -119,7 +116,7 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
 
 def _changes_messages(inquiry: Inquiry, detail: Detail) -> bool:
     holder, _, method = detail.name.rpartition(".")
-    is_change = detail.kind == "call" and method in ("push", "unshift", "splice", "shift", "pop")
+    is_change = detail.kind == "call" and inquiry.rules.means("changes-list", method)
     return is_change and inquiry.rules.means("messages", holder) and not inquiry.is_moved(detail)
 
 
@@ -132,17 +129,17 @@ def _other_messages(inquiry: Inquiry, delta: Delta) -> Iterator[DetailPair]:
     for old in olds:
         for new in (each for each in news if each.key[:2] == old.key[:2]):
             is_same_place = (old, new) in delta.replaced or inquiry.old.neighbours(old) == inquiry.new.neighbours(new)
-            if is_same_place and (not inquiry.is_rebuilt or (GROWN in old.value) != (GROWN in new.value)):
+            if is_same_place and (not inquiry.rebuild.covers(delta) or (GROWN in old.value) != (GROWN in new.value)):
                 yield old, new
 
 
-def _decides_the_end(inquiry: Inquiry, detail: Detail) -> bool:
+def _decides_the_end(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
     if detail.kind not in ("test", "operand", "item", "call") or detail.place == "+":
         return False
     is_compared = detail.kind == "operand" or (detail.kind == "item" and detail.is_literal)
     if is_compared and (inquiry.rules.means("exit", detail.name) or inquiry.rules.topic_of(detail.name) == LOOP_CAPS):
         return True
-    if inquiry.is_rebuilt or detail.kind == "item":
+    if inquiry.rebuild.covers(delta) or detail.kind == "item":
         return False
     tests = (test for function in detail.piece.functions for test in _exit_tests(function))
     return any(atom is detail.holder for test in tests for atom in atoms(test))

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from bundlescan.changes.edits.code import has_another_style
-from bundlescan.changes.edits.deltas import Delta, words_in
+from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail, Key
 from bundlescan.changes.edits.pairing import Pairing
 from bundlescan.changes.edits.pieces import Piece
+from bundlescan.changes.edits.rebuilds import Rebuild
 from bundlescan.changes.edits.sides import Assumption, Side
 from bundlescan.changes.edits.sketches import atoms
 from bundlescan.changes.edits.wire import Wire
@@ -54,28 +54,9 @@ class Inquiry:
         self.old, self.new, self.rules = old, new, new.rules
         self.pairing = Pairing(old, new)
         self.deltas = [Delta(self.pairing, *pair) for pair in self.pairing.pairs]
+        self.rebuild = Rebuild(self.pairing, self.deltas)
         self._wires = {old: Wire(old), new: Wire(new)}
-
-    @cached_property
-    def is_rebuilt(self) -> bool:
-        """Whether another compiler or target made the new release. Then a difference in form alone says nothing."""
-        if len(self.deltas) < 4:
-            return False
-        respelled = [delta.is_respelled for delta in self.deltas if not delta.is_empty]
-        return sum(respelled) >= max(12, 0.5 * len(respelled)) or has_another_style(
-            self.old.code, self.new.code, self.pairing.changed_tops
-        )
-
-    @cached_property
-    def is_only_rebuilt(self) -> bool:
-        """Whether the new release also has next to all the keys and texts of the old. A minifier drops a few."""
-        if not self.is_rebuilt:
-            return False
-        pairing = self.pairing
-        old = [each.old_details for each in self.deltas] + [*map(self.old.details, pairing.removed)]
-        new = [each.new_details for each in self.deltas] + [*map(self.new.details, pairing.added)]
-        before, after = (set[str]().union(*map(words_in, side)) for side in (old, new))
-        return len(before - after) <= max(4, len(before) // 50)
+        self._for_old_callers: dict[tuple[Delta, bool], Delta] = {}
 
     def first_user(self, helper: Piece) -> Delta | None:
         """A new or removed helper with several callers is shown once."""
@@ -120,7 +101,16 @@ class Inquiry:
 
     def is_moved(self, detail: Detail) -> bool:
         """Whether another function gained what this one lost, or the reverse."""
-        return detail.key in self._differing_keys[self.side_of(detail) is self.old]
+        return bool(self.counterparts(detail))
+
+    def has_left(self, delta: Delta, detail: Detail) -> bool:
+        """Like `is_moved`, but a list that both releases have in this function really gained or lost its item."""
+        is_in_a_kept_list = detail.kind == "item" and not self.rebuild.covers(delta) and delta.stays(detail)
+        return self.is_moved(detail) and not is_in_a_kept_list
+
+    def counterparts(self, detail: Detail) -> list[Detail]:
+        """The same detail among what the other release gained or lost."""
+        return self._differing_by_key[self.new if self.old.owns(detail.piece) else self.old].get(detail.key, [])
 
     @cached_property
     def differing(self) -> list[Detail]:
@@ -130,13 +120,18 @@ class Inquiry:
         return details + [each for piece in unpaired for each in self.pairing.side_of(piece).details(piece)]
 
     @cached_property
-    def _differing_keys(self) -> list[set[Key]]:
-        return [{each.key for each in self.differing if side.owns(each.piece)} for side in (self.old, self.new)]
+    def _differing_by_key(self) -> dict[Side, dict[Key, list[Detail]]]:
+        found: dict[Side, dict[Key, list[Detail]]] = {self.old: {}, self.new: {}}
+        for detail in self.differing:
+            found[self.side_of(detail)].setdefault(detail.key, []).append(detail)
+        return found
 
     def for_old_callers(self, delta: Delta, only_options: bool = False) -> Delta:
         """The same change, with the keys that only the new release reads left out of what the caller gives."""
-        options = self._new_keys(delta, only_options)
-        return delta.assuming(None, options) if options else delta
+        if (delta, only_options) not in self._for_old_callers:
+            options = self._new_keys(delta, only_options)
+            self._for_old_callers[delta, only_options] = delta.assuming(None, options) if options else delta
+        return self._for_old_callers[delta, only_options]
 
     def _new_keys(self, delta: Delta, only_options: bool) -> Assumption:
         reads = [each for each in delta.added if each.kind == "read"]

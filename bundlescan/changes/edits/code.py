@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from io import BytesIO
@@ -22,7 +22,6 @@ from bundlescan.modules.updating import update
 _ONLY_WORDS = bytes(byte if re.match(rb"[\w$.]", bytes([byte])) else 32 for byte in range(256))
 """A table that leaves words and the dots between them."""
 _SPECIFIER = re.compile(rb"""\(\s*["'`]([.#@\w][^"'`\s]*)["'`]\s*[,)]""")
-_STYLE_MARKS = (b"\n", b"!0", b"?.", b"??", b"await ", b"void 0", b"require(")
 
 
 class TopLevel(Struct, eq=False, dict=True):
@@ -155,23 +154,3 @@ class ReleaseCode:
             whole.files[file.path] = File(module, file.summaries, None)
             whole.entries += [entry for entry in other.entries if entry.path == file.path]
         return whole
-
-
-def has_another_style(old: ReleaseCode, new: ReleaseCode, changed: Collection[TopLevel]) -> bool:
-    """Whether the files that changed were minified, bundled or compiled to another target, or no longer are."""
-    sides = [
-        [
-            file
-            for path, file in code.files.items()
-            if path not in other.files or other.files[path].source != file.source
-        ]
-        for code, other in ((old, new), (new, old))
-    ]
-    if 4 * sum(len(top.text) for top in changed) < sum(len(file.source) for files in sides for file in files):
-        return False
-    counts = [
-        [sum(len(file.statements) for file in files)]
-        + [sum(file.source.count(mark) for file in files) for mark in _STYLE_MARKS]
-        for files in sides
-    ]
-    return any(max(pair) >= 8 and max(pair) > 4 * min(pair) for pair in zip(*counts, strict=True))

@@ -12,6 +12,7 @@ from bundlescan.changes.edits.code import ReleaseCode
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.lines import Listing, has_the_same_tokens
+from bundlescan.changes.edits.logic import changed_logic
 from bundlescan.changes.edits.options import changed_options
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.precedents import one_sided_defaults
@@ -19,7 +20,7 @@ from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.skimming import changed_bundles
 from bundlescan.changes.edits.values import changed_values
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Motion
+from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Line, Motion
 from bundlescan.rulebook import Rulebook
 
 type Values = tuple[str | None, str | None]
@@ -36,7 +37,7 @@ def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeCha
     is_plain = all(each.kind == "other" for function in functions for each in function.differences)
     return CodeChanges(
         functions=functions,
-        is_only_rebuilt=is_plain and inquiry.is_only_rebuilt,
+        is_only_rebuilt=is_plain and inquiry.rebuild.is_all,
         defaults=tuple(one_sided_defaults(inquiry)),
         has_code=any(file.statements for code in (old, new) for file in code.files.values()),
     )
@@ -66,7 +67,7 @@ def _changed(inquiry: Inquiry) -> Iterator[ChangedFunction]:
 def _has_changed(inquiry: Inquiry, delta: Delta) -> bool:
     if delta.new.top.file.path.rpartition("/")[2] == "package.json":
         return False  # Code loads it for the package's name and version.
-    if inquiry.is_rebuilt:
+    if inquiry.rebuild.covers(delta):
         return bool(delta.replaced or delta.removed or delta.added or delta.redirected) and (
             delta.differs_in_words or bool(_clues(inquiry, delta))
         )
@@ -80,7 +81,7 @@ def _does_something(inquiry: Inquiry, piece: Piece) -> bool:
     telling = [each for each in details if each.is_literal or each.kind in ("read", "call")]
     if piece.top.statement.form == "declarator" and len(piece.functions) == 1 and "require" in piece.top.body.reads:
         return False
-    return not all(map(inquiry.is_moved, telling)) if inquiry.is_rebuilt else bool(telling)
+    return not all(map(inquiry.is_moved, telling)) if inquiry.rebuild.is_likely else bool(telling)
 
 
 def _name(side: Side, piece: Piece) -> str:
@@ -101,16 +102,22 @@ def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
     ]
     before = Listing(sides[0], sides[1], inquiry.old.code.version)
     after = Listing(sides[1], sides[0], inquiry.new.code.version)
-    for clue in _clues(inquiry, delta):
+    clues, shown = _clues(inquiry, delta), set[Line]()
+    for clue in clues:
         old, new = before.showing(clue.old), after.showing(clue.new)
         if clue.kind == "default-code" and clue.is_certain:
             old, new = before.all(clue.old), after.all(clue.new)
         elif (clue.kind != "request" and clue.kind != "constant") or (clue.old or clue.new)[0].kind == "item":
             old, new = old or before.naming(clue.name), new or after.naming(clue.name)
+        shown.update(() if clue.is_text else (*old, *new))
         yield Difference(
             clue.kind, clue.name, clue.motion, *_values(clue), clue.is_certain, clue.is_text, old, new, _row(clue)
         )
-    yield Difference("other", "", "replaced", old_lines=before.all(delta.removed), new_lines=after.all(delta.added))
+    logic = changed_logic(inquiry, delta, [each for clue in clues for each in (*clue.old, *clue.new)])
+    old, new = before.all(logic.old), after.all(logic.new)
+    rest = Difference("other", "", "replaced", old_lines=old, new_lines=new)
+    is_told = bool(shown) and {line.text for line in new or old} <= {line.text for line in shown}
+    yield rest if is_told else replace(rest, shift=logic.shift, weight=logic.weight, names=logic.names)
 
 
 def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
@@ -167,7 +174,7 @@ def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
         if was is None or pairing.identity_of(old, was) == pairing.identity_of(new, now):
             continue
         pieces = old.piece_of(was), new.piece_of(now)
-        is_wrapped = inquiry.is_rebuilt and pairing.identity_of(new, now) not in public
+        is_wrapped = inquiry.rebuild.is_likely and pairing.identity_of(new, now) not in public
         is_made = any(act.kind == "call" for each in (was, now) for act in each.top.body.functions[0].acts)
         if not (is_wrapped or is_made) and are_different(inquiry, *pieces):
             lines = (

@@ -9,12 +9,9 @@ from bundlescan.changes.edits.pairing import Pairing
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.sides import Assumption, Side
 from bundlescan.changes.edits.unchanged import match
+from bundlescan.rulebook import Rulebook
 
 type DetailPair = tuple[Detail, Detail]
-_FROM_A_COMPILER = frozenset(
-    """call apply length prototype concat slice next done value return default bind assign iterator asyncIterator
-    label sent trys push error then has get set true false null undefined""".split()  # noqa: SIM905
-)
 _FEW = 20
 _MOST_HELPERS = 30
 _MOST_RIVALS = 400
@@ -35,6 +32,9 @@ class Delta:
     ) -> None:
         """Unless it `is_whole`, it leaves out the part of a long function that is the same in both."""
         self.pairing, self.old, self.new = pairing, old, new
+        self._rules = pairing.new.rules
+        self.plain = self
+        """The one that it was made from, with no assumption."""
         self._is_whole = is_whole or pairing.changed_part(old) is None
         self.callers: dict[Piece, Detail] = {}
         """Where each helper is used."""
@@ -56,7 +56,9 @@ class Delta:
         return self if self._is_whole else Delta(self.pairing, self.old, self.new, is_whole=True)
 
     def assuming(self, before: Assumption | None, after: Assumption | None) -> Delta:
-        return Delta(self.pairing, self.old, self.new, before, after, is_whole=self._is_whole)
+        delta = Delta(self.pairing, self.old, self.new, before, after, is_whole=self._is_whole)
+        delta.plain = self.plain
+        return delta
 
     def _with_helpers(self, side: Side, piece: Piece, assumption: Assumption | None) -> list[Detail]:
         only = None if self._is_whole else self.pairing.changed_part(piece)
@@ -110,13 +112,13 @@ class Delta:
     @cached_property
     def differs_in_words(self) -> bool:
         """Whether it reads other keys or holds other texts, which a compiler seldom changes."""
-        return not self.is_empty and words_in(self.old_details) != words_in(self.new_details)
+        return not self.is_empty and words_in(self.old_details, self._rules) != words_in(self.new_details, self._rules)
 
     @property
     def is_respelled(self) -> bool:
         """Whether it has the same words, be it only without the helpers that a compiler brought."""
         own = [
-            words_in([each for each in side if each.piece not in self.callers])
+            words_in([each for each in side if each.piece not in self.callers], self._rules)
             for side in (self.old_details, self.new_details)
         ]
         return own[0] == own[1] or not self.differs_in_words
@@ -227,10 +229,16 @@ class Delta:
         return kept
 
 
-def words_in(details: list[Detail]) -> set[str]:
+def words_in(details: list[Detail], rules: Rulebook) -> set[str]:
     words = {each.name for each in details if each.kind == "read"}
     words |= {each.value for each in details if each.is_literal and len(each.value) > 2 and each.place != "+"}
-    return words - _FROM_A_COMPILER
+    words |= {f"{each.name} = {each.value}" for each in details if each.kind == "arm" and _is_a_default(each)}
+    return {word for word in words if not rules.means("compiled", word)}
+
+
+def _is_a_default(arm: Detail) -> bool:
+    """Of a key, as the name of a parameter may change."""
+    return arm.is_literal and arm.value not in ("null", "undefined") and arm.place == f"nullish .{arm.name}"
 
 
 def _place_of(detail: Detail) -> Hashable:

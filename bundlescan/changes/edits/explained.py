@@ -4,6 +4,8 @@ from bundlescan.model.code import ChangedFunction, Difference
 from bundlescan.model.facts import Finding
 from bundlescan.model.report import Drift
 
+_FEW_LINES = 12
+
 
 def explains(drift: Drift, function: ChangedFunction, difference: Difference) -> bool:
     finding = drift.finding
@@ -65,3 +67,8 @@ def _holds_a_line(drift: Drift, difference: Difference) -> bool:
 
 def _holds_every_line(drift: Drift, difference: Difference) -> bool:
     return len(difference.old_lines) <= 1 and len(difference.new_lines) <= 1 and _holds_a_line(drift, difference)
+
+
+def is_beside(drift: Drift, difference: Difference) -> bool:
+    """Whether a small change is likely to be no more than what it took to change that default."""
+    return len(difference.old_lines) + len(difference.new_lines) <= _FEW_LINES and _holds_a_line(drift, difference)

@@ -84,11 +84,13 @@ class Listing:
         return tuple(self._line(*place) for place in found[:3])
 
     def all(self, details: Sequence[Detail]) -> tuple[Line, ...]:
-        """In minified code, where a line is a whole function, the details point to the changes."""
+        """Where there are too many, or a line is a whole minified function, the details point to the changes."""
         changed = self._changed[:MOST_LINES]
         if details and any(len(text) > 2 * _WIDTH for _, _, text in changed):
             return self.showing(details[:MOST_LINES])
-        return tuple(self._line(piece, offset) for piece, offset, _ in changed)
+        telling = self.showing(details[: MOST_LINES // 2]) if len(self._changed) > MOST_LINES else ()
+        lines = (*telling, *(self._line(piece, offset) for piece, offset, _ in changed))
+        return tuple({_position(line)[:2]: line for line in lines}.values())[:MOST_LINES]
 
     def _offset_of(self, detail: Detail) -> int:
         """A detail knows where its call, test or assignment starts. A large object goes on for many lines."""

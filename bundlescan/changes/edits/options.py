@@ -16,7 +16,7 @@ _OFF = (UNDEFINED, None, False, "")
 def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for option in [*_suspects(inquiry, delta)][:_MOST_OPTIONS]:
         yield from _handling(inquiry, delta.whole, option)
-    if not inquiry.is_rebuilt:
+    if not inquiry.rebuild.covers(delta):
         yield from _overruled(inquiry, delta)
         yield from _reordered(delta)
         yield from _used_anew(inquiry, delta)
@@ -30,14 +30,14 @@ def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
         return
     before, after = _tests(delta.old_details, option), _tests(delta.new_details, option)
     if not (before and after) or (
-        inquiry.is_rebuilt and not any(how.startswith("==") for how in before.keys() ^ after.keys())
+        inquiry.rebuild.covers(delta) and not any(how.startswith("==") for how in before.keys() ^ after.keys())
     ):
         return
     old, new = old or [*before.values()], new or [*after.values()]
     if delta.is_small and _differs_when_left_out(inquiry, delta, option):
         others = [each for each in (*delta.removed, *delta.added) if not _uses(each, option)]
-        yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.is_rebuilt)
-    elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.is_rebuilt:
+        yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.rebuild.covers(delta))
+    elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.rebuild.covers(delta):
         yield Clue("option", option, old, new)
 
 
@@ -110,7 +110,7 @@ def _reads(details: list[Detail], option: str) -> list[Detail]:
 
 def _is_passed_on(inquiry: Inquiry, delta: Delta, option: str) -> bool:
     """The function no longer reads it. Another may."""
-    if inquiry.is_rebuilt or delta.is_rewritten:
+    if inquiry.rebuild.covers(delta) or delta.is_rewritten:
         return inquiry.new.mentions(option)
     reads = _reads(delta.removed, option)
     keys = {each for each in delta.new_details if each.kind == "entry" and each.name == option and each.is_literal}

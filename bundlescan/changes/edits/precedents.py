@@ -34,7 +34,7 @@ def one_sided_defaults(inquiry: Inquiry) -> Iterator[OneSidedDefault]:
             if closest_clue(finding) not in known and key not in seen:
                 seen.add(key)
                 precedent = search.precedent(finding)
-                if precedent.kind == "still-there" and finding.kind == "default" and inquiry.is_only_rebuilt:
+                if precedent.kind == "still-there" and finding.kind == "default" and inquiry.rebuild.is_all:
                     precedent = Precedent("same")  # Nor did the code on the way to it change.
                 yield OneSidedDefault(home is inquiry.new, *key, precedent)
 
@@ -81,18 +81,20 @@ class Search:
     @cached_property
     def _overwritten(self) -> set[str]:
         """The keys that one release sets in another way. That can take a default away and leave its code."""
-        kinds = ("write",) if self._inquiry.is_rebuilt else ("write", "entry")
+        kinds = ("write",) if self._inquiry.rebuild.is_likely else ("write", "entry")
         inquiry = self._inquiry
         return {each.name for each in inquiry.differing if each.kind in kinds and not inquiry.is_moved(each)}
 
     def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
         own = [each.whole for each in self._deltas_of.get(piece, [])]
         is_new = piece not in self._pairing.partners
-        if is_new and self._inquiry.is_rebuilt and self._was_moved(piece, option):
+        if is_new and self._inquiry.rebuild.is_likely and self._was_moved(piece, option):
             return Precedent("still-there")
         if is_new and (not own or piece.top in self._home.public_names):
             return Precedent("new-function")
-        has_changed = any(each.differs_in_words if self._inquiry.is_rebuilt else not each.is_empty for each in own)
+        has_changed = any(
+            each.differs_in_words if self._inquiry.rebuild.covers(each) else not each.is_empty for each in own
+        )
         if finding.kind != "default":
             return Precedent("unknown" if has_changed else "still-there")
         if not has_changed and option not in self._overwritten:
@@ -102,7 +104,7 @@ class Search:
             is_set = any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others)
             partner = self._pairing.partner_of(piece)
             is_set = is_set or bool(partner and self._pairing.side_of(partner).has_default_in(partner.top, option))
-            if not (is_set or self._inquiry.is_rebuilt):
+            if not (is_set or self._inquiry.rebuild.is_likely):
                 return Precedent()
             return Precedent("unknown" if option in self._overwritten else "still-there")
         if finding.value == f"this.{option}" and self._reads_only_the_field(own, option):

@@ -11,8 +11,8 @@ from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, held
 
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
 _LITERAL = re.compile(r'"[^"]*"|\b\d+|true|false')
+_CONSTANT = re.compile(f"{_LITERAL.pattern}|null|undefined")
 _SHORT_TEXT = 8
-_STORES = re.compile(r"\.(set|append|add|push|setHeader|setRequestHeader) ")
 
 
 def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
@@ -23,24 +23,24 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
         taken |= {old, new}
         if not delta.is_small and _is_only_regrouped(delta, old, new):
             continue
-        if old.place == "+" and (inquiry.is_rebuilt or _is_only_joined(delta)):
+        if old.place == "+" and (inquiry.rebuild.covers(delta) or _is_only_joined(delta)):
             continue
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
-        elif (
-            old.is_literal != new.is_literal and new.kind in ("entry", "write") and _is_sent_by_both(inquiry, old, new)
-        ):
+        elif _is_set_anew(old, new) and _is_sent_by_both(inquiry, delta, old, new):
             yield Clue("request", new.name, [old], [new])
         elif _trade_their_fallbacks(delta, old, new):
             yield Clue("constant", new.name, [old], [new])
     lost = {each.key[:2] for each in whole.removed}
     for detail in (*(each for each in delta.removed if each.key[:2] in lost), *delta.added):
         if detail not in taken and (clue := _on_one_side(inquiry, delta, detail)):
+            taken.add(detail)
             yield clue
-    if not inquiry.is_rebuilt:
+    if not inquiry.rebuild.covers(delta):
         yield from _under_another_condition(inquiry, delta)
         yield from _behind_a_new_option(inquiry, whole, delta)
         yield from _other_comparisons(whole, taken)
+        yield from _other_matches(inquiry, delta, taken)
 
 
 def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
@@ -53,8 +53,18 @@ def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
     )
 
 
-def _is_sent_by_both(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
-    return not inquiry.is_rebuilt and inquiry.is_sent(new, as_key=True) and inquiry.is_sent(old, as_key=True)
+def _is_set_anew(old: Detail, new: Detail) -> bool:
+    """A key became fixed or ceased to be, is left out in other cases, or has another literal among its values."""
+    if new.kind not in ("entry", "write"):
+        return False
+    if old.is_literal != new.is_literal:
+        return True
+    before, after = ({*each.value.split(" | ")} for each in (old, new))
+    return bool(before & after) and any(_CONSTANT.fullmatch(each) for each in before ^ after)
+
+
+def _is_sent_by_both(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> bool:
+    return not inquiry.rebuild.covers(delta) and inquiry.is_sent(new, as_key=True) and inquiry.is_sent(old, as_key=True)
 
 
 def _is_only_regrouped(delta: Delta, old: Detail, new: Detail) -> bool:
@@ -91,10 +101,17 @@ def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
 
 def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     is_member = detail.kind in ("entry", "item") and delta.stays(detail)
-    if not (is_member or _is_put_in(detail)) or inquiry.is_moved(detail) or inquiry.rules.means("text", detail.name):
+    if not (is_member or _is_put_in(inquiry, detail)) or inquiry.rules.means("text", detail.name):
         return None
+    if inquiry.has_left(delta, detail):
+        return _moved_to_another_case(inquiry, delta, detail)
     is_new, is_fixed = inquiry.side_of(detail) is inquiry.new, inquiry.is_fixed(detail)
-    if inquiry.is_rebuilt and _is_anywhere(inquiry.old if is_new else inquiry.new, detail):
+    is_a_setting = is_member and detail.kind == "entry" and detail.is_literal and not inquiry.rebuild.is_all
+    if (
+        inquiry.rebuild.covers(delta)
+        and not is_a_setting
+        and _is_anywhere(inquiry.old if is_new else inquiry.new, detail)
+    ):
         return None
     tests = inquiry.tests_of_one_side(delta, detail)
     is_new_feature = any(map(is_a_case, tests)) or (
@@ -104,7 +121,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
         return None
     old, new = ([], [detail]) if is_new else ([detail], [])
     is_certain = is_fixed and not tests and delta.is_small
-    is_listed = detail.kind == "argument" and detail.value.startswith('"') and len(detail.value) > _SHORT_TEXT
+    is_listed = detail.kind == "argument" and _is_a_long_text(detail)
     is_sent = inquiry.is_sent(detail, as_key=True)
     if not (is_sent or is_listed or (is_member and is_fixed and not tests)):
         return None
@@ -113,6 +130,40 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     if is_sent:
         return Clue("request", detail.name, old, new, is_certain)
     return Clue("constant", detail.name, old, new, is_certain and not _is_in_a_table(detail))
+
+
+def _moved_to_another_case(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
+    """Another function added this text to a list of the request, such as its betas, under another condition."""
+    if detail.kind != "argument" or not _is_a_long_text(detail) or inquiry.rebuild.covers(delta):
+        return None
+    others = inquiry.counterparts(detail) if inquiry.new.owns(detail.piece) else []
+    if not others or any(inquiry.old.condition(each) == inquiry.new.condition(detail) for each in others):
+        return None
+    return Clue("request" if inquiry.is_sent(detail) else "constant", detail.name, others[:1], [detail])
+
+
+def _is_a_long_text(detail: Detail) -> bool:
+    return detail.value.startswith('"') and len(detail.value) > _SHORT_TEXT
+
+
+def _other_matches(inquiry: Inquiry, delta: Delta, taken: set[Detail]) -> Iterator[Clue]:
+    """`model.startsWith("o3")` is new or gone, or a pattern that is tested gave way to another."""
+    if not delta.is_small:
+        return
+    gone, come = (
+        [each for each in side if each not in taken and _is_a_match(inquiry, each) and not inquiry.is_moved(each)]
+        for side in (delta.removed, delta.added)
+    )
+    if any(_is_a_match(inquiry, each) for each in delta.whole.old_details if gone or come):
+        yield from (Clue("constant", each.name, [each], []) for each in gone)
+        yield from (Clue("constant", each.name, [], [each]) for each in come)
+
+
+def _is_a_match(inquiry: Inquiry, detail: Detail) -> bool:
+    if detail.kind == "argument":
+        return detail.is_literal and len(detail.value) > 3 and inquiry.rules.means("matcher", detail.name)
+    is_in_a_constant = detail.kind in ("item", "variable") and len(detail.piece.top.body.functions) == 1
+    return is_in_a_constant and detail.is_literal and detail.value[0] in '"/' and not _PROSE.search(detail.value)
 
 
 def _is_anywhere(other: Side, detail: Detail) -> bool:
@@ -124,7 +175,7 @@ def _is_anywhere(other: Side, detail: Detail) -> bool:
 def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """A fixed header or key is sent in other cases than before."""
     for old, new in delta.moved:
-        if new.is_literal and _is_put_in(new) and inquiry.is_sent(new, as_key=True):
+        if new.is_literal and _is_put_in(inquiry, new) and inquiry.is_sent(new, as_key=True):
             tests = {*map(id, (*inquiry.tests_of_one_side(delta, old), *inquiry.tests_of_one_side(delta, new)))}
             if tests and not _PROSE.search(new.value):
                 sides = (
@@ -137,7 +188,7 @@ def _behind_a_new_option(inquiry: Inquiry, whole: Delta, for_old_callers: Delta)
     """A key that old callers sent is now sent only with an option that they do not set."""
     gone = {each.key for each in for_old_callers.removed} if for_old_callers is not whole else ()
     for old, new in whole.moved:
-        if old.key in gone and _is_put_in(new) and _is_sent_by_both(inquiry, old, new):
+        if old.key in gone and _is_put_in(inquiry, new) and _is_sent_by_both(inquiry, whole, old, new):
             yield Clue("request", new.name, [old], [new])
 
 
@@ -167,19 +218,14 @@ def _is_in_a_table(detail: Detail) -> bool:
     )
 
 
-def _is_put_in(detail: Detail) -> bool:
-    """`body.store = true`, `headers.set("accept", type)`, or `...(store && { store })`."""
-    if detail.kind == "entry":
-        return detail.is_spread
-    return detail.kind == "write" or (detail.kind == "argument" and _is_stored(detail))
-
-
-def _is_stored(argument: Detail) -> bool:
-    """The value in `headers.set("accept", value)`, or a text that is added to a list."""
-    callee, key, position = argument.place.split(" ", 1)[0], *argument.place.split(" ", 1)[-1].rpartition(" ")[::2]
-    is_keyed = bool(key) and position == "1"
-    is_listed = callee in (".add", ".push") and argument.is_literal
-    return bool(_STORES.match(argument.place)) and (is_keyed or is_listed)
+def _is_put_in(inquiry: Inquiry, detail: Detail) -> bool:
+    """`body.store = true`, `...(store && { store })`, `headers.set("accept", type)` or `betas.add("files")`."""
+    if detail.kind != "argument":
+        return detail.kind == "write" or (detail.kind == "entry" and detail.is_spread)
+    callee, _, rest = detail.place.partition(" ")
+    key, _, position = rest.rpartition(" ")
+    is_stored = (bool(key) and position == "1") or (detail.is_literal and callee in (".add", ".push"))
+    return is_stored and callee.startswith(".") and inquiry.rules.means("store", callee[1:])
 
 
 def _is_set_otherwise(others: list[Detail], detail: Detail) -> bool:
@@ -188,6 +234,10 @@ def _is_set_otherwise(others: list[Detail], detail: Detail) -> bool:
         return any(each.value == detail.value for each in others)
     name = detail.name.lower()
     return any(each.name.lower() == name and each.kind in ("entry", "write", "argument") for each in others)
+
+
+def is_wording(inquiry: Inquiry, detail: Detail) -> bool:
+    return detail.value.startswith('"') and inquiry.rules.means("text", detail.name)
 
 
 def is_a_case(test: Term) -> bool:

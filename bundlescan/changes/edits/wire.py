@@ -31,16 +31,12 @@ from bundlescan.ir.terms import (
     WithTerm,
     held,
 )
+from bundlescan.rulebook import Rulebook
 
 type Wrapping = tuple[str | float, ...]
 """Innermost first. A number is a position among arguments."""
 _RESULT, _ANY_KEY = "()", "*"
 _MOST_STEPS, _DEEPEST = 1500, 7
-_PASS_THROUGH = frozenset(
-    "map flatMap filter concat join slice flat sort toString trim replace then entries values bind".split()  # noqa: SIM905
-)
-_CALL_BACK = frozenset(("map", "flatMap", "then", "from", "reduce"))
-_STORE = frozenset(("set", "append", "add", "push", "unshift"))
 
 
 class Parcel(NamedTuple):
@@ -138,7 +134,7 @@ class Wire:
                 elif entry is term:
                     yield onward
         elif type(parent) is MemberTerm:
-            yield from _read(place, parent) if node_of(parent.target) is term else ()
+            yield from _read(place, parent, self._rules) if node_of(parent.target) is term else ()
         elif type(parent) is WithTerm:
             yield from self._written(place, parent) if node_of(parent.value) is term else [onward]
         elif isinstance(parent, Invocation):
@@ -218,10 +214,10 @@ class Wire:
                 return
             if _RESULT not in wrapping and not any(self._rules.means("not-sent", key) for key in keys):
                 yield True
-        elif method in _STORE and type(callee) is MemberTerm:
+        elif self._rules.means("store", method) and type(callee) is MemberTerm:
             key = (_key(call.arguments[0]),) if position and method in ("set", "append") else ()
             yield from self._stored(place._replace(wrapping=wrapping + key), callee.target)
-        elif method in _CALL_BACK and wrapping[-1:] == (_RESULT,):
+        elif self._rules.means("calls-back", method) and wrapping[-1:] == (_RESULT,):
             yield Parcel(top, call, wrapping[:-1], caller)
         elif sketch.callee(call) is None or self._rules.means("carrier", name):
             yield Parcel(top, call, wrapping, caller)
@@ -243,10 +239,10 @@ class Wire:
         return (top, arguments) if arguments else None
 
 
-def _read(place: Parcel, read: MemberTerm) -> Iterator[Parcel]:
+def _read(place: Parcel, read: MemberTerm, rules: Rulebook) -> Iterator[Parcel]:
     top, term, wrapping, caller = place
     key = held(read.key)
-    if type(key) is str and key in _PASS_THROUGH:
+    if type(key) is str and rules.means("passes-on", key):
         yield Parcel(top, read, (*wrapping, _RESULT), caller)
     is_computed = type(key) not in (str, float)
     if wrapping and wrapping[-1] != _RESULT and (is_computed or wrapping[-1] in (key, _ANY_KEY)):

@@ -1,0 +1,93 @@
+"""Weighs what is left of a function's change when the other finders have had their part.
+
+It has no weight where it only adds code that an old caller cannot set off, moves code, or rewords a text.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from bundlescan.changes.edits.clues import Inquiry
+from bundlescan.changes.edits.deltas import Delta
+from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.values import is_a_case, is_wording
+from bundlescan.ir.terms import NewTerm
+from bundlescan.model.code import Shift
+
+_DEEDS = ("call", "write", "entry", "item", "return", "throw")
+_TESTS = ("test", "operand")
+_NAMED = ("call", "read", "test", "operand", "entry", "write")
+_FOCUSED, _SMALL, _MOST_NAMES = 12, 50, 12
+
+
+class Logic(NamedTuple):
+    shift: Shift | None
+    weight: int
+    old: list[Detail]
+    """The most telling first."""
+    new: list[Detail]
+    names: tuple[str, ...] = ()
+
+
+def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> Logic:
+    if whole.is_empty or (inquiry.rebuild.covers(whole) and (inquiry.rebuild.is_all or whole.is_respelled)):
+        return Logic(None, 0, whole.removed, whole.added)
+    delta = inquiry.for_old_callers(whole)
+    lines = {(each.piece, each.offset) for each in told}
+    gone, come = (
+        [each for each in side if (each.piece, each.offset) not in lines and _matters(inquiry, delta, each)]
+        for side in (delta.removed, delta.added)
+    )
+    shift = _shift(inquiry, delta, gone, come)
+    if not shift:
+        return Logic(None, 0, whole.removed, whole.added)
+    scores = {each: _score(inquiry, each) for each in (*gone, *come)}
+    size = len(delta.removed) + len(delta.added)
+    weight = 1 + max(scores.values()) + (shift != "step") + (size <= _SMALL) + (size <= _FOCUSED)
+    ranked = sorted(scores, key=lambda each: -scores[each])
+    named = (each.name.rpartition(".")[2] for each in ranked if each.kind in _NAMED)
+    names = [*dict.fromkeys(name for name in named if len(name) > 2 and not inquiry.rules.means("compiled", name))]
+    old, new = ([each for each in ranked if side.owns(each.piece)] for side in (inquiry.old, inquiry.new))
+    return Logic(shift, weight, old, new, tuple(names[:_MOST_NAMES]))
+
+
+def _matters(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
+    if (
+        detail.place == "+"
+        or is_wording(inquiry, detail)
+        or inquiry.first_user(detail.piece) not in (None, delta.plain)
+    ):
+        return False
+    return detail.kind != "order" and not any(map(is_a_case, inquiry.tests_of_one_side(delta, detail)))
+
+
+def _shift(inquiry: Inquiry, delta: Delta, gone: list[Detail], come: list[Detail]) -> Shift | None:
+    has_tests = any(each.kind in _TESTS for each in (*gone, *come))
+    regrouped = (each for pair in delta.moved for each in pair if each.kind in _DEEDS)
+    if has_tests and any(inquiry.tests_of_one_side(delta, each) for each in regrouped):
+        return "condition"
+    lost = [each for each in gone if each.kind != "read" and not inquiry.is_moved(each)]
+    if any(each.kind in _TESTS for each in lost):
+        return "condition"
+    if lost:
+        return "result"
+    return "step" if any(_is_a_step(inquiry, delta, each) for each in come) else None
+
+
+def _is_a_step(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
+    """`this.files = new Files(this)` only offers something new."""
+    if detail.piece is not delta.new or inquiry.is_moved(detail):
+        return False
+    if detail.kind == "write":
+        return f".{detail.place}".encode() in delta.old.top.text
+    return detail.kind == "throw" or (detail.kind == "call" and type(detail.term) is not NewTerm)
+
+
+def _score(inquiry: Inquiry, detail: Detail) -> int:
+    """A watched name or an encoding tells most, then an option, then an error or a literal."""
+    if detail.kind in ("read", "test", "entry", "write", "operand") and inquiry.rules.topic_of(detail.name):
+        return 4
+    if inquiry.rules.means("format", detail.value.strip('"') if detail.is_literal else detail.place.lstrip(".")):
+        return 4
+    if detail.kind in ("read", "test") and inquiry.side_of(detail).is_option(detail.piece, detail.term):
+        return 3
+    return 2 if detail.kind == "throw" else int(detail.is_literal)
