@@ -11,7 +11,7 @@ def explains(drift: Drift, function: ChangedFunction, difference: Difference) ->
     finding = drift.finding
     if finding.kind != "default":
         is_its_loop = finding.owner.partition(".")[0] in function.reaches
-        return difference.kind == "loop" and is_its_loop and drift.level != "quiet"
+        return difference.kind == "loop" and is_its_loop and drift.level == "fail"
     if difference.kind == "other":
         return _holds_every_line(drift, difference)
     option = (finding.option or finding.owner).rpartition(".")[2]

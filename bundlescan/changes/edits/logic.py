@@ -3,7 +3,7 @@
 It has no weight where it only adds code that an old caller cannot set off, moves code, or rewords a text.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bundlescan.changes.edits.clues import Inquiry
@@ -16,6 +16,7 @@ from bundlescan.model.code import Shift
 _DEEDS = ("call", "write", "entry", "item", "return", "throw")
 _TESTS = ("test", "operand")
 _NAMED = ("call", "read", "test", "operand", "entry", "write")
+_TELLING = 4
 _FOCUSED, _SMALL, _MOST_NAMES = 12, 50, 12
 
 
@@ -41,6 +42,7 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
     if not shift:
         return Logic(None, 0, whole.removed, whole.added)
     scores = {each: _score(inquiry, each) for each in (*gone, *come)}
+    scores |= {each: _TELLING for each in _in_new_classes(inquiry, delta) if _names_a_format(inquiry, each)}
     size = len(delta.removed) + len(delta.added)
     weight = 1 + max(scores.values()) + (shift != "step") + (size <= _SMALL) + (size <= _FOCUSED)
     ranked = sorted(scores, key=lambda each: -scores[each])
@@ -82,12 +84,25 @@ def _is_a_step(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
     return detail.kind == "throw" or (detail.kind == "call" and type(detail.term) is not NewTerm)
 
 
+def _in_new_classes(inquiry: Inquiry, delta: Delta) -> Iterator[Detail]:
+    """Of a class that replaces a rewritten function's code, only the constructor is a helper of that function."""
+    for helper, call in delta.callers.items() if delta.is_rewritten else ():
+        if type(call.term) is NewTerm and inquiry.new.owns(helper):
+            yield from (
+                each for method in inquiry.new.pieces(helper.top).all[1:] for each in inquiry.new.details(method)
+            )
+
+
+def _names_a_format(inquiry: Inquiry, detail: Detail) -> bool:
+    return inquiry.rules.means("format", detail.value.strip('"') if detail.is_literal else detail.place.lstrip("."))
+
+
 def _score(inquiry: Inquiry, detail: Detail) -> int:
     """A watched name or an encoding tells most, then an option, then an error or a literal."""
     if detail.kind in ("read", "test", "entry", "write", "operand") and inquiry.rules.topic_of(detail.name):
-        return 4
-    if inquiry.rules.means("format", detail.value.strip('"') if detail.is_literal else detail.place.lstrip(".")):
-        return 4
+        return _TELLING
+    if _names_a_format(inquiry, detail):
+        return _TELLING
     if detail.kind in ("read", "test") and inquiry.side_of(detail).is_option(detail.piece, detail.term):
         return 3
     return 2 if detail.kind == "throw" else int(detail.is_literal)
