@@ -40,8 +40,11 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
 
 
 def _room_for_logic(old: str, new: str, entry: str | None, rules: Rulebook) -> int:
-    """A patch is there to mend logic, so such changes are only counted unless its changelog tells of more."""
-    if old.split(".")[:2] != new.split(".")[:2]:
+    """A patch is there to mend logic, so such changes are only counted unless its changelog tells of more.
+
+    Before 1.0.0 the last number also brings features.
+    """
+    if old.split(".")[:2] != new.split(".")[:2] or (new.startswith("0.") and old.split("+")[0] != new.split("+")[0]):
         return _MOST_LOGIC
     return _MOST_LOGIC_IN_A_PATCH if entry and rules.means("announcement", entry) else 0
 

@@ -59,6 +59,7 @@ EditWord = Literal[
     "matcher",
     "announcement",
     "format",
+    "hands-over",
     "compiled",
     "store",
     "passes-on",

@@ -6,6 +6,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from bundlescan.analyses import Analyzer
 from bundlescan.changes.edits.code import ReleaseCode
@@ -20,11 +21,11 @@ ANALYZER = Analyzer(RULES)
 ESM = {"type": "module", "main": "index.js"}
 
 
-def compared(files, manifest=ESM, rules=RULES):
+def compared(files, manifest=ESM, rules=RULES, to="1.0.1", changelog=None):
     """The report on a package in whose files `«old|new»` marks each change."""
     files = {"index.js": files} if isinstance(files, str) else files
     analyzer, facts, codes = ANALYZER if rules is RULES else Analyzer(rules), [], []
-    for version, side in ("1.0.0", "old"), ("1.0.1", "new"):
+    for version, side in ("1.0.0", "old"), (to, "new"):
         texts = {path: getattr(swap(text), side).encode() for path, text in files.items()}
         described = {"name": "pkg", "version": version, **manifest}
         release = Release("pkg", version, described, {"package.json": json.dumps(described).encode(), **texts})
@@ -32,7 +33,8 @@ def compared(files, manifest=ESM, rules=RULES):
         codes.append(ReleaseCode(program, version, (), None))
         facts.append(analyzer.analyze(release))
         codes[-1].findings = facts[-1].findings
-    return judge("pkg", facts, rules, code={("1.0.0", "1.0.1"): compare_code(*codes, rules)})
+    facts[-1] = replace(facts[-1], changelog=changelog)
+    return judge("pkg", facts, rules, code={("1.0.0", to): compare_code(*codes, rules)})
 
 
 def shown(files, **options):

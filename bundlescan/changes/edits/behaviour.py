@@ -33,7 +33,7 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
             )
     if delta.is_empty or (inquiry.rebuild.covers(delta) and not delta.differs_in_words):
         return
-    for old, new in delta.replaced if not inquiry.rebuild.covers(delta) else ():
+    for old, new in delta.replaced if not inquiry.rebuild.is_likely else ():
         if new.kind == "arm" and not (old.is_literal and new.is_literal) and _is_a_fallback(inquiry, new):
             yield Clue("default-code", new.name, [old], [new])
     differing = [*delta.added, *(new for _, new in (*delta.moved, *delta.redirected))]

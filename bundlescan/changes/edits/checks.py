@@ -31,7 +31,8 @@ def new_checks(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
 
 def _is_a_new_refusal(inquiry: Inquiry, delta: Delta, error: Detail) -> bool:
     """A new helper that an old function calls has it."""
-    return delta.callers[error.piece].piece is delta.new and _has_a_new_text(inquiry, delta, error)
+    is_called = delta.callers[error.piece].piece is delta.new and not inquiry.rebuild.covers(delta)
+    return is_called and _has_a_new_text(inquiry, delta, error)
 
 
 def _has_a_new_text(inquiry: Inquiry, delta: Delta, error: Detail) -> bool:

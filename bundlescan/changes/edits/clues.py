@@ -15,6 +15,7 @@ from bundlescan.changes.edits.sketches import atoms
 from bundlescan.changes.edits.wire import Wire
 from bundlescan.ir.functions import guards
 from bundlescan.ir.terms import (
+    UNDEFINED,
     ArrayTerm,
     CallTerm,
     Entry,
@@ -84,7 +85,7 @@ class Inquiry:
             return (
                 bool(value.items) and all(map(is_fixed, value.items))
                 if type(value) is ArrayTerm
-                else is_constant(value)
+                else is_constant(value) and value is not UNDEFINED
             )
 
         return detail.is_literal or is_fixed(detail.term)
@@ -102,6 +103,11 @@ class Inquiry:
     def is_moved(self, detail: Detail) -> bool:
         """Whether another function gained what this one lost, or the reverse."""
         return bool(self.counterparts(detail))
+
+    def is_internal(self, entry: Detail) -> bool:
+        """Whether a key is new to the package, and it is the package's own code that reads it."""
+        is_read = ("read", entry.name, "") in self._differing_by_key[self.new]
+        return entry.kind == "entry" and is_read and not self.old.mentions(entry.name)
 
     def has_left(self, delta: Delta, detail: Detail) -> bool:
         """Like `is_moved`, but a list that both releases have in this function really gained or lost its item."""

@@ -21,7 +21,7 @@ def explains(drift: Drift, function: ChangedFunction, difference: Difference) ->
     has_values = difference.old_value is not None or difference.new_value is not None
     if difference.kind == "default-code" and difference.is_certain:
         return option == difference.name and drift.level != "quiet"
-    if option == difference.name.lstrip("_#"):
+    if option == difference.name.lstrip("_#") and difference.kind != "loop":
         return is_same_value or difference.kind in ("option", "default-code") or not (drift.old and drift.new)
     if has_values and any((row.old, row.new) == (difference.old_value, difference.new_value) for row in drift.rows):
         return not _files(drift).isdisjoint(file for _, file, _ in _changed_lines(difference))

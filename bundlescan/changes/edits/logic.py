@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bundlescan.changes.edits.clues import Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.sketches import OWN
 from bundlescan.changes.edits.values import is_a_case, is_wording
 from bundlescan.ir.terms import NewTerm
 from bundlescan.model.code import Shift
@@ -16,6 +17,7 @@ from bundlescan.model.code import Shift
 _DEEDS = ("call", "write", "entry", "item", "return", "throw")
 _TESTS = ("test", "operand")
 _NAMED = ("call", "read", "test", "operand", "entry", "write")
+_NO_NAMES = (OWN, "this", "super")
 _TELLING = 4
 _FOCUSED, _SMALL, _MOST_NAMES = 12, 50, 12
 
@@ -33,7 +35,8 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
     if whole.is_empty or (inquiry.rebuild.covers(whole) and (inquiry.rebuild.is_all or whole.is_respelled)):
         return Logic(None, 0, whole.removed, whole.added)
     delta = inquiry.for_old_callers(whole)
-    lines = {(each.piece, each.offset) for each in told}
+    reworded = (each for pair in delta.replaced for each in pair if each.kind == "throw")
+    lines = {(each.piece, each.offset) for each in (*told, *reworded)}
     gone, come = (
         [each for each in side if (each.piece, each.offset) not in lines and _matters(inquiry, delta, each)]
         for side in (delta.removed, delta.added)
@@ -42,11 +45,11 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
     if not shift:
         return Logic(None, 0, whole.removed, whole.added)
     scores = {each: _score(inquiry, each) for each in (*gone, *come)}
-    scores |= {each: _TELLING for each in _in_new_classes(inquiry, delta) if _names_a_format(inquiry, each)}
+    scores |= {each: _TELLING + 1 for each in _in_new_classes(inquiry, whole) if _names_a_format(inquiry, each)}
     size = len(delta.removed) + len(delta.added)
     weight = 1 + max(scores.values()) + (shift != "step") + (size <= _SMALL) + (size <= _FOCUSED)
     ranked = sorted(scores, key=lambda each: -scores[each])
-    named = (each.name.rpartition(".")[2] for each in ranked if each.kind in _NAMED)
+    named = (each.name.rpartition(".")[2] for each in ranked if each.kind in _NAMED and each.name not in _NO_NAMES)
     names = [*dict.fromkeys(name for name in named if len(name) > 2 and not inquiry.rules.means("compiled", name))]
     old, new = ([each for each in ranked if side.owns(each.piece)] for side in (inquiry.old, inquiry.new))
     return Logic(shift, weight, old, new, tuple(names[:_MOST_NAMES]))
@@ -63,7 +66,7 @@ def _matters(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
 
 
 def _shift(inquiry: Inquiry, delta: Delta, gone: list[Detail], come: list[Detail]) -> Shift | None:
-    has_tests = any(each.kind in _TESTS for each in (*gone, *come))
+    has_tests = any(each.kind in (*_TESTS, "call") for each in (*gone, *come))
     regrouped = (each for pair in delta.moved for each in pair if each.kind in _DEEDS)
     if has_tests and any(inquiry.tests_of_one_side(delta, each) for each in regrouped):
         return "condition"
@@ -98,11 +101,13 @@ def _names_a_format(inquiry: Inquiry, detail: Detail) -> bool:
 
 
 def _score(inquiry: Inquiry, detail: Detail) -> int:
-    """A watched name or an encoding tells most, then an option, then an error or a literal."""
+    """An encoding, a watched name and what the caller is handed tell most. Then come options, errors and literals."""
     if detail.kind in ("read", "test", "entry", "write", "operand") and inquiry.rules.topic_of(detail.name):
         return _TELLING
     if _names_a_format(inquiry, detail):
-        return _TELLING
+        return _TELLING + 1
+    if detail.kind == "argument" and inquiry.old.owns(detail.piece):
+        return _TELLING if inquiry.rules.means("hands-over", detail.place.partition(" ")[0]) else int(detail.is_literal)
     if detail.kind in ("read", "test") and inquiry.side_of(detail).is_option(detail.piece, detail.term):
         return 3
     return 2 if detail.kind == "throw" else int(detail.is_literal)

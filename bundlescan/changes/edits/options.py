@@ -36,7 +36,9 @@ def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
     old, new = old or [*before.values()], new or [*after.values()]
     if delta.is_small and _differs_when_left_out(inquiry, delta, option):
         others = [each for each in (*delta.removed, *delta.added) if not _uses(each, option)]
-        yield Clue("option", option, old, new, len(others) <= _FEW_OTHERS and not inquiry.rebuild.covers(delta))
+        # Where the option is tested as before, another change in one of its branches may be all there is.
+        is_clear = len(others) <= (0 if before.keys() == after.keys() else _FEW_OTHERS)
+        yield Clue("option", option, old, new, is_clear and not inquiry.rebuild.covers(delta))
     elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.rebuild.covers(delta):
         yield Clue("option", option, old, new)
 

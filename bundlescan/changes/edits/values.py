@@ -25,6 +25,8 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
             continue
         if old.place == "+" and (inquiry.rebuild.covers(delta) or _is_only_joined(delta)):
             continue
+        if old.value.replace(inquiry.old.code.version, inquiry.new.code.version) == new.value:
+            continue
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
         elif _is_set_anew(old, new) and _is_sent_by_both(inquiry, delta, old, new):
@@ -84,6 +86,14 @@ def _is_only_joined(delta: Delta) -> bool:
     return sorted(before) == sorted(after) and len(delta.removed) != len(delta.added)
 
 
+def _is_only_split(delta: Delta, old: Detail, new: Detail) -> bool:
+    """A part of a route went into a variable, or came out of one."""
+    return old.place == "+" and any(
+        len(text := one.value.strip('"/')) > 2 and any(text in each.value for each in others if each is not other)
+        for one, other, others in ((old, new, delta.added), (new, old, delta.removed))
+    )
+
+
 def _is_borrowed(old: Detail, new: Detail) -> bool:
     """Both name a constant of the module. Its own statement tells of the change."""
     names = [getattr(held(each.term), "name", None) for each in (old, new)]
@@ -95,7 +105,7 @@ def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
     is_text = new.value.startswith('"') and (new.kind == "throw" or inquiry.rules.means("text", new.name))
     is_sent = not is_text and inquiry.is_sent(new) and inquiry.is_sent(old)
     is_text = is_text or (is_prose and not is_sent and not inquiry.rules.means("prompt", new.name))
-    is_certain = delta.is_in_place(old, new) and not is_prose
+    is_certain = delta.is_in_place(old, new) and not is_prose and not _is_only_split(delta, old, new)
     return Clue("request" if is_sent else "constant", new.name, [old], [new], is_certain, is_text)
 
 
@@ -129,7 +139,9 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
         return None
     if is_sent:
         return Clue("request", detail.name, old, new, is_certain)
-    return Clue("constant", detail.name, old, new, is_certain and not _is_in_a_table(detail))
+    return Clue(
+        "constant", detail.name, old, new, is_certain and not (_is_in_a_table(detail) or inquiry.is_internal(detail))
+    )
 
 
 def _moved_to_another_case(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
