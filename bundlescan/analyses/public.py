@@ -1,8 +1,7 @@
 """The facts and entry points of what callers can reach."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from bundlescan.analyses.conclusions import Conclusion, defaults_of, handoffs_of
@@ -13,9 +12,9 @@ from bundlescan.analyses.flow.reading import keys_read
 from bundlescan.analyses.memory import remembered
 from bundlescan.analyses.naming import Identity, Naming
 from bundlescan.analyses.spots import Spot
-from bundlescan.analyses.writing import Names
+from bundlescan.analyses.writing import Names, WithNames
 from bundlescan.evaluate.budget import Budget
-from bundlescan.evaluate.functions import Closure, Instance
+from bundlescan.evaluate.functions import Instance
 from bundlescan.model.facts import EntryPoint
 from bundlescan.rulebook import Rulebook
 
@@ -45,24 +44,13 @@ def _options_of(node: Node) -> tuple[str, tuple[tuple[str, str], ...], int]:
     return " ".join(sorted(keys_read(node))), handoffs_of(node), len(node.frame.function.parameters)
 
 
-class _Concluded(Struct):
-    conclusions: list[Conclusion] | None = None
-    asked: dict[Closure, Sequence[str] | None] = {}
-    """The public names of the functions that are part of a value. A re-export can change them."""
-
-
 @remembered
-def _concluded(node: Node) -> _Concluded:
-    return _Concluded()
+def _concluded(node: Node) -> WithNames[list[Conclusion]]:
+    return WithNames()
 
 
 def _conclusions(node: Node, names: Names, rules: Rulebook) -> list[Conclusion]:
-    known = _concluded(node)
-    if known.conclusions is None or any(names(closure) != listed for closure, listed in known.asked.items()):
-        known.asked = {}
-        defaults = defaults_of(node, lambda closure: known.asked.setdefault(closure, names(closure)), rules)
-        known.conclusions = [*defaults]
-    return known.conclusions
+    return _concluded(node).get(names, lambda names: defaults_of(node, names, rules))
 
 
 @remembered

@@ -5,12 +5,13 @@ from typing import TypeGuard
 
 from msgspec import Struct
 
-from bundlescan.analyses.writing import HOLE, LONGEST, Names, Writer, hash_of, literal, shortened
+from bundlescan.analyses.writing import HOLE, LONGEST, Names, WithNames, Writer, hash_of, literal, shortened
 from bundlescan.evaluate.builtins import Builtin, External
 from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.operators import Binary, Unary
+from bundlescan.evaluate.recent import recent
 from bundlescan.evaluate.things import Thing
 from bundlescan.evaluate.values import Given, Member, Opaque, Symbolic, Value, name_of, opened, truth
 from bundlescan.evaluate.walking import walk
@@ -32,6 +33,16 @@ class Rendered(Struct, frozen=True):
 def render(value: Value, names: Names, is_watched: bool) -> Rendered:
     if not isinstance(value, Symbolic):
         return Rendered(literal(value))
+    return _rendering(value, is_watched).get(names, lambda names: _render(value, names, is_watched))
+
+
+@recent
+def _rendering(value: Symbolic, is_watched: bool) -> WithNames[Rendered]:
+    """Many callers hand on one default unchanged."""
+    return WithNames()
+
+
+def _render(value: Symbolic, names: Names, is_watched: bool) -> Rendered:
     writer = Writer(names)
     text = writer.write(value)
     if type(value) is Choice and len(text) > (LONGEST if is_watched else LONGEST_UNWATCHED):

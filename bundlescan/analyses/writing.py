@@ -42,6 +42,20 @@ def no_names(closure: Closure) -> None:
     return None
 
 
+class WithNames[T]:
+    """Holds a result for as long as the functions that it mentions keep their public names."""
+
+    def __init__(self) -> None:
+        self._result: T | None = None
+        self._asked: dict[Closure, Sequence[str] | None] = {}
+
+    def get(self, names: Names, work: Callable[[Names], T]) -> T:
+        if self._result is None or any(names(closure) != listed for closure, listed in self._asked.items()):
+            self._asked = {}
+            self._result = work(lambda closure: self._asked.setdefault(closure, names(closure)))
+        return self._result
+
+
 def literal(constant: Constant) -> str:
     return shortened(json.dumps(constant, ensure_ascii=False)) if type(constant) is str else as_text(constant)
 

@@ -1,5 +1,6 @@
 """Which drifts one change in shared code brought about."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Literal
@@ -8,6 +9,7 @@ from bundlescan.model.report import Drift
 
 type Grouping = Literal["value", "name", "place"]
 """What the drifts of one cause share: a place and their values, a name and their values, or only a place."""
+_LONG_TEXT = re.compile(r'"[^"]{10,}"')
 
 
 def causes_of(drifts: Sequence[Drift], groupings: Sequence[Grouping]) -> list[str]:
@@ -21,10 +23,17 @@ def causes_of(drifts: Sequence[Drift], groupings: Sequence[Grouping]) -> list[st
     crowded = {cause for (cause, _), found in keys.items() if len(found) > 1}
     causes = [f"{each} {_key(drift)}" if each in crowded else each for drift, each in zip(drifts, causes, strict=True)]
     causes = _joined_across_bundles(drifts, causes)
+    causes = [_replaced_text(drift) or each for drift, each in zip(drifts, causes, strict=True)]
     # An internal function that gives an option the same new value as an export is that change, seen from inside.
     pairs = [*zip(drifts, causes, strict=True)]
     public = {_gist(drift): each for drift, each in pairs if drift.finding.public and drift.level != "quiet"}
     return [each if drift.finding.public else public.get(_gist(drift), each) for drift, each in pairs]
+
+
+def _replaced_text(drift: Drift) -> str | None:
+    """One long text in the place of another, such as a model's name, is one change wherever it stands."""
+    values = [side.value for side in (drift.old, drift.new) if side and _LONG_TEXT.fullmatch(side.value)]
+    return " ".join([drift.from_version, drift.to_version, *values]) if len(values) == 2 else None
 
 
 def _joined_across_bundles(drifts: Sequence[Drift], causes: list[str]) -> list[str]:

@@ -137,9 +137,11 @@ def gap_in_words(package: PackageReport, gap: Gap) -> str:
     return gap.reason if subject in gap.reason else f"{subject}: {gap.reason}"
 
 
-def prominence(fact: Fact) -> tuple[bool, bool, int, int]:
+def prominence(fact: Fact) -> tuple[bool | int, ...]:
     """Sorts first the fact that a reader is most likely to know by name."""
-    return fact.subpath != ".", "_" in fact.owner, fact.owner.count("."), len(fact.owner)
+    is_positional = bool(fact.runs) and fact.runs[-1].finding.position is not None
+    depths = fact.owner.count("."), (fact.option or "").count(".")
+    return fact.subpath != ".", "_" in fact.owner, *depths, is_positional, len(fact.owner)
 
 
 def unread_versions(package: PackageReport) -> set[str]:

@@ -189,3 +189,9 @@ def test_a_bundle_that_repeats_a_change_has_its_cause():
     old, new = ([default(f"{f}:a", v, subpath=subpath, line=line) for f, subpath, line in places] for v in "12")
     main, browser, other = (drift.cause for drift in report(old, new).drift)
     assert main == browser != other
+
+
+@pytest.mark.parametrize(("old", "new", "causes"), [('"small-model-1"', '"small-model-2"', 1), ('"on"', '"off"', 2)])
+def test_one_long_text_that_is_replaced_in_two_places_is_one_cause(old, new, causes):
+    before, after = ([default("f:model", v, line=5), default("g:modelName", v, line=9)] for v in (old, new))
+    assert len({drift.cause for drift in report(before, after).drift}) == causes
