@@ -9,6 +9,7 @@ from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.inside import Arrival
 from bundlescan.analyses.uses.use import Use
 from bundlescan.gate.agent_calls import AgentLoop
+from bundlescan.gate.arrivals import escape_in_words, production_first, route_in_words, surest_arrival
 from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.contacts import Contact, Contacts
 from bundlescan.gate.installed import Installed
@@ -105,7 +106,19 @@ class BumpReach:
         twins = [self._surface.target([other.old, other.new]) for other in self._report.drift if _same(drift, other)]
         if finding.kind == "default" and finding.option and not finding.needs:
             found += self._left_out_inside(drift, contacts)
-        return found + self._indirect(sides, [target, *twins], contacts, self._release_of(drift))
+        found += self._indirect(sides, [target, *twins], contacts, self._release_of(drift))
+        return found if any(touch.way for touch in found) else found + self._of_its_constant(drift, calls)
+
+    def _of_its_constant(self, drift: Drift, calls: list[Contact]) -> list[Touch]:
+        """In `Math.min(options.limit ?? MOST, MOST)`, the constant also counts for a call that sets the option."""
+        finding, package = drift.finding, self._release_of(drift)
+        if not (calls and drift.old and drift.new and finding.option and finding.defined_at):
+            return []
+        sites = {each.locations[0] for each in self._findings if each.defined_at == finding.defined_at and each.option}
+        others = self._installed.inside(package).other_readers(finding.defined_at, sites)
+        arrived = self._arrival(package, calls, others) if others else None
+        note = f"sets {finding.option}, but the constant that is its default has another use"
+        return [arrived[0].touch(Certainty.POSSIBLE, note)] if arrived and arrived[1].is_named else []
 
     def _of_default(self, drift: Drift, calls: list[Contact]) -> list[Touch]:
         sides = [
@@ -195,14 +208,16 @@ class BumpReach:
         found = []
         for each in behind:
             may_be_called = target.is_used_by(each.use) or (each.use.is_open and not each.use.is_export)
-            found.append(each.touch(Certainty.POSSIBLE if may_be_called else Certainty.UNLIKELY, _escape(each.use)))
-        for group in _production_first(rest):
+            found.append(
+                each.touch(Certainty.POSSIBLE if may_be_called else Certainty.UNLIKELY, escape_in_words(each.use))
+            )
+        for group in production_first(rest):
             if arrived := self._arrival(package, group, places):
                 contact, arrival = arrived
                 # A default that came or went may only have changed on its way from one entry point to shared code.
                 is_elsewhere = len(sides) == 1 and bool(finding.via) and not arrival.is_on_load
                 way = Certainty.POSSIBLE if arrival.is_named and not is_elsewhere else Certainty.UNLIKELY
-                return [*found, contact.touch(way, _leading(contact.use, finding.owner))]
+                return [*found, contact.touch(way, route_in_words(contact.use, finding.owner))]
         if (arrived := self._arrival(package, contacts, finding.locations)) and arrived[1].has_escaped:
             found.append(arrived[0].touch(Certainty.UNLIKELY, f"{arrived[0].use.name} hands {finding.owner} on"))
         return found
@@ -211,7 +226,7 @@ class BumpReach:
         package, passage = (self._bump.new, edit.new) if edit.new else (self._bump.old, edit.old)
         if passage is None:
             return [Touch(Certainty.POSSIBLE, "its place is not known")]
-        for group in _production_first(contacts):
+        for group in production_first(contacts):
             if arrived := self._arrival(package, group, [Location(passage.file, passage.line, passage.column)]):
                 contact, arrival = arrived
                 is_called = contact.use.kind == "call"
@@ -220,7 +235,7 @@ class BumpReach:
                 )
                 if edit.option and way is Certainty.SURE and self._sets_everywhere(edit.option, edit, group):
                     return [contact.touch(Certainty.UNLIKELY, f"sets {edit.option}")]
-                return [contact.touch(way, _leading(contact.use, edit.function, way is Certainty.SURE))]
+                return [contact.touch(way, route_in_words(contact.use, edit.function, way is Certainty.SURE))]
         return []
 
     def _sets_everywhere(self, option: str, edit: Edit, contacts: list[Contact]) -> bool:
@@ -252,19 +267,7 @@ class BumpReach:
     def _arrival(
         self, package: Locked, contacts: Sequence[Contact], places: Sequence[Location]
     ) -> tuple[Contact, Arrival] | None:
-        """The surest. The keys that the receiver of an escape reads count only for what it was handed."""
-        inside, found = self._installed.inside(package), []
-        for ceiling in sorted({each.at_most for each in contacts}, reverse=True):
-            groups: dict[frozenset[str], dict[Use, Contact]] = defaultdict(dict)
-            for each in contacts:
-                if each.at_most >= ceiling:
-                    groups[each.keys if each.use.kind == "escape" else frozenset()].setdefault(each.use, each)
-            for keys in sorted(groups, key=len):
-                if arrival := inside.arrival([*groups[keys]], keys, places):
-                    found.append((groups[keys][arrival.use], arrival))
-                    if arrival.is_named:
-                        return found[-1]
-        return next(iter(found), None)
+        return surest_arrival(self._installed.inside(package), contacts, places)
 
     def _explore(self, label: str) -> Fallbacks:
         return self._installed.inside(self._bump.new if label == str(self._bump.new) else self._bump.old).fallbacks()
@@ -286,23 +289,6 @@ def _is_sure(touches: Iterable[Touch]) -> bool:
 
 def _is_judged(use: Use, targets: Sequence[OwnerPaths]) -> bool:
     return any(link.kind in ("call", "read") and target.is_used_by(link) for link in use.chain for target in targets)
-
-
-def _production_first(contacts: list[Contact]) -> list[list[Contact]]:
-    production = [each for each in contacts if each.in_production]
-    return [production, contacts] if 0 < len(production) < len(contacts) else [contacts]
-
-
-def _escape(use: Use) -> str:
-    is_result = use.maker is not None and use.maker.path == use.path
-    return f"{'the result of ' * is_result}{use.name} {use.note}"
-
-
-def _leading(use: Use, name: str, surely: bool = False) -> str:
-    if use.kind == "escape":
-        return f"{_escape(use)}, and may lead to {name}"
-    start = "loading the package" if use.kind == "load" else use.name
-    return f"{start} {'leads' if surely else 'may lead'} to {name}"
 
 
 def _same(one: Drift, other: Drift) -> bool:

@@ -26,6 +26,7 @@ from bundlescan.modules.updating import update
 from bundlescan.modules.versioning import hidden
 
 LARGEST_JSON = 1_000_000
+FEW_SUBPATHS = 8
 MOST_MATCHES = 300
 """With more specifiers than this, a computed import is not followed. Its files still count as entry points."""
 type Stale = list[tuple[Module, str]]
@@ -59,7 +60,8 @@ class Program:
         self.imported: frozenset[str] = frozenset()
         """The subpaths that a project imports. Each is an entry point, whatever its name and whoever else loads it.
 
-        The others are then loaded only where they are ES modules, whose exports can be told apart without linking.
+        The others are then loaded only where they are few and are ES modules, whose exports can be told apart
+        without linking.
         """
         self._builds: list[Pair] = []
         self._listed_for = self.imported
@@ -138,10 +140,9 @@ class Program:
         if not self.imported:
             return self.listed
         files = {path for subpath in self.imported for path in self.installation.offered(subpath)}
-        is_esm = self.installation.is_native_esm
-        subpaths = {
-            subpath for subpath, path in self.listed if subpath in self.imported or path in files or is_esm(path)
-        }
+        subpaths = {subpath for subpath, path in self.listed if subpath in self.imported or path in files}
+        if len({subpath for subpath, _ in self.listed}) <= FEW_SUBPATHS:
+            subpaths |= {subpath for subpath, path in self.listed if self.installation.is_native_esm(path)}
         return [entry for entry in self.listed if entry.subpath in subpaths] or self.listed
 
     def _reroute(self, module: Module, before: Mapping[str, str | None]) -> bool:

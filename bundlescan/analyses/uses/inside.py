@@ -1,6 +1,7 @@
 """What happens inside a release when some code uses it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.values import Value, core, member
 from bundlescan.evaluate.values import keys as keys_of
 from bundlescan.frontend import is_script
+from bundlescan.frontend.words import spaced
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED, FunctionTerm, GlobalTerm
 from bundlescan.model.facts import Location
@@ -106,6 +108,16 @@ class Inside:
             return []
         homes = (home for name in sorted(self._statements.body(unit).assigns) for home in _homes(unit.module, name))
         return [Lines({}).of(home, 0) for home in homes if home is not unit and key.encode() in home.text]
+
+    def other_readers(self, constant: Location, fallbacks: Collection[Location]) -> list[Location]:
+        """Those of the `fallbacks` to a module's constant whose line reads it once more."""
+        home = self._unit_at(constant)[0] if constant.file in self._modules else None
+        if home is None or len(home.statement.writes) != 1:
+            return []
+        lines, name = home.module.source.split(b"\n"), home.statement.writes[0].encode()
+        own = [place for place in fallbacks if place.file == constant.file and place.line <= len(lines)]
+        counts = Counter(place.line for place in own)
+        return [place for place in own if _reads(lines[place.line - 1], name) > counts[place.line]]
 
     def keys_read(self, uses: Sequence[Use], keys: frozenset[str]) -> set[str]:
         return self._trace(uses, keys, 0).named.keys
@@ -270,3 +282,8 @@ def _declaration_of(closure: Closure) -> list[Need]:
 
 def _body_of(closure: Closure) -> Need:
     return Need(closure.outer.unit, FunctionTerm(closure.outer.body.functions.index(closure.function)))
+
+
+def _reads(line: bytes, name: bytes) -> int:
+    """A long line is minified, and has other variables of the same name."""
+    return spaced(line).split().count(name) if len(line) < 300 else 0

@@ -8,68 +8,37 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, reduce
-from typing import NamedTuple
 
-from bundlescan.analyses.flow.statements import is_this
 from bundlescan.analyses.uses.acts import deeds_in
 from bundlescan.analyses.uses.promises import is_left_pending
+from bundlescan.analyses.uses.writes import FieldWrite, homes_of, identities_of, may_assign, may_get, write_in
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
-from bundlescan.evaluate.choices import choice, outcomes
-from bundlescan.evaluate.frames import Frame, Unread
-from bundlescan.evaluate.functions import Closure, Instance
+from bundlescan.evaluate.choices import choice
+from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.host import HOSTS
 from bundlescan.evaluate.interpreter import Interpreter
-from bundlescan.evaluate.linking import Hops, Linker, Namespace
+from bundlescan.evaluate.linking import Hops, Linker
 from bundlescan.evaluate.objects import Fields
-from bundlescan.evaluate.things import Thing
 from bundlescan.evaluate.values import ENVIRONMENT, UNKNOWN, Given, Member, Symbolic, Value, core, member, name_of
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.words import words_in
-from bundlescan.ir.functions import Act, Function
+from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import (
     UNDEFINED,
     UNKNOWN_TERM,
     CallTerm,
-    DeleteTerm,
     GlobalTerm,
     Invocation,
     MemberTerm,
     SchemaTerm,
     Slot,
     Term,
-    WithTerm,
-    held,
 )
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.modules.on_demand import Modules
 
-MUTATORS = re.compile(r"Object\.(assign|definePropert(y|ies))|Reflect\.(set|de\w+Property)")
-_ASSIGNING = re.compile(rb"\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])|[^;\n]{0,500}[\]}]\s*=")
 _LOOP = re.compile(rb"\b(for|while)\b")
-
-
-class FieldWrite(NamedTuple):
-    frame: Frame
-    target: Term
-    key: Term
-    value: Term
-
-
-def write_in(frame: Frame, act: Act) -> FieldWrite | None:
-    """The field that an act sets or deletes. Those that a constructor sets are where an instance starts."""
-    term = held(act.term)
-    if act.kind == "call" and type(term) is CallTerm and term.arguments:
-        is_mutator = type(term.callee) is MemberTerm and type(term.callee.target) is GlobalTerm
-        if is_mutator and MUTATORS.fullmatch(name_of(frame.evaluate(term.callee))):
-            return FieldWrite(frame, term.arguments[0], UNKNOWN_TERM, term.arguments[-1])
-    while type(term) is WithTerm and type(term.value) in (WithTerm, DeleteTerm):
-        term = term.value
-    if act.kind != "write" or not isinstance(term, WithTerm | DeleteTerm):
-        return None
-    if act.name == "this" and type(frame.this) is Instance and not frame.this.complete:
-        return None
-    return FieldWrite(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
 
 
 class _EachQuestionAfresh(Budget):
@@ -207,7 +176,7 @@ class CallerLinker(Linker):
 
     def _assigned_in(self, module: Module, name: str) -> Iterator[Value]:
         for unit in self.spelling(module, name):
-            if _may_assign(unit.text, name.encode()) and name in self.frame(unit).body.assigns:
+            if may_assign(unit.text, name.encode()) and name in self.frame(unit).body.assigns:
                 for frame, act in self._deeds(unit):
                     if frame.function.assigns_outside(act) and act.variable and act.variable.term == GlobalTerm(name):
                         yield frame.evaluate(act.term)
@@ -244,13 +213,13 @@ class CallerLinker(Linker):
         With the module that passes the object on, also what is written near it under keys that are worked out, or to
         parameters that may be this object.
         """
-        identities, sources = _identities(target), self.modules.sources
+        identities, sources = identities_of(target), self.modules.sources
         if not identities:
             return []
-        homes = [*dict.fromkeys([near, *_homes(target)])] if near else []
+        homes = [*dict.fromkeys([near, *homes_of(target)])] if near else []
 
         def may_change(write: FieldWrite, targets: set[object]) -> bool:
-            return not identities.isdisjoint(targets) or (not targets and any(_may_get(write, home) for home in homes))
+            return not identities.isdisjoint(targets) or (not targets and any(may_get(write, home) for home in homes))
 
         named = self._writes_to(key, key, sources.writers.get(key, ()))
         found = [write.frame.evaluate(write.value) for write, targets in named if may_change(write, targets)]
@@ -274,20 +243,12 @@ class CallerLinker(Linker):
             likely = (unit for unit in units if sources.may_write(unit.text, key))
             writes = (write for unit in likely for deed in self._deeds(unit) if (write := write_in(*deed)))
             wanted = [write for write in writes if (write.key if type(write.key) is str else None) == key]
-            self._writes[label] = [(write, _identities(write.frame.evaluate(write.target))) for write in wanted]
+            self._writes[label] = [(write, identities_of(write.frame.evaluate(write.target))) for write in wanted]
         return self._writes[label]
 
 
 def any_of(values: list[Value]) -> Value:
     return reduce(lambda one, other: choice(Symbolic(), one, other), values)
-
-
-def _may_assign(text: bytes, name: bytes) -> bool:
-    """Directly, or in a destructuring pattern."""
-    at = text.find(name)
-    while at >= 0 and not _ASSIGNING.match(text, at + len(name)):
-        at = text.find(name, at + 1)
-    return at >= 0
 
 
 def _may_lose_keys(term: Term) -> bool:
@@ -297,41 +258,6 @@ def _may_lose_keys(term: Term) -> bool:
     if type(callee := term.callee) is MemberTerm:
         return callee.key in ("fromEntries", "create") and callee.target == GlobalTerm("Object")
     return callee == GlobalTerm("Proxy")
-
-
-def _identities(value: Value) -> set[object]:
-    """Two values may be one object when they share one of these. An instance also counts as one of its parents'."""
-    found: set[object] = set()
-    for outcome in outcomes(value):
-        inner = core(outcome)
-        if type(inner) is Instance:
-            constructor: Value = inner.kind.constructor
-            while type(constructor) is Closure and constructor.function not in found:
-                found.add(constructor.function)
-                constructor = core(constructor.parent)
-        elif isinstance(inner, Thing) and type(inner) is not Namespace:
-            found.add(inner.generic)
-    return found
-
-
-def _homes(value: Value) -> list[Module]:
-    """Where the entries of an object are written out."""
-    entries = value.entries.values() if isinstance(value, Fields) else ()
-    return [entry.frame.unit.module for entry in entries if type(entry) is Unread]
-
-
-def _may_get(write: FieldWrite, module: Module) -> bool:
-    """Whether a write goes to `this`, or to a parameter of a function that a module can hand its objects to."""
-    frame, name = write.frame, write.frame.function.name
-    if is_this(write.target) and frame.unit.module is module:  # a method of a plain object
-        return True
-    if not any(
-        type(each) is Given and each.root is not ENVIRONMENT for each in outcomes(core(frame.evaluate(write.target)))
-    ):
-        return False
-    if frame.unit.module is module:
-        return bool(name) or type(write.key) is str  # A callback that fills in any key is that of a `reduce`.
-    return bool(name) and name in module.imports
 
 
 def _escaped(name: str) -> bytes:

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.uses.acts import Deed, deeds_in
 from bundlescan.analyses.uses.arguments import Argument, Surroundings
-from bundlescan.analyses.uses.late_writes import CallerLinker, write_in
+from bundlescan.analyses.uses.late_writes import CallerLinker
 from bundlescan.analyses.uses.parts import ExportPath, Holdings, Part, parts_of
 from bundlescan.analyses.uses.sight import Sight, spelled
 from bundlescan.analyses.uses.use import Use
+from bundlescan.analyses.uses.writes import write_in
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, Closure, applied, calls_in
