@@ -112,10 +112,12 @@ class Inside:
     def other_readers(self, constant: Location, fallbacks: Collection[Location]) -> list[Location]:
         """Those of the `fallbacks` to a module's constant whose line reads it once more."""
         home = self._unit_at(constant)[0] if constant.file in self._modules else None
-        if home is None or len(home.statement.writes) != 1:
+        if home is None or len(home.statement.writes) != 1 or b"{" in home.text:  # An object holds other defaults too.
             return []
         lines, name = home.module.source.split(b"\n"), home.statement.writes[0].encode()
-        own = [place for place in fallbacks if place.file == constant.file and place.line <= len(lines)]
+        own = [
+            place for place in fallbacks if place.file == constant.file and constant.line != place.line <= len(lines)
+        ]
         counts = Counter(place.line for place in own)
         return [place for place in own if _reads(lines[place.line - 1], name) > counts[place.line]]
 
