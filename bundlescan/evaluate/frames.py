@@ -33,6 +33,8 @@ class Globals(Protocol):
 
     def prior(self, unit: Unit, name: str) -> Value: ...
 
+    def so_far(self, unit: Unit, name: str) -> Value: ...
+
 
 class Frame(ABC):
     __slots__ = (

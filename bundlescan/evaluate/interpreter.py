@@ -73,7 +73,23 @@ def _fields(frame: Frame, entries: tuple[ir.Entry, ...]) -> Entries:
     return {_key(frame, entry.key): Unread(frame, entry.value) for entry in entries}
 
 
+def _global(frame: Frame, term: ir.GlobalTerm) -> Value:
+    copied = _so_far(frame, term) if frame.outer is None else UNDEFINED
+    return copied if type(copied) in (float, str, bool) else frame.globals.lookup(frame.unit, term.name)
+
+
+def _so_far(frame: Frame, term: Term) -> Value:
+    """What a module copies as it loads is not changed by the writes that follow. Undefined where there are none."""
+    if frame.outer is not None:
+        return UNDEFINED
+    if type(term) is MemberTerm and type(term.key) is str:
+        return member(_so_far(frame, term.target), term.key)
+    return frame.globals.so_far(frame.unit, term.name) if type(term) is ir.GlobalTerm else UNDEFINED
+
+
 def _member(frame: Frame, term: MemberTerm) -> Value:
+    if frame.outer is None and type(copied := _so_far(frame, term)) in (float, str, bool):
+        return copied
     target, key = frame.evaluate(term.target), term.key
     if type(key) is str and isinstance(target, Symbolic):
         return target.member(key)
@@ -115,7 +131,11 @@ def _object(frame: Frame, term: ir.ObjectTerm) -> Value:
     entries: Entries = {}
     for entry in term.entries:
         if isinstance(entry, SpreadTerm):
-            layers += Fields(entries, roots=frame.roots), frame.evaluate(entry.source)
+            copied = _so_far(frame, entry.source)
+            layers += (
+                Fields(entries, roots=frame.roots),
+                frame.evaluate(entry.source) if copied is UNDEFINED else copied,
+            )
             entries = {}
         elif entry.key == "__proto__":
             layers[:0] = [] if entry.value is None else [frame.evaluate(entry.value)]
@@ -221,7 +241,7 @@ def _on[T: Expression](kind: type[T], handler: Callable[[Frame, T], Value]) -> N
 
 _on(ir.UnknownTerm, lambda frame, term: UNKNOWN)
 _on(ir.CaughtTerm, lambda frame, term: UNKNOWN)
-_on(ir.GlobalTerm, lambda frame, term: frame.globals.lookup(frame.unit, term.name))
+_on(ir.GlobalTerm, _global)
 _on(ir.PriorTerm, lambda frame, term: frame.globals.prior(frame.unit, term.name))
 _on(ir.ThisTerm, lambda frame, term: frame.this)
 _on(ir.ArgumentsTerm, lambda frame, term: frame.arguments)

@@ -1,7 +1,9 @@
 """The values of modules' bindings and exports. Each read is recorded, so that a new release knows what it outdates."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
+from operator import attrgetter
 
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.builtins import External, builtin, helper
@@ -91,6 +93,13 @@ class Linker:
             unit.module.note(name, unit)
             return reduce(member, alias.path, self._before(unit, alias.root))
         return self._before(unit, name)
+
+    def so_far(self, unit: Unit, name: str) -> Value:
+        """What a statement finds in a binding that later ones change. Undefined for any other binding."""
+        writers = unit.module.writers.get(name := unit.current(name), ())
+        if len(writers) < 2 or not writers[0].offset < unit.offset < writers[-1].offset:
+            return UNDEFINED
+        return self.binding(unit.module, name, unit, bisect_left(writers, unit.offset, key=attrgetter("offset")))
 
     def _before(self, unit: Unit, name: str) -> Value:
         writers = unit.module.writers.get(name, [])

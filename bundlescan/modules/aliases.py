@@ -18,8 +18,7 @@ def note_aliases(module: Module, summaries: Summaries) -> None:
     """Each statement that writes through an alias becomes a writer of the original too."""
     module.aliases = {}
     for name, (first, *later) in [each for each in module.writers.items() if len(each[1]) > 1]:
-        is_declared = first.first.form == "declarator" and ONLY_NAMES.fullmatch(first.text)
-        alias = _named_by(first, name, summaries) if is_declared and all(map(_only_changes, later)) else None
+        alias = _named_by(first, name, summaries) if _only_names(first) and all(map(_only_changes, later)) else None
         if alias is None or alias.root in ("exports", name) or "prototype" in alias.path:
             continue
         writers = module.writers.get(alias.root, [])
@@ -64,8 +63,15 @@ def _named_by(declaration: Unit, name: str, summaries: Summaries) -> Alias | Non
         return Alias(f'require("{term.arguments[0]}")', tuple(path))
     if type(term) is not GlobalTerm:
         return None
-    outer = declaration.module.aliases.get(root := declaration.current(term.name), Alias(root, ()))
+    module, root = declaration.module, declaration.current(term.name)
+    writers = module.writers.get(root, [])
+    is_between = len(writers) == 1 and writers[0].offset < declaration.offset and _only_names(writers[0])
+    outer = module.aliases.get(root) or (is_between and _named_by(writers[0], root, summaries)) or Alias(root, ())
     return Alias(outer.root, (*outer.path, *path))
+
+
+def _only_names(unit: Unit) -> bool:
+    return unit.first.form == "declarator" and ONLY_NAMES.fullmatch(unit.text) is not None
 
 
 def _only_changes(unit: Unit) -> bool:

@@ -19,10 +19,10 @@ from bundlescan.analyses.rendering import Rendered, render
 from bundlescan.analyses.tables import rows_of, tabulated
 from bundlescan.analyses.writing import Names, literal, option_name, position_of
 from bundlescan.evaluate.budget import Budget
-from bundlescan.evaluate.choices import outcomes
+from bundlescan.evaluate.choices import Choice, choice, outcomes
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
-from bundlescan.evaluate.operators import Unary, is_test
+from bundlescan.evaluate.operators import Binary, Unary, is_test
 from bundlescan.evaluate.primitives import as_text
 from bundlescan.evaluate.recent import recent
 from bundlescan.evaluate.settling import MOST_STEPS, Silence, is_absent, is_code
@@ -104,6 +104,11 @@ def _candidates(
         dismiss(site.frame, site.offset, option, Dismissal.NO_SWITCH)
         return
     settled = _settled(site, fallback, is_watched)
+    if settled is False and type(fallback) is Choice and fallback.otherwise is fallback.test and replaces_falsy(site):
+        dismiss(site.frame, site.offset, option, Dismissal.A_CONDITION)  # `name || (isFile(x) && x.path)`
+        return
+    if type(fallback) is Binary and is_test(fallback) and site.choice and site.choice.test not in site.choice.arms:
+        fallback = choice(fallback, True, False)  # `cache = env === "production"` is a table too.
     rows = rows_of(fallback, names, node.frame.budget) if roots_of(fallback) and not _is_object(settled) else ()
     is_table = bool(rows) and site.term is not None  # A merge of options over a request gives each key of that a table.
     for leaf, value in leaves("" if is_argument else name, settled):

@@ -130,7 +130,7 @@ class Folding:
 
     def _is_method(self, read: MemberTerm, key: str) -> bool:
         """In `query().limit(options.limit)`, the first `limit` is no option."""
-        may_be_called = _is_nullish(self.options[key]) and type(held(read.target)) is not CallTerm
+        may_be_called = _is_nullish(self.options[key]) and type(held(read.target)) not in (CallTerm, GlobalTerm)
         return not may_be_called and id(read) in self._callees
 
     @cached_property

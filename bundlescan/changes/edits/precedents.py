@@ -242,6 +242,7 @@ class Search:
         if value == "true" and any(option in each.fold.keys_in(each.term, 3) for each in coerced):
             return "other-value", "false"  # `Boolean(options && options.quiet)`
         looks_absent = tests == {"truthy"} and value in ("false", "null", "0", '""')
+        looks_absent |= value == "null" and any(each.is_rewritten for each in readers)
         if tests and outcome.stranded and value not in ("[]", "{}") and not looks_absent:
             return "told-apart", None
         if tests and any(_is_set_only_if_given(each, others, option) for each in outcome.certain):
