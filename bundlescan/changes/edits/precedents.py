@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from bundlescan.changes.edits.clues import Inquiry
-from bundlescan.changes.edits.deltas import Delta, DetailPair
+from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
-from bundlescan.changes.edits.outcomes import Contrast, contrast
-from bundlescan.changes.edits.pieces import Piece, is_minified
+from bundlescan.changes.edits.outcomes import contrast
+from bundlescan.changes.edits.pieces import Piece
 from bundlescan.changes.edits.sides import Assumption, Side, constant_of
+from bundlescan.changes.edits.weighing import Scales
 from bundlescan.changes.identity import closest_clue
 from bundlescan.changes.values import literals_in
-from bundlescan.ir.terms import UNDEFINED, CallTerm, Term, ThisTerm, held
-from bundlescan.model.code import OneSidedDefault, Precedent, PrecedentKind
+from bundlescan.ir.terms import UNDEFINED, ThisTerm, held
+from bundlescan.model.code import OneSidedDefault, Precedent
 from bundlescan.model.facts import Finding, Location
 from bundlescan.rulebook.fact_rules import words_of
 
@@ -44,7 +45,7 @@ class Search:
         """`home` is the release that has the defaults."""
         self._inquiry, self._pairing, self._home = inquiry, inquiry.pairing, home
         self._appears = home is inquiry.new
-        self._effort = 0
+        self._scales, self._effort = Scales(inquiry, home), 0
         self._unchanged_deltas: dict[Piece, list[Delta]] = {}
         self._found: dict[tuple[Piece, str, str], Precedent] = {}
 
@@ -125,14 +126,14 @@ class Search:
             return Precedent()
         near = [each for each in readers if each in own or self._means_the_same(each, piece, option, len(readers))]
         outcome = contrast(self._inquiry, near, option, *assumptions)
-        kind, other_value = self._verdict(outcome, readers, option, text)
+        kind, other_value = self._scales.verdict(outcome, readers, option, text)
         at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
         in_request = any(each.value == text and self._inquiry.is_sent(each) for each in at_home)
         if text == "Infinity" and (bound := self._bound_in_its_place(own, option)):
             return Precedent("other-value", bound)
         if kind in ("same", "gates-new-code"):
             far = contrast(self._inquiry, [each for each in readers if each not in near], option, *assumptions)
-            is_proven = is_complete and self._verdict(far, readers, option, text)[0] in (
+            is_proven = is_complete and self._scales.verdict(far, readers, option, text)[0] in (
                 "same",
                 "gates-new-code",
             )
@@ -168,7 +169,7 @@ class Search:
         """The number that the other release compares with. With no limit, no comparison is left to pair it with."""
         for delta in own:
             ours, theirs = (delta.added, delta.removed) if self._appears else (delta.removed, delta.added)
-            bounds = [each.value for each in theirs if self._is_limit(each, each.value)]
+            bounds = [each.value for each in theirs if self._scales.is_limit(each, each.value)]
             if bounds and any(each.kind == "operand" and option in each.fold.keys_in(each.holder, 4) for each in ours):
                 return bounds[0]
         return None
@@ -225,87 +226,6 @@ class Search:
             old, new = (partner, piece) if self._appears else (piece, partner)
             self._unchanged_deltas[piece] = [Delta(self._pairing, old, new, is_whole=True)] if old and new else []
         return self._unchanged_deltas[piece]
-
-    def _verdict(
-        self, outcome: Contrast, readers: list[Delta], option: str, value: str
-    ) -> tuple[PrecedentKind, str | None]:
-        for pair in filter(_are_one_place, outcome.replaced):
-            return "other-value", pair[not self._appears].value
-        others = [each for delta in readers for each in (delta.old_details if self._appears else delta.new_details)]
-        tests = {each.value for each in others if each.kind == "test" and each.name == option}
-        if outcome.stranded and any(x.kind == "operand" and x.value == value and _compares(x, option) for x in others):
-            return "told-apart", None  # `format === "yaml"`, which `undefined` is not
-        if outcome.stranded and not tests and value in ("true", "false"):
-            return "other-value", "false" if value == "true" else "true"
-        differing = (each for delta in readers for each in (delta.removed if self._appears else delta.added))
-        coerced = (each for each in differing if each.kind == "argument" and each.name == "Boolean")
-        if value == "true" and any(option in each.fold.keys_in(each.term, 3) for each in coerced):
-            return "other-value", "false"  # `Boolean(options && options.quiet)`
-        looks_absent = tests == {"truthy"} and value in ("false", "null", "0", '""')
-        looks_absent |= value == "null" and any(each.is_rewritten for each in readers)
-        if tests and outcome.stranded and value not in ("[]", "{}") and not looks_absent:
-            return "told-apart", None
-        if tests and any(_is_set_only_if_given(each, others, option) for each in outcome.certain):
-            return "told-apart", None
-        extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
-        handing = [each.holder for each in outcome.extra if each.kind == "argument" and each not in extra]
-        extra = [each for each in extra if not _is_result_of(each.term, handing)]
-        extra += outcome.stranded
-        if any(
-            self._is_limit(each, value) and self._inquiry.side_of(each) is self._home
-            for each in extra
-            if each in outcome.certain
-        ):
-            return "no-limit", None
-        return "unknown" if extra else "gates-new-code" if outcome.has_idle_code and not tests else "same", None
-
-    def _only_stores(self, detail: Detail, readers: list[Delta], option: str) -> bool:
-        """`this.size = 5` does nothing by itself, where the code that reads it back is compared too."""
-        if detail.kind == "variable":
-            return True
-        if detail.kind not in ("write", "entry", "argument") or self._inquiry.is_sent(detail):
-            return False
-        if detail.kind == "argument":
-            return self._passes_to_a_namesake(detail, option)
-        details = (each for delta in readers for each in (delta.new_details if self._appears else delta.old_details))
-        reads = (each for each in details if each.kind == "read" and each.name == option)
-        is_read_back = any(read.piece is not detail.piece or read.place == detail.place != option for read in reads)
-        return detail.name.lstrip("_#") == option and is_read_back
-
-    def _passes_to_a_namesake(self, argument: Detail, option: str) -> bool:
-        side = self._inquiry.side_of(argument)
-        calls = (each for each in side.details(argument.piece) if each.kind == "call" and each.term is argument.holder)
-        callees = filter(None, map(side.piece_named_by, calls))
-        return any(option in function.parameters for callee in callees for function in callee.functions[:2])
-
-    def _is_limit(self, detail: Detail, value: str) -> bool:
-        is_number = value.replace(".", "").isdigit() and float(value) > 0
-        is_bound = detail.kind == "operand" and detail.place.endswith(("<", ">"))
-        return is_number and detail.value == value and (is_bound or self._inquiry.rules.means("timer", detail.place))
-
-
-def _compares(operand: Detail, option: str) -> bool:
-    return operand.value.startswith('"') and option in operand.fold.keys_in(operand.holder, 4)
-
-
-def _are_one_place(pair: DetailPair) -> bool:
-    """Variables are paired whatever a minifier calls them, but a loop's `i` is not the old name of `summary`."""
-    return pair[0].kind != "variable" or is_minified(pair[0].name) == is_minified(pair[1].name)
-
-
-def _is_set_only_if_given(entry: Detail, others: list[Detail], option: str) -> bool:
-    """The default fills a key that the other release leaves out, as with `...(size != null && { size })`."""
-    same_key = (each for each in others if each.kind == entry.kind in ("entry", "write") and each.place == entry.place)
-    passing = (each for each in same_key if each.fold.key_read(each.term) == option)
-    return any(each.guard and option in each.fold.keys_in(each.guard.test) for each in passing)
-
-
-def _is_result_of(term: Term, calls: list[Term]) -> bool:
-    """It is one of the calls, or a call that gets the result of one."""
-    call = held(term)
-    return type(call) is CallTerm and (
-        any(held(each) is call for each in calls) or any(_is_result_of(each, calls) for each in call.arguments)
-    )
 
 
 def _is_partial(finding: Finding) -> bool:
