@@ -107,6 +107,17 @@ def importable(installation: Installation, listed: Iterable[EntryFile]) -> dict[
     return proxies | files | proxies
 
 
+def asides(installation: Installation) -> list[EntryFile]:
+    """What a caller can import though it is not meant for callers, such as `./test`. Each subpath has one build."""
+    paths = sorted(path for path in installation.paths if NOT_FOR_CALLERS.search(f"/{path}") and is_javascript(path))
+    if installation.manifest("").get("exports") is None:
+        others = (NOT_THE_PRODUCT, TOOLING, BUILD)
+        return [EntryFile(subpath_of(x), x) for x in paths if not any(each.search(f"/{x}") for each in others)]
+    found = _exported(installation, paths)
+    wanted = [each for each in found if NOT_FOR_CALLERS.search(each.subpath) and is_javascript(each.path)]
+    return [EntryFile(*each) for each in dict(reversed(wanted)).items()]
+
+
 def _is_for_siblings(entry: EntryFile, installation: Installation) -> bool:
     """A large one is a bundle of its own, which repeats the code of the main entry point."""
     return bool(FOR_SIBLINGS.search(entry.subpath)) and len(installation.files[entry.path]) < LARGEST_FOR_SIBLINGS
@@ -151,22 +162,24 @@ def _may_be_a_chunk(entry: EntryFile) -> bool:
     return entry.subpath != "." and bool(MAY_BE_A_HASH.search(entry.subpath) and MAY_BE_A_HASH.search(entry.path))
 
 
-def _exported(installation: Installation) -> Iterator[EntryFile]:
+def _exported(installation: Installation, among: Iterable[str] | None = None) -> Iterator[EntryFile]:
+    """A `*` stands for the files that look public, or else for those that it is to look `among`."""
     table = subpaths_of(installation.manifest("").get("exports"))
     for key in sorted(table, key=lambda key: ("*" in key, key != ".")):
         for target in (posixpath.normpath(each) for each in branches_of(table[key]) if each.startswith("./")):
             if "*" in key and "*" in target:
-                yield from _expanded(key, target, table, installation.paths)
+                matches = _expanded(key, target, table, installation.paths if among is None else among)
+                yield from (entry for entry, star in matches if among is not None or not INTERNAL.search(star))
             elif "*" not in key and target in installation.paths:
                 yield EntryFile(key, target)
 
 
-def _expanded(pattern: str, target: str, table: Json, paths: Iterable[str]) -> Iterator[EntryFile]:
-    """Each `*` of a target stands for the same text."""
+def _expanded(pattern: str, target: str, table: Json, paths: Iterable[str]) -> Iterator[tuple[EntryFile, str]]:
+    """Each `*` of a target stands for the same text, which comes with the entry."""
     first, *others = map(re.escape, target.split("*"))
     shape = re.compile(f"{first}(?P<star>.+){'(?P=star)'.join(others)}")
     for match in sorted(filter(None, map(shape.fullmatch, paths)), key=lambda match: match.string):
         path, subpath = match.string, pattern.replace("*", match["star"])
         is_offered = key_for(table, subpath) == pattern and (is_javascript(path) or is_script(target))
-        if is_offered and not NOT_THE_PRODUCT.search(path) and not INTERNAL.search(match["star"]):
-            yield EntryFile(bare(subpath), path)
+        if is_offered and not NOT_THE_PRODUCT.search(path):
+            yield EntryFile(bare(subpath), path), match["star"]

@@ -14,6 +14,7 @@ from bundlescan.modules.entries import (
     FOR_SIBLINGS,
     NOT_THE_PRODUCT,
     EntryFile,
+    asides,
     importable,
     listed_entries,
     subpath_of,
@@ -53,6 +54,8 @@ class Program:
         """How many files that a caller could import by their path were not read."""
         self.listed: list[EntryFile] = []
         """The entries that package.json names."""
+        self.asides: list[EntryFile] = []
+        """The entries that are not meant for callers. They are not loaded."""
         self.unlisted: set[str] = set()
         """The modules that none of those loads."""
         self.alternatives: list[str] = []
@@ -78,6 +81,7 @@ class Program:
         if is_rearranged:
             self.listed = listed_entries(installation, self.imported)
             self._builds = likely_originals(self._wanted(), installation)
+            self.asides = [] if self.imported else asides(installation)
             self._importable = {} if self.imported else importable(installation, self.listed)
         earlier = self.modules.copy()
         self.modules.clear()

@@ -268,6 +268,26 @@ def test_a_bundlers_new_numbers_are_no_edit():
     assert compared(imports + long_function("return «send2|send3»(o);")).edits == []
 
 
+@pytest.mark.parametrize(
+    ("subpath", "exports"),
+    [
+        ("test", {"./test": "./test.js"}),
+        ("_hidden", {"./*": "./*.js"}),
+        ("internal", {"./internal": "./internal.js"}),
+        ("internal/read", None),
+    ],
+)
+def test_a_file_that_is_not_meant_for_callers_is_compared_too(subpath, exports):
+    padding = "// padding\n" * 6000
+    files = {
+        "index.js": "export const f = () => 1",
+        f"{subpath}.js": f"{padding}export {{ read }} from '{'./.' if '/' in subpath else ''}./_chunk.js'",
+        "_chunk.js": "export const read = (bytes) => bytes.toString('«utf8|latin1»')",
+    }
+    manifest = {**ESM, "exports": exports and {".": "./index.js", **exports}}
+    assert [(edit.kind, edit.reaches) for edit in compared(files, manifest=manifest).edits] == [("constant", ["read"])]
+
+
 def test_a_package_with_no_entry_point_was_not_compared():
     assert compared({"bin/run.js": "run(«1|2»)"}, manifest={"bin": "bin/run.js"}).changed_functions is None
 

@@ -11,10 +11,12 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from bundlescan.changes.edits.asides import Aside, asides_of, changed_lines
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.functions import Body
 from bundlescan.model.facts import Finding, Location
+from bundlescan.modules.entries import EntryFile
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import Module
 from bundlescan.modules.updating import update
@@ -127,8 +129,10 @@ class ReleaseCode:
             for path, each in (program.copies.by_path if program else {}).items()
         }
         """The files of other builds that only repeat one of `files`: (that file, their own text)."""
+        self._asides = asides_of(program, version) if program else {}
         if program is None:
             return
+        self._summaries, self._aside_entries = program.summaries, program.asides
         for path, module in program.modules.items():
             file = earlier.files.get(path) if earlier else None
             is_same = file is not None and file.source == module.source and file.targets == module.targets
@@ -143,14 +147,45 @@ class ReleaseCode:
         """With the copies read that are no copies in the other release, so that a change in one build is seen."""
         wanted = [file for path, file in other.files.items() if path in self._copies and file.statements]
         missing = [file for file in wanted if not (file.path in self.files and self.files[file.path].statements)]
-        if not missing:
+        texts = {file.path: Aside(self._copies[file.path][1], file.targets) for file in missing}
+        return self._with(texts, other.entries)
+
+    def with_asides(self, paths: set[str]) -> ReleaseCode:
+        """With these of its asides read, and all that load them or that they load."""
+        linked = {path for path, each in self._asides.items() if not paths.isdisjoint((path, *each.targets.values()))}
+        linked |= {
+            target for path in linked for target in self._asides[path].targets.values() if target in self._asides
+        }
+        if not linked <= paths:
+            return self.with_asides(paths | linked)
+        texts = {path: self._asides[path] for path in sorted(linked)}
+        return self._with(texts, self._aside_entries) if texts else self
+
+    def _with(self, texts: dict[str, Aside], entries: list[EntryFile]) -> ReleaseCode:
+        if not texts:
             return self
         whole = copy(self)
-        whole.files, whole.entries = {**self.files}, [*self.entries]
-        for file in missing:
-            module = Module(file.path, {})
-            update(module, self._copies[file.path][1], file.summaries)
-            module.targets = file.targets
-            whole.files[file.path] = File(module, file.summaries, None)
-            whole.entries += [entry for entry in other.entries if entry.path == file.path]
+        whole.files, whole.entries = {**self.files}, self.entries + [each for each in entries if each.path in texts]
+        for path, text in texts.items():
+            module = Module(path, {})
+            update(module, text.source, self._summaries)
+            module.targets = text.targets
+            whole.files[path] = File(module, self._summaries, None)
         return whole
+
+    def asides_with_news(self, new: ReleaseCode) -> set[str]:
+        """Those with a changed line that is not among the changed lines of the files that are read anyway."""
+        texts = [{path: each.source for path, each in code._asides.items()} for code in (self, new)]
+        changed = {
+            path: changed_lines(*([side.get(path, b"")] for side in texts))
+            for path in texts[0].keys() | texts[1].keys()
+            if texts[0].get(path) != texts[1].get(path)
+        }
+        if not any(changed.values()):
+            return set()
+        read = (
+            [file.source for path, file in own.files.items() if other.files.get(path) is not file]
+            for own, other in ((self, new), (new, self))
+        )
+        known = changed_lines(*read)
+        return {path for path, lines in changed.items() if not lines <= known}

@@ -30,7 +30,8 @@ _MOST_CLUES = 40
 
 
 def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeChanges:
-    old, new = old.beside(new), new.beside(old)
+    asides = old.asides_with_news(new)
+    old, new = old.beside(new).with_asides(asides), new.beside(old).with_asides(asides)
     inquiry = Inquiry(Side(old, rules), Side(new, rules))
     bundles = changed_bundles(old, new, inquiry.pairing.skimmed)
     functions = (*_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)]), *bundles)

@@ -166,7 +166,7 @@ def _other_matches(inquiry: Inquiry, delta: Delta, taken: set[Detail]) -> Iterat
         [each for each in side if each not in taken and _is_a_match(inquiry, each) and not inquiry.is_moved(each)]
         for side in (delta.removed, delta.added)
     )
-    if any(_is_a_match(inquiry, each) for each in delta.whole.old_details if gone or come):
+    if gone or (come and any(_is_a_match(inquiry, each) for each in delta.whole.old_details)):
         yield from (Clue("constant", each.name, [each], []) for each in gone)
         yield from (Clue("constant", each.name, [], [each]) for each in come)
 

@@ -1,0 +1,43 @@
+"""The files that a caller can import though they are not meant for callers, such as `./test` or a large `./internal`.
+
+They have no facts, and mostly repeat the main code. So one is only read when it has a change that the rest lacks.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from bundlescan.modules.loading import Program, is_loadable, source_of
+
+_RELATIVE = re.compile(rb"""["'](\.\.?/[^"'\n]*)["']""")
+_NUMBERING = re.compile(rb"(?<=[A-Za-z_$])\d+\b(?![\"'`:-])")
+
+
+class Aside(Struct):
+    source: bytes
+    targets: dict[str, str | None]
+
+
+def asides_of(program: Program, version: str) -> dict[str, Aside]:
+    """With the files that only they load."""
+    found: dict[str, Aside] = {}
+    installation, waiting = program.installation, [path for _, path in program.asides]
+    for path in waiting:
+        if path not in found and path not in program.modules and path not in program.copies.by_path:
+            source = source_of(path, installation.files[path], version)
+            specifiers = (each.decode(errors="replace") for each in _RELATIVE.findall(source))
+            targets = {each: next(iter(installation.resolve(each, path)), None) for each in specifiers}
+            found[path] = Aside(source, targets)
+            waiting += (target for target in targets.values() if target and is_loadable(target))
+    return found
+
+
+def changed_lines(old: Iterable[bytes], new: Iterable[bytes]) -> set[bytes]:
+    """Those that were gained or lost, without a bundler's numbers."""
+    before, after = (Counter(b"\n".join(texts).split(b"\n")) for texts in (old, new))
+    gained = Counter[bytes]()
+    for line in {line for line, _ in before.items() ^ after.items()}:
+        gained[_NUMBERING.sub(b"", line.strip())] += after[line] - before[line]
+    return {line for line, count in gained.items() if count}
