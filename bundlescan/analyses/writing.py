@@ -96,6 +96,8 @@ class Writer:
             parts = [self.write(part) for part in value.parts()]
             return f"[{', '.join(parts if value.rest is None else [*parts[:-1], '...' + parts[-1]])}]"
         if isinstance(value, Fields | Merged) and type(core(value)) not in (Closure, Instance):
+            if type(core(value)) in (Opaque, Member):
+                return None  # Something unknown that was written to.
             if "__esModule" in keys(value):
                 return None  # A whole module is code, as it is where it is imported with `* as`.
             entries = [f"{_key(key)}: {self.write(member(value, key))}" for key in keys(value) if type(key) is str]
@@ -146,6 +148,8 @@ class Writer:
             return self._function(inner) if inner.function.name else f"({HOLE}) => {HOLE}"
         if type(inner) is Instance:
             return "this"
+        if isinstance(value, Fields) and isinstance(inner, Opaque | Member):
+            return self._expression(inner)
         if type(value) is Choice:
             return self._choice(value.test, value.then, value.otherwise)
         if type(value) is Unary:

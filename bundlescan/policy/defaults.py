@@ -45,8 +45,8 @@ OTHER_FALLBACK = VerdictRule(
     "default-from-other-fallback",
     "review",
     "the default is now found in another function, and is empty on one side",
-    "A default that is not watched is an empty string in one release, and comes from another function than in the "
-    "other. Such a fallback is often only a step on the way to the old one.",
+    "A default that is empty in both releases, or is not watched and is an empty string in one. It comes from another "
+    "function than before. Such a fallback is often only a step on the way to the old one.",
 )
 NOW_COMPUTED = VerdictRule(
     "default-now-computed",
@@ -74,7 +74,7 @@ OTHER_CODE = VerdictRule(
     "default-code-differs",
     "review",
     "the default is code, and that code changed",
-    "A default that is not watched is a function or an expression, and it differs. It may still give the same result.",
+    "A default is a function or an expression, and it differs. It may still give the same result.",
     swap("import { grow, fit } from 'sizes'\nexport const f = ({ x, size = «grow(x, 2)|fit(x, 3)» }) => use(size)"),
 )
 REBUILT_CODE = VerdictRule(
@@ -109,9 +109,13 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
     if rows := change.rows:
         old_rows = [row for row in rows if not change.needs_a_new_option(row, rules)]
         return _judge_rows(old_rows) if old_rows else ROW_UNDER_NEW_OPTION()
-    if '""' in (old.value, new.value) and old.via != new.via and not topic:
+    are_both_empty = all(side.value in ("null", "{}", "[]") for side in (old, new))
+    if (are_both_empty or ('""' in (old.value, new.value) and not topic)) and old.via != new.via:
         return OTHER_FALLBACK()
     if old.computed and new.computed:
+        results = [literals_in(side.value.partition("#")[0]) for side in (old, new) if not is_whole(side.value)]
+        if len(results) == 2 and results[0] == results[1] and results[0] in ({"true"}, {"false"}):
+            return OTHER_CODE()  # Both were understood only in part, and the one result that shows is the same.
         return OTHER_RESULT() if topic or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
     if not (old.computed or new.computed):
         return OTHER_CODE() if not topic and is_code(old.value) and is_code(new.value) else DEFAULT_CHANGED()

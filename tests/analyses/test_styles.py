@@ -156,6 +156,12 @@ def test_nothing_is_worked_out_from_the_stand_in_for_the_own_version():
     assert (major.value, major.computed) == ('parseInt("1.0.0".split(".")[0])', True)
 
 
+def test_an_unknown_value_that_is_written_to_is_no_empty_object():
+    code = "export function go(o) { let id = o.id; if (id == null) { id = crypto.getBytes(); id[0] |= 1 } use(id) }"
+    made = findings(code, "default")["go.id"]
+    assert (made.value, made.computed) == ("crypto.getBytes()", True)
+
+
 def test_a_field_that_is_never_set_is_no_default():
     code = 'import Base from "base"; export class C extends Base { go(o) { return use(o.size ?? this.size) } }'
     assert values(code) == {}
