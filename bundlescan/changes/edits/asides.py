@@ -12,6 +12,8 @@ from msgspec import Struct
 from bundlescan.modules.loading import Program, is_loadable, source_of
 
 _RELATIVE = re.compile(rb"""["'](\.\.?/[^"'\n]*)["']""")
+_DECLARED = re.compile(rb"^(export )?(var |let |const )?|^import .*")
+"""What the text of a statement leaves out."""
 _NUMBERING = re.compile(rb"(?<=[A-Za-z_$])\d+\b(?![\"'`:-])")
 
 
@@ -39,5 +41,5 @@ def changed_lines(old: Iterable[bytes], new: Iterable[bytes]) -> set[bytes]:
     before, after = (Counter(b"\n".join(texts).split(b"\n")) for texts in (old, new))
     gained = Counter[bytes]()
     for line in {line for line, _ in before.items() ^ after.items()}:
-        gained[_NUMBERING.sub(b"", line.strip())] += after[line] - before[line]
-    return {line for line, count in gained.items() if count}
+        gained[_NUMBERING.sub(b"", _DECLARED.sub(b"", line.strip().rstrip(b";")))] += after[line] - before[line]
+    return {line for line, count in gained.items() if count and line}

@@ -173,6 +173,10 @@ class ReleaseCode:
             whole.files[path] = File(module, self._summaries, None)
         return whole
 
+    def _statements_apart_from(self, other: ReleaseCode) -> dict[str, TopLevel]:
+        files = (file for path, file in self.files.items() if other.files.get(path) is not file)
+        return {top.statement.key: top for file in files for top in file.statements}
+
     def asides_with_news(self, new: ReleaseCode) -> set[str]:
         """Those with a changed line that is not among the changed lines of the files that are read anyway."""
         texts = [{path: each.source for path, each in code._asides.items()} for code in (self, new)]
@@ -183,9 +187,9 @@ class ReleaseCode:
         }
         if not any(changed.values()):
             return set()
-        read = (
-            [file.source for path, file in own.files.items() if other.files.get(path) is not file]
-            for own, other in ((self, new), (new, self))
+        before, after = self._statements_apart_from(new), new._statements_apart_from(self)
+        known = changed_lines(
+            (top.text for key, top in before.items() if key not in after),
+            (top.text for key, top in after.items() if key not in before),
         )
-        known = changed_lines(*read)
         return {path for path, lines in changed.items() if not lines <= known}
