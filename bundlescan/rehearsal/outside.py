@@ -4,6 +4,7 @@ from bundlescan.ir.script import CallExpression
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.engines import drive
+from bundlescan.rehearsal.graphs import use_graph
 from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.model import Recognised, ask, fields_of, messages_in
 from bundlescan.rehearsal.promises import schedule
@@ -45,6 +46,8 @@ def call_outside(
     trace = trace_of(*arguments, most=40)
     if site and _asks_a_model(machine, site, function, roles, arguments):
         return ask(machine, site, arguments)
+    if (result_of_graph := use_graph(machine, machine.words(function.name), this, arguments)) is not Mark.MISSING:
+        return result_of_graph
     if words and (driven := drive(machine, words, this, arguments)) is not Mark.MISSING:
         return driven
     if "wraps-in-list" in words and len(arguments) == 1:
@@ -88,7 +91,7 @@ def _look_for_class(machine: Machine, option: CallerValue, method: str) -> None:
     is_stand_in = (
         "holder" in machine.words(name)
         or option.role in ("tool", "tools")
-        or (option.role == "model" and name != "agent")
+        or (option.role == "model" and "agent" not in machine.words(name))
     )
     instances = machine.findings.instances
     may_be_instance = option.path[0] and not is_stand_in and option.path not in instances

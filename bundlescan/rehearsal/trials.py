@@ -119,13 +119,13 @@ def _options(machine: Performer, unset: Performance) -> tuple[list[Option], list
     named = [each for each in left_out if is_cap(machine, each)]
     others = [each for each in left_out if each not in named and may_cap(each)] if unset.progress.calls else []
     return (
-        [Option(each.path, _name_of(each), maker, _is_state(each)) for each in named],
+        [Option(each.path, _name_of(each), maker, _is_state(machine, each)) for each in named],
         [Option(each.path, _name_of(each)) for each in others],
     )
 
 
-def _is_state(option: CallerValue) -> bool:
-    is_in_context = ":" in option.path[0] and "agent" not in option.path[0].lower()
+def _is_state(machine: Performer, option: CallerValue) -> bool:
+    is_in_context = ":" in option.path[0] and "agent" not in machine.words(option.path[0].partition(":")[2])
     return is_in_context or option.name.isupper() or bool(option.parent and len(option.parent.called) > 1)
 
 

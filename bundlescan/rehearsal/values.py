@@ -47,7 +47,7 @@ class Trace:
 class Mark(Enum):
     """The keys of hidden fields, and the value of a field or an item that is not there."""
 
-    MISSING, ITEMS, SOURCES, RESULT, STATE, WAITING, QUEUE, LISTENERS, STORED = range(9)
+    MISSING, ITEMS, SOURCES, RESULT, STATE, WAITING, QUEUE, LISTENERS, STORED, GRAPH = range(10)
     __hash__ = object.__hash__
 
 

@@ -40,13 +40,14 @@ class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
 
 
 Meaning = Literal[
-    "adds-message", "aside", "assistant", "bound", "call-id", "callback", "ceiling", "copies", "counter", "defers",
-    "emits", "ending", "endpoint", "finish-reason", "front-door", "given", "given-messages", "given-model",
-    "given-text", "given-tool", "given-tools", "history", "holder", "hook", "kind", "last-chunk", "limits", "listens",
-    "logs", "makes-event", "messages", "mishap", "plain-class", "repeats-until", "repeats-while", "reply-list",
-    "reply-part", "reply-text", "session", "stores", "token-count", "tokens", "tool-body", "tool-call", "tool-calls",
-    "tool-input", "tool-name", "tool-source", "tool-use", "transport", "trims", "wraps-in-list",
-    "bounces", "compacts", "enum", "first-chunk", "model-part", "request", "tool-delta", "tool-end", "tool-start",
+    "adds-edge", "adds-message", "adds-node", "agent", "aside", "assistant", "bounces", "bound", "call-id", "callback",
+    "ceiling", "common-method", "compacts", "copies", "counter", "defers", "emits", "ending", "endpoint", "enum",
+    "finish-reason", "first-chunk", "front-door", "given", "given-messages", "given-model", "given-text", "given-tool",
+    "given-tools", "graph-end", "graph-limit", "graph-start", "graph-tools", "history", "holder", "hook", "kind",
+    "last-chunk", "limits", "listens", "logs", "makes-event", "messages", "mishap", "model-part", "plain-class",
+    "repeats-until", "repeats-while", "reply-list", "reply-part", "reply-text", "request", "runs-graph", "session",
+    "stores", "token-count", "tokens", "tool-body", "tool-call", "tool-calls", "tool-delta", "tool-end", "tool-input",
+    "tool-name", "tool-source", "tool-start", "tool-use", "transport", "trims", "wraps-in-list",
 ]  # fmt: skip
 """What a name can tell a rehearsal. docs/loops.md explains each."""
 

@@ -24,6 +24,7 @@ meanings:
   logs:
     - (\w+ )*(logger|console|log|metrics|telemetry|tracer|span|meter)( \w+)* (debug|info|warn|error|trace|log|silly|verbose|(set|add|end|record)( \w+)*)
     - (log|debug)( \w+)*
+  common-method: ['get|set|add|delete|next|read|write|close|cancel|parse|error']
   callback: ['(on|before|after) \w+( \w+)*']
   stores: ['(\w+ )*(append|add|insert|save|put)( \w+)*']
   wraps-in-list: ['(as|to|cast|ensure) array']

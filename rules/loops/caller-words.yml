@@ -8,6 +8,7 @@ meanings:
   given-messages: ['(chat |initial |input )?(messages|history)|conversation|contents|agents']
   given-model: ['(default |chat |language )?(model|llm)( (provider|client|adapter|id|name))?|client|provider|adapter|ai|openai|anthropic|agent|planner']
   model-part: ['chat|completions|responses|messages|create']
+  agent: ['(\w+ )*agents?( \w+)*']
   given-text: ['(new |user |input )?(prompt|input|message|query|task|question|text)|(app )?name|(\w+ )*api key']
   request: ['(new |user )?(prompt|input|message|query|task|question)']
   tool-body: ['execute|handler|func|fn|function|run|invoke|call|call tool|callback|implementation|function reference|action|forward']

@@ -205,6 +205,26 @@ def test_a_loop_that_was_only_read_is_never_called_unlimited():
     assert ANY not in default_of(run(body, "start", before)).values()
 
 
+GRAPH = """import { StateGraph, START, END, ToolNode } from "graphs";
+    export function run({ model, tools, messages, maxSteps }) {
+        const graph = new StateGraph(State)
+            .addNode("agent", async (state) => ({ messages: [await model.invoke(state.messages)] }))
+            .addNode("tools", new ToolNode(tools))
+            .addEdge(START, "agent")
+            .addConditionalEdges("agent", ({ messages }) => (messages.at(-1).tool_calls?.length ? "tools" : END))
+            .addEdge("tools", "agent");
+        return graph.compile().invoke({ messages }, { recursionLimit: LIMIT });
+    }"""
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [("maxSteps ?? 25", 13), ("maxSteps ?? 6", 3), ("2 * (maxSteps ?? 40)", 40), ("maxSteps", UNKNOWN)],
+)
+def test_each_node_of_a_graph_is_a_step_towards_its_limit(limit, expected):
+    assert default_of(GRAPH.replace("LIMIT", limit)) == {"run.maxSteps": expected}
+
+
 OTHER_LOOPS = {
     "a queue of tool calls": "while (queue.length) { const call = queue.shift(); await tools[call.name].run() }",
     "a prompt optimiser": """let best = "";

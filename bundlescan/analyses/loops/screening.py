@@ -18,9 +18,6 @@ from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _ASKING = ("tool-calls", "tool-call", "finish-reason")
 _WAITS = re.compile(rb"\b(await|yield|then)\b")
-_OF_THE_PLATFORM = frozenset(
-    ("get", "set", "add", "delete", "next", "read", "write", "close", "cancel", "parse", "error")
-)
 FAR = 99
 FARTHEST_LOOP, FARTHEST_MODEL, FARTHEST_TOOL = 12, 10, 7
 """In calls."""
@@ -66,7 +63,7 @@ class Screen:
         callers: dict[Node | str, list[Node]] = defaultdict(list)
         for node in nodes:
             resolved: list[Node | str] = [edge.callee for edge in node.edges if edge.kind != "method"]
-            for callee in (*resolved, *_unresolved(node)):
+            for callee in (*resolved, *_unresolved(node, self._vocabulary)):
                 callers[callee].append(node)
         functions = [node for node in nodes if not node.kind]
         self._spread("asked", filter(self.reads_tool_calls, functions), callers, FARTHEST_TOOL)
@@ -186,10 +183,10 @@ def source_of(node: Node) -> bytes:
     return node.frame.unit.text[node.frame.function.offset : node.frame.function.end]
 
 
-def _unresolved(node: Node) -> set[str]:
+def _unresolved(node: Node, vocabulary: Vocabulary) -> set[str]:
     """The names of the methods that it calls on objects that are not known."""
     resolved = {edge.slot for edge in node.edges if edge.kind == "call"}
     calls = (site.slot.term for site in node.frame.function.calls if site.slot not in resolved)
     callees = (held(call.callee) for call in calls if type(call) is CallTerm)
     names = {each.key for each in callees if type(each) is MemberTerm and type(each.key) is str}
-    return set() if node.kind else names - _OF_THE_PLATFORM
+    return set() if node.kind else {name for name in names if "common-method" not in vocabulary.meanings(name)}
