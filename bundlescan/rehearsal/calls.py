@@ -150,6 +150,7 @@ def _help(machine: Machine, function: FunctionValue, routine: Routine, this: Val
             if stop.frame.function is not function:
                 raise
             undone, _ = paths.go_to(start)
+            machine.notes.lost_at -= (steps_left - machine.steps_left) // 2
             for frame in machine.running[1:]:  # Those that called it are not to blame.
                 frame.steps_left -= steps_left - machine.steps_left
             machine.tally.progress, born = progress, stop.frame.born
@@ -160,7 +161,7 @@ def _help(machine: Machine, function: FunctionValue, routine: Routine, this: Val
 
 
 def _made_from(arguments: Arguments, this: Value = None) -> Value:
-    first, trace = argument(arguments, 0), trace_of(this, *arguments, most=200)
+    first, trace = argument(arguments, 0), trace_of(*arguments, most=200) | _doubted(trace_of(this, most=200))
     if type(first) is List:
         return List([Unknown(trace, True)], first.items.trace, first.items.filled_at)
     if type(first) in (CallerValue, Reply) and len(arguments) == 1:
@@ -168,6 +169,12 @@ def _made_from(arguments: Arguments, this: Value = None) -> Value:
     made = Unknown(trace)
     made.holds = arguments if len(arguments) == 1 and type(first) in (Object, Alternatives) else ()
     return made
+
+
+def _doubted(trace: int) -> int:
+    """An object may hold a list that was shortened, such as a queue, beside its messages."""
+    shortened = Trace.WINDOW | Trace.CUT
+    return trace & ~shortened | Trace.TRIMMED if trace & shortened else trace
 
 
 def _has_only_unknowns(machine: Machine, function: FunctionValue, this: Value, arguments: Arguments) -> bool:

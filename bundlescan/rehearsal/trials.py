@@ -58,7 +58,7 @@ def _started(machine: Performer) -> Performance:
     for _ in range(MOST_SUSPECTS):
         if run.notes.offers and (run.is_refused or (run.notes.lacks_a_choice and run.progress.calls == 1)):
             findings.chosen.update([run.notes.offers.popitem()])
-        elif run.notes.refusal and not run.progress.calls:
+        elif run.notes.refusal and not (run.progress.calls or run.is_given_up):
             findings.passed_checks.add(run.notes.refusal)
         else:
             break
@@ -85,17 +85,16 @@ def _loops(machine: Performer, unset: Performance, hints: Hints) -> list[Found]:
             found |= {key: capped} if capped else {}
     if unset.is_paused and not found:
         unset = play(machine, None, is_sample=False)
+    seems_endless = unset.is_endless and not unset.exits & Trace.MAY_LIMIT
     if found or not is_agent_loop(unset, bool(named)) or is_chore(machine.vocabulary, unset):
-        seems_endless = unset.is_endless and not unset.exits & Trace.MAY_LIMIT
         return [each._replace(seems_endless=seems_endless) for each in found.values()]
     calls = count_of(unset)
     # An option with a cap's name that changes nothing, or an end with no comparison behind it, was not understood.
     if (named and unset.is_endless) or not (unset.is_endless or stops_of(unset)):
         calls = "unknown"
     name = named[0].name if named and calls == "unknown" else None
-    return [
-        Found(name, Loop(MaxCalls(calls, calls, calls), False, runs_tools_last(unset), calls), unset, history_of(unset))
-    ]
+    loop = Loop(MaxCalls(calls, calls, calls), False, runs_tools_last(unset), calls)
+    return [Found(name, loop, unset, history_of(unset), seems_endless=seems_endless and not named)]
 
 
 def _with_holders(machine: Performer, unset: Performance) -> Iterator[Performance]:

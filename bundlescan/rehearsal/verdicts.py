@@ -177,9 +177,13 @@ def history_of(run: Performance) -> History:
         # What was added could not be traced to the replies. A list that only ever grows has still lost nothing.
         grows = all(one.request.length < other.request.length for one, other in pairwise(repeated))
         return History("appended" if grows and not request.trace & _SHORTENED else "unknown", request.filled_at)
-    keeps_some = request.trace & (Trace.CUT | Trace.FIRST_ROUND << rounds.index(repeated[-3]))
-    if is_windowed or (keeps_some and not request.trace & first):
+    if request.trace & Trace.TRIMMED and not request.trace & first:
+        return History("unknown", request.filled_at)  # The first replies may only have been lost from sight.
+    if is_windowed or (request.trace & Trace.CUT and not request.trace & first):
         return History("truncated", request.filled_at)
+    if request.trace & Trace.FIRST_ROUND << rounds.index(repeated[-3]) and not request.trace & first:
+        # A list that still grows is no window. The first reply may have been a router's, which is not kept.
+        return History("unknown" if request.length > repeated[-3].request.length else "truncated", request.filled_at)
     if not request.trace & first:
         return History("unknown" if request.other_trace & first else "replaced", request.filled_at)
     return History("unknown" if request.trace & Trace.TRIMMED else "appended", request.filled_at)

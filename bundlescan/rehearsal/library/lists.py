@@ -105,7 +105,10 @@ def _slice(machine: Machine, this: Value, arguments: Arguments) -> Value:
     values = present(machine, items)
     start, end = _index(first, 0, len(values)), _index(last, len(values), len(values))
     if start is None or end is None or (arguments and any(map(has_gap, values))):
-        return Unknown(trace_of(items) | Trace.TRIMMED * spans_rounds(trace_of(items)), True)
+        is_conversation = spans_rounds(made_from := trace_of(items)) or (
+            type(this) is List and made_from & Trace.ROUNDS
+        )
+        return Unknown(made_from | Trace.TRIMMED * bool(is_conversation), True)
     kept = values[start:end]
     trace = items.trace & ~Trace.ROUNDS | Trace.CUT * (len(kept) < len(values))
     if trace_of(items) & Trace.ROUNDS:
