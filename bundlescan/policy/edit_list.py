@@ -1,13 +1,13 @@
 """Turns the differences in code into the edits of a report: one for each function and verdict, most serious first."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from bundlescan.changes.changelog import is_next_patch, quote_about
 from bundlescan.changes.edits.explained import explains, is_beside
-from bundlescan.model.code import MOST_LINES, ChangedFunction, CodeChanges, Difference, Line, Steps
+from bundlescan.model.code import MOST_LINES, ChangedFunction, CodeChanges, Difference, Line, Shift, Steps
 from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Edit, Passage
 from bundlescan.model.verdict import LEVELS, NextStep, Verdict, is_at_least
@@ -18,6 +18,7 @@ from bundlescan.policy.next_steps import accept_command
 from bundlescan.rulebook import Rulebook
 
 _MOST_LOGIC, _MOST_LOGIC_IN_A_PATCH = 10, 3
+_ALL_SHIFTS = ("condition", "result", "step")
 
 
 def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:
@@ -31,7 +32,8 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
     for (old, new), changes in steps.items():
         ranking = Ranking(changelogs[new], rules)
         found = [each for function in changes.functions for each in _verdicts(function, public[new], rules, undone)]
-        logic = _logic(changes, public[new], ranking, _room_for_logic(old, new, changelogs[new], rules))
+        shifts, room = _room_for_logic(old, new, changelogs[new], rules)
+        logic = _logic(changes, public[new], ranking, shifts)[:room]
         promoted = {id(each.differences[0]) for each in logic}
         found = [each for each in found if id(each.differences[0]) not in promoted] + logic
         for rank, each in ranking.ranked(_without_copies(found)):
@@ -39,24 +41,30 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
     return [edit for _, edit in sorted(edits, key=lambda ranked: ranked[0])]
 
 
-def _room_for_logic(old: str, new: str, entry: str | None, rules: Rulebook) -> int:
-    """A patch is there to mend logic, so such changes are only counted unless its changelog tells of more.
+def _room_for_logic(old: str, new: str, entry: str | None, rules: Rulebook) -> tuple[Container[Shift | None], int]:
+    """Which changes of logic are for review, and how many.
 
-    Before 1.0.0 the last number also brings features.
+    A patch is there to mend results. Where its changelog tells of nothing more, they are only counted. Before 1.0.0 the
+    last number also brings features.
     """
-    if old.split(".")[:2] != new.split(".")[:2] or (new.startswith("0.") and old.split("+")[0] != new.split("+")[0]):
-        return _MOST_LOGIC
-    return _MOST_LOGIC_IN_A_PATCH if entry and rules.means("announcement", entry) else 0
+    places = 3 if new.startswith("0.") else 2
+    if old.partition("+")[0].split(".")[:places] != new.partition("+")[0].split(".")[:places]:
+        return _ALL_SHIFTS, _MOST_LOGIC
+    if entry is None:
+        return ("condition", "step"), _MOST_LOGIC_IN_A_PATCH
+    return _ALL_SHIFTS if rules.means("announcement", entry) else (), _MOST_LOGIC_IN_A_PATCH
 
 
-def _logic(changes: CodeChanges, drifts: list[Drift], ranking: Ranking, room: int) -> list[Judgement]:
+def _logic(
+    changes: CodeChanges, drifts: list[Drift], ranking: Ranking, shifts: Container[Shift | None]
+) -> list[Judgement]:
     shown = [drift for drift in drifts if drift.level != "quiet"]
     found = [
         Judgement(function, judge_logic(rest), [rest])
-        for function in (changes.functions if room else ())
-        if (rest := function.differences[-1]).shift and not any(is_beside(drift, rest) for drift in shown)
+        for function in changes.functions
+        if (rest := function.differences[-1]).shift in shifts and not any(is_beside(drift, rest) for drift in shown)
     ]
-    return sorted(_without_copies(found), key=ranking.score, reverse=True)[:room]
+    return sorted(_without_copies(found), key=ranking.score, reverse=True)
 
 
 def _without_copies(found: list[Judgement]) -> list[Judgement]:

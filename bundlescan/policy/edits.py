@@ -96,8 +96,8 @@ LOGIC_CHANGED = VerdictRule(
     "logic-changed",
     "review",
     "{how}",
-    "An old function changed in a way that old callers may notice, and the release is no mere patch or its "
-    "changelog announces another behaviour. Only those that rank highest in a release get this verdict.",
+    "An old function changed in a way that old callers may notice, and the release is no mere patch whose "
+    "changelog tells only of fixes. Only those that rank highest in a release get this verdict.",
 )
 BUNDLE_DIFFERS = VerdictRule(
     "bundle-differs",

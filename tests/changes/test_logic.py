@@ -17,7 +17,8 @@ def test_changed_logic_is_for_review_unless_the_release_is_a_patch(reason, body)
     (edit,) = compared(code, to="1.1.0").edits
     assert (edit.level, edit.kind, edit.verdict.id) == ("review", "logic", "logic-changed")
     assert edit.reason.startswith(reason)
-    assert shown(code) == shown(code, changelog="- Fix a crash") == []
+    assert shown(code, changelog="- Fix a crash") == []
+    assert shown(code) == ([] if "something else" in reason else [("review", "logic")])
     assert shown(code, changelog="- Sessions are now renewed by default") == [("review", "logic")]
 
 
@@ -41,6 +42,12 @@ def test_the_ten_that_weigh_most_are_shown():
     assert edits[0].function == "open"
 
 
+def test_a_lost_special_case_outranks_other_logic():
+    many = "".join(f"export function f{n}x(x) {{\n  «|x.step{n}(); »save{n}(x)\n}}\n" for n in range(14))
+    code = many + "export function go(url) {\n  «if (url === 'back') return last();|»\n  return open(url)\n}"
+    assert compared(code, to="2.0.0").edits[0].function == "go"
+
+
 def test_one_change_in_many_functions_does_not_crowd_out_another():
     many = "".join(f"export const f{n}x = (x) => g{n}({{ a: x, kind: '«old|new»' }})\n" for n in range(12))
     edits = compared(many + "export const read = (b) => b.pad('«left|right»')").edits
@@ -53,6 +60,11 @@ IN_A_PATCH = {
         "request",
         "export class A { run(o) { return fetch(o.url, { body: { a: 1, mode: «o.m|o.a ? o.m : undefined» } }) } }",
     ),
+    "a method of a short name": (
+        "check",
+        "const ip = {}\nip.isPrivate = function (a) { «return /^10/.test(a)|if (a < 0) throw new Error('x'); g(a)» }\n"
+        "ip.isPublic = function (a) { return «h(a)|k(a)» }\nexport { ip }",
+    ),
     "a refusal in a new helper": (
         "check",
         "«|function limit(n) { if (n > 9) throw new Error('this takes too long to send') }»\n"
@@ -63,7 +75,7 @@ IN_A_PATCH = {
 
 @pytest.mark.parametrize(("kind", "code"), IN_A_PATCH.values(), ids=IN_A_PATCH)
 def test_some_changes_are_for_review_even_in_a_patch(kind, code):
-    assert shown(code) == [("review", kind)]
+    assert shown(code, changelog="- Fix a crash") == [("review", kind)]
 
 
 def test_a_real_change_is_seen_among_rebuilt_functions():

@@ -36,7 +36,8 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
         return Logic(None, 0, whole.removed, whole.added)
     delta = inquiry.for_old_callers(whole)
     reworded = (each for pair in delta.replaced for each in pair if each.kind == "throw")
-    lines = {(each.piece, each.offset) for each in (*told, *reworded)}
+    calls = (whole.callers[each.piece] for each in told if each.piece in whole.callers)
+    lines = {(each.piece, each.offset) for each in (*told, *reworded, *calls)}
     gone, come = (
         [each for each in side if (each.piece, each.offset) not in lines and _matters(inquiry, delta, each)]
         for side in (delta.removed, delta.added)
@@ -46,6 +47,7 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
         return Logic(None, 0, whole.removed, whole.added)
     scores = {each: _score(inquiry, each) for each in (*gone, *come)}
     scores |= {each: _TELLING + 1 for each in _in_new_classes(inquiry, whole) if _names_a_format(inquiry, each)}
+    scores |= dict.fromkeys(_forgotten(inquiry, gone), _TELLING + 1)
     size = len(delta.removed) + len(delta.added)
     weight = 1 + max(scores.values()) + (shift != "step") + (size <= _SMALL) + (size <= _FOCUSED)
     ranked = sorted(scores, key=lambda each: -scores[each])
@@ -73,9 +75,10 @@ def _shift(inquiry: Inquiry, delta: Delta, gone: list[Detail], come: list[Detail
     lost = [each for each in gone if each.kind != "read" and not inquiry.is_moved(each)]
     if any(each.kind in _TESTS for each in lost):
         return "condition"
-    if lost:
-        return "result"
-    return "step" if any(_is_a_step(inquiry, delta, each) for each in come) else None
+    has_steps = any(_is_a_step(inquiry, delta, each) for each in come)
+    if has_steps and (not lost or len(come) > 3 * len(gone)):
+        return "step"
+    return "result" if lost else None
 
 
 def _is_a_step(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
@@ -85,6 +88,15 @@ def _is_a_step(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
     if detail.kind == "write":
         return f".{detail.place}".encode() in delta.old.top.text
     return detail.kind == "throw" or (detail.kind == "call" and type(detail.term) is not NewTerm)
+
+
+def _forgotten(inquiry: Inquiry, gone: list[Detail]) -> Iterator[Detail]:
+    """An option that is read nowhere any more, or a text that an input was compared with and no longer is."""
+    for detail in gone[:_SMALL]:
+        if detail.kind == "operand" and detail.place.endswith("==") and detail.value.startswith('"'):
+            yield from [detail] if len(detail.value) > 4 and not inquiry.is_moved(detail) else ()
+        elif detail.kind == "read" and inquiry.old.is_option(detail.piece, detail.term):
+            yield from () if inquiry.new.mentions(detail.name) else [detail]
 
 
 def _in_new_classes(inquiry: Inquiry, delta: Delta) -> Iterator[Detail]:

@@ -48,6 +48,7 @@ class Pairing:
         if self.removed and self.added:
             self._by_name(self._public_name)
             self._by_name(lambda piece: None if not piece.path or is_minified(piece.path[0]) else piece.path)
+            self._join(match(self.removed, self.added, _method_in_place))
             self._join(match(self.removed, self.added, self.fingerprint))
             self._by_shape()
             self._by_name(self._name_in_partner)
@@ -187,6 +188,11 @@ class Pairing:
         if piece is None or piece not in self.partners:
             return None
         return piece if side is self.new else self.partners[piece]
+
+
+def _method_in_place(piece: Piece) -> Hashable | None:
+    """`ip.isPrivate`, whose holder has a name as short as a minifier's."""
+    return (piece.top.file.path, piece.path) if len(piece.path) == 2 and len(piece.path[1]) > 5 else None
 
 
 def _build_of(piece: Piece, by_file: bool) -> Hashable:
