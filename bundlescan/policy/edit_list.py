@@ -18,7 +18,7 @@ from bundlescan.policy.next_steps import accept_command
 from bundlescan.rulebook import Rulebook
 
 _MOST_LOGIC, _MOST_LOGIC_IN_A_PATCH = 10, 3
-_ALL_SHIFTS = ("condition", "result", "step")
+_ALL_SHIFTS: tuple[Shift, ...] = ("condition", "result", "step")
 
 
 def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[Drift], rules: Rulebook) -> list[Edit]:

@@ -135,6 +135,10 @@ TO_REVIEW = {
         "default-code",
         "const sha1 = (x) => a(x), sha256 = (x) => b(x)\nexport const f = () => ({ hash: «sha1|sha256» })",
     ),
+    "a numbered name whose function changed too": (
+        "default-code",
+        "const sha1 = (x) => «a|c»(x), sha256 = (x) => b(x)\nexport const f = () => ({ hash: «sha1|sha256» })",
+    ),
     "a new refusal": ("check", "export function f(id) { «|if (id.length > 9) throw new RangeError('x'); »use(id) }"),
 }
 

@@ -34,15 +34,15 @@ class Unchanged:
         self.kept: dict[TopLevel, TopLevel] = {}
         """The new statement for each old one that did not change."""
         before, after = old.files, new.files
-        same = {path for path, file in before.items() if path in after and file.source == after[path].source}
-        for path in same:
+        equal = {path for path, file in before.items() if path in after and file.source == after[path].source}
+        for path in equal:
             if before[path] is not after[path]:
                 self.kept.update(zip(before[path].statements, after[path].statements, strict=True))
         self.removed, self.added = (
             [
                 top
                 for path, file in files.items()
-                if path not in same and path not in left_out
+                if path not in equal and path not in left_out
                 for top in file.statements
             ]
             for files in (before, after)
@@ -56,12 +56,18 @@ class Unchanged:
                 del self.kept[was]
                 self.removed.append(was)
                 self.added.append(now)
+        alike = match([*self.removed], [*self.added], lambda top: (top.file.path, top.statement.shape))
+        same = [(was, now) for was, now in alike if self.is_renumbered(was.file, now.file, was.text, now.text)]
+        take_out(self.removed, self.added, same)
+        self.kept.update(same)
 
     def _is_same(self, old: File, new: File, was: str, now: str) -> bool:
         """`name21` became `name22` along with its declaration, but `sha1` and `sha256` are two functions."""
         writer = self.kept.get(old.writers[was][0]) if was in old.writers else None
         if writer and now in new.writers:
             return now in writer.statement.writes
+        if was in old.writers and was in new.writers and now in old.writers and now in new.writers:
+            return False
         return was not in old.imports or now not in new.imports or old.imports[was] == new.imports[now]
 
     def is_renumbered(self, old: File, new: File, was: bytes, now: bytes) -> bool:
