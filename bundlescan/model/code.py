@@ -77,6 +77,8 @@ class Precedent(Record, frozen=True):
     """The other value, as JavaScript. With the kind `unknown`, the default's own, where that stands somewhere else."""
     in_request: bool = False
     """The option's value goes into a model or HTTP call."""
+    has_idle_code: bool = False
+    """The default keeps some code from running that only its own release has, and no code that both have."""
 
 
 class OneSidedDefault(Record, frozen=True):

@@ -193,6 +193,8 @@ def _rule(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: b
         and rules.means("permission", finding.option or "")
     ):
         return UNPROVEN
+    if precedent.has_idle_code and finding.value == "false" and appears and not absence.has_option:
+        return UNPROVEN  # A new switch is off, and the code around it changed too.
     matters = (topic or precedent.in_request) and not is_off(finding.value, topic, rules)
     return IS_ON if matters and not _may_be_harmless(absence, appears=appears) else UNPROVEN
 

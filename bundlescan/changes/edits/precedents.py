@@ -140,7 +140,7 @@ class Search:
             kind = kind if is_proven else "unknown"
         if kind == "unknown" and (self._has_dropped(text) or self._has_the_list(own, text)):
             other_value = text
-        return Precedent(kind, other_value, in_request)
+        return Precedent(kind, other_value, in_request, outcome.has_idle_code and not outcome.stranded)
 
     def _has_the_list(self, own: list[Delta], value: str) -> bool:
         """Whether the other release's function has all the items of a list, in place or in a constant that it names."""
