@@ -398,3 +398,14 @@ def test_a_new_option_that_allows_what_was_allowed_does_not_fail(bump):
     old = "export function get(o) { return send(join(o)) }"
     new = "export function get({ allowAbsoluteUrls = true, ...o }) { return send(join(o, allowAbsoluteUrls)) }"
     assert bump(old, new, {"app.js": 'import { get } from "sdk"; get({})'}).exit_code == 0
+
+
+def test_two_cases_that_became_one_do_not_fail(bump):
+    def sdk(*cases):
+        body = "".join(f'if ({test}) parts.push({{ type: "tool", id: o.id, name: {name} }});' for test, name in cases)
+        send = 'fetch("/v1", { body: JSON.stringify({ parts }) })'
+        return f"export function ask(o) {{ const parts = []; {body} return {send} }}"
+
+    old = sdk(('o.name === "search"', '"search"'), ('o.name === "code"', '"code"'))
+    new = sdk(('o.name === "search" || o.name === "code"', "o.name"))
+    assert bump(old, new, {"app.js": 'import { ask } from "sdk"; ask(input)'}).exit_code == 0

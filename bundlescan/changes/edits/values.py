@@ -78,6 +78,11 @@ def _is_only_regrouped(delta: Delta, old: Detail, new: Detail) -> bool:
     )
 
 
+def _may_be_merged(delta: Delta, gone: Detail) -> bool:
+    """Two cases that built alike objects became one, so the text is still in the function."""
+    return gone.value.startswith('"') and any(gone.value in each.value for each in delta.whole.new_details)
+
+
 def _is_only_joined(delta: Delta) -> bool:
     """A compiler turned `"a" + "b"` into `"ab"`."""
     before, after = (
@@ -130,7 +135,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     if is_new_feature or _PROSE.search(detail.value):
         return None
     old, new = ([], [detail]) if is_new else ([detail], [])
-    is_certain = is_fixed and not tests and delta.is_small
+    is_certain = is_fixed and not tests and delta.is_small and (is_new or not _may_be_merged(delta, detail))
     is_listed = detail.kind == "argument" and _is_a_long_text(detail)
     is_sent = inquiry.is_sent(detail, as_key=True)
     if not (is_sent or is_listed or (is_member and is_fixed and not tests)):
