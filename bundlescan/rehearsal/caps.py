@@ -160,12 +160,14 @@ class CapTrial:
     def _history(self, probe: Performance) -> History:
         """A window over the messages may take more rounds to fill than a probe has."""
         history = history_of(probe)
-        if history.value != "appended" or not may_outgrow_a_limit(probe):
+        if history.value != "appended":
             return history
-        long = self._run(LONG_PROBE)
-        if (later := history_of(long)).value == "truncated":
-            return later
-        return History("unknown", history.place) if long.is_given_up and may_outgrow_a_limit(long) else history
+        if may_outgrow_a_limit(probe):
+            long = self._run(LONG_PROBE)
+            if history_of(long).value != "appended" or (long.is_given_up and may_outgrow_a_limit(long)):
+                history = History("unknown", history.place)
+        others = map(history_of, (self._unset, *self._runs.values(), *self._finished.values()))
+        return next((each for each in others if each.value == "truncated"), history)
 
     def _hidden_cap(self) -> Found | None:
         """For a cap that no probe was seen to reach. The loop may still be known to have none while it is left out."""

@@ -169,7 +169,7 @@ class Tally:
             pairs = _paired(before, after)
             if pairs is None:
                 continue
-            left = min((_periods_left(*pair) for each in pairs.values() for pair in each), default=math.inf)
+            left = min((periods_left(*pair) for each in pairs.values() for pair in each), default=math.inf)
             if left > FARTHEST:
                 raise Endless
             if left >= SHORTEST_SKIP + 4 and not any(each.is_skip for each in before + after):
@@ -184,7 +184,7 @@ class Tally:
         for site, each in pairs.items():
             if each[0][0].operator == SUM:
                 values[site] = [later(*pair, periods + 1)[0] for pair in each]
-            elif any(_periods_left(*pair) < FARTHEST for pair in each):
+            elif any(periods_left(*pair) < FARTHEST for pair in each):
                 expected[site] = [later(*pair, periods + 2) for pair in each]
         now = self.progress
         skip = Skip(len(now.rounds), period, values, expected)
@@ -203,7 +203,7 @@ class Tally:
 def rounds_left(rounds: tuple[Round, ...]) -> dict[Code, float]:
     """For each comparison that the last two rounds both make, how many more it takes to come out differently."""
     pairs = _paired(rounds[-2:-1], rounds[-1:]) or {}
-    return {site: min(_periods_left(*pair) for pair in each) for site, each in pairs.items()}
+    return {site: min(periods_left(*pair) for pair in each) for site, each in pairs.items()}
 
 
 def _paired(
@@ -227,7 +227,7 @@ def _step(old: float, new: float) -> float:
     return new - old if math.isfinite(old) and math.isfinite(new) else 0.0
 
 
-def _periods_left(old: TallyEvent, new: TallyEvent) -> float:
+def periods_left(old: TallyEvent, new: TallyEvent) -> float:
     """Until a comparison gives another result."""
     gap, step = new.left - new.right, _step(old.left, new.left) - _step(old.right, new.right)
     if new.operator == SUM or not step or not math.isfinite(gap):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bundlescan.ir.script import BinaryExpression, Code, Fixed, ForEach, MemberExpression, Repeat
 from bundlescan.model.facts import CallCount
 from bundlescan.rehearsal.interpreter import Performance
-from bundlescan.rehearsal.tally import FARTHEST, ROUNDING, SUM, Round, TallyEvent, rounds_left
+from bundlescan.rehearsal.tally import FARTHEST, ROUNDING, SUM, Round, TallyEvent, periods_left, rounds_left
 from bundlescan.rehearsal.values import CodePlace, CodeSite, Trace
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
@@ -118,11 +118,14 @@ def _last_comparisons(run: Performance) -> list[tuple[float, float]]:
 
 def may_outgrow_a_limit(run: Performance) -> bool:
     """Whether something other than the count of calls, such as the number of messages, is heading for a limit."""
-    rounds, stops = repeated_rounds(run)[-2:], {each.site for each in stops_of(run)}
-    heading = (site for site, left in rounds_left(tuple(rounds)).items() if left < FARTHEST and site not in stops)
-    cap = run.notes.setting and run.notes.setting.value
-    pairs = ((rounds[0].events[site][-1], rounds[1].events[site][-1]) for site in heading)
-    return any(not (old.left == new.left == cap or old.right == new.right == cap) for old, new in pairs)
+    if len(rounds := repeated_rounds(run)) < 2:
+        return False
+    before, after, cap = rounds[-2].events, rounds[-1].events, run.notes.setting and run.notes.setting.value
+    sites = before.keys() & after.keys() - {each.site for each in stops_of(run)}
+    return any(
+        periods_left(old, new) < FARTHEST and not (old.left == new.left == cap or old.right == new.right == cap)
+        for old, new in ((before[site][-1], after[site][-1]) for site in sites)
+    )
 
 
 def _source_of(run: Performance, site: Code) -> bytes:
@@ -182,8 +185,9 @@ def history_of(run: Performance) -> History:
     if is_windowed or (request.trace & Trace.CUT and not request.trace & first):
         return History("truncated", request.filled_at)
     if request.trace & Trace.FIRST_ROUND << rounds.index(repeated[-3]) and not request.trace & first:
-        # A list that still grows is no window. The first reply may have been a router's, which is not kept.
-        return History("unknown" if request.length > repeated[-3].request.length else "truncated", request.filled_at)
+        # The first reply may have been a router's, which is never kept.
+        was_kept = any(each.request.trace & first for each in repeated)
+        return History("truncated" if was_kept else "unknown", request.filled_at)
     if not request.trace & first:
         return History("unknown" if request.other_trace & first else "replaced", request.filled_at)
     return History("unknown" if request.trace & Trace.TRIMMED else "appended", request.filled_at)
