@@ -5,12 +5,12 @@ from typing import TypeGuard
 
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.changing import Changing
-from bundlescan.evaluate.choices import Choice, presence
+from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Instance
 from bundlescan.evaluate.operators import Unary
 from bundlescan.evaluate.things import Getter
-from bundlescan.evaluate.values import UNKNOWN, Symbolic, Value, carried, keys, member, opened, truth
+from bundlescan.evaluate.values import UNKNOWN, Given, Symbolic, Value, carried, keys, member, opened, truth
 from bundlescan.ir.functions import written_field
 from bundlescan.ir.terms import UNDEFINED, Constant, GlobalTerm, Term, WithTerm, held
 
@@ -64,16 +64,14 @@ def settings_table(frame: Frame) -> Value:
 
 
 def accessor_defaults(this: Instance, budget: Budget) -> Iterator[tuple[str, Value]]:
-    """What each getter that has a setter gives, on an instance that was made with no options."""
+    """What each getter that has a setter gives, where that is either an option or one constant."""
     prototype = this.kind.prototype
     for name in [key[4:] for key in keys(prototype) if type(key) is str and key.startswith("set ")]:
         is_state = name in this.kind.frame.body.reassigned
         if name[0].isalpha() and type(prototype.raw(name)) is Getter and not is_state:
             budget.renew()
-            value = opened(member(this, name))
-            while type(value) is Choice and presence(value.test, False):
-                value = opened(value.then)
-            if _is_worth_stating(value):
+            own = {each for each in outcomes(member(this, name)) if type(each) is not Given}
+            if len(own) == 1 and _is_worth_stating(value := own.pop()):
                 yield name, value
 
 
