@@ -264,7 +264,7 @@ IN_A_LONG_FUNCTION = {
 
 @pytest.mark.parametrize(("kind", "lines"), IN_A_LONG_FUNCTION.values(), ids=IN_A_LONG_FUNCTION)
 def test_only_the_changed_part_of_a_long_function_is_needed(kind, lines):
-    assert [each[1] for each in shown(long_function(*lines))] == [kind]
+    assert shown(long_function(*lines)) == [("fail" if kind == "request" else "review", kind)]
 
 
 def test_a_bundlers_new_numbers_are_no_edit():

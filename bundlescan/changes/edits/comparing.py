@@ -125,10 +125,20 @@ def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
     if delta.is_empty:
         return []
     clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
+    _confirm(inquiry, delta, [clue for clue in clues if clue.is_certain and clue.kind in ("request", "constant")])
     shown = {each for clue in clues if clue.kind in ("loop", "default-code") for each in (*clue.old, *clue.new)}
     sent = {_values(clue) for clue in clues if clue.kind == "request"} - {(None, None)}
     own = [clue for clue in clues if _is_own(inquiry, delta, clue)]
     return [clue for clue in own if not _repeats(inquiry, clue, shown, sent)][:_MOST_CLUES]
+
+
+def _confirm(inquiry: Inquiry, delta: Delta, certain: list[Clue]) -> None:
+    """What could fail must also hold when all of a long function is read."""
+    failing = [clue for clue in certain if clue.kind == "request" or inquiry.rules.topic_of(clue.name)]
+    if failing and delta.whole is not delta:
+        confirmed = {(each.name, _values(each)) for each in changed_values(inquiry, delta.whole) if each.is_certain}
+        for clue in failing:
+            clue.is_certain = (clue.name, _values(clue)) in confirmed
 
 
 def _is_own(inquiry: Inquiry, delta: Delta, clue: Clue) -> bool:

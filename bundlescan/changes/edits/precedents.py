@@ -168,6 +168,8 @@ class Search:
     def _bound_in_its_place(self, own: list[Delta], option: str) -> str | None:
         """The number that the other release compares with. With no limit, no comparison is left to pair it with."""
         for delta in own:
+            if option.encode() in (delta.old if self._appears else delta.new).text:
+                continue  # It has the option too, so its numbers stand for something else.
             ours, theirs = (delta.added, delta.removed) if self._appears else (delta.removed, delta.added)
             bounds = [each.value for each in theirs if self._scales.is_limit(each, each.value)]
             if bounds and any(each.kind == "operand" and option in each.fold.keys_in(each.holder, 4) for each in ours):
