@@ -292,6 +292,16 @@ def test_a_file_that_is_not_meant_for_callers_is_compared_too(subpath, exports):
     assert [(edit.kind, edit.reaches) for edit in compared(files, manifest=manifest).edits] == [("constant", ["read"])]
 
 
+def test_a_mock_is_no_precedent_for_a_new_default():
+    files = {
+        "index.js": "export function f(o) { use(«o.maxBatch|o.maxBatch ?? Infinity») }",
+        "test.js": "export function mock({ maxBatch = 1 }) { «|g(); »return { maxBatch } }",
+    }
+    report = compared(files, manifest={**ESM, "exports": {".": "./index.js", "./test": "./test.js"}})
+    assert [drift.verdict.id for drift in report.drift if drift.verdict.id == "replaces-other-value"] == []
+    assert len(report.drift) == 1
+
+
 def test_a_package_with_no_entry_point_was_not_compared():
     assert compared({"bin/run.js": "run(«1|2»)"}, manifest={"bin": "bin/run.js"}).changed_functions is None
 

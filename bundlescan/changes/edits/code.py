@@ -129,7 +129,7 @@ class ReleaseCode:
             for path, each in (program.copies.by_path if program else {}).items()
         }
         """The files of other builds that only repeat one of `files`: (that file, their own text)."""
-        self._asides = asides_of(program, version) if program else {}
+        self.asides = asides_of(program, version) if program else {}
         if program is None:
             return
         self._summaries, self._aside_entries = program.summaries, program.asides
@@ -152,13 +152,11 @@ class ReleaseCode:
 
     def with_asides(self, paths: set[str]) -> ReleaseCode:
         """With these of its asides read, and all that load them or that they load."""
-        linked = {path for path, each in self._asides.items() if not paths.isdisjoint((path, *each.targets.values()))}
-        linked |= {
-            target for path in linked for target in self._asides[path].targets.values() if target in self._asides
-        }
+        linked = {path for path, each in self.asides.items() if not paths.isdisjoint((path, *each.targets.values()))}
+        linked |= {target for path in linked for target in self.asides[path].targets.values() if target in self.asides}
         if not linked <= paths:
             return self.with_asides(paths | linked)
-        texts = {path: self._asides[path] for path in sorted(linked)}
+        texts = {path: self.asides[path] for path in sorted(linked)}
         return self._with(texts, self._aside_entries) if texts else self
 
     def _with(self, texts: dict[str, Aside], entries: list[EntryFile]) -> ReleaseCode:
@@ -179,7 +177,7 @@ class ReleaseCode:
 
     def asides_with_news(self, new: ReleaseCode) -> set[str]:
         """Those with a changed line that is not among the changed lines of the files that are read anyway."""
-        texts = [{path: each.source for path, each in code._asides.items()} for code in (self, new)]
+        texts = [{path: each.source for path, each in code.asides.items()} for code in (self, new)]
         changed = {
             path: changed_lines(*([side.get(path, b"")] for side in texts))
             for path in texts[0].keys() | texts[1].keys()

@@ -168,8 +168,6 @@ class Search:
     def _bound_in_its_place(self, own: list[Delta], option: str) -> str | None:
         """The number that the other release compares with. With no limit, no comparison is left to pair it with."""
         for delta in own:
-            if option.encode() in (delta.old if self._appears else delta.new).text:
-                continue  # It has the option too, so its numbers stand for something else.
             ours, theirs = (delta.added, delta.removed) if self._appears else (delta.removed, delta.added)
             bounds = [each.value for each in theirs if self._scales.is_limit(each, each.value)]
             if bounds and any(each.kind == "operand" and option in each.fold.keys_in(each.holder, 4) for each in ours):
@@ -210,7 +208,9 @@ class Search:
         if not is_literal:
             return own[:_MOST_READERS], False
         word, build = option.encode(), piece.top.file.is_esm
-        files = [file for file in self._home.code.files.values() if file.is_esm == build and word in file.source]
+        code = self._home.code
+        product = (file for path, file in code.files.items() if path not in code.asides)  # A mock has its own defaults.
+        files = [file for file in product if file.is_esm == build and word in file.source]
         tops = [top for file in files for top in file.statements if word in top.text]
         is_complete = len(tops) <= _MOST_READERS
         readers = dict.fromkeys(own[:_MOST_READERS])
