@@ -138,7 +138,7 @@ class Search:
                 "gates-new-code",
             )
             kind = kind if is_proven else "unknown"
-        if kind == "unknown" and (self._has_dropped(text) or self._has_the_list(own, text)):
+        if kind == "unknown" and (self._has_dropped(own, text) or self._has_the_list(own, text)):
             other_value = text
         return Precedent(kind, other_value, in_request, outcome.has_idle_code and not outcome.stranded)
 
@@ -154,9 +154,12 @@ class Search:
         }
         return value.startswith("[") and set() < literals_in(value) <= items
 
-    def _has_dropped(self, value: str) -> bool:
-        """Whether the other release writes this number or text at a place where this one does not."""
-        theirs = (each for each in self._inquiry.differing if self._inquiry.side_of(each) is not self._home)
+    def _has_dropped(self, own: list[Delta], value: str) -> bool:
+        """Whether only the other release writes this number or text, in the function or in one that it names."""
+        side = self._inquiry.old if self._appears else self._inquiry.new
+        details = [each for delta in own for each in (delta.old_details if self._appears else delta.new_details)]
+        near = {each.piece for each in details} | {side.piece_named_by(each) for each in details}
+        theirs = (each for each in self._inquiry.differing if each.piece in near)
         return value not in ("true", "false") and any(each.is_literal and each.value == value for each in theirs)
 
     def _reads_only_the_field(self, own: list[Delta], option: str) -> bool:
