@@ -18,10 +18,12 @@ class Scales:
     def verdict(
         self, outcome: Contrast, readers: list[Delta], option: str, value: str
     ) -> tuple[PrecedentKind, str | None]:
-        for pair in filter(_are_one_place, outcome.replaced):
-            return "other-value", pair[not self._appears].value
         others = [each for delta in readers for each in (delta.old_details if self._appears else delta.new_details)]
         tests = {each.value for each in others if each.kind == "test" and each.name == option}
+        is_tested_alike = value == "false" and tests == {"truthy"}  # Then two texts that differ are a wrong pairing.
+        for pair in filter(_are_one_place, outcome.replaced):
+            if not (is_tested_alike and all(each.value.startswith('"') for each in pair)):
+                return "other-value", pair[not self._appears].value
         if outcome.stranded and any(x.kind == "operand" and x.value == value and _compares(x, option) for x in others):
             return "told-apart", None  # `format === "yaml"`, which `undefined` is not
         if outcome.stranded and not tests and value in ("true", "false"):
@@ -39,7 +41,7 @@ class Scales:
         extra = [each for each in outcome.extra if not self._only_stores(each, readers, option)]
         handing = [each.holder for each in outcome.extra if each.kind == "argument" and each not in extra]
         extra = [each for each in extra if not _is_result_of(each.term, handing)]
-        extra += outcome.stranded
+        extra += [*outcome.stranded, *(pair[1] for pair in outcome.replaced if is_tested_alike)]
         if any(
             self.is_limit(each, value) and self._inquiry.side_of(each) is self._home
             for each in extra
