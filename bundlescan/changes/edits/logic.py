@@ -32,7 +32,7 @@ class Logic(NamedTuple):
 
 
 def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> Logic:
-    if whole.is_empty or (inquiry.rebuild.covers(whole) and (inquiry.rebuild.is_all or whole.is_respelled)):
+    if whole.is_empty or _may_be_a_compilers(inquiry, whole):
         return Logic(None, 0, whole.removed, whole.added)
     delta = inquiry.for_old_callers(whole)
     reworded = (each for pair in delta.replaced for each in pair if each.kind == "throw")
@@ -55,6 +55,12 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
     names = [*dict.fromkeys(name for name in named if len(name) > 2 and not inquiry.rules.means("compiled", name))]
     old, new = ([each for each in ranked if side.owns(each.piece)] for side in (inquiry.old, inquiry.new))
     return Logic(shift, weight, old, new, tuple(names[:_MOST_NAMES]))
+
+
+def _may_be_a_compilers(inquiry: Inquiry, delta: Delta) -> bool:
+    """A bundler also changes the functions whose lines it keeps, as their imports become variables."""
+    rebuild, is_bundled = inquiry.rebuild, delta.old.top.file.path != delta.new.top.file.path
+    return rebuild.covers(delta) or (rebuild.is_likely and (is_bundled or rebuild.is_all))
 
 
 def _matters(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
