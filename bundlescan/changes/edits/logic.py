@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bundlescan.changes.edits.clues import Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.rebuilds import has_other_helpers
 from bundlescan.changes.edits.sketches import OWN
 from bundlescan.changes.edits.values import is_a_case, is_wording
 from bundlescan.ir.terms import NewTerm
@@ -58,9 +59,17 @@ def changed_logic(inquiry: Inquiry, whole: Delta, told: Collection[Detail]) -> L
 
 
 def _may_be_a_compilers(inquiry: Inquiry, delta: Delta) -> bool:
-    """A bundler also changes the functions whose lines it keeps, as their imports become variables."""
+    """A bundler also changes the functions whose lines it keeps, as their imports become variables.
+
+    No compiler drops a watched key.
+    """
     rebuild, is_bundled = inquiry.rebuild, delta.old.top.file.path != delta.new.top.file.path
-    return rebuild.covers(delta) or (rebuild.is_likely and (is_bundled or rebuild.is_all))
+    if rebuild.is_likely and (is_bundled or rebuild.is_all):
+        return True
+    if not rebuild.covers(delta):
+        return has_other_helpers(delta) and delta.is_respelled
+    keys = (each.name for each in delta.removed if each.kind == "entry" and inquiry.rules.topic_of(each.name))
+    return all(key.encode() in delta.new.text for key in keys)
 
 
 def _matters(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:

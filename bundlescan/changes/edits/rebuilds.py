@@ -18,6 +18,7 @@ _IDIOM = re.compile(
     rb"|\.(?:call|apply|concat|prototype)\b"
 )
 """What compilers write, or write away."""
+_HELPER = re.compile(rb"__[A-Za-z]+(?=\()")
 _TEMPORARY = re.compile(rb"_[a-z]\d*")
 _LONGEST_LINE, _FEW = 300, 2
 
@@ -81,6 +82,11 @@ class Rebuild:
             for files in sides
         ]
         return any(max(pair) >= 8 and max(pair) > 4 * min(pair) for pair in zip(*counts, strict=True))
+
+
+def has_other_helpers(delta: Delta) -> bool:
+    """Such as `__spreadValues`. A new target may change too few functions to look like a rebuild."""
+    return {*_HELPER.findall(delta.old.text)} != {*_HELPER.findall(delta.new.text)}
 
 
 def _idioms(lines: set[bytes]) -> set[bytes]:
