@@ -26,6 +26,7 @@ ONLY_NEW = {
     "a new option turns it on": "export function f(options) { «|if (options.trace) log(1); »use(options.a) }",
     "a new resource": "«|class Files { constructor(c) { this.c = c } }»\n"
     "export class Client { constructor() { this.a = g()«|; this.files = new Files(this)» } }",
+    "an older target": "export const f = (x) => use(«{ ...x, on: g() }|Object.assign({}, x, { on: g() })»)",
     "another wording": "export function f(x) { if (x) throw new Error('«no input|input is missing»') }",
 }
 

@@ -18,7 +18,7 @@ _IDIOM = re.compile(
     rb"|\.(?:call|apply|concat|prototype)\b"
 )
 """What compilers write, or write away."""
-_HELPER = re.compile(rb"__[A-Za-z]+(?=\()")
+_HELPER = re.compile(rb"(__[A-Za-z]+|Object\.assign|\brequire)\(")
 _TEMPORARY = re.compile(rb"_[a-z]\d*")
 _LONGEST_LINE, _FEW = 300, 2
 
@@ -85,8 +85,8 @@ class Rebuild:
 
 
 def has_other_helpers(delta: Delta) -> bool:
-    """Such as `__spreadValues`. A new target may change too few functions to look like a rebuild."""
-    return {*_HELPER.findall(delta.old.text)} != {*_HELPER.findall(delta.new.text)}
+    """Such as `__spreadValues` or `Object.assign`. A new target may change too few functions to look like a rebuild."""
+    return sorted(_HELPER.findall(delta.old.text)) != sorted(_HELPER.findall(delta.new.text))
 
 
 def _idioms(lines: set[bytes]) -> set[bytes]:
