@@ -28,6 +28,8 @@ from bundlescan.rehearsal.verdicts import (
 PROBES = 3.0, 7.0, 6.0, 16.0
 LONG_PROBE = 150.0
 """Long enough for a window over the messages to fill."""
+CHEAP_PROBE = 5_000
+"""The steps of a short probe up to which the long one is worth its time."""
 MOST_FAILED_CHECKS = 3
 _EQUALITIES = ("==", "===", "!=", "!==")
 
@@ -162,7 +164,7 @@ class CapTrial:
         history = history_of(probe)
         if history.value != "appended":
             return history
-        if may_outgrow_a_limit(probe):
+        if probe.steps < CHEAP_PROBE and may_outgrow_a_limit(probe):
             long = self._run(LONG_PROBE)
             if history_of(long).value != "appended" or (long.is_given_up and may_outgrow_a_limit(long)):
                 history = History("unknown", history.place)

@@ -17,7 +17,7 @@ meanings:
   plain-class: ['llm|default|(in )?memory']
   counter: ['(current )?(turn|step|iteration|round|loop|call)s?( (count|counter|number|index))?']
   adds-message: ['(add|append|push) (user )?message']
-  front-door: ['(\w+ )*(runner|agent|runtime) (run|execute|invoke|chat|generate|stream)( async)?']
+  front-door: ['(\w+ )*(runner|agent|runtime) (run|execute|invoke|chat|generate|stream)( async)?', '(\w+ )+forward']
   bound: ['(max|maximum)( \w+)*|(\w+ )*(limit|depth|budget|cap)|steps|turns|rounds|iterations']
 examples:
   match: [given-tools=functionDeclarations, given-model=llmProvider, given-text=apiKey, holder=runConfig]

@@ -151,9 +151,11 @@ def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Itera
             yield from ((name.text, offered) for name in known if (name.build, name.segments) == (build, 1))
 
 
-def _rank(node: Node, read: Read, name: Name, vocabulary: Vocabulary) -> tuple[int, int, int, Name]:
+def _rank(node: Node, read: Read, name: Name, vocabulary: Vocabulary) -> tuple[int, int, int, int, Name]:
     """A function that gives a cap its default is as likely as one in which a loop was read."""
     distances = distances_of(node)
     is_likely = cycles_of(node) or (read.hints.defaults and not node.kind)
     is_front_door = "front-door" in vocabulary.meanings(name.text)
-    return name.build, 3 - bool(is_likely) - 2 * is_front_door, distances.loop + min(distances.model, 8) // 2, name
+    delegations = min(map(len, cycles_of(node).values()), default=FAR) if read.conclusions else FAR
+    tier = 3 - bool(is_likely) - 2 * is_front_door
+    return name.build, tier, delegations, distances.loop + min(distances.model, 8) // 2, name
