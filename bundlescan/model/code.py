@@ -95,6 +95,8 @@ class CodeChanges(Record, frozen=True):
     defaults: tuple[OneSidedDefault, ...] = ()
     has_code: bool = False
     """False where neither release has an entry point with code, so that nothing was compared."""
+    is_rebuilt: bool = False
+    """Another compiler or target seems to have made the new release."""
     is_only_rebuilt: bool = False
     """Another compiler made the new release, which keeps the old one's keys and texts and has no edit of any kind."""
 

@@ -32,7 +32,7 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
     for (old, new), changes in steps.items():
         ranking = Ranking(changelogs[new], rules)
         found = [each for function in changes.functions for each in _verdicts(function, public[new], rules, undone)]
-        shifts, room = _room_for_logic(old, new, changelogs[new], rules)
+        shifts, room = _room_for_logic(old, new, changelogs[new], changes, rules)
         logic = _logic(changes, public[new], ranking, shifts)[:room]
         promoted = {id(each.differences[0]) for each in logic}
         found = [each for each in found if id(each.differences[0]) not in promoted] + logic
@@ -41,7 +41,9 @@ def list_edits(steps: Steps, releases: Sequence[ReleaseFacts], drifts: Sequence[
     return [edit for _, edit in sorted(edits, key=lambda ranked: ranked[0])]
 
 
-def _room_for_logic(old: str, new: str, entry: str | None, rules: Rulebook) -> tuple[Container[Shift | None], int]:
+def _room_for_logic(
+    old: str, new: str, entry: str | None, changes: CodeChanges, rules: Rulebook
+) -> tuple[Container[Shift | None], int]:
     """Which changes of logic are for review, and how many.
 
     A patch is there to mend results. Where its changelog tells of nothing more, they are only counted. Before 1.0.0 the
@@ -51,7 +53,7 @@ def _room_for_logic(old: str, new: str, entry: str | None, rules: Rulebook) -> t
     if old.partition("+")[0].split(".")[:places] != new.partition("+")[0].split(".")[:places]:
         return _ALL_SHIFTS, _MOST_LOGIC
     if entry is None:
-        return ("condition", "step"), _MOST_LOGIC_IN_A_PATCH
+        return () if changes.is_rebuilt else ("condition", "step"), _MOST_LOGIC_IN_A_PATCH
     return _ALL_SHIFTS if rules.means("announcement", entry) else (), _MOST_LOGIC_IN_A_PATCH
 
 

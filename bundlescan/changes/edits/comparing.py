@@ -38,6 +38,7 @@ def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeCha
     is_plain = all(each.kind == "other" for function in functions for each in function.differences)
     return CodeChanges(
         functions=functions,
+        is_rebuilt=inquiry.rebuild.is_likely,
         is_only_rebuilt=is_plain and inquiry.rebuild.is_all,
         defaults=tuple(one_sided_defaults(inquiry)),
         has_code=any(file.statements for code in (old, new) for file in code.files.values()),
