@@ -14,7 +14,15 @@ from bundlescan.model.report import Drift, PackageReport, Report
 from bundlescan.pipeline import Bump, Pin, Scanner
 lazy from bundlescan.changes.identity import answers_to
 lazy from bundlescan.changes.values import agree, is_data, is_whole
-lazy from bundlescan.policy.acceptance import Acceptances, Compare, by_place, covers_gap, pinned_sides, spells
+lazy from bundlescan.policy.acceptance import (
+    Acceptances,
+    Compare,
+    by_place,
+    covers_gap,
+    pinned_sides,
+    spells,
+    spells_a_key,
+)
 lazy from bundlescan.policy.fingerprints import without_hashes
 
 
@@ -94,6 +102,9 @@ def _may_apply(entry: Acceptance, package: PackageReport, compare: Compare) -> b
     if entry.hazard:
         ids = {fact.id for fact in facts}
         return any(h.rule == entry.hazard and h.last == version and ids & set(h.facts) for h in package.hazards)
+    current = ((fact, fact.runs[-1].finding) for fact in package.facts if fact.runs)
+    if any(spells_a_key(text, entry, *each) for each in current for text in (entry.old, entry.new)):
+        return True
     findings: list[Finding | None] = [run.finding for fact in facts for run in fact.runs if run.last == version]
     findings = findings or [None]
     if any(spells(entry.old, each, entry.new) or spells(entry.new, each, entry.old) for each in findings):

@@ -66,6 +66,8 @@ class Acceptances:
     def _on_drift(self, drift: Drift) -> Iterator[Verdict]:
         fact = self._facts[drift.fact]
         for entry in self._entries:
+            if _spells_its_holder(entry, fact, drift):
+                yield ACCEPTED(reason=entry.reason)
             if entry.hazard or not answers_to(fact, entry.fact):
                 continue
             if entry.versions:
@@ -124,6 +126,20 @@ def spells(text: str | None, finding: Finding | None, other: str | None) -> bool
     if text in (finding.value, *finding.spellings):
         return True
     return bool((recollection := recollect(text)) and recollection.fits(finding, recollect(other)))
+
+
+def spells_a_key(text: str | None, entry: Acceptance, fact: Fact, finding: Finding | None) -> bool:
+    """0.2.2 gave one value for an object of settings with a callback in it, and each key is now a fact of its own."""
+    if not (text and finding and fact.id.startswith(f"{entry.fact}.")):
+        return False
+    return any(f" {fact.id.rpartition('.')[2]}: {finding.value}{end}" in text for end in (",", " }"))
+
+
+def _spells_its_holder(entry: Acceptance, fact: Fact, drift: Drift) -> bool:
+    ways = (entry.old, entry.new), (entry.new, entry.old)
+    return any(
+        spells_a_key(old, entry, fact, drift.old) and spells_a_key(new, entry, fact, drift.new) for old, new in ways
+    )
 
 
 def _is_spelled(old: str | None, new: str | None, drift: Drift) -> bool:
