@@ -74,7 +74,7 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
     module.imports |= unnamed_imports(module)
     module.changed_imports = changed_imports(module)
     guesses = guesses_in(source) if module.loads.pop(COMPUTED, None) or starts_workers(source) else []
-    guesses = [each for each in guesses if each.rstrip("/*") not in module.loads]
+    guesses = [each for each in guesses if each.rstrip("./*") not in module.loads]
     module.specifiers = [*dict.fromkeys([*module.loads, *mentioned_in(source), *guesses])]
     module.targets = dict.fromkeys(module.specifiers)
     return gone

@@ -277,3 +277,11 @@ def test_a_copy_in_another_shape_is_skipped_until_it_differs(first, second, mani
     found, _ = analysed(Analyzer(rules()), release(first | edited, **manifest))
     timeouts = [{value, *(x.value for x in others)} for _, option, value, _, others in found if option == "timeout"]
     assert timeouts == [{"500", "900"}]
+
+
+def test_a_file_that_a_module_with_workers_plainly_requires_is_no_entry_point():
+    files = {
+        "index.js": 'require("worker_threads");\nconst { wait } = require("./wait");\nexports.run = () => wait({});\n',
+        "wait.js": f"{WAIT}exports.wait = wait;\n",
+    }
+    assert [entry.path for entry in Analyzer(rules()).load(release(files)).entries] == ["index.js"]
