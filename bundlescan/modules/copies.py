@@ -34,8 +34,9 @@ class Copy(Struct, eq=False):
     @property
     def is_whole(self) -> bool:
         """It exports nothing that the original does not, and a name that both export means the same."""
-        own = self.original.exports
-        return all(name in same if name in own else same for name, same in self.twin.exports.items())
+        own, exports = self.original.exports, self.twin.exports
+        gives_the_default = "default" in exports.get(ALL_EXPORTS, ["default"])
+        return gives_the_default and all(name in same if name in own else same for name, same in exports.items())
 
     @property
     def is_exact(self) -> bool:

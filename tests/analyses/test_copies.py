@@ -285,3 +285,13 @@ def test_a_file_that_a_module_with_workers_plainly_requires_is_no_entry_point():
         "wait.js": f"{WAIT}exports.wait = wait;\n",
     }
     assert [entry.path for entry in Analyzer(rules()).load(release(files)).entries] == ["index.js"]
+
+
+def test_a_second_build_that_gives_require_another_function_is_analysed():
+    code = WAIT + WAIT.replace("wait", "rush").replace("500", "900")
+    files = {
+        "index.mjs": f"{code}export {{ wait as default, rush }};\n",
+        "index.cjs": f"{code}module.exports = rush;\n",
+    }
+    _, read = analysed(Analyzer(rules()), release(files, exports=EXPORTS))
+    assert read == {"index.mjs", "index.cjs"}
