@@ -29,10 +29,22 @@ def definition_of(term: Term, frame: Frame) -> tuple[Unit, int] | None:
 
 def home_of(value: Value, key: str) -> Unit | None:
     """The statement that gives an object's key its value."""
-    if type(value) is Namespace:
-        return value.module.home(key)
-    if not isinstance(value, Fields) or key not in value.entries:
-        return next(filter(None, (home_of(part, key) for part in reversed(_made_from(value)))), None)
+    waiting, seen = [value], set[Value]()
+    while waiting:
+        if (each := waiting.pop()) in seen:
+            continue
+        seen.add(each)
+        if isinstance(each, Fields) and key in each.entries:
+            home = _home_of_entry(each, key)
+        else:
+            home = each.module.home(key) if type(each) is Namespace else None
+            waiting += _made_from(each)
+        if home:
+            return home
+    return None
+
+
+def _home_of_entry(value: Fields, key: str) -> Unit | None:
     entry = value.entries[key]
     if type(entry) is Unread:
         return entry.frame.unit

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import chain
 from typing import Literal
 
 from bundlescan.evaluate.choices import Choice, choice
@@ -71,7 +72,13 @@ class Fields(Thing):
         return self.base.raw(key) if isinstance(self.base, Symbolic) else UNDEFINED
 
     def keys(self) -> Iterable[Value]:
-        return self.entries if self.base is UNDEFINED else dict.fromkeys((*keys(self.base), *self.entries))
+        if self.base is UNDEFINED:
+            return self.entries
+        layers, below = [self.entries], self.base
+        while type(below) is Fields:  # An index file lays hundreds of writes over one another.
+            layers.append(below.entries)
+            below = below.base
+        return dict.fromkeys(chain(keys(below), *reversed(layers)))
 
     def core(self) -> Value:
         if self._core is MISSING:

@@ -125,8 +125,8 @@ def _export_all(target: Value, source: Value) -> Value:
     source = opened(source)
     if type(source) is External:
         return written(target, {source: source}, NO_ROOTS)
-    names = [key for key in keys(source) if key not in ("default", "__esModule", *keys(target))]
-    return written(target, {key: Borrowed(source, key) for key in names}, NO_ROOTS)
+    taken = {"default", "__esModule", *keys(target)}
+    return written(target, {key: Borrowed(source, key) for key in keys(source) if key not in taken}, NO_ROOTS)
 
 
 class Loader(Thing):
