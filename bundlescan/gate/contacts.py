@@ -99,6 +99,8 @@ class Contacts:
 
     def _in_project(self, use: Use, keys: set[str]) -> Contact:
         in_production = self._project.role_of(use.place.file) == "production"
+        if use.kind == "unread" and use.subpath != ".":  # One of a folder of files, such as a locale.
+            return Contact(use, use.place, in_production, at_most=Certainty.UNLIKELY)
         if use.kind != "escape":
             return Contact(use, use.place, in_production)
         if use.receiver is None:

@@ -11,7 +11,7 @@ from bundlescan.gate.pins import is_scanned
 from bundlescan.inputs.config import Config
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.release import Release
-from bundlescan.modules.sources import imports_of
+from bundlescan.modules.sources import Imports, imports_of
 from bundlescan.pipeline import Scanner
 lazy from bundlescan.analyses.uses.inside import Inside
 
@@ -50,13 +50,9 @@ class Installed:
 
         return self.remember("summary", package, Summary, read)
 
-    def imports(self, package: Locked, subpaths: Collection[str]) -> dict[str, set[str]] | None:
-        """The other packages that it loads under these subpaths, with their subpaths. None where it may load any."""
-
-        def read() -> list[dict[str, set[str]] | None]:
-            return [imports_of(self.release(package), subpaths)]
-
-        return self.remember(f"imports {sorted(subpaths)}", package, list[dict[str, set[str]] | None], read)[0]
+    def imports(self, package: Locked, subpaths: Collection[str]) -> Imports:
+        question = f"imports {sorted(subpaths)}"
+        return self.remember(question, package, Imports, lambda: imports_of(self.release(package), subpaths))
 
     def inside(self, package: Locked) -> Inside:
         label = str(package)

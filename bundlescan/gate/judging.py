@@ -100,7 +100,9 @@ class Judge:
         subpaths |= {"."} if project.may_load_by_name(name) else set()
         own = project.imported(name, bump.workspaces) if project.importers(name, bump.workspaces) else set()
         found = own | {(subpath, "*") for subpath in subpaths - {ANY_SUBPATH}}
-        return None if project.unreadable else frozenset(each for each in found if not is_data(each[0])) or None
+        if project.unreadable or ANY_SUBPATH in project.subpaths(name, bump.workspaces):
+            return None
+        return frozenset(each for each in found if not is_data(each[0])) or None
 
     def _answers(self, report: PackageReport, bump: LockedBump, changes: list[ReportItem]) -> list[_Answer]:
         if not changes:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -25,6 +25,7 @@ from bundlescan.runtime.stack import on_deep_stack
 lazy from bundlescan.analyses.uses.codebase import Codebase, FoundUses
 
 MAX_FILE_BYTES = 20 * 2**20
+_SCRIPT_RUN = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: run)? (?!build\b)([\w:.-]+)")
 _DATA_FILE = re.compile(rb"""(?:from|require\(|import\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")
 
 
@@ -127,10 +128,13 @@ class Project:
         }
 
     def _scripts_in(self, folder: str, for_production: bool) -> list[tuple[str, str]]:
-        scripts = _table(self._manifest(folder) or {}, "scripts").items()
-        return [
-            (name, str(text)) for name, text in scripts if self.scanner.rules.means("start", name) == for_production
-        ]
+        scripts = {name: str(text) for name, text in _table(self._manifest(folder) or {}, "scripts").items()}
+        starting = [name for name in scripts if self.scanner.rules.means("start", name)]
+        for name in starting:  # as in `npm run api`
+            starting += [
+                each for each in _SCRIPT_RUN.findall(scripts[name]) if each in scripts and each not in starting
+            ]
+        return [(name, text) for name, text in scripts.items() if (name in starting) == for_production]
 
     def _role(self, file: str, is_run: bool) -> str:
         """Empty for production code. Its path counts from the lockfile, as a project may lie in a folder of tests."""
@@ -189,13 +193,23 @@ class Project:
 
     @cached_property
     def _code(self) -> Codebase:
-        return Codebase(self._sources, self.scanner.rules)
+        sources, is_route = self._sources, partial(self.scanner.rules.means, "route")
+        importers = {
+            path: sources.importers_of_file(path) for path in self._files if self.role_of(path) == "production"
+        }
+        sources.entry_files = {
+            path
+            for path, files in importers.items()
+            if importers.keys().isdisjoint(files) or is_route(posixpath.relpath(path, self._folder))
+        }
+        return Codebase(sources, self.scanner.rules)
 
     @cached_property
     def _mentions(self) -> Mentions:
         def search() -> Mentions:
             sources, names = self._sources, sorted(self._installed_names)
             started, run = (self._files_run(for_production) for for_production in (True, False))
+            started |= sources.workspace.commands
             roles = {path: "" if path in started else self._role(path, path in run) for path in self._files}
             production = sources.imported_from(path for path, role in roles.items() if not role)
             return Mentions(

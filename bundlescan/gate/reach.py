@@ -1,8 +1,9 @@
 """Finds how surely a project reaches each change of one bump."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from operator import itemgetter
 
 from bundlescan.analyses.flow.site import HANDED_TO_DEPENDENCY
 from bundlescan.analyses.uses.fallbacks import Fallbacks
@@ -13,7 +14,7 @@ from bundlescan.gate.arrivals import escape_in_words, production_first, route_in
 from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.contacts import Contact, Contacts
 from bundlescan.gate.installed import Installed
-from bundlescan.gate.reliance import CallReliance, at_first_sight, chosen_rows, confirmed, option_in
+from bundlescan.gate.reliance import CallReliance, at_first_sight, chosen_rows, confirmed, option_in, value_under
 from bundlescan.gate.surface import EntryPoints, OwnerPaths
 from bundlescan.inputs.lockfiles import Locked
 from bundlescan.model.facts import Finding, Location
@@ -97,7 +98,7 @@ class BumpReach:
                 each.touch(Certainty.SURE, f"uses {finding.owner}") for each in contacts if target.holds(each.use)
             ]
         else:
-            found += self._of_default(drift, calls)
+            found += self._of_default(drift, calls, contacts)
             if finding.via and _is_sure(found) and self._waits_for_a_method(drift, calls, contacts):
                 note = f"makes an instance, but calls no method that reads {finding.option}"
                 found = [each.touch(Certainty.UNLIKELY, note) for each in calls]
@@ -120,7 +121,7 @@ class BumpReach:
         note = f"sets {finding.option}, but the constant that is its default has another use"
         return [arrived[0].touch(Certainty.POSSIBLE, note)] if arrived and arrived[1].is_named else []
 
-    def _of_default(self, drift: Drift, calls: list[Contact]) -> list[Touch]:
+    def _of_default(self, drift: Drift, calls: list[Contact], contacts: list[Contact]) -> list[Touch]:
         sides = [
             (package, each) for package, each in ((self._bump.old, drift.old), (self._bump.new, drift.new)) if each
         ]
@@ -131,10 +132,31 @@ class BumpReach:
                 if all(option_in(link, needed).is_absent for link in contact.use.chain):
                     return contact.touch(Certainty.NONE, f"does not set {needed}, without which the default is unused")
             ask = self._confirmed if is_confirmed else self._at_first_sight
-            return contact.touch(*max(ask(contact.use, *side) for side in sides))
+            reliance = max(ask(contact.use, *side) for side in sides)
+            if is_confirmed and reliance[0] < Certainty.POSSIBLE:
+                reliance = max([reliance, *self._losses(contact, contacts, *sides[-1])], key=itemgetter(0))
+            return contact.touch(*reliance)
 
         first = [touch(each, is_confirmed=False) for each in calls]
         return first if _is_sure(first) else [touch(each, is_confirmed=True) for each in calls]
+
+    def _losses(
+        self, call: Contact, contacts: list[Contact], package: Locked, finding: Finding
+    ) -> Iterator[CallReliance]:
+        """The ways in which another call can take an option away after this one has set it."""
+        fallbacks, sets = self._fallbacks(str(package)), f"sets {finding.option}, but"
+        for fallback in fallbacks.of(call.use, finding):
+            if (places := fallbacks.rewriters(fallback)) and (arrived := self._arrival(package, contacts, places)):
+                way = Certainty.POSSIBLE if arrived[1].is_named else Certainty.UNLIKELY
+                yield way, f"{sets} {arrived[0].use.name} may replace the client's options"
+            value = value_under(call.use, fallback.path)
+            for (borrower, position), keys in value.loans():
+                if borrower is None or not value.is_own(borrower):
+                    yield Certainty.UNLIKELY, f"{sets} other code gets that object too, and may change it"
+                    continue
+                taker = Use("call", call.use.place, borrower.subpath, borrower.path)
+                if fallbacks.takes_out(taker, [float(position), *keys]):
+                    yield Certainty.POSSIBLE, f"{sets} {taker.name} may take it out of that object"
 
     def _waits_for_a_method(self, drift: Drift, calls: list[Contact], contacts: list[Contact]) -> bool:
         """A constructor may only keep an option, for a method that applies the default and is never called."""

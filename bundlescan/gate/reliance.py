@@ -53,17 +53,36 @@ def confirmed(call: Use, finding: Finding, fallbacks: Sequence[Fallback]) -> Cal
     )
 
 
+def value_under(call: Use, path: Sequence[str | int]) -> Argument:
+    """`path` starts with the position of an argument."""
+    return call.argument(path[0] if isinstance(path[0], int) else 0).get(*path[1:])
+
+
 def _under(call: Use, finding: Finding, fallback: Fallback) -> CallReliance:
-    option, (position, *keys) = finding.option or "", fallback.path
-    value = call.argument(position if isinstance(position, int) else 0).get(*keys)
+    option, value = finding.option or "", value_under(call, fallback.path)
     answers = [(case, fallback.replaces(case.value)) for case in value.cases]
     reliance = _by_cases(option, value.cases, [case for case, replaces in answers if replaces])
-    if inner := option.split(".")[len(keys) :] if finding.position is None else []:
-        leaf = value.get(*inner).cases  # An object of defaults may be merged with the one that is given.
-        reliance = max(reliance, _by_cases(option, leaf, [case for case in leaf if case.value is UNDEFINED]))
-    if not reliance[0] and any(replaces is None for _, replaces in answers):
-        return Certainty.UNLIKELY, f"sets {option}, but the package may turn the value down"
-    return reliance
+    if inner := option.split(".")[len(fallback.path) - 1 :] if finding.position is None else []:
+        value = value.get(*inner)  # An object of defaults may be merged with the one that is given.
+        reliance = max(reliance, _by_cases(option, value.cases, [x for x in value.cases if x.value is UNDEFINED]))
+    if reliance[0]:
+        return reliance
+    if _is_overwritten(call, fallback):
+        return Certainty.POSSIBLE, f"sets {option}, but other code writes over it in the client"
+    if switch := next((path for path in fallback.switches() if not value_under(call, path).is_absent), None):
+        return Certainty.POSSIBLE, f"sets {option}, but with {switch[-1]} the package may leave it out"
+    doubts = value.doubts + ["the package may turn the value down"] * any(replaces is None for _, replaces in answers)
+    return (Certainty.UNLIKELY, f"sets {option}, but {doubts[0]}") if doubts else reliance
+
+
+def _is_overwritten(call: Use, fallback: Fallback) -> bool:
+    for holder in fallback.holders() if call.overwrites else ():
+        for path, value, is_computed in call.overwrites:
+            rest = holder[len(path) + is_computed :]
+            is_on_the_way = holder[: len(path)] == path and len(holder) >= len(path) + is_computed
+            if is_on_the_way and any(fallback.replaces(case.value) is not False for case in value.get(*rest).cases):
+                return True
+    return False
 
 
 def _is_empty(case: Possibility, finding: Finding) -> bool:

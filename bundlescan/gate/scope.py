@@ -11,7 +11,7 @@ from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
 from bundlescan.inputs.lockfiles import Locked, LockEdge
-from bundlescan.modules.sources import ANY_SUBPATH
+from bundlescan.modules.sources import ANY_SUBPATH, Imports
 from bundlescan.policy.reach import SCOPES, LoadedBy
 from bundlescan.runtime.threads import in_parallel
 
@@ -103,13 +103,13 @@ class Scopes:
         package = self._packages[key]
         declared = {*package.dependencies, *(package.peers or ())}
         try:
-            found, peers = self._installed.imports(package, subpaths), self._installed.summary(package).peers
+            imports, peers = self._installed.imports(package, subpaths), self._installed.summary(package).peers
         except UnavailableError:
-            found, peers = None, []
-        if found is None:  # It may load any. Still, production has no compiler or test runner to offer as a peer.
-            found = {
-                alias: {ANY_SUBPATH} for alias in (*declared, *peers) if not (alias in peers and self._is_tool(alias))
-            }
+            imports, peers = Imports({}, is_open=True), []
+        found = imports.subpaths
+        if imports.is_open:  # It may load any. Still, production has no compiler or test runner to offer as a peer.
+            offered = (alias for alias in (*declared, *peers) if not (alias in peers and self._is_tool(alias)))
+            found = {alias: {ANY_SUBPATH, ".", *found.get(alias, ())} for alias in offered}
         for alias, imported in found.items():
             held = [package.dependencies[alias]] if alias in package.dependencies else self._direct_keys(alias)
             yield from ((LockEdge(key, alias), each, imported) for each in held)

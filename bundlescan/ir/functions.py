@@ -157,8 +157,11 @@ class Function(Struct, eq=False):
     """What it yields, and the setters written in it. No act holds them."""
     awaited: list[Term] = []
     """Other terms do not tell a promise from its value."""
-    if_caught: dict[Slot, list[Term]] = {}
-    """What a variable or the result may be instead when a `try` block throws. Other terms take it to succeed."""
+    alternatives: dict[Slot, list[Term]] = {}
+    """What a variable or the result may be instead when some code is cut short, as a `try` block is that throws.
+
+    Other terms take all code to run to its end.
+    """
     uses_this: bool = False
     makes_subclass: bool = False
     assigned: dict[str, Term] = {}

@@ -16,6 +16,7 @@ class Modules(Mapping[str, Module]):
     def __init__(self, sources: Sources, summaries: Summaries, version: str = "") -> None:
         """`version` is that of a release. It is hidden as in a scan, so that places agree."""
         self.sources, self.summaries, self._version = sources, summaries, version
+        self.is_release = bool(version)
         self.loaded: dict[str, Module] = {}
 
     def __getitem__(self, path: str) -> Module:
@@ -25,7 +26,7 @@ class Modules(Mapping[str, Module]):
             text = self.sources.workspace.files[path]
             module = self.loaded[path] = Module(path, self)
             update(module, source_of(*scripts_in(path, text), self._version), self.summaries)
-            if path.endswith(TYPESCRIPT_SUFFIXES) and not self._version:
+            if path.endswith(TYPESCRIPT_SUFFIXES) and not self.is_release:
                 _drop_imports_of_types(module)
             for specifier in module.specifiers:
                 if "*" in specifier:

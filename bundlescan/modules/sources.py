@@ -6,9 +6,11 @@ Most files have nothing to do with a given package. These searches say which one
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from functools import cached_property, lru_cache
 from itertools import chain
+
+from msgspec import Struct
 
 from bundlescan.frontend import is_javascript, is_script
 from bundlescan.model.release import Release
@@ -34,6 +36,7 @@ _GAP = rb"(?:\s|/\*.*?\*/)*"
 _LOADING = re.compile(rb"(?:from|import|(?:require|import)%b\()%b\Z" % (_GAP, _GAP))
 _ONLY_TYPES = re.compile(rb"""(?:import|export)\s+type\s*(?:\{[^{}]*\}|[\w$]+|\*(?:\s*as\s+\w+)?)\s*from\s*(?=["'])""")
 _COMPUTED_LOAD = re.compile(rb"""(?:import|require)\(\s*(?![\s"'/)]|`[^$])""")
+_DEEP_IMPORT = re.compile(rb"""(?:from\s*|require\(|import\(?\s*)["'][@\w][\w.-]*/[^"'\s]+["']""")
 _COMPUTED_FILE = re.compile(rb"""(?:import|require)\(\s*["'`]([^"'`$\n]*)(?:["']\s*\+|\$\{)""")
 _FOLDER_LOAD = re.compile(rb"""(?:import\.meta\.glob|require\.context)[^(\n]*\(\s*\[?\s*["'`]([^"'`*{\n]*)""")
 _EVAL = re.compile(rb"eval(?<![\w$.]eval)\(")
@@ -41,7 +44,13 @@ _RESOLVES = re.compile(rb"createRequire|(?:require|meta)\.resolve\(")
 _MEMBER = re.compile(rb"\.\s*([A-Za-z_$][\w$]*)")
 _DESTRUCTURED = re.compile(rb"\{([^{}()]*)\}\s*=[^=]")
 _WRITTEN = re.compile(rb"""[.\["'](#?[\w$]+)(?:["']\])?\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])""")
-_DELETED = re.compile(rb"""delete\s[\w$.?!()\[\]\s]*[.\["'](#?[\w$]+)""")
+_DELETED = re.compile(rb"""delete\s[\w$.?!()\[\]"' ]*[.\["'](#?[\w$]+)""")
+_SUBCLASS = re.compile(rb"class\b[^{;]{0,200}\bextends\b")
+_RESHAPING = re.compile(
+    rb"\.(?:push|pop|(?:un)?shift|splice|sort|reverse|add|set|delete|clear)\(|\[[^\[\]]{1,80}\]\s*=[^=>]"
+)
+_ASSIGNED_TO = re.compile(rb"Object\.assign\(\s*([\w$]+)")
+_LAST_WORD = re.compile(rb"(?<![\w$])[\w$]+\Z")
 _WRITES_ANY_KEY = re.compile(rb"\]\s*(?:\?\?|\|\||&&)?=(?![=>])|delete\s[^;\n]*\]|Object\.(?:assign|defineP)|Reflect\.")
 
 
@@ -70,6 +79,8 @@ def scripts_in(path: str, text: bytes) -> tuple[str, bytes]:
 class Sources:
     def __init__(self, workspace: Workspace, is_code: Callable[[str], bool] = may_be_source) -> None:
         self.workspace = workspace
+        self.entry_files: Container[str] = ()
+        """Those whose exports a framework may call, though other files import them too."""
         self.files = {path: workspace.files[path] for path in workspace.files if is_code(path)}
 
     def importers_of_package(self, alias: str) -> dict[str, set[str]]:
@@ -88,7 +99,9 @@ class Sources:
         waiting = [*paths]
         found = set(waiting)
         for path in waiting:
-            new = [target for target in self._index.imports.get(path, ()) if target not in found]
+            starts = tuple(filter(None, self._computed_starts.get(path, ())))
+            computed = [each for each in self.files if each.startswith(starts)] if starts else []
+            new = [target for target in {*self._index.imports.get(path, ()), *computed} if target not in found]
             found.update(new)
             waiting += new
         return found
@@ -103,26 +116,46 @@ class Sources:
         )
 
     def has_unseen_importers(self, path: str) -> bool:
-        """As a framework's route has, or an entry point of a library, or a file in a folder that is loaded by name."""
+        """As a framework's route has, or an entry point of a library, or a file that is loaded by its name."""
         return (
             path in self.workspace.published
+            or path in self.entry_files
             or not self.importers_of_file(path)
-            or path.startswith(self._computed_starts)
+            or path in self._index.named_files
+            or path.startswith(tuple(chain(*self._computed_starts.values())))
         )
 
     @cached_property
-    def _computed_starts(self) -> tuple[str, ...]:
-        found = (
-            (path, start.decode(errors="replace"))
-            for path, text in self.files.items()
-            for start in (*_COMPUTED_FILE.findall(text), *_FOLDER_LOAD.findall(text))
-        )
-        starts = (
-            posixpath.normpath(f"{posixpath.dirname(path) or '.'}/{start}_")
-            for path, start in found
-            if start.startswith(".")
-        )
-        return tuple(start.removesuffix("_") for start in starts)
+    def loading_anything(self) -> list[str]:
+        """The files that import a name of which no part is known."""
+        written = {path: text for path, text in self.files.items() if len(text) < LARGEST_WRITTEN}
+        return [path for path, text in written.items() if _COMPUTED_LOAD.search(text)]
+
+    @cached_property
+    def _computed_starts(self) -> dict[str, tuple[str, ...]]:
+        """For each file that works out the names of others, how their paths start."""
+        found = {}
+        for path, text in self.files.items():
+            starts = (*_COMPUTED_FILE.findall(text), *_FOLDER_LOAD.findall(text))
+            if own := [start.decode(errors="replace") for start in starts if start.startswith(b".")]:
+                folder = posixpath.dirname(path) or "."
+                found[path] = tuple(posixpath.normpath(f"{folder}/{start}_").removesuffix("_") for start in own)
+        return found
+
+    @cached_property
+    def extending(self) -> dict[str, bytes]:
+        """The files that may have a subclass."""
+        return {path: text for path, text in self.files.items() if b"extends" in text and _SUBCLASS.search(text)}
+
+    @cached_property
+    def reshaped(self) -> set[str]:
+        """The names of the variables and fields whose items or keys some code may add, replace or take away."""
+        found: set[bytes] = set()
+        for text in self.files.values():
+            found.update(_ASSIGNED_TO.findall(text))
+            ends = (match.start() for match in _RESHAPING.finditer(text))
+            found.update(word[0] for end in ends if (word := _LAST_WORD.search(text, max(end - 60, 0), end)))
+        return {name.decode() for name in found}
 
     def markup(self, path: str) -> bytes:
         """The text of a file that can use its variables without being parsed. In a document the scripts are blanked."""
@@ -202,16 +235,26 @@ def _followed(
     return waiting
 
 
-def imports_of(release: Release, subpaths: Collection[str]) -> dict[str, set[str]] | None:
-    """The other packages that a release loads under some subpaths, each with its own. None where it may load any."""
+class Imports(Struct):
+    subpaths: dict[str, set[str]]
+    """By package."""
+    is_open: bool = False
+    """It also works out what to import."""
+
+
+def imports_of(release: Release, subpaths: Collection[str]) -> Imports:
+    """The other packages that a release loads under some subpaths."""
     workspace, index = Workspace.of_release(release), _Index()
-    if _followed(workspace, subpaths, index, builds=None, stops_at=(_COMPUTED_LOAD, _COMPUTED_FILE)) is None:
-        return None
+    is_open = _followed(workspace, subpaths, index, builds=None, stops_at=(_COMPUTED_LOAD, _COMPUTED_FILE)) is None
+    if is_open:
+        for path in filter(is_javascript, workspace.paths):
+            for specifier in _DEEP_IMPORT.findall(workspace.files[path]):
+                index.add(path, specifier, workspace.lead)
     found = {alias: set[str]().union(*files.values()) for alias, files in index.packages.items()}
     for alias, files in index.named.items():
         if workspace.is_installed(alias) and any(_RESOLVES.search(workspace.files[path]) for path in files):
             found.setdefault(alias, set()).add(".")
-    return found
+    return Imports(found, is_open)
 
 
 def is_data(subpath: str) -> bool:
@@ -224,6 +267,8 @@ class _Index:
         self.files: dict[str, dict[str, None]] = defaultdict(dict)
         self.imports: dict[str, set[str]] = defaultdict(set)
         self.named: dict[str, dict[str, int]] = defaultdict(dict)
+        self.named_files: set[str | None] = set()
+        """Those whose path stands in a string that is no import, as a worker's does."""
 
     def add(self, path: str, text: bytes, resolve: Callable[[str, str], ImportTarget]) -> None:
         types = {match.end() for match in _ONLY_TYPES.finditer(text)}
@@ -233,6 +278,8 @@ class _Index:
                 continue
             if not _LOADING.search(text, max(at - 60, 0), at):
                 self.named[package_of(specifier)].setdefault(path, at)
+                if specifier.startswith(".") and specifier.endswith(SCRIPTS):
+                    self.named_files.add(resolve(specifier, path).file)
                 continue
             target = resolve(specifier, path)
             if target.file:
@@ -240,4 +287,6 @@ class _Index:
                 self.imports[path].add(target.file)
             elif target.outside:
                 name = package_of(target.outside)
-                self.packages[name].setdefault(path, set()).add("." + target.outside.removeprefix(name))
+                subpath = "." + target.outside.removeprefix(name)
+                is_computed = "${" in subpath or subpath.endswith("/")
+                self.packages[name].setdefault(path, set()).add(ANY_SUBPATH if is_computed else subpath)

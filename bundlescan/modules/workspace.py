@@ -21,6 +21,7 @@ _ALIAS = re.compile(
 _COMPILED = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _BUILD_FOLDER = re.compile(r"(?<![^/])(dist|build|lib|out)(/(esm|cjs|src))?/")
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+_PLATFORMS = ("native", "ios", "android", "web", "browser")
 _LONGEST_EXTENDS = 8
 
 
@@ -68,6 +69,20 @@ class Workspace(Installation):
     def lead(self, specifier: str, importer: str) -> ImportTarget:
         folder, _, name = importer.rpartition("/")
         return self._from_folder(specifier.partition("?")[0], posixpath.join(folder, "_" + posixpath.splitext(name)[1]))
+
+    def has_variants(self, specifier: str, importer: str) -> bool:
+        """Whether an import gives another file under some condition, or on some platform."""
+        if specifier.startswith("#"):
+            return len({*targets_of(self.manifest(self.scope(importer)).get("imports"), specifier)}) > 1
+        stem, ending = posixpath.splitext(self.lead(specifier, importer).file or "")
+        return any(f"{stem}.{platform}{ending}" in self.paths for platform in _PLATFORMS)
+
+    @cached_property
+    def commands(self) -> set[str]:
+        """The files that a package.json installs as programs."""
+        listed = ((folder, self.manifest(folder).get("bin")) for folder in self._members.values())
+        paths = ((folder, path) for folder, each in listed for path in _texts([each, *_table(each).values()]))
+        return {file for folder, path in paths if (file := self._to(posixpath.join(folder, path)).file)}
 
     @cached_property
     def published(self) -> set[str]:

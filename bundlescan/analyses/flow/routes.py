@@ -82,6 +82,7 @@ class Routes[Cause]:
         self._called = set(READ_BY_THE_RUNTIME)
         """Those of the keys that are called or bound. `options.extract` alone does not call a method of that name."""
         self._methods: set[Slot] = set()
+        self.has_started = False
         self.loads_by_name = False
         """Running code works out the name of one of the package's files."""
         self._calls_by_name = False
@@ -103,7 +104,7 @@ class Routes[Cause]:
         return other
 
     def start(self, cause: Cause, needs: Iterable[Need] = (), keys: Iterable[str] = ()) -> None:
-        self._cause = cause
+        self._cause, self.has_started = cause, True
         self._needs += needs
         for key in keys:
             self._read(key)
@@ -206,6 +207,7 @@ class Routes[Cause]:
             return
         self.running[function] = self._cause
         self._need(unit, function.given_away, How.ESCAPED)
+        self._need(unit, self._statements.patches(unit, function))
         for key, slot, made in parts_made_in(function):
             self._done.add((slot, How.HELD))
             self._need(unit, [made.callee], How.CONSTRUCTED)

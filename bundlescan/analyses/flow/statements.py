@@ -36,6 +36,7 @@ from bundlescan.modules.module import WHOLE, Module, Unit
 DEFINERS = ("defineProperty", "defineProperties", "assign", "freeze", "create", "setPrototypeOf")
 """The functions of `Object` that only put things under keys."""
 _COLLECTIONS = (GlobalTerm("WeakSet"), GlobalTerm("WeakMap"), GlobalTerm("Set"), GlobalTerm("Map"))
+_GLOBAL_OBJECTS = ("globalThis", "global", "window")
 _CALLS_A_NAME = re.compile(rb"[\w$]+\s*=\s*(await\s+)?[\w$]+\(")
 _DECLARATION = re.compile(rb"(async\s+)?function\b|class\b")
 
@@ -64,6 +65,20 @@ class StatementTerms:
                 yield from (
                     (unit, call) for call in calls[-1:] if type(call) is Slot and self._is_for_effect(unit, call)
                 )
+
+    def global_patches(self, module: Module) -> Iterator[tuple[Unit, Term]]:
+        """What a module adds to the global object as it loads."""
+        for unit in (unit for name in _GLOBAL_OBJECTS for unit in module.writers.get(name, ())):
+            yield from ((unit, patch) for patch in self.patches(unit, self.body(unit).functions[0]))
+
+    def patches(self, unit: Unit, function: Function) -> Iterator[Term]:
+        """The functions that it puts on other people's objects, each as an object that anyone may read."""
+        wraps_module = 2 * (function.end - function.offset) > len(unit.module.source) > 1000
+        for act in function.acts:
+            is_given = act.name in function.parameters and act.name not in ("exports", "module") and not wraps_module
+            entry = written_field(act) if act.kind == "write" and (is_given or act.name in _GLOBAL_OBJECTS) else None
+            if entry and isinstance(held(entry.value), GlobalTerm | FunctionTerm):
+                yield ObjectTerm((entry,))
 
     def _is_for_effect(self, unit: Unit, call: Slot) -> bool:
         """Whether a declaration calls a function that writes a module's variable, or is itself never read."""

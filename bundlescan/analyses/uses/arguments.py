@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from bundlescan.analyses.uses.doubts import Doubt
 from bundlescan.analyses.uses.late_writes import CallerLinker
+from bundlescan.analyses.uses.lending import Loan
 from bundlescan.analyses.uses.parts import Part, parts_of
 from bundlescan.evaluate.builtins import Builtin
 from bundlescan.evaluate.changing import Changing
@@ -47,6 +49,7 @@ ANYTHING: tuple[Value, ...] = (UNDEFINED, None, OBJECT, *NUMBERS, *TEXTS, *BOOLE
 """A value that is not known is tried as each of these samples."""
 GIVES_NUMBER = re.compile(r"Number(\.parse\w+)?|parse(Int|Float)|Math\.\w+|Date\.now")
 GIVES_TEXT = re.compile(r"String|JSON\.stringify")
+_MAY_LACK_A_ROW = Doubt("its table is read by a key that it may lack")
 DEEPEST = 14
 MOST_LEAVES = 300
 
@@ -66,6 +69,7 @@ class Surroundings(Struct, frozen=True):
     """The argument lists that a function is called with. None when it may have callers that are out of sight."""
     is_own: Callable[[Part], bool]
     """Whether a part is of the package that is being called."""
+    loans_of: Callable[[Value], list[Loan]]
 
 
 class _Leaf(NamedTuple):
@@ -80,10 +84,22 @@ class Argument:
     ) -> None:
         """`module` makes the call. `literal` is an object written out in the call, which nothing shares."""
         self._around, self._values, self._module, self._literal = around, values, module, literal
+        self._holders: dict[tuple[Value, tuple[str, ...]], None] = {}
+        """The objects that it was read from and that other code may have too, each with the keys from there."""
+        self._shared: list[Value] = []
 
     @cached_property
     def cases(self) -> list[Possibility]:
         return [case for leaf in self._leaves for case in self._cases_of(leaf.value) if _meets(case, leaf)]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why there may be other cases."""
+        return [leaf.value.note for leaf in self._all_leaves if type(leaf.value) is Doubt]
+
+    def loans(self) -> list[tuple[Loan, tuple[str, ...]]]:
+        """The calls that get an object which holds it, each with the keys that lead to it."""
+        return [(loan, path) for holder, path in self._holders for loan in self._around.loans_of(holder)]
 
     @property
     def is_absent(self) -> bool:
@@ -132,8 +148,11 @@ class Argument:
         found = self
         for key in path:
             found._around.linker.budget.renew()
+            found._shared.clear()
             values, may_lack = found._entries(float(key) if isinstance(key, int) else key, 0)
+            holders = [*found._holders, *((each, ()) for each in found._shared)]
             found = found._with([*values, UNDEFINED] if may_lack else values)
+            found._holders = dict.fromkeys((each, (*keys, str(key))) for each, keys in holders)
         return found
 
     def _with(self, values: Sequence[Value]) -> Argument:
@@ -141,6 +160,10 @@ class Argument:
 
     @cached_property
     def _leaves(self) -> list[_Leaf]:
+        return [leaf for leaf in self._all_leaves if type(leaf.value) is not Doubt]
+
+    @cached_property
+    def _all_leaves(self) -> list[_Leaf]:
         found: list[_Leaf] = []
         waiting = [(_Leaf(value), 0) for value in self._values]
         for (value, conditions), depth in waiting:
@@ -162,7 +185,10 @@ class Argument:
         if type(value) is Changing and value.kind != "counter":
             return [value.first] if value.kind == "field" else [value.first, UNKNOWN]
         if type(value) is Member and isinstance(value.key, Symbolic) and type(table := opened(value.target)) is Fields:
-            return [member(table, key) for key in keys(table)] + [UNKNOWN] * self._is_open(table) or None
+            rest = UNKNOWN if self._is_open(table) or not keys(table) else _MAY_LACK_A_ROW
+            return [*(member(table, key) for key in keys(table)), rest]
+        if type(value) is Member and type(value.key) is str and type(value.target) is Merged:
+            return self._with([value.target]).get(value.key)._values
         if type(value) is Given and value.root is not ENVIRONMENT and (lists := self._around.passed_as(value.root)):
             passed = self._with(lists)
             for key in value.path:
@@ -192,7 +218,7 @@ class Argument:
 
     def _entries(self, key: Value, depth: int) -> tuple[list[Value], bool]:
         """The values under a key, and whether the key may be missing."""
-        found: list[Value] = []
+        found: list[Value] = [leaf.value for leaf in self._all_leaves if type(leaf.value) is Doubt]
         may_lack = False
         for leaf in self._leaves:
             if not isinstance(leaf.value, Symbolic) or _samples(leaf.value):
@@ -202,6 +228,7 @@ class Argument:
             is_shared = leaf.value is not self._literal
             later = self._around.linker.stored(leaf.value, key, self._module) if is_shared and type(key) is str else []
             found += values + later
+            self._shared += [leaf.value] if is_shared and isinstance(leaf.value, Fields) else []
             may_lack |= lacks
         return found, may_lack
 

@@ -1,7 +1,8 @@
 """Whether a default applies to a call: which argument holds the option, and which values the package turns down."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from bundlescan.analyses.findings import Lines
@@ -9,6 +10,7 @@ from bundlescan.analyses.flow.graph import DIRECT, Edge, Explorer, Node, Route, 
 from bundlescan.analyses.flow.lifting import lift_defaults
 from bundlescan.analyses.flow.site import Site
 from bundlescan.analyses.spots import Spot, Spots
+from bundlescan.analyses.uses.rewrites import holders_of, is_lost, rewriters_of, switches_of
 from bundlescan.analyses.uses.use import Use
 from bundlescan.analyses.writing import option_name
 from bundlescan.evaluate.choices import outcomes
@@ -17,9 +19,8 @@ from bundlescan.evaluate.linking import Linker
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.settling import Silence
 from bundlescan.evaluate.things import listed
-from bundlescan.evaluate.values import Env, Given, Member, Symbolic, Value, carried, opened, truth
+from bundlescan.evaluate.values import Env, Given, Member, Symbolic, Value, carried, member, opened, truth
 from bundlescan.frontend.patterns import Patterns
-from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.model.facts import Finding, Location
 from bundlescan.modules.module import Module
@@ -35,16 +36,33 @@ class Fallback(NamedTuple):
     option: Given
     site: Site
     route: Route
-    entry: Function
+    entry: Node
 
     def passes_through(self, other: Fallback) -> bool:
         """As a constructor's option does, where a method falls back to it."""
-        return any(edge.callee.frame.function is other.entry for edge in self.route if edge.kind != "call")
+        return any(
+            edge.callee.frame.function is other.entry.frame.function for edge in self.route if edge.kind != "call"
+        )
 
     @property
     def path(self) -> list[str | int]:
         """The argument's position, then the keys in it."""
-        return [int(key) if type(key) is float else str(key) for key in self.option.path]
+        return _path_of(self.option)
+
+    @property
+    def is_late(self) -> bool:
+        """A client keeps the option, and its methods apply the default."""
+        return any(edge.kind in ("method", "closure") for edge in self.route)
+
+    def holders(self) -> list[tuple[str, ...]]:
+        """Where the client keeps it."""
+        self.site.frame.budget.renew()
+        return [tuple(map(str, path)) for path in holders_of(self.entry, self.option)] if self.is_late else []
+
+    def switches(self) -> list[list[str | int]]:
+        """The paths of the options that can keep this one from its place."""
+        self.site.frame.budget.renew()
+        return [*map(_path_of, dict.fromkeys(switches_of(lifted(self.site.option, self.route), self.option)))]
 
     def replaces(self, value: Value) -> bool | None:
         """Whether the default takes the place of this value. None where the test cannot be worked out."""
@@ -75,7 +93,7 @@ class Fallbacks:
     def of(self, call: Use, finding: Finding) -> list[Fallback]:
         """Several, where the option may stand in one of several arguments."""
         return [
-            Fallback(option, site, route, node.frame.function)
+            Fallback(option, site, route, node)
             for node in self._nodes(call)
             for (option, site), route in node.defaults.items()
             if option.root is node.frame.arguments and self._is_at(site, finding) and _is_named(option, finding)
@@ -91,6 +109,22 @@ class Fallbacks:
                 for edge in edges:
                     if omission := self._omission(edge, option):
                         yield omission, self._lines.of(edge.caller.frame.unit, edge.offset - 1)
+
+    def rewriters(self, fallback: Fallback) -> list[Location]:
+        """The methods that can take the option out of a client again."""
+        self._linker.budget.renew()
+        frames = rewriters_of(fallback.entry, fallback.option) if fallback.is_late else ()
+        return [self._lines.of(frame.unit, frame.function.end - 1) for frame in frames]
+
+    def takes_out(self, call: Use, path: Sequence[str | float]) -> bool:
+        """Whether an entry point may delete an option from an object that it gets. `path` starts with a position."""
+        self._linker.budget.renew()
+        frames = [node.frame for node in self._nodes(call)]
+        options = [(frame, reduce(member, path, frame.arguments)) for frame in frames]
+        return not frames or any(
+            type(option) is not Given or is_lost(frame.mutated(int(path[0])), path[1:], option)
+            for frame, option in options
+        )
 
     def _calls_below(self, call: Use) -> dict[Node, list[Edge]]:
         """By the function that is called."""
@@ -151,6 +185,10 @@ class Fallbacks:
 
     def _linked(self, spots: list[Spot], label: str) -> list[Spot]:
         return [link.spot for spot in spots for link in self._spots.links(spot) if link.label == label]
+
+
+def _path_of(option: Given) -> list[str | int]:
+    return [int(key) if type(key) is float else str(key) for key in option.path]
 
 
 def _is_named(option: Given, finding: Finding) -> bool:

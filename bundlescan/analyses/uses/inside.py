@@ -132,8 +132,7 @@ class Inside:
             for depth, value in enumerate(_along(linker, module, use.path)):
                 if part := next((each for each in parts_of(value) if package_of(each.specifier) == alias), None):
                     maker = use.maker and self.passed_on(use.maker, alias)
-                    subpath = "." + part.specifier.removeprefix(alias)
-                    return replace(use, subpath=subpath, path=part.path + use.path[depth:], maker=maker)
+                    return replace(use, subpath=part.subpath, path=part.path + use.path[depth:], maker=maker)
         return None
 
     def _is_unknown(self, use: Use) -> bool:
@@ -171,6 +170,8 @@ class Inside:
         if ordered:
             effects = (effect for module in loaded for effect in self._statements.run_on_load(module))
             routes.start(ordered[-1], [Need(*effect) for effect in effects])
+            patches = (patch for module in loaded for patch in self._statements.global_patches(module))
+            routes.start(ordered[-1], [Need(*patch) for patch in patches])
         return routes
 
     def _method_called(self, call: Use, module: Module) -> Closure | None:
@@ -241,7 +242,7 @@ class _Trace:
     @cached_property
     def _unnamed(self) -> Routes[Use]:
         routes = self.named.copy()
-        if routes.running:
+        if routes.has_started:
             routes.start_unnamed()
         return routes
 

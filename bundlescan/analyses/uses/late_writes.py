@@ -4,29 +4,50 @@ A package's defaults are the values that its objects start with, so the plain ev
 call sets an option, every other value that a variable or a field is ever given counts too.
 """
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache, reduce
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from bundlescan.analyses.uses.acts import deeds_in
+from bundlescan.analyses.uses.doubts import Doubt, any_of
+from bundlescan.analyses.uses.imports import ImportLinker
+from bundlescan.analyses.uses.instances import runs_before_set, subclasses
 from bundlescan.analyses.uses.promises import is_left_pending
-from bundlescan.analyses.uses.writes import FieldWrite, homes_of, identities_of, may_assign, may_get, write_in
-from bundlescan.evaluate.budget import Budget
-from bundlescan.evaluate.builtins import External, builtin, helper
-from bundlescan.evaluate.choices import choice
+from bundlescan.analyses.uses.timing import earlier_terms, first_runs, is_undefined_above
+from bundlescan.analyses.uses.writes import (
+    FieldWrites,
+    may_assign,
+)
+from bundlescan.evaluate.builtins import New, builtin
+from bundlescan.evaluate.changing import Changing
+from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.frames import Frame
-from bundlescan.evaluate.host import HOSTS
+from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.interpreter import Interpreter
-from bundlescan.evaluate.linking import Hops, Linker
-from bundlescan.evaluate.objects import Fields
-from bundlescan.evaluate.values import ENVIRONMENT, UNKNOWN, Given, Member, Symbolic, Value, core, member, name_of
+from bundlescan.evaluate.objects import Merged
+from bundlescan.evaluate.things import Items, Thing, listed
+from bundlescan.evaluate.values import (
+    ENVIRONMENT,
+    UNKNOWN,
+    Given,
+    Member,
+    Symbolic,
+    Value,
+    call,
+    core,
+    is_nullish,
+    member,
+    name_of,
+    opened,
+)
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.words import words_in
-from bundlescan.ir.functions import Function
+from bundlescan.ir.functions import THROW, Function
 from bundlescan.ir.terms import (
     UNDEFINED,
-    UNKNOWN_TERM,
+    AfterTerm,
     CallTerm,
     GlobalTerm,
     Invocation,
@@ -35,33 +56,11 @@ from bundlescan.ir.terms import (
     Slot,
     Term,
 )
-from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.module import Module, Unit
 from bundlescan.modules.on_demand import Modules
 
+_SET_IN_MARKUP = rb"""(?:v-model|bind:)[^\s=]*=["'{]%b\b|\b%b[\w$.]*\s*=[^=>"'{]"""
 _LOOP = re.compile(rb"\b(for|while)\b")
-
-
-class _EachQuestionAfresh(Budget):
-    """However large a project is, no statement gets fewer steps than the first."""
-
-    __slots__ = ()
-
-    def renew(self) -> None:
-        self.start_release()
-
-
-class ImportedPackage(External):
-    """An import, under its whole specifier. A call of it stays as it is written, but for a compiler's helper."""
-
-    __slots__ = ("patterns",)
-
-    def __init__(self, specifier: str, patterns: Patterns) -> None:
-        super().__init__(specifier)
-        self.patterns = patterns
-
-    def member(self, key: Value) -> Value:
-        role = self.patterns.helper_named(key) if type(key) is str else None
-        return helper(role) if role else super().member(key)
 
 
 class CallerFrame(Interpreter):
@@ -70,29 +69,63 @@ class CallerFrame(Interpreter):
 
     def evaluate(self, term: Term) -> Value:
         if type(term) is Slot:
-            frame: Frame = self
-            while term.index < frame.function.first_slot and frame.outer is not None:
-                frame = frame.outer
-            if term not in frame.values:
-                frame.values[term] = UNKNOWN  # in case it needs itself
-                frame.values[term] = first = frame.evaluate(term.term)
-                caught = map(frame.evaluate, frame.function.if_caught.get(term, ()))
-                doubt = [UNKNOWN] * (is_left_pending(frame, term) or _may_lose_keys(term.term))
-                frame.values[term] = any_of([first, *caught, *doubt, *self.globals.assigned_to(self.unit, term)])
-            return frame.values[term]
-        if type(term) is CallTerm and type(term.callee) is MemberTerm and term.callee.key == "require":
-            term = CallTerm(GlobalTerm("require"), term.arguments)  # as in `module.require`
-        if type(term) is MemberTerm and type(term.key) is str:
-            if term.key == "env" and type(term.target) is GlobalTerm and term.target.name in ("import.meta", "Bun"):
-                return ENVIRONMENT
-            return self.globals.read(self.evaluate(term.target), term.key)
+            return self._variable(term)
+        if type(term) is CallTerm and type(term.callee) is MemberTerm and type(term.callee.key) is str:
+            return self._method_call(term, term.callee.target, term.callee.key)
+        if type(term) is MemberTerm:
+            return self._field(term.target, term.key) if type(term.key) is str else self._item(term)
         if type(term) is GlobalTerm:
             return self.globals.seen_from(self, term.name)
         return super().evaluate(term.call if type(term) is SchemaTerm else term)
 
+    def _variable(self, slot: Slot) -> Value:
+        frame: Frame = self
+        inner = None
+        while slot.index < frame.function.first_slot and frame.outer is not None:
+            inner, frame = frame.function, frame.outer
+        if slot not in frame.values:
+            frame.values[slot] = UNKNOWN  # in case it needs itself
+            frame.values[slot] = first = frame.evaluate(slot.term)
+            others = [*map(frame.evaluate, frame.function.alternatives.get(slot, ())), *_lost_keys(slot.term)]
+            others += [UNKNOWN] * is_left_pending(frame, slot)
+            frame.values[slot] = any_of([first, *others, *self.globals.assigned_to(self.unit, slot)])
+        if inner and (earlier := self.globals.earlier_terms(frame, inner, slot)):
+            return any_of([frame.values[slot], *map(frame.evaluate, earlier)])
+        return frame.values[slot]
+
+    def _method_call(self, term: CallTerm, target: Term, key: str) -> Value:
+        if key == "require":  # as in `module.require`
+            return super().evaluate(CallTerm(GlobalTerm("require"), term.arguments))
+        holder, arguments = self.evaluate(target), self.items(term.arguments)
+        if key in ("then", "catch") and not self.globals.is_own_method(holder, key):
+            return _settled(holder, arguments.parts() if key == "then" else [UNDEFINED, *arguments.parts()])
+        others = self.globals.others_under(holder, key, self)
+        return any_of([super().evaluate(term), *(call(each, holder, arguments) for each in others)])
+
+    def _field(self, target: Term, key: str) -> Value:
+        if key == "env" and type(target) is GlobalTerm and target.name in ("import.meta", "Bun"):
+            return ENVIRONMENT
+        holder = self.evaluate(target)
+        found = member(holder, key)
+        is_misread = type(found) is Given and found.root is ENVIRONMENT and found.path == (key,)
+        if (is_misread and holder is not ENVIRONMENT) or (name_of(holder) == "process" and key != "env"):
+            # Any `config.SOME_NAME` would pass for a variable of the environment, and `process.platform` for an object.
+            return Member(holder, key)
+        is_filled = type(target) is GlobalTerm and target.name in self.globals.modules.sources.reshaped
+        others = self.globals.others_under(holder, key, self, self.unit.module if is_filled else None)
+        if isinstance(found, Symbolic) and type(merged := _fields_of(holder)) is Merged and _has_constant(found):
+            others.append(Member(merged, key))  # A later layer may hold `undefined`, which `Argument` looks for.
+        return any_of([found, *others, *self.globals.reshaped(key, found)])
+
+    def _item(self, term: MemberTerm) -> Value:
+        found = super().evaluate(term)
+        name = term.target.name if type(term.target) is GlobalTerm else ""
+        is_grown = type(found) is Member and name in self.globals.modules.sources.reshaped
+        return any_of([found, UNKNOWN]) if is_grown else found
+
     def results(self) -> list[Value]:
         result = self.function.result
-        caught = self.function.if_caught.get(result, []) if type(result) is Slot else []
+        caught = self.function.alternatives.get(result, []) if type(result) is Slot else []
         return [*super().results(), *map(self.evaluate, caught)]
 
     def enter(self, function: Function, arguments: Value, this: Value, load_depth: int = 0) -> Frame:
@@ -102,49 +135,49 @@ class CallerFrame(Interpreter):
         return frame
 
 
-class CallerLinker(Linker):
+class CallerLinker(ImportLinker):
     interpreter = CallerFrame
 
     def __init__(self, modules: Modules, patterns: Patterns) -> None:
-        super().__init__(modules.summaries, patterns, _EachQuestionAfresh())
-        self.modules = modules
+        super().__init__(modules, patterns)
         self.takers: dict[Given, Frame] = {}
         """The function behind each list of arguments."""
         self._deeds = cache(lambda unit: [(deed.frame, deed.act) for deed in deeds_in(self.frame(unit))])
+        self._first_runs, self._markup = cache(first_runs), cache(modules.sources.markup)
+        self._subclasses = cache(lambda kind: [*subclasses(kind, self, modules)])
+        self.earlier_terms = cache(lambda *where: [*earlier_terms(*where)])
         self._words: dict[Module, dict[str, list[Unit]]] = {}
         self._captured: dict[Unit, set[Slot | None]] = {}
         self._variables: dict[tuple[Module, str], list[Value]] = {}
-        self._writes: dict[object, list[tuple[FieldWrite, set[object]]]] = {}
-
-    def imported(self, module: Module, specifier: str, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
-        outside = self.modules.destination(module, specifier).outside
-        if outside is None:
-            return super().imported(module, specifier, name, reader, hops) if module.behind(specifier) else UNKNOWN
-        is_plumbing = outside.removeprefix("node:") in HOSTS or "/helpers/" in outside
-        whole = self._external(outside, reader) if is_plumbing else ImportedPackage(outside, self._patterns)
-        return whole if name == WHOLE else member(whole, name)
-
-    def exported(self, module: Module, name: str, reader: Unit | None, hops: Hops = ()) -> Value:
-        """Of several packages that a module exports all of, any may be the one that has a name."""
-        found = super().exported(module, name, reader, hops)
-        if name in module.exports or not isinstance(found, External):
-            return found
-        packages = [star for star in module.stars if module.behind(star) is None]
-        return any_of([self.imported(module, star, name, reader) for star in packages] or [found])
+        self.stored = FieldWrites(modules, self._deeds).stored
 
     def seen_from(self, frame: Frame, name: str) -> Value:
         """A binding of the module, as the statements before this one leave it. A function may also see later values."""
         unit, module = frame.unit, frame.unit.module
         writers = module.writers.get(name, [])
-        before = sum(each.offset < unit.offset for each in writers) if name != "exports" else 0
+        start = unit.offset if frame.outer is None else min(unit.offset, self._first_runs(module).get(unit, math.inf))
+        before = sum(each.offset < start for each in writers) if name != "exports" else 0
         later = range(before + 1, len(writers) + 1)
         if frame.outer is None and before:
             later = later[: unit in writers and _LOOP.search(unit.text) is not None]
         values = [self.binding(module, name, unit, count) for count in (*[before][:before], *later)]
-        value = any_of([*dict.fromkeys(values)]) if values and name != "exports" else self.binding(module, name, unit)
+        value = any_of(dict.fromkeys(values)) if values and name != "exports" else self.binding(module, name, unit)
         if value is UNDEFINED and unit in writers:
             return self.prior(unit, name)
-        return UNKNOWN if value is UNDEFINED and not writers else value  # such as `window`, which Node lacks
+        if not writers:
+            is_missing = value is UNDEFINED  # such as `window`, which Node lacks
+            return UNKNOWN if is_missing else any_of([value, *self.reshaped(name, value)])
+        is_early = not before and writers[0] is not unit and name != "exports" and name not in module.imports
+        first_run = start if frame.outer is None else self._first_runs(module).get(unit, math.inf)
+        is_unset = is_early and first_run < writers[0].offset and is_undefined_above(writers[0])
+        return any_of([value, *[UNKNOWN] * is_unset, *self.reshaped(name, value), *self._set_in_markup(module, name)])
+
+    def _set_in_markup(self, module: Module, name: str) -> list[Value]:
+        """A template may bind a variable to an input, and a Svelte component's exports are set by its users."""
+        if module.path.endswith(".svelte") and re.search(rb"export\s+let\s+%b\b" % _escaped(name), module.source):
+            return [UNKNOWN]
+        is_set = re.search(_SET_IN_MARKUP % (_escaped(name), _escaped(name)), self._markup(module.path))
+        return [Doubt(f"markup or evaluated text may change {name}")] if is_set else []
 
     def prior(self, unit: Unit, name: str) -> Value:
         """A global that a statement hands to a call counts as written there, though nothing declares it."""
@@ -176,6 +209,8 @@ class CallerLinker(Linker):
 
     def _assigned_in(self, module: Module, name: str) -> Iterator[Value]:
         for unit in self.spelling(module, name):
+            if re.search(rb"(?:\+\+|--)%b\b|\b%b(?:\+\+|--)" % (_escaped(name), _escaped(name)), unit.text):
+                yield from [Changing("counter", 0.0, None)] * (name in self.frame(unit).body.assigns)
             if may_assign(unit.text, name.encode()) and name in self.frame(unit).body.assigns:
                 for frame, act in self._deeds(unit):
                     if frame.function.assigns_outside(act) and act.variable and act.variable.term == GlobalTerm(name):
@@ -197,67 +232,54 @@ class CallerLinker(Linker):
             frame.evaluate(a.term) for frame, a in deeds if a.variable is variable and frame.function.assigns_outside(a)
         ]
 
-    def read(self, target: Value, key: str) -> Value:
-        found = member(target, key)
-        if type(found) is Given and found.root is ENVIRONMENT and target is not ENVIRONMENT and found.path == (key,):
-            return Member(target, key)  # Any `config.SOME_NAME` would pass for a variable of the environment.
-        if key not in self.modules.sources.writers:
-            return found
-        if name_of(core(target)) == "globalThis":  # Any file may write there.
-            return any_of([found, UNKNOWN])
-        return any_of([found, *self.stored(target, key)])
+    def is_own_method(self, holder: Value, key: str) -> bool:
+        return isinstance(core(holder), Thing) and type(core(member(holder, key))) is Closure
 
-    def stored(self, target: Value, key: str, near: Module | None = None) -> list[Value]:
-        """All that the code writes to a field of an object.
-
-        With the module that passes the object on, also what is written near it under keys that are worked out, or to
-        parameters that may be this object.
-        """
-        identities, sources = identities_of(target), self.modules.sources
-        if not identities:
-            return []
-        homes = [*dict.fromkeys([near, *homes_of(target)])] if near else []
-
-        def may_change(write: FieldWrite, targets: set[object]) -> bool:
-            return not identities.isdisjoint(targets) or (not targets and any(may_get(write, home) for home in homes))
-
-        named = self._writes_to(key, key, sources.writers.get(key, ()))
-        found = [write.frame.evaluate(write.value) for write, targets in named if may_change(write, targets)]
-        for home in homes:
-            paths = [home.path, *sources.importers_of_file(home.path), *filter(None, home.targets.values())]
-            for write in (each[0] for each in self._writes_to(home, None, paths) if may_change(*each)):
-                source = write.frame.evaluate(write.value)
-                if write.key is not UNKNOWN_TERM or type(source) is not Fields or source.base is not UNDEFINED:
-                    found.append(UNKNOWN)
-                elif key in source.entries:
-                    found.append(source.member(key))
+    def others_under(self, holder: Value, key: str, frame: Frame, near: Module | None = None) -> list[Value]:
+        """What a field may hold other than the value that its object starts with."""
+        found: list[Value] = []
+        if near or key in self.modules.sources.writers:
+            is_global = name_of(core(holder)) == "globalThis"  # Any file may write there.
+            found += [UNKNOWN] if is_global else self.stored(holder, key, near)
+        if type(this := core(holder)) is Instance and this is this.kind.this:
+            overridden = (each for each in self._subclasses(this.kind) if each.frame.unit.text.count(key.encode()))
+            found += [member(each.this, key) for each in overridden]
+            found += [UNDEFINED] * runs_before_set(this.kind, frame.function, key)
         return found
 
-    def _writes_to(self, label: object, key: str | None, paths: Iterable[str]) -> list[tuple[FieldWrite, set[object]]]:
-        """To one key or, with None, to keys that are worked out. Each comes with the objects that it may change."""
-        if label not in self._writes:
-            self._writes[label] = []
-            sources = self.modules.sources
-            files = [path for path in dict.fromkeys(paths) if sources.may_write(sources.files.get(path, b""), key)]
-            units = (unit for path in files for unit in self.modules[path].units)
-            likely = (unit for unit in units if sources.may_write(unit.text, key))
-            writes = (write for unit in likely for deed in self._deeds(unit) if (write := write_in(*deed)))
-            wanted = [write for write in writes if (write.key if type(write.key) is str else None) == key]
-            self._writes[label] = [(write, identities_of(write.frame.evaluate(write.target))) for write in wanted]
-        return self._writes[label]
+    def reshaped(self, name: str, value: Value) -> list[Value]:
+        """A list or a set that goes by this name may have other items later."""
+        is_collection = type(value) in (Items, New) and name_of(getattr(value, "target", None)) in ("", "Set", "Map")
+        return [UNKNOWN] if is_collection and name in self.modules.sources.reshaped else []
 
 
-def any_of(values: list[Value]) -> Value:
-    return reduce(lambda one, other: choice(Symbolic(), one, other), values)
+def _settled(value: Value, callbacks: Sequence[Value]) -> Value:
+    """What `promise.then(done, failed)` comes to."""
+    done, failed = [*callbacks, UNDEFINED, UNDEFINED][:2]
+    result = value if is_nullish(done) else call(done, UNDEFINED, listed([value]))
+    recovered = None if is_nullish(failed) else call(failed, UNDEFINED, listed([UNKNOWN]))
+    only_throws = type(failed) is Closure and any(each.depth == THROW for each in failed.function.exits[-1:])
+    return result if recovered is None or only_throws else any_of([result, recovered])
 
 
-def _may_lose_keys(term: Term) -> bool:
+def _fields_of(holder: Value) -> Value:
+    return opened(holder.kind.instance if type(holder) is Instance and holder.complete else holder)
+
+
+def _has_constant(value: Value) -> bool:
+    return any(not isinstance(each, Symbolic) and each is not UNDEFINED for each in outcomes(value))
+
+
+def _lost_keys(term: Term) -> list[Value]:
     """Evaluation gives these the keys of their argument, which a filter, a trap or a spread may not see."""
-    if not isinstance(term, Invocation):
-        return False
-    if type(callee := term.callee) is MemberTerm:
-        return callee.key in ("fromEntries", "create") and callee.target == GlobalTerm("Object")
-    return callee == GlobalTerm("Proxy")
+    term = term.call.term if type(term) is AfterTerm and term.position == 0 else term
+    callee = term.callee if isinstance(term, Invocation) else None
+    name = callee.name if type(callee) is GlobalTerm else ""
+    if type(callee) is MemberTerm and type(callee.target) is GlobalTerm:
+        name = f"{callee.target.name}.{callee.key}"
+    if name in ("Object.fromEntries", "Object.create", "Proxy"):
+        return [UNKNOWN]
+    return [Doubt(f"{name} may lose it")] if name in ("JSON.parse", "Object.defineProperty") else []
 
 
 def _escaped(name: str) -> bytes:

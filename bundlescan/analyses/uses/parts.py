@@ -1,5 +1,6 @@
 """The parts of a package that a value is, or holds."""
 
+import re
 from collections.abc import Callable, Container, Iterator
 from functools import reduce
 from typing import NamedTuple
@@ -12,10 +13,15 @@ from bundlescan.evaluate.objects import Fields, Merged, Without
 from bundlescan.evaluate.things import Bound, Each, Items, Thing
 from bundlescan.evaluate.values import EACH, UNKNOWN, Member, Opaque, Symbolic, Value, keys, member
 from bundlescan.modules.module import Unit
+from bundlescan.modules.specifiers import package_of
 
 type ExportPath = tuple[str, ...]
 LONGEST_CHAIN = 16
 MOST_HELD = 3000
+KEEPS_NOTHING = re.compile(
+    r"helper .*|console\.\w+|JSON\.\w+|Object\.(freeze|seal|keys)|Promise\.(all|resolve)|Boolean"
+)
+"""These give their argument back, or only look at it."""
 
 
 class Part(NamedTuple):
@@ -28,6 +34,10 @@ class Part(NamedTuple):
     """What was last called on the way."""
     arguments: Value = None
     """Those of that call."""
+
+    @property
+    def subpath(self) -> str:
+        return "." + self.specifier.removeprefix(package_of(self.specifier))
 
     def under(self, key: Value) -> Part:
         """An item goes by the name of its list. A subclass gets its parent's methods as an instance does."""

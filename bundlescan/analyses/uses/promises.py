@@ -18,7 +18,7 @@ def is_left_pending(frame: Frame, slot: Slot) -> bool:
     if type(slot.term) is not CallTerm or not _gives_promise(frame, slot.term, _DEEPEST):
         return False
     for function in frame.body.functions:
-        chained = (call.callee for site in function.calls if type(call := site.slot.term) is CallTerm)
+        chained = (call.callee for act in function.acts if type(call := held(act.term)) is CallTerm)
         settled = [each.target for each in chained if type(each) is MemberTerm and each.key == "then"]
         if any(slot in _promises_in(term) for term in (*function.awaited, function.result, *settled)):
             return False
@@ -26,6 +26,8 @@ def is_left_pending(frame: Frame, slot: Slot) -> bool:
 
 
 def _gives_promise(frame: Frame, call: CallTerm, depth: int) -> bool:
+    if type(call.callee) is MemberTerm and call.callee.key in ("then", "catch"):
+        return True
     callee = frame.evaluate(call.callee)
     closures = [each for each in map(core, outcomes(callee)) if type(each) is Closure]
     return name_of(callee).startswith("Promise.") or any(_returns_promise(each, depth) for each in closures)

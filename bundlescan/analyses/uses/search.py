@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,20 +11,39 @@ from msgspec.structs import replace
 from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.uses.acts import Deed, deeds_in
 from bundlescan.analyses.uses.arguments import Argument, Surroundings
+from bundlescan.analyses.uses.callbacks import Callbacks, callbacks_among
+from bundlescan.analyses.uses.doubts import Doubt
+from bundlescan.analyses.uses.edges import Edges
+from bundlescan.analyses.uses.instances import has_foreign_parent
 from bundlescan.analyses.uses.late_writes import CallerLinker
-from bundlescan.analyses.uses.parts import ExportPath, Holdings, Part, parts_of
-from bundlescan.analyses.uses.sight import Sight, spelled
-from bundlescan.analyses.uses.use import Use
-from bundlescan.analyses.uses.writes import write_in
+from bundlescan.analyses.uses.lending import loans_of
+from bundlescan.analyses.uses.parts import KEEPS_NOTHING, ExportPath, Holdings, Part, parts_of
+from bundlescan.analyses.uses.sight import Sight
+from bundlescan.analyses.uses.use import Overwrite, Use
+from bundlescan.analyses.uses.writes import FieldWrite, write_in
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.frames import Frame
 from bundlescan.evaluate.functions import Call, Closure, applied, calls_in
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.things import Items, listed, sliced
-from bundlescan.evaluate.values import Env, Given, Symbolic, Value, call, core, is_nullish, member, name_of, opened
+from bundlescan.evaluate.values import (
+    UNKNOWN,
+    Env,
+    Given,
+    Symbolic,
+    Value,
+    call,
+    core,
+    is_nullish,
+    member,
+    name_of,
+    opened,
+    parts,
+)
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import (
     UNDEFINED,
+    UNKNOWN_TERM,
     GlobalTerm,
     Invocation,
     MemberTerm,
@@ -33,16 +53,12 @@ from bundlescan.ir.terms import (
     held,
 )
 from bundlescan.model.facts import Location
-from bundlescan.modules.module import WHOLE, Module, Unit
+from bundlescan.modules.module import Unit
 from bundlescan.modules.specifiers import package_of
 
 type LeadsOn = Callable[[ExportPath, bool], bool]
 """Whether the package offers anything at a path or, with True, under what a call of it gives."""
 DEEPEST_HANDOVER = 5
-KEEPS_NOTHING = re.compile(
-    r"helper .*|console\.\w+|JSON\.\w+|Object\.(freeze|seal|keys)|Promise\.(all|resolve)|Boolean"
-)
-"""These give their argument back, or only look at it."""
 TAKES_ANY_KEY = re.compile(r"Object\.(values|entries)|Reflect\.\w+")
 
 
@@ -67,7 +83,7 @@ class PartUse(NamedTuple):
 class UseSearch:
     def __init__(self, linker: CallerLinker, alias: str, leads_on: LeadsOn) -> None:
         self._linker, self._alias, self._leads_on = linker, alias, leads_on
-        self._around = Surroundings(linker, self._passed_as, self._is_own)
+        self._around = Surroundings(linker, self._passed_as, self._is_own, cache(partial(loans_of, linker)))
         self._involved: set[Unit] = set()
         self._holdings = Holdings(self._matters, self._involved)
         self._lines = Lines({})
@@ -78,21 +94,24 @@ class UseSearch:
         self._resolved: dict[int, str] = {}
         """The key of each read of a member whose holder is known, by the identity of its term."""
         self._callers: dict[Function, list[Value]] = defaultdict(list)
+        self._callbacks = Callbacks()
+        self._overwrites: dict[ExportPath, list[Overwrite]] = defaultdict(list)
+        """By the path of the call that makes the client."""
         self._escaped: set[Function] = set()
         self._is_closed: dict[Function, bool] = {}
 
     def uses(self) -> list[Use]:
-        sight = Sight(self._linker, self._involved, self._holdings.has_parts)
+        sight = Sight(self._linker, self._involved, self._is_worth_following)
         sight.from_package(self._alias)
-        self._named_for_loading(sight)
+        edges = Edges(self._linker, self._alias, sight)
+        for part, use in edges.computed_loads():
+            self._record(part, use)
         for unit in sight.units:
             self._walk(Scene(self._linker.frame(unit)))
-        for module, names in sight.names.items():
-            self._at_the_edges(module, names)
-        for module, name in sight.left_open():
-            value = self._linker.whole(module, None) if name == WHOLE else self._linker.exported(module, name, None)
-            is_entry = module.path in self._linker.modules.sources.workspace.published
-            self._hand_over(value, self._home(module, name), "is exported", is_open=is_entry, is_export=True)
+        for part, use in edges.outside_statements():
+            self._record(part, use)
+        for value, use in edges.escapes():
+            self._hand_over(value, use.place, use.note, is_open=use.is_open, is_export=use.is_export)
         return [self._with_maker(sighting) for sighting in self._sightings.values()]
 
     def loose_keys(self) -> set[str]:
@@ -105,37 +124,10 @@ class UseSearch:
     def _matters(self, part: Part) -> bool:
         return self._is_own(part) and (part.maker is None or self._leads_on(part.path, part.maker.path == part.path))
 
-    def _named_for_loading(self, sight: Sight) -> None:
-        sources = self._linker.modules.sources
-        for path, offset in sources.naming(self._alias).items():
-            if sources.loads_by_name(path):
-                module = self._linker.modules[path]
-                line = sources.files[path].count(b"\n", 0, offset) + 1
-                self._record(Part(self._alias), Use("escape", Location(path, line), note="may be loaded by its name"))
-                for unit in module.units:
-                    sight.from_unit(unit)
-
-    def _at_the_edges(self, module: Module, names: set[str]) -> None:
-        """What a module does with the package outside the statements that could be walked."""
-        for specifier in [*module.targets]:
-            if self._is_own(part := Part(self._linker.modules.destination(module, specifier).outside or "")):
-                self._record(part, Use("load", self._lines.at(module, max(module.source.find(specifier.encode()), 0))))
-        mention = re.compile(b"|".join([re.escape(self._alias.encode()), *map(spelled, names)]))
-        for start in module.errors:
-            end = min((unit.offset for unit in module.units if unit.offset > start), default=len(module.source))
-            if mention.search(module.source, start, end):
-                self._record(Part(self._alias), Use("unread", self._lines.at(module, start), note="does not parse"))
-        markup = self._linker.modules.sources.markup(module.path)
-        for name in sorted(names):
-            if found := re.search(spelled(name), markup):
-                place = Location(module.path, markup.count(b"\n", 0, found.start()) + 1)
-                self._hand_over(
-                    self._linker.binding(module, name, None), place, "is named in markup or in evaluated text"
-                )
-
-    def _home(self, module: Module, name: str) -> Location:
-        unit = module.home(name)
-        return self._lines.at(unit.module, unit.offset) if unit else Location(module.path, 1)
+    def _is_worth_following(self, value: Value) -> bool:
+        """A client's field leads to no entry point, but a write to it may change the client."""
+        fields = (part for part in parts_of(value) if self._is_own(part) and part.maker)
+        return self._holdings.has_parts(value) or any(x.maker and self._leads_on(x.maker.path, True) for x in fields)
 
     def _walk(self, start: Scene) -> None:
         if not start.envs:
@@ -151,6 +143,8 @@ class UseSearch:
             invocation = term.call if type(term := held(act.term)) is SchemaTerm else term
             if act.kind == "call" and isinstance(invocation, Invocation):
                 self._call(scene, act.term, invocation, place)
+            if write := write_in(deed.frame, act, in_constructors=True):
+                self._overwrite(scene, write)
             if write := write_in(deed.frame, act):
                 if act.name not in ("exports", "module"):
                     self._hand_over(scene.value(write.value), place, "is stored")
@@ -183,10 +177,8 @@ class UseSearch:
         arguments = applied(scene.frame.items(term.arguments), scene.envs)
         method = term.callee.key if type(term.callee) is MemberTerm else None
         holder = scene.value(term.callee.target) if type(term.callee) is MemberTerm else UNDEFINED
-        if method == "then" and type(core(callback := member(arguments, 0.0))) is Closure:
-            for made in calls_in(call(callback, UNDEFINED, listed([holder]))):
-                self._enter(scene, made, place)
-                self._hand_over(made, place, "is handed on")
+        if method in ("then", "catch") and not self._linker.is_own_method(holder, method):
+            self._settle(scene, holder, parts(arguments) if method == "then" else [UNDEFINED, *parts(arguments)], place)
             return
         if method in ("call", "apply") and any(parts_of(holder)):
             callee, arguments = holder, sliced(arguments, 1.0) if method == "call" else member(arguments, 1.0)
@@ -195,6 +187,7 @@ class UseSearch:
             if self._is_own(part) and method != "bind":
                 self._places.update((made.arguments, place) for made in parts_of(result))
                 self._record(part, Use("call", place, arguments=self._arguments(scene, term, arguments)))
+                self._call_back(part, arguments)
             self._hand_over(arguments, place, f"is handed to {package_of(part.specifier)}", package_of(part.specifier))
         own_calls = calls_in(result)
         for made in own_calls:
@@ -207,6 +200,42 @@ class UseSearch:
             self._hand_over(
                 listed([arguments, UNDEFINED if called else holder]), place, "is handed on", is_open=is_open
             )
+
+    def _settle(self, scene: Scene, value: Value, callbacks: Sequence[Value], place: Location) -> None:
+        """`promise.then(done, failed)` calls its functions, and keeps neither."""
+        for callback, given in zip(callbacks, (value, UNKNOWN), strict=False):
+            arguments = listed([given])
+            for part in filter(self._is_own, parts_of(callback)):
+                passed = tuple(Argument(self._around, [each], scene.frame.unit.module) for each in (given, UNDEFINED))
+                self._record(part, Use("call", place, arguments=passed))
+            for made in calls_in(call(callback, UNDEFINED, arguments)):
+                self._enter(scene, made, place)
+                self._hand_over(made, place, "is handed on")
+            if any(not is_nullish(each) for each in _unknowns(callback)):
+                self._hand_over(listed([given, callback]), place, "is handed on")
+
+    def _call_back(self, part: Part, arguments: Value) -> None:
+        """What a package hands to a callback is a part of it too."""
+        given = part.called(arguments).under("callback")
+        for closure in callbacks_among(arguments):
+            for path, frame, offset in self._callbacks.methods_called(closure.frame(None)):
+                use = Use("call", self._lines.of(frame.unit, offset), arguments=(Argument(self._around, [UNKNOWN]),))
+                if (label := (given.specifier, given.path, path, use.place)) not in self._walked:
+                    self._walked.add(label)
+                    self._record(reduce(Part.under, path, given), use)
+
+    def _overwrite(self, scene: Scene, write: FieldWrite) -> None:
+        """A subclass's instance is no part, but its members are."""
+        for part in parts_of(member(scene.value(write.target), "*")):
+            if self._is_own(part) and part.maker:
+                path, value = part.path[len(part.maker.path) : -1], Argument(self._around, [scene.value(write.value)])
+                key = scene.value(write.key)
+                is_listed = write.key is UNKNOWN_TERM and value.is_object and not value.is_open
+                self._overwrites[part.maker.path] += (
+                    [Overwrite((*path, name), value.get(name), False) for name in value.names()]
+                    if is_listed
+                    else [Overwrite((*path, key), value, False) if type(key) is str else Overwrite(path, value, True)]
+                )
 
     def _arguments(self, scene: Scene, term: Invocation, values: Value) -> tuple[Argument, ...]:
         literals = {n for n, each in enumerate(term.arguments) if type(each) is ObjectTerm}
@@ -255,7 +284,7 @@ class UseSearch:
                 self._escaped.add(each.function)
 
     def _record(self, part: Part, use: Use) -> None:
-        use = replace(use, subpath="." + part.specifier.removeprefix(self._alias), path=part.path)
+        use = replace(use, subpath=part.subpath, path=part.path)
         is_alike = (
             use.kind,
             use.place,
@@ -268,6 +297,8 @@ class UseSearch:
 
     def _with_maker(self, sighting: PartUse) -> Use:
         part, use = sighting
+        if use.kind == "call" and use.path in self._overwrites:
+            use = replace(use, overwrites=tuple(self._overwrites[use.path]))
         if part.maker is None:
             return use
         alike = (
@@ -293,7 +324,7 @@ class UseSearch:
 
     def _find_callers(self, frame: Frame) -> bool:
         """Walks all the code that can get at a function. True when that only ever calls it."""
-        function = frame.function
+        function, sources = frame.function, self._linker.modules.sources
 
         def holds(value: Value) -> bool:
             return any(type(each) is Closure and each.function is function for each in self._holdings.within(value))
@@ -302,11 +333,18 @@ class UseSearch:
         sight.from_unit(frame.unit)
         for unit in sight.units:
             self._walk(Scene(self._linker.frame(unit)))
-        is_in_markup = any(self._linker.modules.sources.markup(module.path) or module.errors for module in sight.names)
-        is_named_elsewhere = function.name not in frame.unit.statement.writes and function.name in self.loose_keys()
+        if sight.exports and self._callers[function] and not self._linker.modules.is_release:
+            self._callers[function] += [
+                Doubt(f"{x} may load any file, and call this one") for x in sources.loading_anything
+            ]
+        is_in_markup = any(sources.markup(module.path) or module.errors for module in sight.names)
+        if function.name in frame.unit.statement.writes:
+            is_named_elsewhere = sight.is_taken_for_a_global(function.name)
+        else:
+            is_named_elsewhere = function.name in self.loose_keys() or has_foreign_parent(frame, self._linker)
         return not (function in self._escaped or is_in_markup or is_named_elsewhere or any(sight.left_open()))
 
 
 def _unknowns(callee: Value) -> Iterable[Value]:
     """What a callee may be, other than a function of the code's own or of a package."""
-    return (each for each in outcomes(callee) if type(core(each)) is not Closure and not any(parts_of(each)))
+    return (each for each in outcomes(callee) if type(core(each)) not in (Closure, Doubt) and not any(parts_of(each)))

@@ -41,6 +41,18 @@ class Sight:
             if sources.has_unseen_importers(module.path):
                 yield from ((module, name) for name in sorted(names))
 
+    def is_taken_for_a_global(self, name: str) -> bool:
+        """Whether another file calls a name that it lacks. A framework may import it there, as Nuxt does."""
+        called = re.compile(spelled(name).replace(rb"[\w$]", rb"[\w$.]", 1) + rb"\s*\(")
+        known = {module.path for module, names in self.names.items() if name in names}
+        files = self._modules.sources.files if not self._modules.is_release else {}
+        for module in (self._modules[path] for path in files if path not in known and called.search(files[path])):
+            if name not in module.writers and name not in module.imports:
+                units = self._linker.spelling(module, name)
+                if any(name in self._linker.frame(unit).body.reads for unit in units):
+                    return True
+        return False
+
     def _through_import(self, module: Module, specifier: str, imported: str) -> None:
         """`imported` is the export that holds the value, or WHOLE if any may."""
         self.names.setdefault(module, set())

@@ -1,6 +1,6 @@
 """One place where some code touches a package."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,6 +8,15 @@ from msgspec.structs import replace
 from bundlescan.analyses.uses.arguments import Argument
 from bundlescan.analyses.uses.parts import ExportPath
 from bundlescan.model.facts import Location
+
+
+class Overwrite(NamedTuple):
+    """A write into a client, such as `client.options.timeout = 5`."""
+
+    path: tuple[str, ...]
+    value: Argument
+    is_computed: bool
+    """The value goes under a key that is worked out, in the object at that path."""
 
 
 class Use(Struct, frozen=True, eq=False):
@@ -28,6 +37,8 @@ class Use(Struct, frozen=True, eq=False):
     """After this escape any member may be used, whether the code names it or not."""
     is_export: bool = False
     """The escape is an export that no code at hand imports."""
+    overwrites: tuple[Overwrite, ...] = ()
+    """Of a call: what the code writes into its result."""
 
     @property
     def chain(self) -> list[Use]:

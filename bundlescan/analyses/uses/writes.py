@@ -1,16 +1,18 @@
 """The writes to fields and variables in a caller's code, and the objects that each may change."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bundlescan.analyses.flow.statements import is_this
+from bundlescan.analyses.uses.instances import lineage
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Closure, Instance
 from bundlescan.evaluate.linking import Namespace
 from bundlescan.evaluate.objects import Fields
 from bundlescan.evaluate.things import Thing
-from bundlescan.evaluate.values import ENVIRONMENT, Given, Value, core, name_of
+from bundlescan.evaluate.values import ENVIRONMENT, UNKNOWN, Given, Value, core, name_of
 from bundlescan.ir.functions import Act
 from bundlescan.ir.terms import (
     UNDEFINED,
@@ -23,7 +25,8 @@ from bundlescan.ir.terms import (
     WithTerm,
     held,
 )
-from bundlescan.modules.module import Module
+from bundlescan.modules.module import Module, Unit
+from bundlescan.modules.on_demand import Modules
 
 MUTATORS = re.compile(r"Object\.(assign|definePropert(y|ies))|Reflect\.(set|de\w+Property)")
 _ASSIGNING = re.compile(rb"\s*(?:\?\?|\|\||&&|[-+*/])?=(?![=>])|[^;\n]{0,500}[\]}]\s*=")
@@ -36,7 +39,52 @@ class FieldWrite(NamedTuple):
     value: Term
 
 
-def write_in(frame: Frame, act: Act) -> FieldWrite | None:
+class FieldWrites:
+    def __init__(self, modules: Modules, deeds: Callable[[Unit], list[tuple[Frame, Act]]]) -> None:
+        self._modules, self._deeds = modules, deeds
+        self._writes: dict[object, list[tuple[FieldWrite, set[object]]]] = {}
+
+    def stored(self, target: Value, key: str, near: Module | None = None) -> list[Value]:
+        """All that the code writes to a field of an object.
+
+        With the module that passes the object on, also what is written near it under keys that are worked out, or to
+        parameters that may be this object.
+        """
+        identities, sources = identities_of(target), self._modules.sources
+        if not identities:
+            return []
+        homes = [*dict.fromkeys([near, *(unit.module for unit in units_of(target))])] if near else []
+
+        def may_change(write: FieldWrite, targets: set[object]) -> bool:
+            return not identities.isdisjoint(targets) or (not targets and any(may_get(write, home) for home in homes))
+
+        named = self._writes_to(key, key, sources.writers.get(key, ()))
+        found = [write.frame.evaluate(write.value) for write, targets in named if may_change(write, targets)]
+        for home in homes:
+            paths = [home.path, *sources.importers_of_file(home.path), *filter(None, home.targets.values())]
+            for write in (each[0] for each in self._writes_to(home, None, paths) if may_change(*each)):
+                source = write.frame.evaluate(write.value)
+                if write.key is not UNKNOWN_TERM or type(source) is not Fields or source.base is not UNDEFINED:
+                    found.append(UNKNOWN)
+                elif key in source.entries:
+                    found.append(source.member(key))
+        return found
+
+    def _writes_to(self, label: object, key: str | None, paths: Iterable[str]) -> list[tuple[FieldWrite, set[object]]]:
+        """To one key or, with None, to keys that are worked out. Each comes with the objects that it may change."""
+        if label not in self._writes:
+            self._writes[label] = []
+            sources = self._modules.sources
+            files = [path for path in dict.fromkeys(paths) if sources.may_write(sources.files.get(path, b""), key)]
+            units = (unit for path in files for unit in self._modules[path].units)
+            likely = (unit for unit in units if sources.may_write(unit.text, key))
+            writes = (write for unit in likely for deed in self._deeds(unit) if (write := write_in(*deed)))
+            wanted = [write for write in writes if (write.key if type(write.key) is str else None) == key]
+            self._writes[label] = [(write, identities_of(write.frame.evaluate(write.target))) for write in wanted]
+        return self._writes[label]
+
+
+def write_in(frame: Frame, act: Act, in_constructors: bool = False) -> FieldWrite | None:
     """The field that an act sets or deletes. Those that a constructor sets are where an instance starts."""
     term = held(act.term)
     if act.kind == "call" and type(term) is CallTerm and term.arguments:
@@ -47,7 +95,7 @@ def write_in(frame: Frame, act: Act) -> FieldWrite | None:
         term = term.value
     if act.kind != "write" or not isinstance(term, WithTerm | DeleteTerm):
         return None
-    if act.name == "this" and type(frame.this) is Instance and not frame.this.complete:
+    if act.name == "this" and type(frame.this) is Instance and not (frame.this.complete or in_constructors):
         return None
     return FieldWrite(frame, term.target, held(term.key), term.value if type(term) is WithTerm else UNDEFINED)
 
@@ -66,19 +114,16 @@ def identities_of(value: Value) -> set[object]:
     for outcome in outcomes(value):
         inner = core(outcome)
         if type(inner) is Instance:
-            constructor: Value = inner.kind.constructor
-            while type(constructor) is Closure and constructor.function not in found:
-                found.add(constructor.function)
-                constructor = core(constructor.parent)
+            found.update(each.function for each in lineage(inner.kind) if type(each) is Closure)
         elif isinstance(inner, Thing) and type(inner) is not Namespace:
             found.add(inner.generic)
     return found
 
 
-def homes_of(value: Value) -> list[Module]:
+def units_of(value: Value) -> list[Unit]:
     """Where the entries of an object are written out."""
     entries = value.entries.values() if isinstance(value, Fields) else ()
-    return [entry.frame.unit.module for entry in entries if type(entry) is Unread]
+    return [entry.frame.unit for entry in entries if type(entry) is Unread]
 
 
 def may_get(write: FieldWrite, module: Module) -> bool:

@@ -95,7 +95,10 @@ def _call(state: Lowering, node: Node, discarded: bool = False) -> Term:
     if discarded and type(callee) is MemberTerm and callee.key == "forEach" and _is_loop(state, callee.target, node):
         loops.for_each(state, callee.target, unwrapped(parts(argument_list)[0]))
         return UNDEFINED
+    assigned = len(state.journal)
     arguments = items(state, argument_list)
+    if len(state.journal) > assigned and b"?." in state.source[state.span(node)[0] : state.span(argument_list)[0]]:
+        state.may_skip(state.before(assigned))
     method = None
     if type(callee) is MemberTerm and type(callee.key) is str:
         method = callee.key

@@ -190,7 +190,7 @@ def _result(state: Lowering) -> None:
             state.function.candidates.append(Candidate(result, None, each.offset, rule))
     if caught := [each.value for each in state.returns if _is_caught(each.guard)]:
         result = result if type(result) is Slot else state.slot(result)
-        state.function.if_caught.setdefault(result, []).extend(caught)
+        state.function.alternatives.setdefault(result, []).extend(caught)
     state.function.result = result
 
 

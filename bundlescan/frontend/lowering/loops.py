@@ -165,6 +165,8 @@ def repeat(
     state.guard, state.ended = test or guard, False
     if not jumps.broken:
         mark_filled(state, mark, first_slot, skipped, span[0])
+    if tail is None:  # It may make no pass at all.
+        state.may_skip({each: term for each, term in state.before(mark).items() if each.mutated})
     if increment is not None:
         state.discard(increment)
     again: Term = True

@@ -221,6 +221,19 @@ class Lowering:
             # Nobody knows when a closure runs, so the function around it must not rely on the first value.
             first.term = VaryingTerm(first.term, first)
 
+    def before(self, mark: int) -> dict[Variable, Term]:
+        """What the variables that have changed since held when the journal had that length."""
+        return {variable: term for variable, term, _ in reversed(self.journal[mark:])}
+
+    def may_skip(self, skipped: Mapping[Variable, Term]) -> None:
+        """Notes what some variables hold in place of their terms when the code just lowered is cut short."""
+        for variable, term in skipped.items():
+            self.may_be(variable.term, term)
+
+    def may_be(self, value: Term, other: Term) -> None:
+        if type(value) is Slot and value.index >= self.function.first_slot and value is not other:
+            self.function.alternatives.setdefault(value, []).append(other)
+
     def rewind(self, mark: int) -> None:
         """Takes back the assignments since the journal had that length."""
         while len(self.journal) > mark:

@@ -7,12 +7,13 @@ from tree_sitter import Node
 
 from bundlescan.frontend.grammar import IDENTIFIER, Field, branches, field, kinds, optional, parts, unwrapped
 from bundlescan.frontend.lowering.assignments import follow_exports
-from bundlescan.frontend.lowering.branching import Arm, Lowerer, arm, branch
+from bundlescan.frontend.lowering.branching import Lowerer, arm, branch
 from bundlescan.frontend.lowering.comparisons import operate
 from bundlescan.frontend.lowering.definitions import declared
 from bundlescan.frontend.lowering.operators import truth
 from bundlescan.frontend.lowering.state import Block, Handler, Jumps, Lowering, Return, Variable
 from bundlescan.frontend.lowering.targets import define, define_all, store, target_of, write
+from bundlescan.frontend.words import spaced
 from bundlescan.ir.functions import RETURN, THROW, Exit
 from bundlescan.ir.terms import (
     CAUGHT,
@@ -22,7 +23,6 @@ from bundlescan.ir.terms import (
     GlobalTerm,
     MemberTerm,
     ObjectTerm,
-    Slot,
     Term,
     held,
 )
@@ -197,10 +197,11 @@ def _labeled(state: Lowering, node: Node) -> None:
         state.label = label
         state.lower(body)
         return
-    guard = state.guard
+    guard, mark = state.guard, len(state.journal)
     state.jumps.append(Jumps(label, is_loop=False))
     state.lower(body)
     if state.jumps.pop().broken:
+        state.may_skip(state.before(mark))
         state.guard, state.ended = guard, False
 
 
@@ -213,21 +214,16 @@ def _try(state: Lowering, node: Node) -> None:
         state.guard, state.ended = guard, False
         caught = arm(state, CAUGHT, node.children[0], _catch, handler)
         if not caught.ends:
-            _note_caught(state, mark, caught)
+            state.may_skip(state.before(mark) | caught.values)
         if ended and not caught.ends:
             after, ended = caught.guard, False
     if finalizer is not None:
+        if before := state.before(mark):
+            named = {state.find(word) for word in spaced(state.bytes_of(finalizer)).split()}
+            state.may_skip({variable: term for variable, term in before.items() if variable in named})
         state.guard, state.ended = guard, False
         state.lower(field(finalizer, Field.body))
     state.guard, state.ended = after, ended
-
-
-def _note_caught(state: Lowering, mark: int, caught: Arm) -> None:
-    """A variable keeps its value from before the `try` block, unless the `catch` block gives it one."""
-    before = {variable: term for variable, term, _ in reversed(state.journal[mark:])}
-    for variable, term in (before | caught.values).items():
-        if type(variable.term) is Slot and variable.term.index >= state.function.first_slot:
-            state.function.if_caught.setdefault(variable.term, []).append(term)
 
 
 def _catch(state: Lowering, node: Node) -> None:
@@ -243,10 +239,11 @@ def _switch(state: Lowering, node: Node) -> None:
     subject, cases, outer = field(node, Field.value), parts(field(node, Field.body)), state.block
     state.block = Block(outer)
     state.jumps.append(Jumps(None, is_loop=False))
-    guard = state.guard
+    guard, mark = state.guard, len(state.journal)
     cases.sort(key=lambda case: case.type == "switch_default" and bool(optional(case, Field.body)))
     _cases(state, state.shared(state.lower(subject)), subject, cases, 0)
     if state.jumps.pop().broken:
+        state.may_skip(state.before(mark))
         state.guard, state.ended = guard, False
     state.block = outer
 
@@ -270,7 +267,10 @@ def _cases(state: Lowering, subject: Term, where: Node, cases: list[Node], first
 def _case(state: Lowering, body: list[Node]) -> None:
     while body and body[-1].type == "statement_block":
         body = body[:-1] + parts(body[-1])
-    _run_in_block(state, body[:-1] if body and state.bytes_of(body[-1]).rstrip(b";") == b"break" else body)
+    mark, breaks = len(state.journal), bool(body) and state.bytes_of(body[-1]).rstrip(b";") == b"break"
+    _run_in_block(state, body[:-1] if breaks else body)
+    for variable, term in state.before(mark).items() if not (breaks or state.ended) else ():
+        state.may_be(term, variable.term)  # It falls through to the next case, which starts from the earlier term.
 
 
 HANDLERS: dict[str, Handler] = {
