@@ -74,7 +74,8 @@ class Fields(Thing):
     def keys(self) -> Iterable[Value]:
         if self.base is UNDEFINED:
             return self.entries
-        layers, below = [self.entries], self.base
+        layers = [self.entries]
+        below: Value = self.base
         while type(below) is Fields:  # An index file lays hundreds of writes over one another.
             layers.append(below.entries)
             below = below.base

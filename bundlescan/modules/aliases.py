@@ -1,8 +1,6 @@
 """An object that a module changes through a second name, as in `const retry = DEFAULTS.retry; retry.limit = 9`."""
 
 import re
-from bisect import insort
-from operator import attrgetter
 
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.terms import CallTerm, Entry, GlobalTerm, MemberTerm, ObjectTerm, WithTerm, held
@@ -27,8 +25,7 @@ def note_aliases(module: Module, summaries: Summaries) -> None:
         if is_bound and all(unit.changes or _only_changes(unit) for unit in writers if unit.offset > first.offset):
             module.aliases[name] = alias
             for unit in [unit for unit in later if unit not in writers]:
-                unit.changes += (alias.root,)
-                insort(module.writers.setdefault(alias.root, []), unit, key=attrgetter("offset"))
+                module.add_writer(alias.root, unit)
 
 
 def note_holders(module: Module, summaries: Summaries) -> None:
@@ -38,9 +35,8 @@ def note_holders(module: Module, summaries: Summaries) -> None:
             found = DEEP_WRITE.match(unit.text) if not unit.changes else None
             holders = [each for each in writers[:index] if found[1] in each.text] if found else []
             held_name = _held_under(holders[-1], name, found[1].decode(), summaries) if found and holders else None
-            if held_name and unit not in (others := module.writers.get(held_name, [unit])):
-                unit.changes = (held_name,)
-                insort(others, unit, key=attrgetter("offset"))
+            if held_name and unit not in module.writers.get(held_name, [unit]):
+                module.add_writer(held_name, unit)
 
 
 def _held_under(holder: Unit, name: str, key: str, summaries: Summaries) -> str | None:

@@ -1,7 +1,9 @@
 """A module's statements, imports and exports, with a record of who read each."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from bundlescan.frontend.loads import Load
@@ -86,6 +88,11 @@ class Module:
     def note(self, name: str, reader: Unit | None) -> None:
         if reader is not None:
             self.readers[name].add(reader)
+
+    def add_writer(self, name: str, unit: Unit) -> None:
+        """For a statement that changes a binding which it does not name."""
+        unit.changes += (name,)
+        insort(self.writers.setdefault(name, []), unit, key=attrgetter("offset"))
 
     def behind(self, specifier: str) -> Module | None:
         """None for a dependency, or a file that is missing."""

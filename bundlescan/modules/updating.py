@@ -1,26 +1,18 @@
 """Gives a module its text in the next release, and keeps each statement that still means the same."""
 
-import re
-from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 from bundlescan.frontend.loads import COMPUTED, Load, guesses_in, mentioned_in, starts_workers
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.renaming import Renaming
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.ir.terms import RECEIVER
 from bundlescan.modules.aliases import note_aliases, note_holders
 from bundlescan.modules.module import Module, Unit
 from bundlescan.modules.patches import changed_imports, unnamed_imports
-
-PLAIN_CALL = re.compile(rb"(?:[\w$]+ ?= ?)?([\w$]+)(?:\.([\w$]+))?\(")
-LONGEST_SET_UP = 1000
-MOST_SET_UP_CALLS = 20
-"""What is changed more often is a registry, and no set of defaults."""
+from bundlescan.modules.set_up import note_set_up
 
 
 class Update(NamedTuple):
@@ -59,7 +51,7 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
     for unit in module.units:
         for name in unit.statement.writes:
             module.writers.setdefault(name, []).append(unit)
-    _note_set_up(module, summaries)
+    note_set_up(module, summaries)
     for start, outline in pieces:
         if outline.loads or outline.exports or outline.errors:
             module.imports.update(outline.imports)
@@ -78,35 +70,6 @@ def _read(module: Module, source: bytes, summaries: Summaries) -> list[Unit]:
     module.specifiers = [*dict.fromkeys([*module.loads, *mentioned_in(source), *guesses])]
     module.targets = dict.fromkeys(module.specifiers)
     return gone
-
-
-def _note_set_up(module: Module, summaries: Summaries) -> None:
-    """A statement such as `configure({ size: 5 })` is a writer of the bindings that the function writes."""
-    for unit in module.units:
-        called = PLAIN_CALL.match(unit.text) if unit.first.form != "statement" else None
-        writers = module.writers.get(unit.current(called[1].decode()), []) if called else []
-        unit.changes = ()
-        if called and called[2]:
-            if (
-                0 < len(writers) < MOST_SET_UP_CALLS
-                and unit not in writers
-                and _changes_itself(writers[0], called[2], summaries)
-            ):
-                unit.changes = (unit.current(called[1].decode()),)
-        elif len(writers) == 1 and len((callee := writers[0]).text) < LONGEST_SET_UP:
-            assigned = sorted(map(callee.current, summaries.body(callee.first, callee.text).assigns))
-            names = [name for name in assigned if 0 < len(module.writers.get(name, ())) < MOST_SET_UP_CALLS]
-            unit.changes = tuple(name for name in names if name not in unit.statement.writes)
-        for name in unit.changes:
-            insort(module.writers[name], unit, key=attrgetter("offset"))
-
-
-def _changes_itself(holder: Unit, method: bytes, summaries: Summaries) -> bool:
-    """Whether a short statement declares an object with a method of that name that writes to `this`."""
-    if len(holder.text) >= LONGEST_SET_UP or b"this." not in holder.text or method not in holder.text:
-        return False
-    functions = summaries.body(holder.first, holder.text).functions
-    return any(each.name == method.decode() and RECEIVER in each.mutated for each in functions)
 
 
 def _renumbered(module: Module, before: dict[Unit, Renaming]) -> Iterator[tuple[Unit, str, str]]:

@@ -35,7 +35,7 @@ class ShownDrift(ShownChange):
         self.drift = drift = drifts[0]
         self.facts = [context.facts[each.fact] for each in drifts]
         self.kind = f"{self.facts[0].kind}-drift"
-        self.name, *self.reaches = map(name_of, self.facts)
+        self.name = name_of(self.facts[0])
         self._builds = _changed_build(drift.old, drift.new)
         self.build = self._builds[1].file if self._builds else None
         """The one build that changed, where the release has others that did not."""
@@ -43,6 +43,10 @@ class ShownDrift(ShownChange):
         self.location = self._builds[1] if self._builds else next(places, None)
         fact = self.facts[0]
         self.remoteness = (not fact.public, not (drift.old and drift.new), fact.subpath != ".", fact.topic is None)
+
+    @cached_property
+    def reaches(self) -> list[str]:
+        return [*map(name_of, self.facts[1:])]
 
     @property
     def names(self) -> list[str]:
@@ -77,14 +81,16 @@ class ShownEdit(ShownChange):
         self.edit = edit = edits[0]
         self.kind = f"{edit.kind}-edit"
         self.name = f"{edit.function} ({_EDIT_LABELS.get(edit.kind, edit.kind)})"
-        names = {name for each in edits for name in (each.function, *each.reaches)}
-        # First the names that a reader is most likely to know.
-        ranked = sorted(
-            names - {edit.function}, key=lambda name: (*_obscurity(name), -context.options_of[name], len(name), name)
-        )
-        self.reaches = [_NAMELESS.get(name, name) for name in ranked]
+        self._edits = edits
         passage = edit.new or edit.old
         self.location = Location(passage.file, passage.line) if passage else None
+
+    @cached_property
+    def reaches(self) -> list[str]:
+        """First the names that a reader is most likely to know."""
+        names = {name for each in self._edits for name in (each.function, *each.reaches)} - {self.edit.function}
+        ranked = sorted(names, key=lambda name: (*_obscurity(name), -self._context.options_of[name], len(name), name))
+        return [_NAMELESS.get(name, name) for name in ranked]
 
     @cached_property
     def pairs(self) -> list[MarkedPair]:

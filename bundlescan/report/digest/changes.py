@@ -75,8 +75,6 @@ class ShownChange(ABC):
     kind: str
     """Such as `default-drift` or `request-edit`."""
     name: str
-    reaches: list[str]
-    """The other entry points that it reaches."""
     location: Location | None
     """In the new version, or in the old one for what is gone."""
     remoteness: tuple[bool, ...] = (False, False, True, True)
@@ -89,6 +87,11 @@ class ShownChange(ABC):
         self.release = lead.introduced_in or lead.to_version
         self.quote = (lead.changelog or "").partition("\n")[0]
         self.anchor = ""
+
+    @property
+    @abstractmethod
+    def reaches(self) -> list[str]:
+        """The other entry points that it reaches."""
 
     @property
     @abstractmethod

@@ -9,6 +9,8 @@ from bundlescan.model.report import PackageReport, Report, Usage
 from bundlescan.model.verdict import Judged
 lazy from bundlescan.report.digest.sources import Excerpts
 
+_NOT_IN_A_NAME = re.compile(r"[^\w.]+", re.ASCII)
+
 
 class Anchors:
     """Names for links. They are made from what an entry is about, so that a link survives a new run."""
@@ -17,7 +19,7 @@ class Anchors:
         self._given: Counter[str] = Counter()
 
     def new(self, *parts: str) -> str:
-        name = "--".join(re.sub(r"[^\w.]+", "-", part[:120], flags=re.ASCII).strip("-") for part in parts)
+        name = "--".join(_NOT_IN_A_NAME.sub("-", part[:120]).strip("-") for part in parts)
         self._given[name] += 1
         return name if self._given[name] == 1 else f"{name}~{self._given[name]}"
 
