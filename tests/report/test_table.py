@@ -214,3 +214,11 @@ def test_a_check_leads_with_each_failing_package_and_its_worst_change():
         "! b 1.0.0 -> 2.0.0",
         "ask.depth: Infinity -> 32 (and 1 more)",
     ]
+
+
+def test_two_facts_from_one_line_share_a_row():
+    def client(*lines):
+        return [default(f"{owner}:timeout", "5", line=line) for owner, line in zip(("Base", "Sub"), lines, strict=True)]
+
+    assert "Base.timeout +1 more 5" in lines_of(table(client(3, 3)))
+    assert {"Base.timeout 5", "Sub.timeout 5"} <= set(lines_of(table(client(3, 9))))

@@ -27,7 +27,7 @@ from bundlescan.report.wording import (
 )
 
 _FOLD_FROM = 3
-"""So many facts with one option and one history share a row. A method that is inherited always does."""
+"""So many facts with one option and one history share a row, wherever each comes from."""
 _LOOP_CAPS = "loop-caps"
 
 
@@ -137,8 +137,9 @@ class Matrix:
         folded = []
         for group in alike.values():
             first = group[0]
-            enough = len(group) >= _FOLD_FROM or _is_about_loop(first.fact)
-            folded += [MatrixRow([row.fact for row in group], first.changes, first.is_stamp)] if enough else group
+            facts = [row.fact for row in group]
+            enough = len(group) >= _FOLD_FROM or _is_about_loop(first.fact) or _are_one(facts)
+            folded += [MatrixRow(facts, first.changes, first.is_stamp)] if enough else group
         return sorted(folded, key=_rank)
 
     def columns(self, rows: Iterable[MatrixRow], most: int | None = None) -> list[MatrixColumn]:
@@ -226,6 +227,12 @@ def loops_of(rows: Iterable[MatrixRow], version: str | None) -> list[LoopRow]:
 
 def _worst(changes: Iterable[ShownDrift]) -> ShownDrift | None:
     return min(changes, key=lambda change: STATUSES.index(change.status), default=None)
+
+
+def _are_one(facts: list[Fact]) -> bool:
+    """One function under two subpaths, or one line of source that a subclass inherits."""
+    places = {fact.runs[-1].finding.locations[:1] for fact in facts}
+    return len({fact.owner for fact in facts}) == 1 or (len(places) == 1 and any(places))
 
 
 def _is_about_loop(fact: Fact) -> bool:
