@@ -53,7 +53,8 @@ def constants_of(spot: Spot, name: str, is_module: bool, rules: Rulebook, budget
     for key in [key for key in keys(table) if type(key) is str] if is_literal(table) else ():
         if not isinstance(found := member(table, key), Symbolic) and (home := home_of(table, key)):
             yield _constant(key, found, home, rules, budget)
-    if node and function and not function.parameters and rules.topic_of(name) and rules.means("holds-defaults", name):
+    own = name.rpartition(".")[2]  # `DEFAULTS.retryDelay` is a default, and does not give one.
+    if node and function and not function.parameters and rules.topic_of(name) and rules.means("holds-defaults", own):
         result = Silence(budget).apply(node.frame.evaluate(function.result))
         if type(result) in (str, float):
             offset = function.candidates[-1].offset if function.candidates else function.offset

@@ -88,6 +88,7 @@ class Findings:
                 rows=rendered.rows,
                 is_traced=conclusion.is_traced,
                 replaces_falsy=conclusion.replaces_falsy,
+                rivals=conclusion.rivals,
             )
         elif location.file in [each.file for each in (*first.locations, *(x.location for x in first.variants))]:
             return

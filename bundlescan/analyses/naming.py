@@ -45,6 +45,11 @@ def _reexports(exports: Spot) -> list[tuple[str, str]]:
     return named + [("*", each.package) for each in keys(exports.value) if isinstance(each, External)]
 
 
+def _is_no_name(text: str) -> bool:
+    """To call a default `DEFAULTS.delay` would only say where it stands."""
+    return text == "default" or ("." in text and "default" in text.partition(".")[0].lower())
+
+
 class Naming:
     def __init__(self, spots: Spots, entries: list[tuple[str, Module]], package: str, private: Members) -> None:
         self._spots, self._package = spots, package
@@ -61,7 +66,7 @@ class Naming:
         self.reexports: dict[tuple[str, str], None] = {}
         self._spread([each for build, entry in enumerate(entries) for each in self._exports(build, *entry)])
         self.functions: dict[Closure, list[str]] = {
-            function.generic: [name.text for name in names if not name.returns and name.text != "default"]
+            function.generic: [name.text for name in names if not name.returns and not _is_no_name(name.text)]
             for spot, names in self.names.items()
             if names[0].segments < 3 and spot.node and type(function := core(spot.value)) is Closure
         }

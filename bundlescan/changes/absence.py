@@ -95,13 +95,14 @@ class Absence:
 
     @property
     def has_it_on_the_class(self) -> bool:
-        """The method's class has the same default."""
+        """The method's class has the same default, or a method of the class does."""
         own = self.finding
-        return any(
-            each.option == own.option and own.owner.startswith(f"{each.owner}.") and same_value(each, own)
+        pairs = (
+            sorted((each.owner, own.owner))
             for each in self._defaults()
-            if each.owner[:1].isupper()
+            if each.option == own.option and same_value(each, own)
         )
+        return any(kind[:1].isupper() and method.startswith(f"{kind}.") for kind, method in pairs)
 
     @property
     def has_it_on_the_nested_object(self) -> bool:

@@ -43,6 +43,10 @@ class ReleaseIndex:
                     return entry
         return None
 
+    def has_owner(self, name: str) -> bool:
+        """As its best name, and not as an alias."""
+        return any(entry.owner == name for entry in self._entry_points.get(name, ()))
+
     def siblings(self, finding: Finding) -> list[Finding]:
         """This release's findings on the same owner, under any of its names."""
         found = (other for name in names_of(finding) for other in self._findings.get(name, ()))

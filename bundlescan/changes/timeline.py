@@ -72,7 +72,9 @@ class Timeline:
         # Every finding gets its closest match before any other may take that track by a looser one.
         for closeness in range(CLOSENESSES if index else 0):
             for state in fresh:
-                if state not in self._live and (track := self._idle_track(known_as[state][closeness], index)):
+                if state not in self._live and (
+                    track := self._idle_track(findings[places[state]], known_as[state][closeness], index)
+                ):
                     track.spans.append(Stint(state, index, self.end))
                     self._live[state] = track
         for state in fresh:
@@ -84,9 +86,16 @@ class Timeline:
                     for clue in level:
                         self._known_as[clue][self._live[state]] = None
 
-    def _idle_track(self, keys: list[Clue], index: int) -> Track | None:
+    def _idle_track(self, finding: Finding, keys: list[Clue], index: int) -> Track | None:
         idle = (track for clue in keys for track in self._known_as.get(clue, ()) if track.spans[-1].last < index)
-        return max(idle, key=lambda track: track.spans[-1].last, default=None)
+        alike = (track for track in idle if not self._are_apart(track, finding, index))
+        return max(alike, key=lambda track: track.spans[-1].last, default=None)
+
+    def _are_apart(self, track: Track, finding: Finding, index: int) -> bool:
+        """Two owners that both releases have side by side are not one, though each is the `default` of its file."""
+        owners = {self.latest(track).owner, finding.owner}
+        releases = self.surfaces[track.spans[-1].last], self.surfaces[index]
+        return len(owners) == 2 and all(release.has_owner(owner) for release in releases for owner in owners)
 
     def _name_tracks(self) -> None:
         rivals = defaultdict(list)

@@ -10,7 +10,7 @@ from bundlescan.evaluate.dependencies import MERGING, Imported, guessed_call
 from bundlescan.evaluate.frames import Frame, Unread
 from bundlescan.evaluate.functions import Call, Closure
 from bundlescan.evaluate.mutation import changed
-from bundlescan.evaluate.objects import Column, Entries, Fields, Merged, Pruned, Without, written
+from bundlescan.evaluate.objects import Column, Entries, Fields, Merged, Pruned, WithKey, Without, written
 from bundlescan.evaluate.operators import Unary, binary, unary
 from bundlescan.evaluate.things import Getter, Items, joined, sliced
 from bundlescan.evaluate.unrolling import filled
@@ -18,6 +18,7 @@ from bundlescan.evaluate.values import (
     EACH,
     NO_ROOTS,
     UNKNOWN,
+    Given,
     Lazy,
     Member,
     Symbolic,
@@ -159,7 +160,8 @@ def _with(frame: Frame, term: ir.WithTerm) -> Value:
         return written(target, {key: Unread(frame, term.value)}, frame.roots)
     source = _source_of(key)
     if source is None:
-        return target
+        is_a_parameter = type(key) is Given and len(key.path) == 1 and key.root is frame.arguments
+        return WithKey(target, key, frame.evaluate(term.value)) if is_a_parameter else target
     # The keys may be those of the defaults, and the values the caller's.
     return Merged((target, *(_copied_from(frame.evaluate(term.value), key) or [source])), copied_into=target)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bundlescan.evaluate.builtins import New
 from bundlescan.evaluate.things import Items, listed
 from bundlescan.evaluate.values import UNKNOWN, Opaque, Value, member, name_of, opened
+from bundlescan.ir.terms import UNDEFINED
 
 
 def changed(before: Value, method: str, arguments: Items) -> Value | None:
@@ -16,6 +17,8 @@ def changed(before: Value, method: str, arguments: Items) -> Value | None:
     if type(before) is not New or name_of(before.target) not in ("Set", "Map"):
         return None
     given = opened(member(before.arguments, 0.0))
+    if given is UNDEFINED and method == "set" and passed and type(passed[0]) is str:
+        given = listed([])
     if type(given) is not Items or given.rest is not None:
         return before  # One that starts empty is a store, and nothing is stated about it.
     if method not in ("add", "set", "delete") or not passed:

@@ -111,6 +111,23 @@ class Viewed(Fields):
         return self.env.apply(self.inner.entry(key))
 
 
+class WithKey(Fields):
+    """An object after `object[key] = value`, where only a caller's argument will tell the key."""
+
+    __slots__ = ("key", "value")
+
+    def __init__(self, target: Value, key: Value, value: Value) -> None:
+        super().__init__({}, target, united(roots_of(key), roots_of(value)))
+        self.key, self.value = key, value
+
+    def substituted(self, env: Env) -> Value:
+        target, key = env.apply(self.base), env.apply(self.key)
+        if type(key) is str:
+            value = env.apply(self.value)
+            return written(target, {key: value}, roots_of(value))
+        return WithKey(target, key, env.apply(self.value)) if type(key) is Given and len(key.path) == 1 else target
+
+
 def written(target: Value, entries: Entries, roots: Roots) -> Fields | Items:
     """The object after a write. `roots` are those of the entries."""
     target = opened(target)

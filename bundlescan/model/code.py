@@ -5,7 +5,9 @@ from typing import Literal
 
 from bundlescan.model.facts import Location, Record
 
-type EditKind = Literal["constant", "request", "option", "default-code", "loop", "check", "logic", "bundle", "other"]
+type EditKind = Literal[
+    "constant", "request", "option", "default-code", "loop", "check", "logic", "module", "file", "bundle", "other"
+]
 type Motion = Literal["replaced", "added", "removed", "redirected"]
 """`redirected`: it names another of the package's functions."""
 type Shift = Literal[
@@ -56,7 +58,7 @@ class Difference(Record, frozen=True):
     weight: int = 0
     """From 1 up with a `shift`: the higher, the more likely that they do."""
     names: tuple[str, ...] = ()
-    """The keys and calls of the shift, the most telling first."""
+    """The keys and calls of the shift, the most telling first, or all the exports that are gone."""
 
 
 class ChangedFunction(Record, frozen=True):

@@ -78,6 +78,10 @@ class Row(Record, frozen=True):
     """
 
 
+type Rival = tuple[tuple[str, ...], str]
+"""A `via` and a `value`, as in a Finding."""
+
+
 class Finding(Record, frozen=True):
     """One fact in one release."""
 
@@ -118,6 +122,8 @@ class Finding(Record, frozen=True):
     """Set where the value depends on a model or on another option."""
     is_traced: bool = True
     """False where `owner` is the type that declares the option, because no way to it from a function was found."""
+    rivals: tuple[Rival, ...] = ()
+    """The other defaults that the same option gets, in other functions that it is passed to."""
 
     @property
     def sources(self) -> list[Location]:

@@ -48,6 +48,17 @@ OTHER_FALLBACK = VerdictRule(
     "A default that is empty in both releases, or is not watched and is an empty string in one. It comes from another "
     "function than before. Such a fallback is often only a step on the way to the old one.",
 )
+RIVAL_FALLBACK = VerdictRule(
+    "default-has-rival",
+    "review",
+    "the option has different defaults in different functions, and one release has both of these",
+    "An option is passed to several functions that each give it a default. The one that ranks first is another than "
+    "before, though the other is still there. Which one applies depends on the call.",
+    swap(
+        "function poll(o) { return wait(o.timeout ?? 9000) }\nfunction ping(o) { return send(o.timeout ?? 500) }\n"
+        "export const run = (o) => «poll(o)|(isLocal() ? ping(o) : poll(o))»"
+    ),
+)
 NOW_COMPUTED = VerdictRule(
     "default-now-computed",
     "fail",
@@ -97,7 +108,7 @@ INTERNAL_CHANGED = VerdictRule(
     "the default changed, in code to which no route from an export was found",
     "A watched default changed in a function that no export leads to. Callers may reach it in a way that bundlescan "
     "did not follow.",
-    swap("function ask({ timeout = «5000|1000» }) { return send(timeout) }\nexport const run = (name) => eval(name)"),
+    swap("function ask({ timeout = «5000|1000» }) { return send(timeout) }\nexport const run = (name) => find(name)"),
 )
 
 
@@ -106,6 +117,8 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
     assert old and new
     if not (old.public or new.public or (not old.computed and not new.computed and change.is_reached)):
         return INTERNAL_CHANGED()
+    if (old.via, old.value) in new.rivals or (new.via, new.value) in old.rivals:
+        return RIVAL_FALLBACK()
     if rows := change.rows:
         old_rows = [row for row in rows if not change.needs_a_new_option(row, rules)]
         return _judge_rows(old_rows) if old_rows else ROW_UNDER_NEW_OPTION()
@@ -119,8 +132,8 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
         return OTHER_RESULT() if topic or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
     if not (old.computed or new.computed):
         return OTHER_CODE() if not topic and is_code(old.value) and is_code(new.value) else DEFAULT_CHANGED()
-    fixed, computed = (new, old) if old.computed else (old, new)
-    if literals_in(computed.value) == literals_in(fixed.value) != set():
+    was, now = old.value.replace(change.before.version, change.after.version), new.value
+    if literals_in(was) == literals_in(now) != set():
         return MAY_BE_RESPELLED()
     if new.computed:
         return NOW_COMPUTED()

@@ -12,6 +12,7 @@ from bundlescan.model.facts import ReleaseFacts
 from bundlescan.model.report import Drift, Edit, Passage
 from bundlescan.model.verdict import LEVELS, NextStep, Verdict, is_at_least
 from bundlescan.policy.absences import NEW_EXPORT
+from bundlescan.policy.defaults import RIVAL_FALLBACK
 from bundlescan.policy.edit_ranking import Judgement, Ranking
 from bundlescan.policy.edits import EDITED_VERSION_STAMP, UNDONE, judge_difference, judge_logic
 from bundlescan.policy.next_steps import accept_command
@@ -107,7 +108,8 @@ def _outweighs(drift: Drift, verdict: Verdict, difference: Difference) -> bool:
     """A milder drift counts where its own verdict rests on the same code."""
     is_same_option = (drift.finding.option or "").rpartition(".")[2] == difference.name
     is_ignored = difference.kind == "option" and difference.motion == "removed"
-    is_judged = bool(drift.old and drift.new) or (is_same_option and drift.own.id != NEW_EXPORT.id and not is_ignored)
+    is_changed = bool(drift.old and drift.new) and drift.own.id != RIVAL_FALLBACK.id
+    is_judged = is_changed or (is_same_option and drift.own.id != NEW_EXPORT.id and not is_ignored)
     return is_judged or is_at_least(drift.level, verdict.level)
 
 

@@ -11,8 +11,8 @@ from bundlescan.policy.edits import LOGIC_CHANGED
 from bundlescan.rulebook import Rulebook
 
 _SCORES: dict[EditKind, int] = {
-    "request": 11, "loop": 11, "default-code": 10, "check": 8, "option": 8, "constant": 7, "logic": 1, "bundle": 0,
-    "other": 0,
+    "request": 11, "loop": 11, "default-code": 10, "check": 8, "option": 8, "constant": 7, "module": 6, "file": 3,
+    "logic": 1, "bundle": 0, "other": 0,
 }  # fmt: skip
 _WATCHED = _IN_THE_CHANGELOG = _TYPED = 3
 _REPEATED = 6

@@ -99,10 +99,31 @@ LOGIC_CHANGED = VerdictRule(
     "An old function changed in a way that old callers may notice, and the release is no mere patch whose "
     "changelog tells only of fixes. Only those that rank highest in a release get this verdict.",
 )
+IMPORT_CHANGED = VerdictRule(
+    "import-changed",
+    "review",
+    "{what}",
+    "A name is imported from another package, file or export than before, or an import that is there only for its "
+    "effects is new or gone.",
+    swap("import { parse } from '«json5|yaml»'\nexport const read = (text) => parse(text)"),
+)
+EXPORT_GONE = VerdictRule(
+    "export-gone",
+    "review",
+    "{what} no longer exported",
+    "An entry point that package.json names lost an export. All the lost names of a release make one item.",
+    swap("«export |»function pad(text) { return fill(text) }\nexport const print = (text) => log(pad(text))"),
+)
+FILE_CHANGED = VerdictRule(
+    "loaded-file-changed",
+    "review",
+    "the code loads this file, which changed and cannot be compared",
+    "WASM, a native addon, a template, a prompt or JSON of over 1 MB has other bytes.",
+)
 BUNDLE_DIFFERS = VerdictRule(
     "bundle-differs",
     "review",
-    "this minified build gained or lost words that the readable code does not have",
+    "this minified build has a change that the readable code does not have",
     "A large minified build changed along with a readable one, which is compared in its place. The two do not agree.",
 )
 EDITED_STAMP = VerdictRule(
@@ -153,6 +174,10 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
             return FALLBACK_CODE(name=name)
         case "default-code":
             return IMPLEMENTATION_SWAPPED(subject=f"`{name}`" if name else "it")
+        case "module":
+            return _judge_link(difference)
+        case "file":
+            return FILE_CHANGED()
         case "bundle":
             return BUNDLE_DIFFERS()
         case "check":
@@ -169,8 +194,22 @@ def judge_logic(difference: Difference) -> Verdict:
         "result": "it does or gives something else",
         "step": "it does something more, with no new option to turn that on",
     }[difference.shift or "result"]
-    names = ", ".join(f"`{name}`" for name in difference.names[:3])
+    names = _listed(difference.names)
     return LOGIC_CHANGED(how=f"{how} ({names})" if names else how)
+
+
+def _judge_link(difference: Difference) -> Verdict:
+    old, new, names = difference.old_value, difference.new_value, difference.names
+    if names:
+        more = f" and {len(names) - 3} more" if names[3:] else ""
+        return EXPORT_GONE(what=f"{_listed(names)}{more} {'are' if names[1:] else 'is'}")
+    if old and new:
+        return IMPORT_CHANGED(what=f"`{difference.name}` was {old}, and is now {new}")
+    return IMPORT_CHANGED(what=f"{old or new} is {'now' if new else 'no longer'} loaded for its effects")
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    return ", ".join(f"`{name}`" for name in names[:3])
 
 
 def _judge_value(difference: Difference, rules: Rulebook) -> Verdict:

@@ -31,6 +31,8 @@ RULES = {
     "loop-edit": ("Code that drives a model changed.", _READ),
     "check-edit": ("A package now raises an error where it did not, or the reverse.", _READ),
     "logic-edit": ("An old function does something else, or does it in other cases.", _READ),
+    "module-edit": ("The package imports something else, or lost an export.", _READ),
+    "file-edit": ("A file that the code loads changed, and cannot be compared.", _READ),
     "bundle-edit": ("A minified build changed in a way that the readable build does not account for.", _READ),
     "other-edit": ("A function that callers can reach changed.", _READ),
     "package-failure": ("A locked package fails by itself.", "Find out why before you install it."),

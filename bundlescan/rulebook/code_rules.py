@@ -77,7 +77,7 @@ EditWord = Literal[
 ProjectWord = Literal["test", "tool", "chore", "route", "start", "native-build", "model"]
 
 
-DefaultWord = Literal["off", "implied", "permission", "trial-prefix", "settings", "holds-defaults", "timer"]
+DefaultWord = Literal["off", "implied", "permission", "trial-prefix", "settings", "holds-defaults", "timer", "state"]
 
 
 class DefaultRule(Rule, tag="default", frozen=True, kw_only=True):

@@ -8,6 +8,33 @@ from tests.analyses.analysis import findings, values
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = {
+    "an empty text on the way": (
+        "const D = { mark: '' }; export function go(o) { use(o.mark || D.mark || 'x') }",
+        {"go.mark": '"x"'},
+    ),
+    "a key that falls back to its own object": (
+        "const top = (node) => use(node.owner || node); export const go = (text = '') => top(text)",
+        {"go.text": '""'},
+    ),
+    "a setter that is told the key": (
+        """export class A { constructor() { this.s = {}; this.set('size', 7) } set(k, v) { this.s[k] = v }
+        go(o) { use(o.size ?? this.s.size ?? 3) } }""",
+        {"A.go.size": "7"},
+    ),
+    "a store that other methods fill": (
+        """export const app = { on(k) { return Boolean(this.settings[k]) },
+        go(o) { use(o.cache ?? this.on('cache'), o.size ?? 1) } }""",
+        {"app.go.size": "1"},
+    ),
+    "a map with a fixed key": (
+        "const M = new Map(); M.set('size', 7); export function go(o) { use(o.size ?? M.get('size') ?? 3) }",
+        {"go.size": "7"},
+    ),
+    "state beside a function among exported defaults": (
+        """function none() { return 0 } export const DEFAULTS = { retryDelay: none };
+        export function go(o) { const s = { ...DEFAULTS, ...o }; s.lastCallTime ||= Date.now(); use(s) }""",
+        {"go.retryDelay": "none"},
+    ),
     "nested settings beside a callback": (
         "const R = { limit: 2, noise: 9, wait: () => 1 }; export const go = ({ retry = R }) => use(retry)",
         {"go.retry.limit": "2", "go.retry.noise": "9", "go.retry.wait": "wait"},

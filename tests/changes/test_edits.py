@@ -232,9 +232,13 @@ def test_copies_of_a_function_pool_the_exports_that_reach_them():
     [
         ("«utf8|latin1»", "", [("constant", "index.js"), ("other", "min.js")]),
         ("«utf8|latin1»", "«|b.upload();»", [("constant", "index.js"), ("bundle", "min.js")]),
+        ("«utf8|latin1»", "b.wait(«500|900»);", [("constant", "index.js"), ("bundle", "min.js")]),
+        ("«utf8|latin1»", "b.use({strict:«!0|!1»});", [("constant", "index.js"), ("bundle", "min.js")]),
+        ("«utf8|latin1»", "var «c|d»=b.size>7;", [("constant", "index.js"), ("other", "min.js")]),
+        ("«utf8|latin1»', «60|30» * 1000, '", "b.wait(«6e4|3e4»);", [("constant", "index.js"), ("other", "min.js")]),
         ("utf8", "", [("constant", "min.js")]),
     ],
-    ids=["the same change", "one more change", "only the bundle"],
+    ids=["the same change", "one more change", "a number", "a boolean", "a name", "a folded number", "only the bundle"],
 )
 def test_a_minified_bundle_is_compared_for_what_the_readable_build_lacks(readable, more, edits):
     filler = "".join(f"b.g({n});" for n in range(2500))

@@ -61,6 +61,17 @@ IN_A_PATCH = {
         "request",
         "export class A { run(o) { return fetch(o.url, { body: { a: 1, mode: «o.m|o.a ? o.m : undefined» } }) } }",
     ),
+    "a model in another branch": (
+        "constant",
+        "export function limits(m) {\n"
+        "  if (m.includes('large')«| && m.includes('new')») return { most: 64 }\n"
+        "  else if (m.includes('small')« && m.includes('new')|») return { most: 8 }\n}",
+    ),
+    "a key from data that old callers have": (
+        "request",
+        "export const log = (part) => show(part.callId)\n"
+        "export const ask = (part) => fetch('/', { body: { «|...(part.callId && { id: part.callId }), »a: part.a } })",
+    ),
     "a method of a short name": (
         "check",
         "const ip = {}\nip.isPrivate = function (a) { «return /^10/.test(a)|if (a < 0) throw new Error('x'); g(a)» }\n"
@@ -95,6 +106,9 @@ NO_FAILURE = {
     ),
     "a key that is undefined": sending("o.api.post('/q', { «|query: { only: o.only }, »body: o.body, a: o.a })"),
     "its own version": "const V = `«1.0.0|1.0.1»`\n" + sending("fetch(o.url, { headers: { client: `sdk/${V}` } })"),
+    "one more key beside a rest": "var __objRest = (source, exclude) => { var target = {}; for (var prop in source) "
+    "if (exclude.indexOf(prop) < 0) target[prop] = source[prop]; return target }\n"
+    + sending("const rest = __objRest(o, ['size', 'mode'«|, 'hours'»]); fetch(o.url, { body: { ...rest } })"),
     "a key of its own": "function g(c) { «|if (c.forValidation) h(); »use(c.a, c.b) }\n"
     "export function f(x) { g({ a: x, b: x«|, forValidation: false» }) }",
 }
@@ -103,3 +117,48 @@ NO_FAILURE = {
 @pytest.mark.parametrize("code", NO_FAILURE.values(), ids=NO_FAILURE)
 def test_no_false_failure(code):
     assert [edit.reason for edit in compared(code).edits if edit.level == "fail"] == []
+
+
+def test_a_default_in_a_table_of_options_goes_by_its_option():
+    code = "import config from 'dep'\nexport const read = config({ port: {}, timeout: {«| default: 30 * 1000 »} })"
+    assert [(edit.level, edit.reason) for edit in compared(code).edits] == [("fail", "`timeout` (30000) is new")]
+
+
+def test_a_new_option_is_no_part_of_an_old_word():
+    assert shown(sending("fetch(o.url, { body: { model: o.model«|, mode: o.mode» } })")) == []
+
+
+def drift(files, **options):
+    return [(each.fact.partition(":")[2], each.verdict.id) for each in compared(files, **options).drift]
+
+
+def test_a_default_that_moved_into_a_validator_is_not_the_same():
+    code = """import { copy } from 'dep'
+    «|function check(data) { if (data.headRoutes === undefined) data.headRoutes = true; return data }»
+    export function serve(options) {
+      use(«options.headRoutes ?? false|check(copy(options)).headRoutes»)
+    }"""
+    assert ("serve.headRoutes", "replaces-other-value") in drift(code)
+
+
+def test_a_namesake_in_another_class_is_no_precedent():
+    code = """export class A { poll(o) { «wait(o.timeoutMs ?? 600)|throw new Error('retired')» } }
+    export class B { poll(o) { «|g(); »wait(o.timeoutMs ?? 3600) } }"""
+    assert "replaces-other-value" not in dict(drift(code)).values()
+
+
+def test_the_default_exports_of_two_files_are_two_owners():
+    files = {
+        "index.js": "export { default as Aaa } from './a.js'\nexport { default as Bbb } from './b.js'",
+        "a.js": "export default function (o) { use(o.timeout« ?? 5|») }",
+        "b.js": "export default function (o) { use(o.timeout«| ?? 9») }",
+    }
+    assert sorted(name for name, _ in drift(files)) == ["Aaa.timeout", "Bbb.timeout"]
+
+
+def test_a_class_may_take_over_the_default_of_its_methods():
+    code = """export class Client {
+      constructor(o) { this.o = o«|; this.wait = o.timeout ?? 60» }
+      get(o) { return send(o.timeout ?? 60) }
+    }"""
+    assert "fail" not in [each.level for each in compared(code).drift]

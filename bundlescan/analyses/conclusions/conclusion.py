@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from bundlescan.analyses.flow.graph import Route
 from bundlescan.analyses.rendering import Rendered
-from bundlescan.model.facts import Kind, Loop
+from bundlescan.model.facts import Kind, Loop, Rival
 from bundlescan.modules.module import Unit
 
 
@@ -26,6 +26,7 @@ class Conclusion(Struct, frozen=True):
     is_traced: bool = True
     in_environment: bool = False
     definition: tuple[Unit, int] | None = None
+    rivals: tuple[Rival, ...] = ()
 
 
 def via(route: Route) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from bundlescan.analyses.tables import rows_of, tabulated
 from bundlescan.analyses.writing import Names, literal, option_name, position_of
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.choices import Choice, choice, outcomes
-from bundlescan.evaluate.functions import Closure, Instance
+from bundlescan.evaluate.functions import Call, Closure, Instance
 from bundlescan.evaluate.objects import Fields, Merged, Overlay, Without
 from bundlescan.evaluate.operators import Binary, Unary, is_test
 from bundlescan.evaluate.primitives import as_text
@@ -48,6 +48,7 @@ from bundlescan.rulebook import Rulebook
 OPT_OUT = "opt-out"
 """The rule for a comparison with `false`. It says least: such an option may also be a number, or hold others."""
 LARGEST_DEFAULTS = 60
+MOST_RIVALS = 4
 PLAIN = Fields, Merged
 STEPS_UNWATCHED = 150
 """A value that takes more to settle is computed anyway."""
@@ -68,9 +69,16 @@ def defaults_of(node: Node, names: Names, rules: Rulebook, watched_only: bool = 
         if not watched_only or rules.topic_of(option_name(option)):
             for rank, each in _candidates(node, option, site, path, names, rules):
                 rivals.setdefault((each.in_environment, each.option or ""), []).append((rank, each))
-    found = [_with_branches(*[each for _, each in sorted(rivals[key], key=itemgetter(0))]) for key in sorted(rivals)]
+    ranked = ([each for _, each in sorted(rivals[key], key=itemgetter(0))] for key in sorted(rivals))
+    found = [_with_rivals(_with_branches(*each), each[1:]) for each in ranked]
     holders = {(each.option or "").rpartition(".")[0] for each in found}
     return [each for each in found if each.rule != OPT_OUT or each.option not in holders]
+
+
+def _with_rivals(best: Conclusion, others: list[Conclusion]) -> Conclusion:
+    elsewhere = (each for each in others if each.via != best.via and each.rendered.value != best.rendered.value)
+    rivals = dict.fromkeys((each.via, each.rendered.value) for each in elsewhere)
+    return replace(best, rivals=tuple(rivals)[:MOST_RIVALS]) if rivals else best
 
 
 def _with_branches(best: Conclusion, *others: Conclusion) -> Conclusion:
@@ -92,6 +100,9 @@ def _candidates(
     node.frame.budget.renew()
     name, unit, fallback = option_name(option), site.frame.unit, lifted(site.value, path)
     is_watched = bool(rules.topic_of(name))
+    if rules.means("state", name):
+        dismiss(site.frame, site.offset, option, Dismissal.STATE)
+        return
     if type(fallback) is Given and not is_watched:
         dismiss(site.frame, site.offset, option, Dismissal.ANOTHER_OPTION)
         return
@@ -104,6 +115,9 @@ def _candidates(
         dismiss(site.frame, site.offset, option, Dismissal.NO_SWITCH)
         return
     settled = _settled(site, fallback, is_watched)
+    if settled is False and _asks_a_store(fallback):
+        dismiss(site.frame, site.offset, option, Dismissal.NO_VALUE)
+        return
     if settled is False and type(fallback) is Choice and fallback.otherwise is fallback.test and replaces_falsy(site):
         dismiss(site.frame, site.offset, option, Dismissal.A_CONDITION)  # `name || (isFile(x) && x.path)`
         return
@@ -156,6 +170,11 @@ def _candidates(
             definition=None if rendered.computed else _definition(site),
         )
         yield rank, conclusion
+
+
+def _asks_a_store(fallback: Value) -> bool:
+    """As `this.enabled("view cache")` does. What other methods put into the store is not followed."""
+    return type(fallback) is Call and fallback.this is not UNDEFINED and type(member(fallback.arguments, 0.0)) is str
 
 
 def _definition(site: Site) -> tuple[Unit, int] | None:

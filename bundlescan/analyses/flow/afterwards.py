@@ -13,7 +13,7 @@ from bundlescan.evaluate.things import Thing, listed
 from bundlescan.evaluate.values import Opaque, Symbolic, Value, call, carried, member, name_of, opened, parts, truth
 from bundlescan.evaluate.walking import given_in
 from bundlescan.ir.functions import written_field
-from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, MemberTerm, held
+from bundlescan.ir.terms import UNDEFINED, CallTerm, ChoiceTerm, MemberTerm, Term, held
 
 CLAMPS = ("Math.min", "Math.max")
 
@@ -33,14 +33,22 @@ def follow_up(frame: Frame, sites: Sequence[Site]) -> None:
 
 
 def without_steps(frame: Frame, sites: list[Site]) -> list[Site]:
-    """In `(options.method || "").trim() || "GET"`, the empty text is only a step on the way."""
+    """In `(options.method || "").trim() || "GET"`, the empty text is only a step on the way.
+
+    So it is in `options.boundary || defaults.boundary || random()`, where nothing else gets the empty text.
+    """
     steps: list[Value] = []
     for candidate in frame.function.candidates if any(site.value == "" for site in sites) else ():
         if type(outer := held(candidate.term)) is ChoiceTerm and (inner := outer.test) is outer.then:
             while type(call := held(inner)) is CallTerm and type(call.callee) is MemberTerm:
                 inner = call.callee.target
-            steps += [frame.evaluate(inner)] if inner is not outer.test else []
+            steps += [frame.evaluate(inner)] if inner is not outer.test or not _is_stored(frame, inner) else []
     return [site for site in sites if site.value != "" or site.choice not in steps]
+
+
+def _is_stored(frame: Frame, term: Term) -> bool:
+    stores = (written_field(act).value for act in frame.function.acts if act.kind in ("assign", "write"))
+    return any(held(each) is held(term) for each in stores)
 
 
 def _fall_back_again(frame: Frame, sites: list[Site]) -> None:

@@ -129,7 +129,9 @@ def _is_required(option: Given, place: Place) -> bool:
 
 
 def _is_made_from(value: Value, option: Given) -> bool:
-    """Then the choice converts the option, as `Array.isArray(x) ? x : [x]` does."""
+    """Then the choice converts the option, as `Array.isArray(x) ? x : [x]` and `node.owner || node` do."""
     if option.root not in roots_of(value):
         return False
+    if len(option.path) > 1 and option.parent in carried(value):
+        return True
     return any(part.is_under(option) for part in given_in(value, 2))

@@ -1,5 +1,6 @@
 """What the finders of each kind of edit share."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -147,7 +148,7 @@ class Inquiry:
         return {
             read.name: self.new.left_out(read.piece.top, read.name)
             for read in reads
-            if read.place not in called and read.name.encode() not in old_text and self._comes_from_outside(read)
+            if read.place not in called and not _has_key(old_text, read.name) and self._comes_from_outside(read)
         }
 
     def _comes_from_outside(self, read: Detail) -> bool:
@@ -170,3 +171,9 @@ class Inquiry:
             for each in delta.added
             if each.kind == "entry" and type(held(each.term)) is not CallTerm and each.fold.key_read(each.term) is None
         }
+
+
+def _has_key(text: bytes, key: str) -> bool:
+    """`model` does not hold `mode`."""
+    word = key.encode(errors="replace")
+    return word in text and bool(re.search(rb"(?<![A-Za-z\d])%b(?![A-Za-z\d])" % re.escape(word), text))

@@ -4,14 +4,14 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from copy import copy
 from functools import cached_property
 from io import BytesIO
 from itertools import accumulate
 
 from msgspec import Struct
 
-from bundlescan.changes.edits.asides import Aside, asides_of, changed_lines
+from bundlescan.changes.edits.asides import Aside, asides_of
+from bundlescan.changes.edits.assets import assets_of, commands_of
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.functions import Body
@@ -19,10 +19,10 @@ from bundlescan.model.facts import Finding, Location
 from bundlescan.modules.entries import EntryFile
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import Module
-from bundlescan.modules.updating import update
 
 _ONLY_WORDS = bytes(byte if re.match(rb"[\w$.]", bytes([byte])) else 32 for byte in range(256))
 """A table that leaves words and the dots between them."""
+_EVAL = re.compile(rb"""(?<![\w$.])eval\((?!["'][^"']*["']\))""")
 _SPECIFIER = re.compile(rb"""\(\s*["'`]([.#@\w][^"'`\s]*)["'`]\s*[,)]""")
 
 
@@ -91,6 +91,11 @@ class File:
         """The statements that may read one of the file's bindings."""
         return self._users.get(name.encode(), [])
 
+    @cached_property
+    def evaluating(self) -> list[TopLevel]:
+        """The statements that call `eval`, which may read any of them."""
+        return [top for top in self.statements if _EVAL.search(top.text)] if b"eval(" in self.source else []
+
     def loading(self, specifier: str) -> list[TopLevel]:
         """The statements that name another file, as in `require()` or `import()`."""
         return self._loading.get(specifier, [])
@@ -121,73 +126,35 @@ class ReleaseCode:
     ) -> None:
         """`earlier` is any other release of the package. What the two share is not worked out again."""
         self.version, self.findings = version, findings
-        self.entries = list(program.entries) if program else []
-        """(subpath, file)"""
         self.files: dict[str, File] = {}
-        self._copies = {
-            path: (each.original.path, each.source)
-            for path, each in (program.copies.by_path if program else {}).items()
-        }
+        self.entries: list[EntryFile] = []
+        self.listed: set[str] = set()
+        """The subpaths that package.json names."""
+        self.copies: dict[str, tuple[str, bytes]] = {}
         """The files of other builds that only repeat one of `files`: (that file, their own text)."""
-        self.asides = asides_of(program, version) if program else {}
-        if program is None:
-            return
-        self._summaries, self._aside_entries = program.summaries, program.asides
+        self.asides: dict[str, Aside] = {}
+        self.assets: dict[str, int] = {}
+        self.commands: dict[str, int] = {}
+        if program:
+            self._read(program, earlier)
+
+    def _read(self, program: Program, earlier: ReleaseCode | None) -> None:
+        self.summaries, self.aside_entries = program.summaries, program.asides
+        self.entries, self.listed = [*program.entries], {subpath for subpath, _ in program.listed}
+        self.copies = {path: (each.original.path, each.source) for path, each in program.copies.by_path.items()}
+        self.asides = asides_of(program, self.version)
+        self.assets, self.commands = assets_of(program), commands_of(program, self.version)
         for path, module in program.modules.items():
             file = earlier.files.get(path) if earlier else None
             is_same = file is not None and file.source == module.source and file.targets == module.targets
             self.files[path] = file if file and is_same else File(module, program.summaries, file)
 
+    @property
+    def first_builds(self) -> dict[str, File]:
+        """The file that Node loads for each subpath."""
+        return {subpath: self.files[path] for subpath, path in reversed(self.entries) if path in self.files}
+
     def behind(self, file: File, specifier: str) -> File | None:
         """None for a dependency."""
         path = file.targets.get(specifier) or ""
-        return self.files.get(path) or (self.files.get(self._copies[path][0]) if path in self._copies else None)
-
-    def beside(self, other: ReleaseCode) -> ReleaseCode:
-        """With the copies read that are no copies in the other release, so that a change in one build is seen."""
-        wanted = [file for path, file in other.files.items() if path in self._copies and file.statements]
-        missing = [file for file in wanted if not (file.path in self.files and self.files[file.path].statements)]
-        texts = {file.path: Aside(self._copies[file.path][1], file.targets) for file in missing}
-        return self._with(texts, other.entries)
-
-    def with_asides(self, paths: set[str]) -> ReleaseCode:
-        """With these of its asides read, and all that load them or that they load."""
-        linked = {path for path, each in self.asides.items() if not paths.isdisjoint((path, *each.targets.values()))}
-        linked |= {target for path in linked for target in self.asides[path].targets.values() if target in self.asides}
-        if not linked <= paths:
-            return self.with_asides(paths | linked)
-        texts = {path: self.asides[path] for path in sorted(linked)}
-        return self._with(texts, self._aside_entries) if texts else self
-
-    def _with(self, texts: dict[str, Aside], entries: list[EntryFile]) -> ReleaseCode:
-        if not texts:
-            return self
-        whole = copy(self)
-        whole.files, whole.entries = {**self.files}, self.entries + [each for each in entries if each.path in texts]
-        for path, text in texts.items():
-            module = Module(path, {})
-            update(module, text.source, self._summaries)
-            module.targets = text.targets
-            whole.files[path] = File(module, self._summaries, None)
-        return whole
-
-    def _statements_apart_from(self, other: ReleaseCode) -> dict[str, TopLevel]:
-        files = (file for path, file in self.files.items() if other.files.get(path) is not file)
-        return {top.statement.key: top for file in files for top in file.statements}
-
-    def asides_with_news(self, new: ReleaseCode) -> set[str]:
-        """Those with a changed line that is not among the changed lines of the files that are read anyway."""
-        texts = [{path: each.source for path, each in code.asides.items()} for code in (self, new)]
-        changed = {
-            path: changed_lines(*([side.get(path, b"")] for side in texts))
-            for path in texts[0].keys() | texts[1].keys()
-            if texts[0].get(path) != texts[1].get(path)
-        }
-        if not any(changed.values()):
-            return set()
-        before, after = self._statements_apart_from(new), new._statements_apart_from(self)
-        known = changed_lines(
-            (top.text for key, top in before.items() if key not in after),
-            (top.text for key, top in after.items() if key not in before),
-        )
-        return {path for path, lines in changed.items() if not lines <= known}
+        return self.files.get(path) or (self.files.get(self.copies[path][0]) if path in self.copies else None)

@@ -5,13 +5,14 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from bundlescan.changes.edits.behaviour import are_different, changed_default_code, changed_loop
+from bundlescan.changes.edits.behaviour import changed_default_code, changed_loop
 from bundlescan.changes.edits.checks import new_checks
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.code import ReleaseCode
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.lines import Listing, has_the_same_tokens
+from bundlescan.changes.edits.links import changed_links
 from bundlescan.changes.edits.logic import changed_logic
 from bundlescan.changes.edits.options import changed_options
 from bundlescan.changes.edits.pieces import Piece, is_minified
@@ -19,22 +20,25 @@ from bundlescan.changes.edits.precedents import one_sided_defaults
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.skimming import changed_bundles
 from bundlescan.changes.edits.values import changed_values
+from bundlescan.changes.edits.widening import widened
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Line, Motion
+from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, EditKind, Line, Motion
+from bundlescan.model.facts import Location
 from bundlescan.rulebook import Rulebook
 
 type Values = tuple[str | None, str | None]
 _FINDERS = changed_loop, changed_values, changed_options, changed_default_code, new_checks
 _CONDITIONS = ("test", "operand", "call")
 _MOST_CLUES = 40
+_BINARIES = (".wasm", ".node")
+"""A dependency often loads these, so no code of the package needs to name them."""
 
 
 def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeChanges:
-    asides = old.asides_with_news(new)
-    old, new = old.beside(new).with_asides(asides), new.beside(old).with_asides(asides)
+    old, new = widened(old, new)
     inquiry = Inquiry(Side(old, rules), Side(new, rules))
-    bundles = changed_bundles(old, new, inquiry.pairing.skimmed)
-    functions = (*_without_copies([*_changed(inquiry), *_swapped_exports(inquiry)]), *bundles)
+    bundles = changed_bundles(old, new, paths, inquiry.differing) if (paths := inquiry.pairing.skimmed) else ()
+    functions = (*_without_copies([*_changed(inquiry), *changed_links(inquiry)]), *bundles, *_changed_assets(inquiry))
     is_plain = all(each.kind == "other" for function in functions for each in function.differences)
     return CodeChanges(
         functions=functions,
@@ -127,7 +131,10 @@ def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
         return []
     clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
     _confirm(inquiry, delta, [clue for clue in clues if clue.is_certain and clue.kind in ("request", "constant")])
-    shown = {each for clue in clues if clue.kind in ("loop", "default-code") for each in (*clue.old, *clue.new)}
+    telling = (
+        clue for clue in clues if clue.kind in ("loop", "default-code") or (clue.kind == "option" and clue.is_certain)
+    )
+    shown = {each for clue in telling for each in (*clue.old, *clue.new)}
     sent = {_values(clue) for clue in clues if clue.kind == "request"} - {(None, None)}
     own = [clue for clue in clues if _is_own(inquiry, delta, clue)]
     return [clue for clue in own if not _repeats(inquiry, clue, shown, sent)][:_MOST_CLUES]
@@ -160,7 +167,8 @@ def _values(clue: Clue) -> Values:
 
 def _row(clue: Clue) -> str:
     row = next((each.row for each in (*clue.new, *clue.old)), None)
-    return row.place.replace("/", ".") if row else ""
+    keys = row.place.split("/") if row else []
+    return ".".join(keys[:-1] if keys[-1:] == [clue.name] else keys)
 
 
 def _literal(details: Sequence[Detail]) -> str | None:
@@ -171,30 +179,30 @@ def _literal(details: Sequence[Detail]) -> str | None:
     )
 
 
-def _swapped_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
-    """`export { plain as engine }` became `export { rich as engine }`."""
-    old, new, pairing = inquiry.old, inquiry.new, inquiry.pairing
-    files = old.code.files
-    if all(
-        (path in files and files[path].exports == file.exports and file.is_esm) or files.get(path) is file
-        for path, file in new.code.files.items()
-    ):
-        return
-    public = {pairing.identity_of(old, binding) for binding in old.public.values()} - {None}
-    for (subpath, name), now in new.public.items():
-        was = old.public.get((subpath, name))
-        if was is None or pairing.identity_of(old, was) == pairing.identity_of(new, now):
-            continue
-        pieces = old.piece_of(was), new.piece_of(now)
-        is_wrapped = inquiry.rebuild.is_likely and pairing.identity_of(new, now) not in public
-        is_made = any(act.kind == "call" for each in (was, now) for act in each.top.body.functions[0].acts)
-        if not (is_wrapped or is_made) and are_different(inquiry, *pieces):
-            lines = (
-                Listing([piece], [], side.code.version).all(())[:1]
-                for side, piece in zip((old, new), pieces, strict=True)
-            )
-            swap = Difference("default-code", name, "redirected", old_lines=next(lines), new_lines=next(lines))
-            yield ChangedFunction(name, (name,), (swap,))
+def _changed_assets(inquiry: Inquiry) -> Iterator[ChangedFunction]:
+    """A file that both releases have. One that is new or gone comes with a change in the code that loads it."""
+    old, new = inquiry.old.code, inquiry.new.code
+    for path in (path for path, digest in new.assets.items() if old.assets.get(path, digest) != digest):
+        name = path.rpartition("/")[2]
+        files = [file for file in new.files.values() if name.encode() in file.source]
+        users = [top for file in files for top in file.statements if name.encode() in top.text]
+        reaches = {each for names in inquiry.new.ancestry.exports_reaching(users).values() for each in names}
+        is_loaded = bool(reaches) or path.endswith(_BINARIES)
+        if is_loaded or ("/" in path and any(map(inquiry.new.mentions, _as_a_folder(path)))):
+            yield _whole_file("file" if is_loaded else "other", path, reaches)
+    changed = (path for path, digest in new.commands.items() if old.commands.get(path, digest) != digest)
+    yield from (_whole_file("other", path, set()) for path in changed)
+
+
+def _as_a_folder(path: str) -> Iterator[str]:
+    """How code names a file's folder when it works out the file's name."""
+    folder = path.split("/")[-2]
+    return (f"{folder}{end}" for end in ("/${", '/" +', "/' +", '", ', "', "))
+
+
+def _whole_file(kind: EditKind, path: str, reaches: set[str]) -> ChangedFunction:
+    lines = (Line(Location(path, 1), path),)
+    return ChangedFunction(path, tuple(sorted(reaches or "*")), (Difference(kind, "", "replaced", new_lines=lines),))
 
 
 def _without_copies(functions: list[ChangedFunction]) -> Iterator[ChangedFunction]:

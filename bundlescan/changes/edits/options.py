@@ -29,6 +29,8 @@ def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
         yield from () if _is_passed_on(inquiry, delta, option) else [Clue("option", option, old)]
         return
     before, after = _tests(delta.old_details, option), _tests(delta.new_details, option)
+    if not (before or after) and _is_compared_anew(inquiry, delta, old, new):
+        yield from [Clue("option", option, old, new, True)] if _differs_when_left_out(inquiry, delta, option) else ()
     if not (before and after) or (
         inquiry.rebuild.covers(delta) and not any(how.startswith("==") for how in before.keys() ^ after.keys())
     ):
@@ -41,6 +43,12 @@ def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
         yield Clue("option", option, old, new, is_clear and not inquiry.rebuild.covers(delta))
     elif before.keys() - after.keys() and after.keys() - before.keys() and not inquiry.rebuild.covers(delta):
         yield Clue("option", option, old, new)
+
+
+def _is_compared_anew(inquiry: Inquiry, delta: Delta, old: list[Detail], new: list[Detail]) -> bool:
+    """`mode !== "loose"` became `mode === "strict"`, and nothing else changed."""
+    is_all = len(old) + len(new) == len(delta.removed) + len(delta.added) and not inquiry.rebuild.covers(delta)
+    return is_all and bool(old and new) and all(each.kind == "operand" and each.is_literal for each in (*old, *new))
 
 
 def _differs_when_left_out(inquiry: Inquiry, delta: Delta, option: str) -> bool:

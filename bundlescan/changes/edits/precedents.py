@@ -131,6 +131,8 @@ class Search:
         in_request = any(each.value == text and self._inquiry.is_sent(each) for each in at_home)
         if text == "Infinity" and (bound := self._bound_in_its_place(own, option)):
             return Precedent("other-value", bound)
+        if kind in ("same", "gates-new-code", "unknown") and (filled := self._filled_in_elsewhere(option, text)):
+            return Precedent("other-value", filled) if " " in words_of(option) else Precedent()
         if kind in ("same", "gates-new-code"):
             far = contrast(self._inquiry, [each for each in readers if each not in near], option, *assumptions)
             is_proven = is_complete and self._scales.verdict(far, readers, option, text)[0] in (
@@ -141,6 +143,21 @@ class Search:
         if kind == "unknown" and (self._has_dropped(own, text) or self._has_the_list(own, text)):
             other_value = text
         return Precedent(kind, other_value, in_request, outcome.has_idle_code and not outcome.stranded)
+
+    def _filled_in_elsewhere(self, option: str, value: str) -> str | None:
+        """The other literal in an `if (data.size === undefined) data.size = 5` that only the other release has."""
+        writes = [
+            each
+            for each in self._inquiry.differing
+            if each.kind == "write" and each.name == option and each.is_literal and not self._home.owns(each.piece)
+        ]
+        side = self._inquiry.old if self._appears else self._inquiry.new
+        filled = {
+            each.value for each in writes if side.condition(each) in (f"undefined .{option}", f"nullish .{option}")
+        }
+        return (
+            filled.pop() if len(filled) == 1 and value not in filled and constant_of(value) is not UNDEFINED else None
+        )
 
     def _has_the_list(self, own: list[Delta], value: str) -> bool:
         """Whether the other release's function has all the items of a list, in place or in a constant that it names."""
@@ -192,6 +209,10 @@ class Search:
             reads = (each for each in reader.new_details if each.kind == "read" and each.name == option)
             if any(type(held(each.fold.root(each.term))) is ThisTerm for each in reads):
                 return True
+        other = self._inquiry.old if self._appears else self._inquiry.new
+        top = reader.old.top if self._appears else reader.new.top
+        if other.has_default_in(top, option):
+            return False  # That one is about another caller's option.
         return not reader.is_empty and (readers <= _FEW_READERS or " " in words_of(option))
 
     def _was_moved(self, piece: Piece, option: str) -> bool:

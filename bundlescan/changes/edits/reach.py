@@ -27,7 +27,7 @@ class Ancestry:
         self._above: dict[Node, list[Node]] = {}
         self._exported: dict[File, dict[str | TopLevel, list[str]]] = {}
 
-    def exports_reaching(self, tops: Iterable[TopLevel]) -> dict[TopLevel, list[str]]:
+    def exports_reaching[T: Node](self, tops: Iterable[T]) -> dict[T, list[str]]:
         """All at once, since most of the way is shared."""
         asked = [*tops]
         below: dict[Node, list[Node]] = {top: [] for top in asked}
@@ -57,7 +57,7 @@ class Ancestry:
             return node[1] if node[0].path in self._entries else None
         return None if node.statement.writes else WHOLE
 
-    def _on_load(self, top: TopLevel) -> list[str]:
+    def _on_load(self, top: Node) -> list[str]:
         """No export leads to `register(handler)`, and yet it runs."""
         nodes: dict[Node, None] = {top: None}
         waiting = [*nodes]
@@ -107,6 +107,7 @@ class Ancestry:
                 continue
             if len(name) > _MINIFIED or name in user.body.reads:
                 yield user
+        yield from file.evaluating
 
     def _only_lists(self, table: TopLevel, name: str) -> bool:
         """In `module.exports = { parse, stringify }`, `stringify` does not lead to `parse`."""
@@ -162,11 +163,18 @@ class Ancestry:
                     found.setdefault((subpath, name), meaning)
         return found
 
+    def names(self, file: File) -> set[str]:
+        """What it exports. All the exports of a dependency make one name, such as `* from zod`."""
+        return {*self._names(file, set())}
+
     def _names(self, file: File, seen: set[File]) -> Iterator[str]:
+        is_first = not seen
         seen.add(file)
-        yield from file.exports or self._bindings.assigned(file)
+        yield from (name for name in file.exports or self._bindings.assigned(file) if is_first or name != DEFAULT)
         for star in file.stars:
-            if (target := self._code.behind(file, star)) and target not in seen:
+            if not (target := self._code.behind(file, star)):
+                yield f"* from {star}"
+            elif target not in seen:
                 yield from self._names(target, seen)
 
 

@@ -61,7 +61,20 @@ class DetailReader:
                 elif not self._fold.options or self._fold.is_possible(act.guard):
                     self._guard, self._offset = act.guard, act.offset
                     self._act(act)
+        if self._piece.functions[0] is self._piece.top.body.functions[0]:
+            self._declarations()
         return self._details
+
+    def _declarations(self) -> None:
+        """Neither `class A extends B {}` nor `export default b` has an act."""
+        self._guard, self._offset, self._is_at_module_level = None, 0, True
+        for name, value in self._piece.top.body.writes.items():
+            if id(term := held(value)) in self._seen or type(term) is FunctionTerm:
+                continue
+            if type(term) is ClassTerm:
+                self._value("entry", "extends", term.parent, term, "")
+            elif name == "$default":
+                self._value("variable", "", term, value, name)
 
     def _skip(self, act: Act) -> None:
         """Changed code that uses its value does not make that value new. Reads stay, as they tell of options."""
@@ -130,7 +143,7 @@ class DetailReader:
             return
         callee = self._sketch.callee(term)
         if callee is None or callee == "require":  # a compiler's helper, or the way to a module
-            for argument in term.arguments:
+            for argument in (each for each in term.arguments if callee or not _lists_keys(each)):
                 self._walk(argument, "")
             return
         label = label.lstrip(".") or callee
@@ -293,6 +306,11 @@ class DetailReader:
             self._add("operand", f"{self._sketch.subject(subject)} {family}", self._sketch(other), other, term, label)
         self._walk(term.left, name)
         self._walk(term.right, name)
+
+
+def _lists_keys(argument: Term) -> bool:
+    """As in `__objRest(options, ["size"])`, which a compiler makes of `{ size, ...rest }`."""
+    return type(keys := held(argument)) is ArrayTerm and all(type(each) is str for each in keys.items)
 
 
 def _arms(term: Term, depth: int = 3) -> list[Term]:

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
-from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.details import Detail, Key
+from bundlescan.changes.edits.folding import without_default
 from bundlescan.changes.edits.sides import Side
-from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, held
+from bundlescan.changes.edits.sketches import atoms
+from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, UnaryTerm, held
+from bundlescan.rulebook.fact_rules import words_of
 
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
 _LITERAL = re.compile(r'"[^"]*"|\b\d+|true|false')
@@ -41,7 +44,9 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
     if not inquiry.rebuild.covers(delta):
         yield from _under_another_condition(inquiry, delta)
         yield from _behind_a_new_option(inquiry, whole, delta)
+        yield from _sent_from_old_data(inquiry, whole, delta)
         yield from _other_comparisons(whole, taken)
+        yield from _regrouped_matches(inquiry, whole)
         yield from _other_matches(inquiry, delta, taken)
 
 
@@ -111,10 +116,13 @@ def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
     is_sent = not is_text and inquiry.is_sent(new) and inquiry.is_sent(old)
     is_text = is_text or (is_prose and not is_sent and not inquiry.rules.means("prompt", new.name))
     is_certain = delta.is_in_place(old, new) and not is_prose and not _is_only_split(delta, old, new)
-    return Clue("request" if is_sent else "constant", new.name, [old], [new], is_certain, is_text)
+    name = new.row.name if new.row and new.name == "default" else new.name
+    return Clue("request" if is_sent else "constant", name, [old], [new], is_certain, is_text)
 
 
 def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
+    if detail.row and detail.kind == "entry" and detail.name == "default" and _has_the_row(delta, detail.row):
+        return Clue("constant", detail.row.name, *_sides(inquiry, detail), inquiry.is_fixed(detail))
     is_member = detail.kind in ("entry", "item") and delta.stays(detail)
     if not (is_member or _is_put_in(inquiry, detail)) or inquiry.rules.means("text", detail.name):
         return None
@@ -134,7 +142,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     )
     if is_new_feature or _PROSE.search(detail.value):
         return None
-    old, new = ([], [detail]) if is_new else ([detail], [])
+    old, new = _sides(inquiry, detail)
     is_certain = is_fixed and not tests and delta.is_small and (is_new or not _may_be_merged(delta, detail))
     is_listed = detail.kind == "argument" and _is_a_long_text(detail)
     is_sent = inquiry.is_sent(detail, as_key=True)
@@ -147,6 +155,15 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     return Clue(
         "constant", detail.name, old, new, is_certain and not (_is_in_a_table(detail) or inquiry.is_internal(detail))
     )
+
+
+def _sides(inquiry: Inquiry, detail: Detail) -> tuple[list[Detail], list[Detail]]:
+    return ([], [detail]) if inquiry.side_of(detail) is inquiry.new else ([detail], [])
+
+
+def _has_the_row(delta: Delta, row: Detail) -> bool:
+    """Whether both releases declare the option, as in `{ timeout: { default: 5 } }`."""
+    return row not in delta.removed and row not in delta.added
 
 
 def _moved_to_another_case(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
@@ -207,6 +224,36 @@ def _behind_a_new_option(inquiry: Inquiry, whole: Delta, for_old_callers: Delta)
     for old, new in whole.moved:
         if old.key in gone and _is_put_in(inquiry, new) and _is_sent_by_both(inquiry, whole, old, new):
             yield Clue("request", new.name, [old], [new])
+
+
+def _sent_from_old_data(inquiry: Inquiry, whole: Delta, for_old_callers: Delta) -> Iterator[Clue]:
+    """`...(part.callId && { id: part.callId })` is new, and `callId` is no new option: old data has it."""
+    kept = {each.key for each in for_old_callers.added} if for_old_callers is not whole else None
+    for entry in whole.added if kept is not None else ():
+        if entry.kind in ("entry", "write") and entry.key not in (kept or ()) and _is_put_in(inquiry, entry):
+            read = without_default(entry.term)
+            key = entry.fold.key_read(read) or ""
+            is_data = " " in words_of(key) and not inquiry.new.is_option(entry.piece, read)
+            if is_data and inquiry.old.mentions(f".{key}") and inquiry.is_sent(entry, as_key=True):
+                yield from () if inquiry.is_moved(entry) else [Clue("request", entry.name, [], [entry])]
+
+
+def _regrouped_matches(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    """`model.includes("haiku")` went from the test of one branch to that of another, and nothing else changed."""
+    for old, new in delta.moved if not (delta.removed or delta.added) else ():
+        if _is_a_match(inquiry, new) or (new.kind == "operand" and is_a_case(new.holder)):
+            before, after = _selected_by(old, delta.old_details), _selected_by(new, delta.new_details)
+            if before and after and before != after:
+                yield Clue("constant", new.name, [old], [new])
+
+
+def _selected_by(match: Detail, details: list[Detail]) -> set[Key]:
+    """The literals in the branch that runs when a test holds."""
+    literals = (each for each in details if each.is_literal and each.kind in ("entry", "write", "return", "arm"))
+    tests = ((each, held(each.guard.test)) for each in literals if each.guard)
+    return {
+        each.key for each, test in tests if type(test) is not UnaryTerm and any(x is match.holder for x in atoms(test))
+    }
 
 
 def _other_comparisons(delta: Delta, taken: set[Detail]) -> Iterator[Clue]:

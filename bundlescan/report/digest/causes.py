@@ -23,6 +23,7 @@ _EDIT_LABELS: dict[EditKind, str] = {
     "default-code": "default code",
     "loop": "loop code",
     "check": "error check",
+    "module": "import or export",
     "other": "code",
 }
 

@@ -1,0 +1,41 @@
+"""The files that code loads and that are not read as code: WASM, native addons, prompts and large JSON."""
+
+import re
+from collections.abc import Iterator
+
+from xxhash import xxh3_64_intdigest
+
+from bundlescan.frontend import is_script
+from bundlescan.modules.entries import NOT_THE_PRODUCT
+from bundlescan.modules.loading import LARGEST_JSON, Program, source_of
+
+_FOR_PEOPLE = re.compile(
+    r"(^|/)(docs?/|\.|(readme|licen[sc]e|change|history|notice|authors|contributing|security)[^/]*$|package\.json$)",
+    re.IGNORECASE,
+)
+_FOR_TOOLS = (".map", ".ts", ".mts", ".cts", ".flow", ".tsbuildinfo")
+
+
+def assets_of(program: Program) -> dict[str, int]:
+    """The digest of each."""
+    files = program.installation.files
+    return {path: xxh3_64_intdigest(files[path]) for path in _unread(program)}
+
+
+def _unread(program: Program) -> Iterator[str]:
+    files = program.installation.files
+    for path in files:
+        if path.endswith(_FOR_TOOLS) or is_script(path) or _FOR_PEOPLE.search(path) or NOT_THE_PRODUCT.search(path):
+            continue
+        if path not in program.modules or (path.endswith(".json") and len(files[path]) >= LARGEST_JSON):
+            yield path
+
+
+def commands_of(program: Program, version: str) -> dict[str, int]:
+    """The digest of each `bin` script that no entry point loads."""
+    installation = program.installation
+    named = installation.manifest("").get("bin")
+    listed = named.values() if isinstance(named, dict) else [named]
+    paths = (each.removeprefix("./") for each in listed if isinstance(each, str))
+    unread = (path for path in paths if path in installation.files and path not in program.modules)
+    return {path: xxh3_64_intdigest(source_of(path, installation.files[path], version)) for path in unread}
