@@ -71,7 +71,7 @@ def test_all_lost_exports_make_one_item():
 COUNTED = {
     "a parent class": "import { Alpha, Beta } from 'dep'\nexport class Cat extends «Alpha|Beta» {}",
     "a default export": "import { alpha, beta } from 'dep'\nexport default «alpha|beta»",
-    "an export that a dependency may have now": "«export const run = () => g()|export * from 'dep'»\nexport const a = () => 1",
+    "an export that moved out": "«export const run = () => g()|export * from 'dep'»\nexport const a = () => 1",
     "a command": {"index.js": USE, "cli.js": "run(«1|2»)"},
 }
 
