@@ -220,5 +220,5 @@ def test_two_facts_from_one_line_share_a_row():
     def client(*lines):
         return [default(f"{owner}:timeout", "5", line=line) for owner, line in zip(("Base", "Sub"), lines, strict=True)]
 
-    assert "Base.timeout +1 more 5" in lines_of(table(client(3, 3)))
+    assert "Sub.timeout +1 more 5" in lines_of(table(client(3, 3)))
     assert {"Base.timeout 5", "Sub.timeout 5"} <= set(lines_of(table(client(3, 9))))
