@@ -8,6 +8,7 @@ from bundlescan.rulebook import SAFETY, Rulebook
 
 _DATA = re.compile(r"""true$|false$|null$|-?Infinity$|-?\.?\d|["\[{/]""")
 _LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|(?<![\w$#.])(?:\d[\d.]*|true|false|null|Infinity)(?![\w$])""")
+_RESULT = re.compile(rf"(?:\?|:|\|\|) ({_LITERAL.pattern})")
 _REFERENCE = re.compile(r"[A-Za-z_$][\w$]*(\??\.[\w$#]+)*")
 
 
@@ -29,6 +30,20 @@ def is_whole(value: str) -> bool:
 
 def literals_in(value: str) -> set[str]:
     return set(_LITERAL.findall(value))
+
+
+def show_one_result(old: str, new: str) -> bool:
+    """Both were understood only in part, and what shows of them is one and the same literal, beside tested texts."""
+    was, now = (
+        {*_RESULT.findall(value), *(each for each in literals_in(value) if not each.startswith('"'))}
+        for value in (old, new)
+    )
+    return not is_whole(old) and not is_whole(new) and was == now and len(was) == 1
+
+
+def differ_only_in_case(old: str, new: str) -> bool:
+    """Of their names, as with `import { Ajv }` and a default import, which is named after its package."""
+    return old.lower() == new.lower() and _LITERAL.findall(old) == _LITERAL.findall(new) and "/" not in old
 
 
 def differ_only_in_literals(old: str, new: str) -> bool:

@@ -1,7 +1,16 @@
 """The verdict on a default that both releases have."""
 
 from bundlescan.changes.change import FactChange
-from bundlescan.changes.values import differ_only_in_literals, is_code, is_off, is_reference, is_whole, literals_in
+from bundlescan.changes.values import (
+    differ_only_in_case,
+    differ_only_in_literals,
+    is_code,
+    is_off,
+    is_reference,
+    is_whole,
+    literals_in,
+    show_one_result,
+)
 from bundlescan.model.facts import OTHERWISE
 from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
@@ -126,12 +135,12 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
     if (are_both_empty or ('""' in (old.value, new.value) and not topic)) and old.via != new.via:
         return OTHER_FALLBACK()
     if old.computed and new.computed:
-        results = [literals_in(side.value.partition("#")[0]) for side in (old, new) if not is_whole(side.value)]
-        if len(results) == 2 and results[0] == results[1] and results[0] in ({"true"}, {"false"}):
-            return OTHER_CODE()  # Both were understood only in part, and the one result that shows is the same.
-        return OTHER_RESULT() if topic or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
+        differs = topic and not show_one_result(old.value, new.value)
+        return OTHER_RESULT() if differs or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
     if not (old.computed or new.computed):
-        return OTHER_CODE() if not topic and is_code(old.value) and is_code(new.value) else DEFAULT_CHANGED()
+        is_renamed = differ_only_in_case(old.value, new.value)
+        is_other_code = is_renamed or (not topic and is_code(old.value) and is_code(new.value))
+        return OTHER_CODE() if is_other_code else DEFAULT_CHANGED()
     was, now = old.value.replace(change.before.version, change.after.version), new.value
     if literals_in(was) == literals_in(now) != set():
         return MAY_BE_RESPELLED()

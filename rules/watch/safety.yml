@@ -15,8 +15,9 @@ names:
 unless:
   - '\b(on|data|vector|memory|session|state|cache|key|token|task|event|doc|document|context|root|query|file|graph|index|chat|message|kv|object|agent|app) store$'
   - '\b(transform|event|texture|rotation|scale|span|trace) origin$'
+  - '^max (\w+ )?(origins|hosts|domains)$'
   - '\b(error|message|text|prefix|char|character|key|timeout|id|name|path|result|schema name)$'
 examples:
   match: [rejectUnauthorized, strictSSL, verifySignature, cors, allowedOrigins, withCredentials, strictJsonSchema,
     disableRequestLogging, validateStatus, skipValidation, telemetry.isEnabled, recordInputs, store, dangerouslyAllowBrowser, cookie.secure]
-  no_match: [vectorStore, original, restrict, transformOrigin, validationErrorPrefix, escapeChar, storeName]
+  no_match: [vectorStore, original, restrict, transformOrigin, maxOrigins, validationErrorPrefix, escapeChar, storeName]

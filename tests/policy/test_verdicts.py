@@ -23,6 +23,10 @@ FAILS = {
     "was computed": ([computed("f:quiet", "Boolean(x)")], [d("f:quiet", "true")]),
     "watched goes with its option": ([d("f:maxSteps", "2")], [entry("f")]),
     "watched and computed": ([computed("f:timeout", "a(b)")], [computed("f:timeout", "c(b)")]),
+    "half understood, with another result": (
+        [computed("f:credentials", '(… === "text") ? "omit" : …(…)')],
+        [computed("f:credentials", '(… === "text") ? "include" : ….get(…)')],
+    ),
     "watched helper gives more": (
         [computed("f:maxTokens", "a(b)", meaning="1|2")],
         [computed("f:maxTokens", "a(b)", meaning="1|4")],
@@ -54,6 +58,10 @@ FAILS = {
     "a safety option is never off": ([entry("f", "rejectUnauthorized")], [d("f:rejectUnauthorized", "false")]),
 }
 REVIEW = {
+    "half understood, with the same result": (
+        [computed("f:credentials", '(… === "text") ? "omit" : …(…)')],
+        [computed("f:credentials", '(… === "function") ? "omit" : ….get(…)')],
+    ),
     "a merge gains a key with the value of another": (
         [d("f:a", "true", line=1, rule="merged-defaults")],
         [d(name, "true", line=1, rule="merged-defaults") for name in ("f:a", "f:b")],
