@@ -3,10 +3,11 @@
 from collections.abc import Hashable
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.machine import Machine
-from bundlescan.rehearsal.values import AnyKey, CallerValue, Reply, Trace, Unknown, Value
+from bundlescan.rehearsal.machine import FunctionValue, Machine, Recognised
+from bundlescan.rehearsal.values import AnyKey, CallerValue, Object, Reply, Trace, Unknown, Value
 
 MOST_ARGUMENTS = 8
+MOST_INSTANCES = 6
 DEEPEST_OPTION = 12
 _TEXTS = {("message", "role"): "user", ("part", "type"): "text", ("tool", "type"): "function"}
 _ITEMS = {"content": "part", "tools": "tool", "messages": "message"}
@@ -31,6 +32,8 @@ def option_of(machine: Machine, holder: CallerValue, key: Hashable, is_optional:
         return item_of(machine, holder, key) if key in ("0", holder.any_key) or isinstance(key, Unknown) else UNDEFINED
     if text := _TEXTS.get((holder.role, key)):
         return text
+    if key.startswith("@@") and not key.lower().endswith("iterator") and is_marked(machine, holder, key):
+        return True  # A package may tell its instances by a symbol.
     option = holder.members.get(key)
     if key not in holder.members:
         role = "" if key.startswith(("@@", "#")) else machine.vocabulary.role_of_option(key, holder.role)
@@ -62,6 +65,36 @@ def item_of(machine: Machine, holder: CallerValue, key: Hashable = None) -> Valu
     return holder.members["*"]
 
 
+def cast(machine: Machine, option: CallerValue, method: str = "") -> None:
+    """Starts again with an instance of the package's own class in place of the option, if one has the `method`."""
+    name = option.parent.name.removesuffix("s") if option.name == "*" and option.parent else option.name
+    is_stand_in = (
+        "holder" in machine.words(name)
+        or option.role in ("tool", "tools")
+        or (option.role == "model" and "agent" not in machine.words(name))
+    )
+    instances = machine.findings.instances
+    may_be_instance = option.path[0] and option.truth and not is_stand_in and option.path not in instances
+    if may_be_instance and len(instances) < MOST_INSTANCES and (class_ := machine.class_for(name, method)):
+        instances[option.path] = class_
+        raise Recognised
+
+
+def is_marked(machine: Machine, option: CallerValue, mark: str) -> bool:
+    """Whether the option is an instance of one of the package's classes. A model or a tool has only the base class."""
+    cast(machine, option)
+    is_base = option.role in ("model", "tool") and option.role == machine.vocabulary.role_of_option(mark)
+    return is_base and bool(option.truth) and "agent" not in machine.words(option.name)
+
+
+def choose(machine: Machine, key: CallerValue, table: Object) -> None:
+    """Starts again with a key that picks a provider from a table of them."""
+    names = [name for name, value in table.fields.items() if type(name) is str and type(value) is FunctionValue]
+    if len(names) > 1 and key.path[0] and key.name != "*" and not machine.tally.progress.calls:
+        machine.findings.chosen[key.path] = max(names, key=lambda name: "given-model" in machine.words(name))
+        raise Recognised
+
+
 def has_named_its_tools(machine: Machine) -> bool:
     """Whether the code has read the name of the caller's tool, and so has put it wherever it belongs."""
     return any(each.name == "name" and each.parent and each.parent.role == "tool" for each in machine.notes.options)
@@ -83,8 +116,8 @@ def _made(machine: Machine, option: CallerValue) -> Value:
     setting = machine.notes.setting
     if setting and setting.path == option.path:
         return setting.value
-    if text := machine.findings.chosen.get(option.path):
-        return text
+    if (chosen := machine.findings.chosen.get(option.path, True)) is not True:
+        return chosen
     if class_ := machine.findings.instances.get(option.path):
         return machine.instance_of(class_, option.path)
     paths = [*machine.findings.chosen, *([setting.path] if setting else [])]

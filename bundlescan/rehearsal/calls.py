@@ -14,7 +14,7 @@ from bundlescan.rehearsal.machine import (
     Visit,
 )
 from bundlescan.rehearsal.members import key_of
-from bundlescan.rehearsal.model import ask, messages_in
+from bundlescan.rehearsal.model import ask, asked_in_text, messages_in
 from bundlescan.rehearsal.outside import call_outside, made_outside
 from bundlescan.rehearsal.paths import Outcome, value_of
 from bundlescan.rehearsal.promises import promised
@@ -89,6 +89,8 @@ def _call_by_role(
         raise
     finally:
         machine.asking, machine.notes.lost_at = asking, lost_at
+    if "finds-tool-calls" in machine.words(label) and (calls := asked_in_text(machine, arguments)):
+        return calls
     if role == "tool" and tally.progress.rank == before.rank and trace_of(*arguments, most=12) & Trace.ASKED:
         tally.ran_tool()
     elif role == "model" and tally.progress.tools == before.tools and tally.progress.calls <= before.calls + 1:

@@ -22,6 +22,7 @@ from bundlescan.rehearsal.verdicts import (
     may_outgrow_a_limit,
     repeated_rounds,
     runs_tools_last,
+    setbacks_of,
     stops_of,
 )
 
@@ -64,20 +65,18 @@ class Found(NamedTuple):
 
 
 def play(machine: Performer, setting: TrialSetting | None, is_sample: bool = True) -> Performance:
-    """Plays again where a check that counts nothing ends a loop: real messages would have passed it."""
+    """Plays again where a loop ends for what only happens to stand-ins: a check fails, or a count of errors fills."""
     for _ in range(MOST_FAILED_CHECKS):
         run = machine.run(setting, is_sample)
         check, calls = run.notes.last_check or (None, 0)
-        if (
-            check is None
-            or run.is_endless
-            or run.is_paused
-            or calls != run.progress.calls
-            or len(repeated_rounds(run)) < 2
-            or stops_of(run)
-        ):
+        if run.is_endless or len(repeated_rounds(run)) < 2:
             break
-        machine.findings.passed_checks.add(check)
+        if setbacks := setbacks_of(machine.vocabulary, run):
+            machine.findings.held.update(setbacks)
+        elif check and calls == run.progress.calls and not run.is_paused and not stops_of(run):
+            machine.findings.passed_checks.add(check)
+        else:
+            break
     return run
 
 
@@ -95,7 +94,7 @@ class CapTrial:
         if self._never_goes_round():
             return None
         # A probe goes round often enough to show the history, and is stopped by the cap.
-        probed = next((cap for cap in PROBES if _is_telling(run(cap)) or run(cap).is_given_up), None)
+        probed = next((cap for cap in PROBES if _is_telling(run(cap)) or _is_futile(run(cap), cap)), None)
         if probed is None or not (stops := stops_of(probe := run(probed))):
             hidden = self._hidden_cap()
             if hidden or not is_agent_loop(unset, True) or not self._matters(PROBES[0]):
@@ -201,6 +200,11 @@ def _is_telling(run: Performance) -> bool:
     if not repeated_rounds(run):
         return False
     return (not run.is_endless and len(repeated_rounds(run)) > 2 and bool(stops_of(run))) or bool(run.doubts)
+
+
+def _is_futile(run: Performance, cap: float) -> bool:
+    """Whether no other value of the option would show more."""
+    return run.is_given_up or (run.is_endless and not is_compared(run, cap))
 
 
 def _trusted(run: Performance, probe: Performance) -> CallCount:

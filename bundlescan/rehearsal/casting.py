@@ -20,7 +20,7 @@ def class_for(vocabulary: Vocabulary, classes: Mapping[str, Offered], option: st
     wanted, ranked = words_of(option), []
     for name, offered in classes.items():
         words = words_of(name)
-        if method in offered.methods and f" {words}".endswith(f" {wanted}"):
+        if (not method or method in offered.methods) and f" {words}".endswith(f" {wanted}"):
             prefix = words.removesuffix(wanted).strip()
             if not prefix or "plain-class" in vocabulary.meanings(prefix):
                 ranked.append((not prefix, name))

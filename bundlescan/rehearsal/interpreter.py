@@ -12,8 +12,8 @@ from bundlescan.rehearsal.caller import arguments_for, is_cap
 from bundlescan.rehearsal.casting import Offered, class_for
 from bundlescan.rehearsal.footprints import CodeUsed, meaning_of
 from bundlescan.rehearsal.library import lists, objects, platform, searching, streams, tables, waiting
-from bundlescan.rehearsal.machine import Builtins, FunctionValue, Handlers, Machine, Notes, TrialSetting
-from bundlescan.rehearsal.model import Recognised, Retried
+from bundlescan.rehearsal.machine import Builtins, FunctionValue, Handlers, Machine, Notes, Recognised, TrialSetting
+from bundlescan.rehearsal.model import Retried
 from bundlescan.rehearsal.paths import DEAD_END, Jump, Outcome, attempt
 from bundlescan.rehearsal.tally import Endless, GivenUp, Paused, Progress
 from bundlescan.rehearsal.values import CallerValue, Object, Value, is_nullish, object_of

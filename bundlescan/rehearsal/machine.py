@@ -55,6 +55,10 @@ class TooLong(Exception):
         self.frame = frame
 
 
+class Recognised(Exception):
+    """The run learnt something, such as that a call is a model call, and must start again."""
+
+
 class Scope(Cells):
     """One without a parent is that of a top-level statement, whose variables are the module's."""
 
@@ -112,16 +116,26 @@ class TrialSetting(NamedTuple):
     value: Value
 
 
+class Failure(NamedTuple):
+    """The `if` with which a cap threw, and the model calls and the forks before it."""
+
+    check: Code
+    calls: int
+    forks: int
+
+
 class Observations:
     """What the runs of one entry point learn about it."""
 
     def __init__(self) -> None:
         self.model_calls: set[str] = set()
         """The labels of calls that were found to ask a model, whatever their names."""
+        self.sent_messages: set[str] = set()
+        """The labels of calls that were seen with messages. Such a call asks no model when it has none."""
         self.instances: dict[tuple[str, ...], str] = {}
         """The class of each option that is an instance of the package's own, by its path."""
-        self.chosen: dict[tuple[str, ...], str] = {}
-        """The values of options that pick a provider, and that the code throws without."""
+        self.chosen: dict[tuple[str, ...], Value] = {}
+        """What the caller must pass to get as far as a loop, such as a provider's name. True stands for anything."""
         self.is_primed = False
         """A message is added to the object before its method is called."""
         self.has_stages = False
@@ -130,6 +144,8 @@ class Observations:
         """Its rounds are long, so only short helpers are followed."""
         self.skipped: dict[Routine, int] = {}
         """Helpers that take too long, each with the doubt that skipping it leaves."""
+        self.held: dict[Code, bool] = {}
+        """Comparisons that count setbacks, such as tools that failed, each with its result while there are none."""
         self.passed_checks: set[Code] = set()
         """Checks of the arguments that would have thrown. A caller who gets as far as the model has passed them."""
 
@@ -155,8 +171,7 @@ class Notes:
         """Of the comparisons."""
         self.compared_at = math.inf
         """The steps that were left at the last comparison."""
-        self.failed_at: tuple[int, int] | None = None
-        """The model calls and the forks before a cap threw."""
+        self.failure: Failure | None = None
         self.offers: dict[tuple[str, ...], str] = {}
         """For each option that is left out, the first text that it was compared with."""
         self.offered_at = math.inf
@@ -169,6 +184,7 @@ class Notes:
         """The last `if` that threw, and the model calls before it."""
         self.is_asked = False
         """Whether the code looked for tool calls in a reply."""
+        self.is_asked_in_text = False
         self.guessing: Counter[Routine] = Counter()
         """The steps that each helper has spent on undecided tests before the first model call."""
         self.lost_at = 0

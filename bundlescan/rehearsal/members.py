@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable
 
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.caller import option_of
+from bundlescan.rehearsal.caller import choose, option_of
 from bundlescan.rehearsal.machine import FunctionValue, Machine
 from bundlescan.rehearsal.model import part_of, unknown_member
 from bundlescan.rehearsal.paths import Outcome, value_of
@@ -142,6 +142,8 @@ def looked_up(machine: Machine, table: Object, key: Unknown) -> Value:
     theirs = [value for name, value in table.fields.items() if isinstance(name, Unknown) and name.trace & Trace.INPUT]
     if key.trace & Trace.ROUNDS and "tool-name" in machine.words(key.name):
         return machine.paths.settled(theirs[-1]) if theirs else CallerValue(None, "tool", "tool")
+    if type(key) is CallerValue and key.role != "text":
+        choose(machine, key, table)
     if type(key) is AnyKey or not table.fields:
         return UNDEFINED
     return Unknown(key.trace | trace_of(table, most=10))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from bundlescan.ir.script import CallExpression
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.machine import Machine
+from bundlescan.rehearsal.machine import Machine, Recognised
 from bundlescan.rehearsal.paths import DEAD_END, Escape
 from bundlescan.rehearsal.tally import Request
 from bundlescan.rehearsal.values import (
@@ -15,6 +15,7 @@ from bundlescan.rehearsal.values import (
     List,
     ListValue,
     Mark,
+    Native,
     Object,
     Reply,
     Trace,
@@ -32,10 +33,6 @@ STAGES = "first-chunk", "tool-start", "tool-delta", "tool-end", "tool-use"
 """The chunks of a stream that gives a tool call bit by bit, by the meaning of their kinds."""
 
 
-class Recognised(Exception):
-    """The run learnt something, such as that a call is a model call, and must start again."""
-
-
 class Retried(Exception):
     """The run starts over after its cap threw. Retries are not counted."""
 
@@ -51,7 +48,7 @@ def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
         )
         if is_inside_agent and is_undecided and way >= rounds[-1].way:
             raise Escape(DEAD_END)
-    calls, forks = notes.failed_at or (None, 0)
+    _, calls, forks = notes.failure or (None, None, 0)
     if calls == tally.progress.calls and forks < machine.paths.forks and any(each.way == way for each in rounds):
         raise Retried
     if rounds and notes.asked_at - machine.steps_left > LONG_ROUND and not machine.findings.is_coarse:
@@ -66,6 +63,15 @@ def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
     via = tuple(dict.fromkeys(filter(None, names)))
     tally.called_model(way, machine.calls[-1], via, tuple(machine.loops), _request(machine, site, arguments))
     return Reply(Trace.FIRST_ROUND << len(rounds), "answer")
+
+
+def asked_in_text(machine: Machine, arguments: Arguments) -> Reply | None:
+    """What a parser finds in the text of a reply, where the reply's own tool calls are never looked at."""
+    rounds, notes = machine.tally.progress.rounds, machine.notes
+    if not trace_of(*arguments, most=4) & Trace.ROUNDS or (notes.is_asked and not notes.is_asked_in_text):
+        return None
+    notes.is_asked = notes.is_asked_in_text = True
+    return Reply(Trace.FIRST_ROUND << len(rounds) - 1 | Trace.ASKED, "call")
 
 
 def _count_in(cap: Value) -> Value:
@@ -94,6 +100,16 @@ def messages_in(machine: Machine, arguments: Arguments) -> Value:
     found += [each for each in map(machine.paths.settled, arguments) if _is_list(each)]
     lists = [each for each in found if _is_list(each) or not is_absent(each)]
     return max(lists, key=lambda each: (trace_of(each) & Trace.ROUNDS).bit_count(), default=None)
+
+
+def sends_messages(machine: Machine, arguments: Arguments) -> bool:
+    """They may be among the caller's options, where a request is a copy of those."""
+    parts = [*arguments, *(value for _, value in fields_of(machine, arguments))]
+    parts += [each for part in parts if type(part) is Unknown for each in part.holds]
+    copied = (each for part in parts if type(part) is Object for each in part.items_at(Mark.SOURCES))
+    return messages_in(machine, arguments) is not None or any(
+        type(each) is CallerValue and each.path[0] > "0" and not each.parent for each in copied
+    )
 
 
 def _is_list(value: Value) -> bool:
@@ -147,7 +163,7 @@ def _part(machine: Machine, reply: Reply, key: str) -> Value:
         machine.notes.is_asked = True
         return Reply(trace, "reason")
     if key == ("@@iterator" if reply.part == "list" else "@@asyncIterator"):
-        return machine.native("list.values")
+        return Native(lambda *_: machine.call(machine.native("list.values"), reply, ()))
     if "mishap" in words or key.startswith("@@") or key == "then":
         return UNDEFINED
     if "token-count" in words or key == "index":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from bundlescan.evaluate.primitives import ARITHMETIC, ORDERS, TYPE_NAMES
 from bundlescan.ir.script import BinaryExpression, Code
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.caller import is_cap
+from bundlescan.rehearsal.caller import is_cap, is_marked
 from bundlescan.rehearsal.machine import FunctionValue, Machine, Scope
 from bundlescan.rehearsal.model import says
 from bundlescan.rehearsal.values import (
@@ -149,6 +149,8 @@ def _may_equal(machine: Machine, left: Unknown, right: Value) -> Value:
 
 def compare(machine: Machine, code: BinaryExpression, scope: Scope, left: Value, right: Value) -> Value:
     sign = code.operator
+    if code in machine.findings.held:
+        return machine.findings.held[code]
     if sign in ORDERS:
         left, right = _started(machine, left), _started(machine, right)
     is_ordering, machine.notes.units[code] = sign in ORDERS, scope.unit
@@ -170,11 +172,13 @@ def compare(machine: Machine, code: BinaryExpression, scope: Scope, left: Value,
     is_open = machine.paths.truth(result) is None
     if not (is_open or Alternatives in (type(left), type(right))):
         return result
-    bounds = [each for each in (left, right) if type(each) is float and 1 < each < math.inf]
+    bounds = [each for each in (left, right) if type(each) is float and 1 < each < LARGE]
     involves_cap = trace_of(left, right, most=0) & Trace.CAP or (
-        (is_ordering or bounds) and _names_a_cap(machine, code, scope)
+        (is_ordering or any(type(each) is float and each > 1 for each in (left, right)))
+        and _names_a_cap(machine, code, scope)
     )
-    if not involves_cap and (not bounds or trace_of(left, right, most=0) & (Trace.CLOCK | Trace.SIZE)):
+    is_errand = not is_open and machine.running[-1].is_helper  # as in a search through the messages
+    if not involves_cap and (is_errand or not bounds or trace_of(left, right, most=0) & (Trace.CLOCK | Trace.SIZE)):
         return result
     mark = Trace.LIMIT | Trace.STOP * bool(involves_cap)
     if not is_open:
@@ -280,6 +284,8 @@ def is_instance(machine: Machine, value: Value, class_: Value) -> Value:
         return True
     if type(value) is Unknown or (type(value) is Reply and not isinstance(class_, FunctionValue)):
         return Unknown(value.trace, type="boolean")
+    if type(value) is CallerValue and type(class_) is FunctionValue and class_.class_:
+        return is_marked(machine, value, class_.class_.name)
     prototype = machine.member(class_, "prototype") if isinstance(class_, Object) else class_
     while isinstance(value, Object):
         value = value.prototype

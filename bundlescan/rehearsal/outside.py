@@ -2,11 +2,11 @@
 
 from bundlescan.ir.script import CallExpression
 from bundlescan.ir.terms import UNDEFINED
-from bundlescan.rehearsal.caller import is_cap, require
+from bundlescan.rehearsal.caller import cast, is_cap, require
 from bundlescan.rehearsal.engines import drive
 from bundlescan.rehearsal.graphs import use_graph
 from bundlescan.rehearsal.machine import FunctionValue, Machine
-from bundlescan.rehearsal.model import Recognised, ask, fields_of, messages_in
+from bundlescan.rehearsal.model import ask, fields_of, messages_in, sends_messages
 from bundlescan.rehearsal.promises import schedule
 from bundlescan.rehearsal.values import (
     Arguments,
@@ -26,8 +26,6 @@ from bundlescan.rehearsal.values import (
     trace_of,
 )
 
-MOST_INSTANCES = 6
-
 
 def call_outside(
     machine: Machine, function: Unknown, this: Value, arguments: Arguments, site: CallExpression | None
@@ -38,7 +36,7 @@ def call_outside(
         require(machine, function)
         if function.parent and this is function.parent:
             function.parent.called.add(function.name)
-            _look_for_class(machine, function.parent, function.name)
+            cast(machine, function.parent, function.name)
     holder = this.name if isinstance(this, Unknown) and this.name.isidentifier() else ""
     labels = [site.label if site else "", f"{holder}.{function.name}" if holder else function.name]
     roles = {machine.vocabulary.role_of(label) for label in labels if label}
@@ -73,6 +71,10 @@ def call_outside(
     if arguments and type(first := arguments[0]) is Reply and first.part == "answer":
         return first  # It parses or checks the reply.
     result = _result_of(machine, function, this, arguments, trace)
+    # What is read out of a response, as by `json()` or a parser, is still that response.
+    result.origin = next(
+        (each.origin for each in (function, *arguments[:1]) if type(each) is Unknown and each.origin), None
+    )
     if site and trace & (Trace.INPUT | Trace.ROUNDS) and "tool" not in roles:
         _suspect(machine, site, function, result, "step" in roles, arguments)
     if "copies" in words or (len(arguments) == 1 and type(arguments[0]) is float):
@@ -86,25 +88,11 @@ def call_outside(
     return result
 
 
-def _look_for_class(machine: Machine, option: CallerValue, method: str) -> None:
-    name = option.parent.name.removesuffix("s") if option.name == "*" and option.parent else option.name
-    is_stand_in = (
-        "holder" in machine.words(name)
-        or option.role in ("tool", "tools")
-        or (option.role == "model" and "agent" not in machine.words(name))
-    )
-    instances = machine.findings.instances
-    may_be_instance = option.path[0] and not is_stand_in and option.path not in instances
-    if may_be_instance and len(instances) < MOST_INSTANCES and (class_ := machine.class_for(name, method)):
-        instances[option.path] = class_
-        raise Recognised
-
-
 def _asks_a_model(
     machine: Machine, site: CallExpression, function: Unknown, roles: set[str], arguments: Arguments
 ) -> bool:
-    if site.label in machine.findings.model_calls:
-        return True
+    if site.label in machine.findings.model_calls:  # The same `fetch` may also ask whether the server is up.
+        return site.label not in machine.findings.sent_messages or sends_messages(machine, arguments)
     if "model" in roles:
         # `provider.chat("some-model")` only picks one.
         return any(not isinstance(each, str) and getattr(each, "role", "") != "model" for each in arguments)
@@ -140,7 +128,10 @@ def _result_of(machine: Machine, function: Unknown, this: Value, arguments: Argu
     trace |= function.trace | _stored_in(this) | (this.trace if isinstance(this, Unknown) else 0)
     caps = [value for key, value in fields_of(machine, arguments, 1) if machine.vocabulary.is_cap(key)]
     is_counted = caps or float in map(type, arguments) or (type(function) is CallerValue and is_cap(machine, function))
-    if is_counted or (type(function) is CallerValue and not trace & Trace.ROUNDS):
+    may_decide = type(function) is CallerValue and not (
+        _has_other_role(function) or "looks-up" in machine.words(function.name)
+    )
+    if is_counted or (may_decide and not trace & Trace.ROUNDS):
         trace |= Trace.OUTSIDE
     return Unknown(trace & ~Trace.ASKED | Trace.LIMIT * any(not is_nullish(each) for each in caps))
 
@@ -151,7 +142,9 @@ def _suspect(
     """A call that is sent the messages is a model call if the code then looks for tool calls in its result."""
     if "hook" in machine.words(site.label) or Reply in map(type, given):
         return
-    if is_step or type(function) is CallerValue or messages_in(machine, given) is not None:
+    if has_messages := messages_in(machine, given) is not None:
+        machine.findings.sent_messages.add(site.label)
+    if is_step or type(function) is CallerValue or has_messages:
         result.origin = site
         if is_step or (machine.loops and type(function) is CallerValue):
             machine.notes.suspects.setdefault(site.label, 1 if is_step else 2)

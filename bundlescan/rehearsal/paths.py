@@ -90,8 +90,9 @@ class Paths(Heap):
             return then() if decided else otherwise()
         self.forks += 1
         self.last = fork = Write(self.last, self.last.depth + 1, self._assumed, next(CLOCK), MISSING, MISSING)
-        progress, outer = self.tally.progress, self._undecided
-        self._undecided = trace = outer | trace_of(test, most=0)
+        progress, outer, own = self.tally.progress, self._undecided, trace_of(test, most=0)
+        own &= ~Trace.OUTSIDE if own & Trace.SIZE else -1  # The length of a text is no cap.
+        self._undecided = trace = outer | own
         arms = []
         self.open_forks.append(self.forks)
         try:
@@ -108,7 +109,7 @@ class Paths(Heap):
                     self.tally.exits |= trace
                     return outcome  # The rest of a recursion. Its last round has compared the two ways.
         except Endless:
-            self.tally.exits |= trace
+            self.tally.may_have_ended(trace, progress)
             raise
         finally:
             self._undecided = outer
@@ -134,7 +135,7 @@ class Paths(Heap):
             outcome = escape.jump
         except Endless:
             for path in target.waiting:
-                self.tally.exits |= path.trace
+                self.tally.may_have_ended(path.trace, path.progress)
             raise
         if type(outcome) is Jump and outcome.target is target:
             outcome = outcome.value
@@ -184,7 +185,9 @@ class Paths(Heap):
         ]
         for path in staying:
             if path.progress.rank != best.progress.rank:
-                self.tally.exits |= path.trace if path.progress.calls else 0
+                # A path that only runs no tool was not stopped by the caller's code, but by a tool's own refusal.
+                kept = ~Trace.OUTSIDE if path.progress.calls == best.progress.calls else -1
+                self.tally.exits |= path.trace & kept if path.progress.calls else 0
                 best = best._replace(progress=self.tally.passed_over(path.progress, best.progress, calls_before))
         if len(equals) < 2:
             self.go_to(best.write)

@@ -19,7 +19,7 @@ from bundlescan.ir.script import (
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.iteration import if_present
-from bundlescan.rehearsal.machine import Activation, FunctionValue, Handlers, Label, Machine, Scope
+from bundlescan.rehearsal.machine import Activation, Failure, FunctionValue, Handlers, Label, Machine, Scope
 from bundlescan.rehearsal.members import keys_of
 from bundlescan.rehearsal.operators import equal
 from bundlescan.rehearsal.paths import DEAD_END, Jump, JumpTarget, Outcome, attempt
@@ -72,9 +72,11 @@ def _decide(machine: Machine, code: If | Repeat, test: Code, scope: Scope) -> Va
 
 @HANDLERS.of(If)
 def _if(machine: Machine, code: If, scope: Scope) -> Outcome:
-    known = len(machine.notes.options)
+    known, exits, failure = len(machine.notes.options), machine.tally.exits, machine.notes.failure
     test = _decide(machine, code, code.test, scope)
     truth = machine.paths.truth(test)
+    if failure and (failure.check, failure.calls) == (code, machine.tally.progress.calls) and truth is not False:
+        machine.tally.exits, truth = exits, True  # A cap that has thrown does so again, however the paths have counted.
     if truth is None and code.only_throws and not trace_of(test, most=0) & Trace.MAY_LIMIT:
         machine.paths.assume(test, truth := False)  # An exception is taken not to happen.
     elif (
@@ -88,7 +90,7 @@ def _if(machine: Machine, code: If, scope: Scope) -> Outcome:
     elif truth and code.only_throws and not _names_a_cap(machine, code, scope):
         machine.notes.last_check = code, machine.tally.progress.calls
     elif truth and code.only_throws:
-        machine.notes.failed_at = machine.tally.progress.calls, machine.paths.forks
+        machine.notes.failure = Failure(code, machine.tally.progress.calls, machine.paths.forks)
     if machine.tally.progress.calls:
         machine.notes.results.setdefault(code, truth)
     if truth is not None:
@@ -110,7 +112,7 @@ def _names_a_cap(machine: Machine, code: If, scope: Scope) -> bool:
 def _gives_an_error(machine: Machine, code: If, scope: Scope) -> bool:
     source = scope.unit.text[code.returned.start : code.returned.end] if code.returned else b""
     is_outermost = not scope.frame.is_helper and not machine.paths.open_forks[1:]
-    return is_outermost and machine.vocabulary.names_a_mishap(source) and not _names_a_cap(machine, code, scope)
+    return is_outermost and machine.vocabulary.mentions("mishap", source) and not _names_a_cap(machine, code, scope)
 
 
 def _is_passed(machine: Machine, code: If, scope: Scope, known: int) -> bool:
@@ -149,7 +151,7 @@ def _labeled(machine: Machine, code: Labeled, scope: Scope) -> Outcome:
 
 @HANDLERS.of(Leave)
 def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
-    if code.kind == "throw" and not (notes := machine.notes).failed_at:
+    if code.kind == "throw" and not (notes := machine.notes).failure:
         notes.lacks_a_choice |= notes.offered_at - machine.steps_left < 10
     value = machine.evaluate(code.value, scope)
     for label in reversed(scope.frame.labels):

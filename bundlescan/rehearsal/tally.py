@@ -140,6 +140,10 @@ class Tally:
         self.compared(site, SUM, value, 0.0, True)
         return value
 
+    def may_have_ended(self, trace: int, then: Progress) -> None:
+        """For a test that an endless run got past. A limit in outside code shows in a round that was played whole."""
+        self.exits |= trace if 0 < then.calls < self.progress.calls - 1 else trace & ~Trace.OUTSIDE
+
     def ran_tool(self) -> None:
         self.progress = self.progress._replace(tools=self.progress.tools + 1)
 
@@ -151,6 +155,8 @@ class Tally:
         is_skip = bool(skip and since_skip <= skip.period)
         rounds = (*now.rounds, Round(way, site, via, loops, request, now.tools, now.events(), is_skip))
         self.progress = now._replace(calls=now.calls + 1, event=None, rounds=rounds)
+        if len(rounds) == 1:
+            self.exits &= Trace.STOP  # Nothing else that came before the first call can limit the later ones.
         if skip and since_skip == 2 * skip.period and not _is_as_expected(rounds[-skip.period :], skip):
             raise GivenUp("a count did not move evenly")
         if len(rounds) > MOST_ROUNDS:

@@ -8,7 +8,7 @@ from bundlescan.rehearsal.caller import is_cap
 from bundlescan.rehearsal.caps import CapTrial, Found, Hints, Option, play
 from bundlescan.rehearsal.interpreter import Performance, Performer
 from bundlescan.rehearsal.machine import TrialSetting
-from bundlescan.rehearsal.values import CallerValue, Trace
+from bundlescan.rehearsal.values import CallerValue, Trace, Value
 from bundlescan.rehearsal.verdicts import (
     count_of,
     hides_a_cap,
@@ -33,6 +33,9 @@ def loops_in(machine: Performer, hints: Hints) -> list[Found]:
     found = [] if is_lost else _loops(machine, unset, hints)
     if known != model_calls:  # A run with the cap set recognised a call that the first one took for another.
         found = _loops(machine, unset := play(machine, None), hints)
+    if not found and not unset.is_given_up and (switches := _switches(machine, unset)):
+        machine.findings.chosen |= switches
+        return loops_in(machine, hints)
     tried: set[str] = set()
     while not found and len(tried) < MOST_SUSPECTS and (untried := [each for each in ranks if each not in tried]):
         label = min(untried, key=ranks.__getitem__)
@@ -46,6 +49,15 @@ def loops_in(machine: Performer, hints: Hints) -> list[Found]:
         ranks = {name: rank for name, rank in run.notes.suspects.items() if rank < 0} | ranks
         found = [_unless_stopped(each) if hides_a_cap(machine.vocabulary, each.run, unset) else each for each in found]
     return found
+
+
+def _switches(machine: Performer, unset: Performance) -> dict[tuple[str, ...], Value]:
+    """Other ways to hand over a tool: with an option that runs it, or only to the constructor."""
+    options = [each for each in unset.notes.options if each.path[0] and each.path not in machine.findings.chosen]
+    runners = [each for each in options if not each.truth and "runs-tools" in machine.words(each.name)]
+    tools = [each for each in options if each.truth and each.role == "tools" and ":" not in each.path[0]]
+    again = [each for each in tools if each.path[0] > tools[0].path[0]]
+    return {each.path: True for each in runners} or {each.path: UNDEFINED for each in again}
 
 
 def _unless_stopped(found: Found) -> Found:

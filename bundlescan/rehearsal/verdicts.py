@@ -95,6 +95,15 @@ def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
     return any(vocabulary.names_retries(_source_of(run, stop.site)) for stop in stops_of(run))
 
 
+def setbacks_of(vocabulary: Vocabulary, run: Performance) -> dict[Code, bool]:
+    """The comparisons that count errors or repetitions and come to a limit, each with its result until then."""
+    rounds = run.progress.rounds
+    moving = [site for site, left in rounds_left(rounds).items() if left < FARTHEST] if run.is_paused else []
+    results = {site: rounds[-1].events[site][-1].holds for site in moving}
+    results |= {stop.site: not stop.holds for stop in stops_of(run)}
+    return {site: holds for site, holds in results.items() if vocabulary.mentions("setbacks", _source_of(run, site))}
+
+
 def hides_a_cap(vocabulary: Vocabulary, run: Performance, entered: Performance) -> bool:
     """Whether a cap is tested inside a call that one run takes as a whole, and that another has `entered`."""
     hidden = entered.notes.units.keys() - run.notes.units.keys()

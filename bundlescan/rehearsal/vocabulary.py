@@ -50,8 +50,8 @@ class Vocabulary:
     def names_retries(self, source: bytes) -> bool:
         return any(self._rules.topic_of(name.decode()) == RETRIES for name in _NAME.findall(source))
 
-    def names_a_mishap(self, source: bytes) -> bool:
-        return any("mishap" in self.meanings(name.decode()) for name in _NAME.findall(source))
+    def mentions(self, meaning: Meaning, source: bytes) -> bool:
+        return any(meaning in self.meanings(name.decode()) for name in _NAME.findall(source))
 
     def _names_a_cap(self, source: bytes) -> bool:
         return any(

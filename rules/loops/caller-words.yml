@@ -3,10 +3,13 @@ id: caller-words
 explanation: What every caller of an agent passes. A rehearsal leaves out each other option, unless the code cannot run without it.
 meanings:
   given-tools: ['(available |local |user |agent )?(tools|functions|tool ?set|toolkit|tool (map|list|definitions|registry))|function declarations']
-  given-tool: [tool]
+  given-tool: [tool, '(\w+ )*base tool']
+  runs-tools:
+    - (on|handle|execute|run|call|auto (execute|run|invoke|call)) (tool|function)s?( calls?)?
+    - (tool|function)( call)? (handlers?|executors?|runner)|auto (execute|invoke)
   tool-source: ['agents|handoffs|tool ?sets|mcp( \w+)*|(\w+ )+tools']
   given-messages: ['(chat |initial |input )?(messages|history)|conversation|contents|agents']
-  given-model: ['(default |chat |language )?(model|llm)( (provider|client|adapter|id|name))?|client|provider|adapter|ai|openai|anthropic|agent|planner']
+  given-model: ['(default |chat |language )?(model|llm)( (provider|client|adapter|id|name))?|client|provider|adapter|ai|openai|anthropic|agent|planner', '(\w+ )*base (chat |language )?(model|llm)']
   model-part: ['chat|completions|responses|messages|create']
   agent: ['(\w+ )*agents?( \w+)*']
   given-text: ['(new |user |input )?(prompt|input|message|query|task|question|text)|(app )?name|(\w+ )*api key']

@@ -22,7 +22,59 @@ def default_of(code):
     return {name: counts[0] for name, counts in calls(code).items()}
 
 
+ANSWER = "messages.push(reply.message, await tools[reply.toolCalls[0].name].execute());"
 COUNTS = {
+    "a count of errors that only a stand-in tool makes": (
+        run(
+            f"""let errorCount = 0; for (let n = 0; n < maxSteps; n++) {{ {PASS}
+                if (typeof tools.lookup.schema !== "object" && ++errorCount >= 5) return }}""",
+            "maxSteps = 40",
+        ),
+        40,
+    ),
+    "tool calls in the text of a reply": (
+        run(
+            """for (let n = 0; n < maxSteps; n++) { for (let attempt = 0; attempt < 2; attempt++) {
+                const text = (await model.doGenerate({ messages })).text, call = extractToolCall(text);
+                if (!call) return text;
+                messages.push(text, await tools[call.name].execute(call.input)); break } }""",
+            before="function extractToolCall(text) { const found = text.match(/<(\\w+)>/); return found && {} }",
+        ),
+        3,
+    ),
+    "an option that runs the tools": (
+        run(f"if (!onToolCall) return model.doGenerate({{ messages }}); {FOR}", "onToolCall, maxSteps = 3"),
+        3,
+    ),
+    "a table of providers": (
+        run(
+            "return new providers[kind]().work({ model, tools, messages, maxSteps })",
+            "kind, maxSteps = 3",
+            f"""class Remote {{ async work({{ model, tools, messages, maxSteps }}) {{ {FOR} }} }}
+            const providers = {{ echo: class {{}}, openai: Remote }};""",
+        ),
+        3,
+    ),
+    "a model that is told by a symbol": (
+        run(
+            f"if (!(MARK in model)) return; {FOR} await model.doGenerate({{ messages }})",
+            before='const MARK = Symbol.for("kit.baseModel");',
+        ),
+        4,
+    ),
+    "requests that share a function with a health check": (
+        """const send = async (body) => (await fetch(url, body && { body: JSON.stringify(body) })).json();
+        export async function run(options) {
+            const { tools, maxSteps = 3 } = options, messages = [];
+            let reply = await send({ ...options });
+            for (let n = 0; n < maxSteps && reply.toolCalls.length; n++) {
+                await send();
+                ANSWER
+                reply = await send({ messages: [...options.messages, ...messages] });
+            }
+        }""".replace("ANSWER", ANSWER),
+        4,
+    ),
     "a large cap is skipped to": (run(f"{FOR} await model.doGenerate({{ messages }})", "maxSteps = 5000"), 5001),
     "nested loops": (run(f"for (let round = 0; round < 4; round++) {{ {FOR} }}", "maxSteps = 20"), 80),
     "a cap on the caller's state": (

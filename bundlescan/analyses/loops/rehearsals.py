@@ -93,15 +93,18 @@ class Rehearsals:
             if (node := spot.node) and (cycles_of(node) or distances_of(node).loop < FAR)
         ]
         has_long_loop = any(read.is_enough for _, _, read, _ in candidates)
-        steps_left = STEPS_BESIDE_A_LONG_LOOP if has_long_loop else STEPS_PER_RELEASE
+        steps_left = STEPS_PER_RELEASE
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
         in_other_builds: dict[Hashable, list[Played]] = {}
         found, earlier, self._rehearsed = {}, self._rehearsed, {}
         for spot, node, read, name in sorted(candidates, key=lambda x: _rank(x[1], x[2], x[3], self._vocabulary)):
             likeness = name.text, frozenset(node.frame.function.keys), read.outline
             loops = in_other_builds.get(likeness, [])
-            most_steps = STEPS_BESIDE_A_LONG_LOOP if has_long_loop and not read.conclusions else STEPS_PER_ENTRY
-            is_needed = not read.is_enough and steps_left > 0 and likeness not in in_other_builds
+            # Beside a long loop, the functions in which none was read mostly lead to that one.
+            is_aside = has_long_loop and not read.conclusions
+            most_steps = STEPS_BESIDE_A_LONG_LOOP if is_aside else STEPS_PER_ENTRY
+            has_steps = steps_left > (STEPS_PER_RELEASE - most_steps if is_aside else 0)
+            is_needed = not read.is_enough and has_steps and likeness not in in_other_builds
             for text in _ways_in(names[spot]) if is_needed else ():
                 module = entries[name.build]
                 rehearsed = earlier.get(key := (module.path, text, most_steps))

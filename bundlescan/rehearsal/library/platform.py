@@ -169,7 +169,9 @@ def _parse(machine: Machine, this: Value, arguments: Arguments) -> Value:
         return _clone(machine, this, text.holds)
     trace = trace_of(text, most=0)
     if not trace & Trace.ROUNDS or type(text) is CallerValue:
-        return Unknown(trace, True)
+        parsed = Unknown(trace, True)
+        parsed.origin = text.origin if type(text) is Unknown else None
+        return parsed
     return Reply(trace, "call" if trace & Trace.ASKED else "other")
 
 
