@@ -155,6 +155,10 @@ class BlockStatement(Code, dict=True):
     def statements(self) -> Statements:
         return self.read()
 
+    @property
+    def was_read(self) -> bool:
+        return "statements" in self.__dict__
+
 
 class Signature(Struct):
     parameters: ListOf

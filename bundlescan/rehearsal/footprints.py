@@ -1,77 +1,82 @@
 """The code that a rehearsal depends on, and whether a later release still has it."""
 
-import re
-from collections.abc import Iterator
+from collections import defaultdict
 
 from bundlescan.frontend.summaries import Summaries
-from bundlescan.ir.script import ClassOf, Code, Declare, Fixed, Property, Routine, Span
+from bundlescan.ir.script import Code
 from bundlescan.modules.module import Module, Unit
+from bundlescan.rehearsal.likeness import Likeness
 from bundlescan.rehearsal.values import CodePlace
 
-type Methods = dict[str, Routine]
 type Meaning = tuple[list[Unit], tuple[str, str] | None, Module | None]
 
-_SPACING = re.compile(rb"(?:\s+|/\*.*?\*/)+", re.DOTALL)
+
+class Comparisons:
+    """Of statements with their successors in one release. Several entry points run the same ones."""
+
+    def __init__(self, summaries: Summaries) -> None:
+        self._summaries = summaries
+        self._made: dict[tuple[Unit, Unit], Likeness | None] = {}
+
+    def of(self, old: Unit, script: Code, new: Unit) -> Likeness | None:
+        if (old, new) not in self._made:
+            likeness = Likeness(old.text, new.text)
+            is_same = likeness.holds(script, self._summaries.script(new.first, new.text))
+            self._made[old, new] = likeness if is_same else None
+        return self._made[old, new]
 
 
 class CodeUsed:
-    def __init__(self, summaries: Summaries, entry: Module, name: str) -> None:
-        self._summaries = summaries
+    def __init__(self, entry: Module, name: str) -> None:
         self.started: dict[Unit, Code] = {}
-        self.variables: dict[tuple[Unit, str], Meaning] = {}
+        self.variables: dict[Unit, dict[str, Meaning]] = defaultdict(dict)
         self.exports: dict[tuple[Module, str], Unit | None] = {(entry, name): entry.home(name)}
-        self._successors: dict[Unit, Unit] = {}
-        """For a class that has changed only in methods that never ran, the statement that now holds it."""
+        self._successors: dict[Unit, tuple[Unit, Likeness]] = {}
+        """For a statement that has changed only in its names and in code that never ran, the one in its place."""
 
-    def is_unchanged(self) -> bool:
-        """For the release that is loaded."""
-        for unit in self.started:
-            if not self._now(unit).is_current:
-                successor = self._successor(unit)
-                if successor is None:
+    def is_unchanged(self, comparisons: Comparisons) -> bool:
+        """For the release that is loaded. The exports lead to statements, and their variables to the others."""
+        earlier, self._successors = self._successors, {}
+        pairs = [(home, module.home(name)) for (module, name), home in self.exports.items()]
+        pairs += [(unit, unit) for unit in self.started if unit.is_current]
+        now: dict[Unit | None, Unit | None] = {None: None}
+        for old, new in pairs:
+            if old in now or old is None or new is None:
+                if now.get(old, old) is not new:
                     return False
-                self._successors[unit] = successor
-        return all(
-            meaning_of(self._now(unit), name) == ([*map(self._now, writers)], imported, behind)
-            for (unit, name), (writers, imported, behind) in self.variables.items()
-        ) and all(
-            module.is_current and module.home(name) is (home and self._now(home))
-            for (module, name), home in self.exports.items()
-        )
+                continue
+            now[old], names = new, {}
+            if new is not old:
+                known, likeness = earlier.get(old, (None, None))
+                if known is not new and old in self.started:
+                    likeness = comparisons.of(old, self.started[old], new)
+                if likeness is None:
+                    return False
+                self._successors[old], names = (new, likeness), likeness.names
+            for name, (writers, *source) in self.variables.get(old, {}).items():
+                new_writers, *new_source = meaning_of(new, names.get(name, name))
+                # A variable that is only declared has no writer either, and a name of one or two letters.
+                is_another_global = not writers and len(name) > 2 and names.get(name, name) != name
+                if len(writers) != len(new_writers) or source != new_source or is_another_global:
+                    return False
+                pairs += zip(writers, new_writers, strict=True)
+        is_whole = now.keys() >= self.started.keys() and len(now) == len(set(now.values()))
+        return is_whole and all(module.is_current for module, _ in self.exports) and not self._may_miss_a_method()
+
+    def _may_miss_a_method(self) -> bool:
+        """One that came or went may hide one that was called, or be looked for."""
+        keys = {f".{key}".encode() for _, likeness in self._successors.values() for key in likeness.other_methods}
+        return any(key in unit.text for key in keys for unit in self.started)
 
     def moved(self, place: CodePlace) -> CodePlace:
         """Where a place in the code that ran is now."""
-        unit = self._now(place.unit)
-        if unit is place.unit:
+        if place.unit not in self._successors:
             return place
-        methods = _methods(self._summaries.script(unit.first, unit.text))
-        for key, old in _methods(self.started[place.unit]).items():
-            if old.span.start <= place.offset < old.span.end:
-                return CodePlace(unit, place.offset - old.span.start + methods[key].span.start)
-        return CodePlace(unit, 0)
+        unit, likeness = self._successors[place.unit]
+        return CodePlace(unit, likeness.offsets.get(place.offset, 0))
 
-    def _now(self, unit: Unit) -> Unit:
-        return self._successors.get(unit, unit)
-
-    def _what_ran(self, unit: Unit) -> bytes:
-        return _without(unit.text, [each.span for each in _methods(self.started[unit]).values() if not each.was_read])
-
-    def _successor(self, unit: Unit) -> Unit | None:
-        old, module = _methods(self.started[unit]), unit.module
-        if not old or not module.is_current or not (writers := module.writers.get(unit.statement.writes[0])):
-            return None
-        text = writers[0].text
-        new = _methods(self._summaries.script(writers[0].first, text))
-        ran = [key for key, each in old.items() if each.was_read]
-        if any(key not in new or _source(text, new[key].span) != _source(unit.text, old[key].span) for key in ran):
-            return None
-        rest = _without(text, [each.span for key, each in new.items() if key not in ran])
-        if rest != self._what_ran(unit):
-            return None
-        # A method that came or went may hide one that was called, or be looked for.
-        keys = [f".{key}".encode() for key in old.keys() ^ new.keys()]
-        is_used = any(key in each.text and key in self._what_ran(each) for key in keys for each in self.started)
-        return None if is_used else writers[0]
+    def renamed(self, unit: Unit, name: str) -> str:
+        return self._successors[unit][1].names.get(name, name) if unit in self._successors else name
 
 
 def meaning_of(unit: Unit, name: str) -> Meaning:
@@ -79,32 +84,3 @@ def meaning_of(unit: Unit, name: str) -> Meaning:
     module, current = unit.module, unit.current(name)
     imported = module.imports.get(current)
     return module.writers.get(current, []), imported, module.behind(imported[0]) if imported else None
-
-
-def _methods(script: Code) -> Methods:
-    """Those of a statement that declares a class, with its constructor."""
-    if type(script) is not Declare or type(class_ := script.value) is not ClassOf:
-        return {}
-
-    def named() -> Iterator[tuple[str, Routine]]:
-        if class_.constructor:
-            yield "constructor", class_.constructor
-        for member in class_.members:
-            is_method = type(member) is Property and member.kind == "value" and not member.is_static
-            if is_method and type(member) is Property and type(member.key) is Fixed and type(member.value) is Routine:
-                yield str(member.key.value), member.value
-
-    return dict(named())
-
-
-def _source(text: bytes, span: Span) -> bytes:
-    return text[span.start : span.end]
-
-
-def _without(text: bytes, spans: list[Span]) -> bytes:
-    """Nor are comments and spacing kept."""
-    parts, start = [], 0
-    for span in sorted(spans, key=lambda span: span.start):
-        parts.append(text[start : span.start])
-        start = span.end
-    return _SPACING.sub(b" ", b" ".join([*parts, text[start:]]))

@@ -60,7 +60,7 @@ class Performer(Machine):
     ) -> None:
         """`names` lead from the module's exports to the entry point. `most_steps` are for all its runs."""
         super().__init__(_HANDLERS, _BUILTINS, vocabulary)
-        self.bindings = Bindings(self, summaries, CodeUsed(summaries, module, names[0]))
+        self.bindings = Bindings(self, summaries, CodeUsed(module, names[0]))
         self._module, self._names, self._start = module, names, self.paths.last
         self._classes, self._most_steps = classes, most_steps
         self.steps_taken, self.can_be_primed = 0, False
@@ -77,8 +77,8 @@ class Performer(Machine):
         return made
 
     def binding(self, unit: Unit, name: str) -> Value:
-        if (unit, name) not in (variables := self.bindings.footprint.variables):
-            variables[unit, name] = meaning_of(unit, name)
+        if name not in (variables := self.bindings.footprint.variables[unit]):
+            variables[name] = meaning_of(unit, name)
         return self.bindings.read(unit.module, unit.current(name))
 
     def rebind(self, unit: Unit, name: str, value: Value) -> None:

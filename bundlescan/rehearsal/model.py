@@ -59,8 +59,8 @@ def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
     for key, value in fields_of(machine, arguments, 1):
         if machine.vocabulary.is_cap(key) and not is_nullish(value) and _count_in(value) != 1:
             tally.doubts.add("a dependency runs a loop of its own")
-    names = [frame.function.routine.name for frame in machine.running[1:] if frame.function and frame.function.routine]
-    via = tuple(dict.fromkeys(filter(None, names)))
+    functions = (frame.function for frame in machine.running[1:] if frame.function)
+    via = tuple((each.scope.unit, each.routine.name) for each in functions if each.routine and each.routine.name)
     tally.called_model(way, machine.calls[-1], via, tuple(machine.loops), _request(machine, site, arguments))
     return Reply(Trace.FIRST_ROUND << len(rounds), "answer")
 

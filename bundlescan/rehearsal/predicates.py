@@ -1,13 +1,15 @@
 """What is kept of a rehearsed loop, with the tests in the source that decide whether it goes on."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from bundlescan.ir.script import BinaryExpression, Fixed, ForEach, If, Repeat, Span
 from bundlescan.model.facts import Loop
 from bundlescan.modules.module import Unit
 from bundlescan.rehearsal.caps import Found
+from bundlescan.rehearsal.footprints import CodeUsed
 from bundlescan.rehearsal.interpreter import Performance
+from bundlescan.rehearsal.machine import Observations
+from bundlescan.rehearsal.tally import Via
 from bundlescan.rehearsal.values import CodePlace
 from bundlescan.rehearsal.verdicts import History, loop_of, repeated_rounds, stops_of
 
@@ -21,25 +23,42 @@ class Condition(NamedTuple):
 class Played(NamedTuple):
     option: str | None
     loop: Loop
-    tests: list[tuple[bytes, bool]]
-    """The source of each, and the result with which the loop goes on."""
+    conditions: list[Condition]
     place: CodePlace
-    via: tuple[str, ...]
+    via: Via
     history: History
     is_given_up: bool
     seems_endless: bool
+    needs: tuple[str, ...]
+    """The options that switch the loop on."""
 
-    def moved(self, move: Callable[[CodePlace], CodePlace]) -> Played:
-        history = History(self.history.value, self.history.place and move(self.history.place))
-        return self._replace(place=move(self.place), history=history)
+    @property
+    def tests(self) -> list[tuple[bytes, bool]]:
+        """The source of each condition, and the result with which the loop goes on."""
+        return [(each.unit.text[each.span.start : each.span.end], each.goes_on_if) for each in self.conditions]
+
+    def moved(self, code: CodeUsed) -> Played:
+        """With the places and the names of the release that is loaded."""
+
+        def condition(old: Condition) -> Condition:
+            start, end = (code.moved(CodePlace(old.unit, offset)) for offset in (old.span.start, old.span.end))
+            return Condition(start.unit, Span(start.offset, end.offset), old.goes_on_if)
+
+        return self._replace(
+            conditions=[*map(condition, self.conditions)],
+            place=code.moved(self.place),
+            via=tuple((unit, code.renamed(unit, name)) for unit, name in self.via),
+            history=History(self.history.value, self.history.place and code.moved(self.history.place)),
+        )
 
 
-def played(found: Found) -> Played:
+def played(found: Found, findings: Observations) -> Played:
     run = found.run
-    conditions, place = _conditions_of(run)
-    tests = [(each.unit.text[each.span.start : each.span.end], each.goes_on_if) for each in conditions]
-    via = run.progress.rounds[-1].via
-    return Played(found.option, found.loop, tests, place, via, found.history, run.is_given_up, found.seems_endless)
+    (conditions, place), via = _conditions_of(run), run.progress.rounds[-1].via
+    needs = tuple(".".join(path[2:]) for path, value in findings.chosen.items() if value is True)
+    return Played(
+        found.option, found.loop, conditions, place, via, found.history, run.is_given_up, found.seems_endless, needs
+    )
 
 
 def _conditions_of(run: Performance) -> tuple[list[Condition], CodePlace]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bundlescan.ir.script import Code
+from bundlescan.modules.module import Unit
 from bundlescan.rehearsal.values import CodePlace, CodeSite, Trace
 
 FEWEST_ROUNDS = 4
@@ -22,6 +23,8 @@ SHORTEST_SKIP = 4
 FARTHEST = 1e9
 """A cap that is further away is there in name only."""
 SUM, ROUNDING = "sum", "rounding"
+type Via = tuple[tuple[Unit, str], ...]
+"""The named functions that are under way, after the entry point."""
 
 
 class Endless(Exception):
@@ -67,8 +70,7 @@ class Round(Struct, eq=False):
     way: frozenset[Code]
     """The calls that were under way."""
     site: CodeSite
-    via: tuple[str, ...]
-    """The named functions that were under way, after the entry point."""
+    via: Via
     loops: tuple[CodeSite, ...]
     request: Request
     tools: int
@@ -148,7 +150,7 @@ class Tally:
         self.progress = self.progress._replace(tools=self.progress.tools + 1)
 
     def called_model(
-        self, way: frozenset[Code], site: CodeSite, via: tuple[str, ...], loops: tuple[CodeSite, ...], request: Request
+        self, way: frozenset[Code], site: CodeSite, via: Via, loops: tuple[CodeSite, ...], request: Request
     ) -> None:
         now, skip = self.progress, self.progress.skip
         since_skip = len(now.rounds) + 1 - skip.first if skip else math.inf

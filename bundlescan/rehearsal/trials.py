@@ -54,7 +54,7 @@ def loops_in(machine: Performer, hints: Hints) -> list[Found]:
 def _switches(machine: Performer, unset: Performance) -> dict[tuple[str, ...], Value]:
     """Other ways to hand over a tool: with an option that runs it, or only to the constructor."""
     options = [each for each in unset.notes.options if each.path[0] and each.path not in machine.findings.chosen]
-    runners = [each for each in options if not each.truth and "runs-tools" in machine.words(each.name)]
+    runners = [each for each in options if not each.truth and each.parent and "runs-tools" in machine.words(each.name)]
     tools = [each for each in options if each.truth and each.role == "tools" and ":" not in each.path[0]]
     again = [each for each in tools if each.path[0] > tools[0].path[0]]
     return {each.path: True for each in runners} or {each.path: UNDEFINED for each in again}

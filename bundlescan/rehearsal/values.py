@@ -250,6 +250,8 @@ def spans_rounds(trace: int) -> bool:
 
 def trace_of(*values: Value, most: int = 120) -> int:
     """What some values were made from, with what the `most` nearest objects in them hold."""
+    if len(values) == 1 and type(only := values[0]) is Unknown and not only.fields:
+        return only.trace
     trace, seen = 0, set[Value]()
     waiting = [(value, -1) for value in values]
     for value, kept in waiting:

@@ -46,15 +46,6 @@ COUNTS = {
         run(f"if (!onToolCall) return model.doGenerate({{ messages }}); {FOR}", "onToolCall, maxSteps = 3"),
         3,
     ),
-    "a table of providers": (
-        run(
-            "return new providers[kind]().work({ model, tools, messages, maxSteps })",
-            "kind, maxSteps = 3",
-            f"""class Remote {{ async work({{ model, tools, messages, maxSteps }}) {{ {FOR} }} }}
-            const providers = {{ echo: class {{}}, openai: Remote }};""",
-        ),
-        3,
-    ),
     "a model that is told by a symbol": (
         run(
             f"if (!(MARK in model)) return; {FOR} await model.doGenerate({{ messages }})",
@@ -242,6 +233,18 @@ def test_an_option_gets_the_class_of_its_name():
     assert default_of(code) == {"run.maxSteps": 40, "Agent.work": UNKNOWN}
 
 
+def test_a_loop_that_an_option_switches_on_needs_that_option():
+    code = run(f"if (!autoRunTools) return model.doGenerate({{ messages }}); {FOR}", "autoRunTools, maxSteps = 3")
+    assert findings(code, "loop")["run.maxSteps"].needs == ("autoRunTools",)
+
+
+def test_a_provider_is_picked_from_a_table():
+    code = f"""export class Remote {{ async work({{ model, tools, messages }}, maxSteps) {{ this.log(); {FOR} }} }}
+        const providers = {{ echo: class {{}}, openai: Remote }};
+        export const run = (options) => new providers[options.kind]().work(options, options.maxSteps ?? 3);"""
+    assert default_of(code)["run.maxSteps"] == 3
+
+
 def test_options_for_a_parent_class_hide_no_method():
     code = f"""import {{ Base }} from "agents";
     export class Agent extends Base {{
@@ -332,6 +335,15 @@ def test_a_change_in_code_that_only_the_rehearsal_ran_is_seen():
     assert [each.loop.max_calls.default for facts in releases for each in facts.findings if each.loop] == [8, 4]
 
 
+def minified(meter, used, step):
+    return f"""class {meter} {{ #{used} = 0; tick({used}) {{ this.#{used} += {step}; return this.#{used} }} }}
+        const kinds = [{meter}];
+        export async function run({{ model, tools, messages, maxSteps = 8 }}) {{
+            const {used} = new (kinds.at(0))(), steps = {{ next: async () => {{ {PASS} }} }};
+            for (const key of ["next"]) while ({used}.tick(2) <= maxSteps) await steps[key]();
+        }}"""
+
+
 def agent_class(other, step="n++"):
     return f"""export class Agent {{
         {other}
@@ -344,19 +356,24 @@ def agent_class(other, step="n++"):
     }}"""
 
 
+DESCRIBED = agent_class("describe() { return 'text' }")
+
+
 @pytest.mark.parametrize(
-    ("later", "rehearsals"),
+    ("first", "later", "rehearsals"),
     [
-        (agent_class("describe() {\n return 'a longer text' \n}\n added() {}"), 1),
-        (agent_class("describe() { return 'text' }", "n += 2"), 2),
+        (DESCRIBED, agent_class("describe() {\n return 'a longer text' \n}\n added() {}"), 1),
+        (DESCRIBED, agent_class("describe() { return 'text' }", "n += 2"), 2),
+        (minified("a", "b", 1), minified("Zq", "rt", 1), 1),
+        (minified("a", "b", "b"), minified("a", "c", "b"), 2),
     ],
-    ids=["a method that never ran", "a method that ran"],
+    ids=["a method that never ran", "a method that ran", "a minifier's names", "another variable"],
 )
-def test_a_rehearsal_is_repeated_only_when_code_that_ran_changes(later, rehearsals, monkeypatch):
+def test_a_rehearsal_is_repeated_only_when_code_that_ran_changes(first, later, rehearsals, monkeypatch):
     played, loops_in = [], rehearsing.loops_in
     fresh = Analyzer(rules()).analyze(release(later, "1.0.1"))
     monkeypatch.setattr(rehearsing, "loops_in", lambda *given: played.append(loops_in(*given)) or played[-1])
     analyzer = Analyzer(rules())
-    analyzer.analyze(release(agent_class("describe() { return 'text' }")))
+    analyzer.analyze(release(first))
     assert analyzer.analyze(release(later, "1.0.1")).findings == fresh.findings
     assert sum(map(bool, played)) == rehearsals

@@ -174,9 +174,11 @@ def _uncounted(loop: Loop) -> Loop:
 def _rehearsed(found: Played, read: dict[str | None, Conclusion]) -> Conclusion:
     if same := read.get(found.option) or (None if found.option else next(iter(read.values()), None)):
         is_agreed = found.seems_endless and found.loop.max_calls.default == "unknown" and same.loop
-        return replace(same, loop=_uncounted(same.loop) if is_agreed and same.loop else found.loop)
+        loop = _uncounted(same.loop) if is_agreed and same.loop else found.loop
+        return replace(same, loop=loop, needs=tuple(sorted({*same.needs, *found.needs})))
     rendered = Rendered(predicate_text(found.tests))
-    return Conclusion("loop", found.option, rendered, *found.place, via=found.via, loop=found.loop)
+    names = tuple(dict.fromkeys(name for _, name in found.via))
+    return Conclusion("loop", found.option, rendered, *found.place, needs=found.needs, via=names, loop=found.loop)
 
 
 def _together(rivals: list[Conclusion]) -> Conclusion:

@@ -22,7 +22,7 @@ from bundlescan.frontend.summaries import Summaries
 from bundlescan.modules.module import Module
 from bundlescan.rehearsal.caps import Hints
 from bundlescan.rehearsal.casting import Offered
-from bundlescan.rehearsal.footprints import CodeUsed
+from bundlescan.rehearsal.footprints import CodeUsed, Comparisons
 from bundlescan.rehearsal.interpreter import Performer
 from bundlescan.rehearsal.predicates import Played, played
 from bundlescan.rehearsal.trials import loops_in
@@ -96,6 +96,7 @@ class Rehearsals:
         steps_left = STEPS_PER_RELEASE
         classes = cache(lambda build: dict(_classes(names, build, entries[build])))
         in_other_builds: dict[Hashable, list[Played]] = {}
+        comparisons = Comparisons(self._summaries)
         found, earlier, self._rehearsed = {}, self._rehearsed, {}
         for spot, node, read, name in sorted(candidates, key=lambda x: _rank(x[1], x[2], x[3], self._vocabulary)):
             likeness = name.text, frozenset(node.frame.function.keys), read.outline
@@ -108,10 +109,10 @@ class Rehearsals:
             for text in _ways_in(names[spot]) if is_needed else ():
                 module = entries[name.build]
                 rehearsed = earlier.get(key := (module.path, text, most_steps))
-                if not (rehearsed and rehearsed.hints == read.hints and rehearsed.footprint.is_unchanged()):
+                if not (rehearsed and rehearsed.hints == read.hints and rehearsed.footprint.is_unchanged(comparisons)):
                     rehearsed = self._rehearse(module, text, read.hints, classes(name.build), most_steps)
                 self._rehearsed[key] = rehearsed
-                loops = max(loops, [each.moved(rehearsed.footprint.moved) for each in rehearsed.found], key=_understood)
+                loops = max(loops, [each.moved(rehearsed.footprint) for each in rehearsed.found], key=_understood)
                 steps_left -= rehearsed.steps if rehearsed.found else min(WASTE * rehearsed.steps, MOST_WASTE)
                 if _understood(loops) == WHOLLY or rehearsed.steps > QUICK:
                     break
@@ -127,7 +128,7 @@ class Rehearsals:
     def _rehearse(self, module: Module, name: str, hints: Hints, classes: dict[str, Offered], steps: int) -> Rehearsed:
         machine = Performer(self._vocabulary, self._summaries, module, name.split("."), classes, steps)
         return Rehearsed(
-            [*map(played, loops_in(machine, hints))],
+            [played(each, machine.findings) for each in loops_in(machine, hints)],
             machine.steps_taken + machine.bindings.steps_taken,
             hints,
             machine.bindings.footprint,
