@@ -106,7 +106,8 @@ class AgentLoop:
 
     def _has_function(self, tool: Argument) -> bool:
         is_plain = tool.is_object and not tool.is_open
-        return not is_plain or any(self._runs_a_tool(key) or tool.get(key).is_function for key in tool.names())
+        given = [key for key in tool.names() if not tool.get(key).is_absent]
+        return not is_plain or any(self._runs_a_tool(key) or tool.get(key).is_function for key in given)
 
     def _reaches(self, rule: HazardRule, cap: Cap, has_tools: bool) -> bool:
         if cap.setting is None:

@@ -166,7 +166,9 @@ class _Audit:
         packages, inside = self._project.lockfile.packages, self._installed.inside(door)
         aliases = [alias for alias, key in door.dependencies.items() if str(packages[key]) == str(self._package)]
         uses = self._project.uses(door.name, edges).uses
-        return [passed for alias in aliases for use in uses if (passed := inside.passed_on(use, alias))]
+        passed = (inside.passed_on(use, alias) for alias in aliases for use in uses)
+        # Of several `export *`, any may seem to have a name.
+        return [use for use in passed if use and (use.kind != "call" or surface.leads_on(use.path[:1], False))]
 
     def _under(self, hazard: Hazard, uses: Sequence[Use], surface: EntryPoints) -> Iterator[tuple[Certainty, Usage]]:
         calls = [use for use in uses if use.kind == "call"]

@@ -87,10 +87,12 @@ class Argument:
         self._holders: dict[tuple[Value, tuple[str, ...]], None] = {}
         """The objects that it was read from and that other code may have too, each with the keys from there."""
         self._shared: list[Value] = []
+        self._tests: Sequence[tuple[Value, bool]] = ()
+        """Those that hold where it is worked out, as for the inner `n` of `n ? Number(n) : 5`."""
 
     @cached_property
     def cases(self) -> list[Possibility]:
-        return [case for leaf in self._leaves for case in self._cases_of(leaf.value) if _meets(case, leaf)]
+        return [case for leaf in self._leaves for case in self._cases_of(leaf) if _meets(case, leaf)]
 
     @property
     def doubts(self) -> list[str]:
@@ -138,8 +140,8 @@ class Argument:
 
     def makers(self) -> list[tuple[Part, Argument]]:
         """The calls into a package that it may be the result of, each with its arguments."""
-        made = (part for leaf in self._leaves for part in parts_of(leaf.value) if part.maker)
-        return [(part, self._with([part.arguments])) for part in made]
+        made = ((part, leaf) for leaf in self._leaves for part in parts_of(leaf.value) if part.maker)
+        return [(part, self._inside(leaf, part.arguments)) for part, leaf in made]
 
     def is_own(self, part: Part) -> bool:
         return self._around.is_own(part)
@@ -156,7 +158,15 @@ class Argument:
         return found
 
     def _with(self, values: Sequence[Value]) -> Argument:
-        return Argument(self._around, values, self._module, self._literal)
+        other = Argument(self._around, values, self._module, self._literal)
+        other._tests = self._tests
+        return other
+
+    def _inside(self, leaf: _Leaf, value: Value) -> Argument:
+        """A value that a leaf is worked out from."""
+        inner = self._with([value])
+        inner._tests = [(test, holds) for test, _, holds in leaf.conditions]
+        return inner
 
     @cached_property
     def _leaves(self) -> list[_Leaf]:
@@ -165,7 +175,7 @@ class Argument:
     @cached_property
     def _all_leaves(self) -> list[_Leaf]:
         found: list[_Leaf] = []
-        waiting = [(_Leaf(value), 0) for value in self._values]
+        waiting = [(_Leaf(x, tuple((test, x, holds) for test, holds in self._tests)), 0) for x in self._values]
         for (value, conditions), depth in waiting:
             value = opened(value)
             if depth > DEEPEST or len(waiting) > MOST_LEAVES:
@@ -222,7 +232,7 @@ class Argument:
         may_lack = False
         for leaf in self._leaves:
             if not isinstance(leaf.value, Symbolic) or _samples(leaf.value):
-                may_lack |= any(_meets(case, leaf) for case in self._cases_of(leaf.value))
+                may_lack |= any(_meets(case, leaf) for case in self._cases_of(leaf))
                 continue
             values, lacks = self._entry(leaf.value, key, depth) if depth < DEEPEST else ([UNKNOWN], False)
             is_shared = leaf.value is not self._literal
@@ -254,13 +264,14 @@ class Argument:
         is_inherited = type(value) is Instance and key not in keys(value)
         return ([], True) if entry is UNDEFINED else ([entry, *[UNKNOWN] * is_inherited], False)
 
-    def _cases_of(self, value: Value) -> list[Possibility]:
+    def _cases_of(self, leaf: _Leaf) -> list[Possibility]:
+        value = leaf.value
         if not isinstance(value, Symbolic):
             return [Possibility(value)]
         if type(value) is Given and value.root is ENVIRONMENT and len(value.path) == 1:
             return [Possibility(UNDEFINED), *(Possibility(text, False) for text in TEXTS)]
         if type(value) is Opaque and name_of(value.target) in ("Number", "parseInt", "parseFloat"):
-            inner = self._with([member(value.arguments, 0.0)]).cases
+            inner = self._inside(leaf, member(value.arguments, 0.0)).cases
             exact = [Possibility(as_number(c.value)) for c in inner if c.is_exact and not isinstance(c.value, Symbolic)]
             return exact + [Possibility(number, False) for number in NUMBERS if len(exact) < len(inner)]
         if value.is_object or any(map(self._around.is_own, parts_of(value))):
