@@ -33,14 +33,13 @@ class Contact(Struct, frozen=True, eq=False):
     keys: frozenset[str] = frozenset()
     """For an escape, the keys that the code which gets it reads."""
 
-    def touch(self, way: Certainty, note: str) -> Touch:
+    def touch(self, way: Certainty, note: str, takes_option: bool = False) -> Touch:
         """`note` is shown at the line, as "leaves timeout to its default" is."""
         way, place = min(way, self.at_most), self.place
         why = f"in {self.through}, {note}" if self.through else note
         is_checked = way in (Certainty.NONE, Certainty.SURE)
-        usage = (
-            Usage(place.file, place.line, way >= Certainty.POSSIBLE, note, is_checked, self.through) if place else None
-        )
+        relies = way >= Certainty.POSSIBLE
+        usage = Usage(place.file, place.line, relies, note, is_checked, self.through, takes_option) if place else None
         return Touch(way, why if way else f"every call {note}", usage, self.in_production, not self.through)
 
 
@@ -71,6 +70,9 @@ class Contacts:
             if script := self._scopes.script_running(bump.new, for_production):
                 contacts.append(_unread(f"the script `{script}` runs the package", for_production))
         return contacts
+
+    def is_spelled(self, text: str) -> bool:
+        return self._project.spells(text)
 
     def importers(self) -> list[str]:
         """The other packages that load it in production."""

@@ -1,5 +1,6 @@
 """Compares the releases of each bump, and leaves of each change what the project can reach."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -26,6 +27,10 @@ lazy from bundlescan.gate.reach import BumpReach
 
 LARGEST_TOOL = 200_000
 """A test library or a tool with more bytes of JavaScript than this is compared only when its changes can fail."""
+HUGE = 8_000_000
+"""Bytes of JavaScript. To find the ways through such a package takes about as long as to analyse it."""
+_ENUM_MEMBER = re.compile(r"([A-Z][a-z]+){2,}")
+"""`ErrorCode.RequestTimeout` is a code, and no timeout."""
 type ReportItem = Drift | Edit | Hazard
 
 
@@ -110,7 +115,7 @@ class Judge:
         work = _Following(report, bump, self._project, self._installed, self.scopes)
         label = repr((bump, [(_name(change), change.own, change.fails) for change in changes]))
         return self._project.remember(
-            label, list[_Answer], lambda: [work.answer(change) for change in changes], lambda: work.contacts.is_complete
+            label, list[_Answer], lambda: work.answers(changes), lambda: work.contacts.is_complete
         )
 
 
@@ -125,6 +130,28 @@ class _Following:
     ) -> None:
         self._report, self._bump, self._project = report, bump, project
         self._installed, self._scopes = installed, scopes
+
+    def answers(self, changes: list[ReportItem]) -> list[_Answer]:
+        """Inside a huge package, only what decides the exit code is followed."""
+        if not self._is_huge():
+            return [*map(self.answer, changes)]
+        calls = [self._reach.sure_calls(change) for change in changes]
+        causes = {x.cause for x, sure in zip(changes, calls, strict=True) if sure and isinstance(x, Drift) and x.fails}
+        found = []
+        for change, sure in zip(changes, calls, strict=True):
+            if sure or (isinstance(change, Drift) and change.cause in causes):
+                found.append(_Answer(reach.RELIED_ON(why=""), usages(sure)))
+            elif change.fails or change.level == "fail":
+                found.append(self.answer(change))
+            else:
+                found.append(_Answer(reach.NOT_FOLLOWED(), []))
+        return found
+
+    def _is_huge(self) -> bool:
+        try:
+            return self._installed.summary(self._bump.new).size > HUGE
+        except UnavailableError:
+            return False
 
     def answer(self, change: ReportItem) -> _Answer:
         is_weighty = _is_weighty(change, self._report)
@@ -160,7 +187,8 @@ def _is_weighty(change: ReportItem, report: PackageReport) -> bool:
     if isinstance(change, Edit):
         return change.kind == "request" or (change.kind != "option" and change.own.level == "fail")
     ids = change.facts if isinstance(change, Hazard) else [change.fact]
-    return any(fact.topic or fact.kind != "default" for fact in report.facts if fact.id in ids)
+    facts = [fact for fact in report.facts if fact.id in ids and not _ENUM_MEMBER.fullmatch(fact.option or "")]
+    return any(fact.topic or fact.kind != "default" for fact in facts)
 
 
 def _name(change: ReportItem) -> object:

@@ -79,6 +79,11 @@ class Project:
     def namers(self, name: str, edges: Iterable[LockEdge]) -> list[str]:
         return self._files_of(self._mentions.strings, name, edges)
 
+    def spells(self, text: str) -> bool:
+        """Whether production code has a text, other than in the middle of a word."""
+        pattern = re.compile(rb"%b(?<![a-zA-Z]%b)" % ((re.escape(text.encode()),) * 2))
+        return any(pattern.search(code) for path, code in self._files.items() if self.role_of(path) == "production")
+
     def may_load_by_name(self, name: str) -> bool:
         return name in self._mentions.loaded_by_name
 

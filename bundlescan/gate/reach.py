@@ -65,6 +65,19 @@ class BumpReach:
         name = change.finding.owner if isinstance(change, Drift) else "it"
         return found or [Touch(Certainty.NONE, f"nothing uses {name}")]
 
+    def sure_calls(self, change: Drift | Edit | Hazard) -> list[Touch]:
+        """The project's calls that plainly leave a changed default in force. It reads no code of the package."""
+        if not isinstance(change, Drift) or change.finding.kind != "default" or not change.finding.option:
+            return []
+        sides = [side for side in (change.old, change.new) if side]
+        target = self._surface.target(sides)
+        calls = [each for each in self._contacts.own if each.use.kind == "call" and target.is_used_by(each.use)]
+        is_kept = any(not each.use.maker and self._surface.leads_on(each.use.path, is_called=True) for each in calls)
+        if is_kept or any(side.rows or side.needs for side in sides):  # A method may apply a default, and never run.
+            return []
+        found = [each.touch(*max(self._at_first_sight(each.use, side) for side in sides), True) for each in calls]
+        return found if _is_sure(found) else []
+
     def _touches(self, change: Drift | Edit | Hazard, contacts: list[Contact]) -> list[Touch]:
         unread = [each.touch(Certainty.POSSIBLE, each.use.note) for each in contacts if each.use.kind == "unread"]
         contacts = [each for each in contacts if each.use.kind != "unread"]
@@ -98,7 +111,12 @@ class BumpReach:
                 each.touch(Certainty.SURE, f"uses {finding.owner}") for each in contacts if target.holds(each.use)
             ]
         else:
-            found += self._of_default(drift, calls, contacts)
+            touches = dict(zip(calls, self._of_default(drift, calls, contacts), strict=True))
+            note = f"leaves {finding.option} to its default, which changed only for some models"
+            for each in calls if self._may_use_other_rows(drift) else ():
+                if touches[each].way is Certainty.SURE and not rows.get(each):
+                    touches[each] = each.touch(Certainty.POSSIBLE, note, takes_option=True)
+            found += touches.values()
             if finding.via and _is_sure(found) and self._waits_for_a_method(drift, calls, contacts):
                 note = f"makes an instance, but calls no method that reads {finding.option}"
                 found = [each.touch(Certainty.UNLIKELY, note) for each in calls]
@@ -109,6 +127,12 @@ class BumpReach:
             found += self._left_out_inside(drift, contacts)
         found += self._indirect(sides, [target, *twins], contacts, self._release_of(drift))
         return found if any(touch.way for touch in found) else found + self._of_its_constant(drift, calls)
+
+    def _may_use_other_rows(self, drift: Drift) -> bool:
+        """Whether a default changed only for some models, none of which the project's source names."""
+        tests = [row.test for row in drift.rows if row.test and row.test[1] != "matches"]
+        named = [text for subject, _, text in tests if self._rules.means("model", subject.rpartition(".")[2])]
+        return 0 < len(named) == len(drift.rows) and not any(map(self._contacts.is_spelled, named))
 
     def _of_its_constant(self, drift: Drift, calls: list[Contact]) -> list[Touch]:
         """In `Math.min(options.limit ?? MOST, MOST)`, the constant also counts for a call that sets the option."""
@@ -131,11 +155,12 @@ class BumpReach:
             for needed in needs:
                 if all(option_in(link, needed).is_absent for link in contact.use.chain):
                     return contact.touch(Certainty.NONE, f"does not set {needed}, without which the default is unused")
-            ask = self._confirmed if is_confirmed else self._at_first_sight
-            reliance = max(ask(contact.use, *side) for side in sides)
-            if is_confirmed and reliance[0] < Certainty.POSSIBLE:
+            if not is_confirmed:
+                return contact.touch(*max(self._at_first_sight(contact.use, finding) for _, finding in sides), True)
+            reliance = max(self._confirmed(contact.use, *side) for side in sides)
+            if reliance[0] < Certainty.POSSIBLE:
                 reliance = max([reliance, *self._losses(contact, contacts, *sides[-1])], key=itemgetter(0))
-            return contact.touch(*reliance)
+            return contact.touch(*reliance, takes_option=True)
 
         first = [touch(each, is_confirmed=False) for each in calls]
         return first if _is_sure(first) else [touch(each, is_confirmed=True) for each in calls]
@@ -165,7 +190,7 @@ class BumpReach:
         arrived = self._arrival(self._release_of(drift), contacts, drift.finding.locations)
         return not (arrived and arrived[1].is_named) and all(each.use.kind != "escape" for each in contacts)
 
-    def _at_first_sight(self, call: Use, package: Locked, finding: Finding) -> CallReliance:
+    def _at_first_sight(self, call: Use, finding: Finding) -> CallReliance:
         return min([at_first_sight(call, finding), *(at_first_sight(*each) for each in self._makers(call, finding))])
 
     def _confirmed(self, call: Use, package: Locked, finding: Finding) -> CallReliance:

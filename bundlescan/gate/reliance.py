@@ -93,6 +93,8 @@ def _by_cases(option: str, cases: Sequence[Possibility], replaced: Sequence[Poss
     exact = [case.value for case in replaced if case.is_exact]
     if not replaced:
         return Certainty.NONE, f"sets {option}"
+    if not exact and all(case.value is None for case in replaced):
+        return Certainty.UNLIKELY, f"has a default of its own for {option}, so that only null gets the package's"
     if not exact:
         return Certainty.POSSIBLE, f"may leave {option} to its default"
     if any(value is not UNDEFINED for value in exact):

@@ -34,6 +34,8 @@ class Usage(Struct):
     """False when the source does not show whether the call is affected."""
     through: str | None = None
     """The package that the call goes to, where that is not the changed one."""
+    takes_option: bool = True
+    """False where the line only leads to the change, so that setting the option there would not help."""
 
 
 class NextStep(Struct, frozen=True):

@@ -78,7 +78,7 @@ def scripts_in(path: str, text: bytes) -> tuple[str, bytes]:
 
 class Sources:
     def __init__(self, workspace: Workspace, is_code: Callable[[str], bool] = may_be_source) -> None:
-        self.workspace = workspace
+        self.workspace, self.is_release = workspace, is_code is not may_be_source
         self.entry_files: Container[str] = ()
         """Those whose exports a framework may call, though other files import them too."""
         self.files = {path: workspace.files[path] for path in workspace.files if is_code(path)}
@@ -171,7 +171,9 @@ class Sources:
     def keys_read(self) -> Counter[str]:
         """How often each key is spelled after a dot or in a destructuring pattern."""
         found: Counter[bytes] = Counter()
-        for text in self.files.values():
+        for path, text in self.files.items():
+            if len(text) > LARGEST_WRITTEN and not (self.is_release or self.importers_of_file(path)):
+                continue  # A bundle that nothing imports gets none of the project's values.
             found.update(_MEMBER.findall(text))
             found.update(re.findall(rb"[\w$]+", b" ".join(_DESTRUCTURED.findall(text))))
         return Counter({key.decode(): count for key, count in found.items()})

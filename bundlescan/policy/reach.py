@@ -76,6 +76,12 @@ UNLIKELY_TO_REACH = VerdictRule(
         app='import { Client } from "pkg";\nregister(new Client());',
     ),
 )
+NOT_FOLLOWED = VerdictRule(
+    "not-followed",
+    "review",
+    "the package is too large to check whether it reaches the project",
+    "In a package with over 8 MB of JavaScript, the way to a change is followed only when the change can fail.",
+)
 OUTSIDE_PRODUCTION = VerdictRule(
     "outside-production",
     "review",

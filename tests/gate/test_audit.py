@@ -85,6 +85,7 @@ def test_a_loop_behind_a_facade_is_audited(repo, registry, run_gate):
     [
         ("{ ask: { description: 'the caller runs it' } }", 0),
         ("{ ask: tool({ description: 'the caller runs it' }) }", 0),
+        ("{ ask: tool({ execute: undefined }) }", 0),
         ("{ ask: tool({ description: '' }), find: tool({ execute: search }) }", 1),
         ("{ ...more, ask: {} }", 1),
     ],
@@ -114,3 +115,10 @@ def test_a_package_that_runs_no_tools_is_not_analysed(repo, registry, run_gate):
         {"package-lock.json": lock({"widgets": "1.0.0"}), "app.jsx": 'import { Tooltip } from "widgets"; <Tooltip />'}
     )
     assert run_gate("audit").packages == []
+
+
+def test_a_number_is_not_nan_where_its_variable_was_tested(audit):
+    call = "generate({ model, tools, maxSteps: process.env.N ? Number(process.env.N) : 5 })"
+    notes = [usage.note for hazard in audit(looping(), call).packages[0].hazards for usage in hazard.usages]
+    assert notes
+    assert not any("NaN" in note for note in notes)

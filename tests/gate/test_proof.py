@@ -40,7 +40,7 @@ def test_case(name, repo, registry, cache_dir):
     repo.write({"package-lock.json": lock(others | {"sdk": "1.0.1"})})
     report = bundlescan.check(repo.path, base="main", jobs=1, cache_dir=cache_dir)
     levels = {change.level for package in report.packages for change in package.judged}
-    worst = "fail" if report.exit_code else "flag" if "review" in levels else "pass"
+    worst = "fail" if report.exit_code else "review" if "review" in levels else "pass"
     shown = bundlescan.render(report, show_all=True)
-    assert worst == case["expect"] or (worst, case["expect"]) == ("fail", "flag"), shown
+    assert worst == case["expect"], shown
     assert "a bug in bundlescan" not in shown

@@ -7,6 +7,7 @@ import pytest
 
 from bundlescan import gate
 from bundlescan.analyses import Analyzer
+from bundlescan.gate import judging
 from bundlescan.inputs.config import load_config
 from bundlescan.modules import reach
 from bundlescan.pipeline import Scanner, Settings
@@ -104,3 +105,14 @@ def test_a_bump_whose_reachable_code_is_the_same_is_not_linked(check, linked):
 def test_only_the_exports_that_the_project_reaches_are_linked(check, linked):
     check({"sdk": files(BEFORE | {"timeout": 5, "steps": 6})}, jobs=1)
     assert [owners & {*NAMES, "purge"} for owners in linked] == [{"ask", "askTwice"}] * 2
+
+
+def test_in_a_huge_package_only_what_can_fail_is_followed(check, monkeypatch):
+    monkeypatch.setattr(judging, "HUGE", 0)
+    changed = files(BEFORE | {"timeout": 5})
+    changes = {"sdk": {path: text.replace("ask(prompt, {})]", "ask(prompt, {}), 7]") for path, text in changed.items()}}
+    found = verdicts(check(changes, jobs=1))["sdk"]
+    assert {level for level, _, _ in found} == {"fail", "review"}
+    assert [change.reach.id for change in check(changes, jobs=1).packages[0].edits if change.level == "review"] == [
+        "not-followed"
+    ]

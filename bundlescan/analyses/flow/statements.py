@@ -1,7 +1,7 @@
 """What `routes.py` asks about a package's statements. It reads their terms, and evaluates nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bundlescan.frontend.patterns import Patterns
 from bundlescan.frontend.summaries import Summaries
@@ -65,6 +65,22 @@ class StatementTerms:
                 yield from (
                     (unit, call) for call in calls[-1:] if type(call) is Slot and self._is_for_effect(unit, call)
                 )
+
+    def called_directly(self, calls: Iterable[tuple[Unit, Term]]) -> set[Function]:
+        """The functions that these calls run or are handed by their names, and those that they call in turn."""
+        found: set[Function] = set()
+        waiting = [*calls]
+        for unit, term in waiting:
+            for named in (
+                map(held, (call.callee, *call.arguments)) if isinstance(call := held(term), Invocation) else ()
+            ):
+                home = unit if type(named) is FunctionTerm else self._home(unit, named)
+                index = named.index if type(named) is FunctionTerm else 1
+                for function in self.body(home).functions[index : index + 1] if home else ():
+                    if home and function not in found and not home.text.startswith(b"class"):
+                        found.add(function)
+                        waiting += ((home, act.term) for act in function.acts if act.kind == "call")
+        return found
 
     def global_patches(self, module: Module) -> Iterator[tuple[Unit, Term]]:
         """What a module adds to the global object as it loads."""

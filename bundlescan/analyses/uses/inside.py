@@ -95,7 +95,7 @@ class Inside:
         for build in range(max((len(self.builds_of(use.subpath)) for use in uses), default=0)):
             trace = self._trace(uses, keys, build)
             if loaded := [place for place in places if place.file in trace.loaded]:
-                arrivals = [found for place in loaded if (found := trace.arrival(*self._functions_at(place)))]
+                arrivals = [found for place in loaded if (found := self._arrival_at(trace, place))]
                 return max(arrivals, key=lambda found: (found.is_named, found.is_on_load), default=None)
             if trace.named.loads_by_name:
                 return Arrival(uses[0])
@@ -134,6 +134,16 @@ class Inside:
                     maker = use.maker and self.passed_on(use.maker, alias)
                     return replace(use, subpath=part.subpath, path=part.path + use.path[depth:], maker=maker)
         return None
+
+    def _arrival_at(self, trace: _Trace, place: Location) -> Arrival | None:
+        """Code that a module only mentions as it loads, as in `harden(Socket.prototype)`, seldom runs."""
+        function, is_statement = self._functions_at(place)
+        found = trace.arrival(function, is_statement)
+        if found and found.use.kind == "load" and function and not is_statement:
+            calls = (call for path in trace.loaded for call in self._statements.run_on_load(self._modules[path]))
+            trace.called_on_load = trace.called_on_load or self._statements.called_directly(calls)
+            return found._replace(is_named=found.is_named and function in trace.called_on_load)
+        return found
 
     def _is_unknown(self, use: Use) -> bool:
         return use.kind == "unread" or not (is_data(use.subpath) or self.builds_of(use.subpath))
@@ -233,6 +243,7 @@ class Inside:
 class _Trace:
     def __init__(self, loaded: list[Module], follow: Callable[[], Routes[Use]]) -> None:
         self.loaded = {module.path for module in loaded}
+        self.called_on_load: set[Function] = set()
         self._follow = follow
 
     @cached_property

@@ -209,7 +209,7 @@ class CallerLinker(ImportLinker):
 
     def _assigned_in(self, module: Module, name: str) -> Iterator[Value]:
         for unit in self.spelling(module, name):
-            if re.search(rb"(?:\+\+|--)%b\b|\b%b(?:\+\+|--)" % (_escaped(name), _escaped(name)), unit.text):
+            if any(step % name.encode() in unit.text for step in (b"%b++", b"%b--", b"++%b", b"--%b")):
                 yield from [Changing("counter", 0.0, None)] * (name in self.frame(unit).body.assigns)
             if may_assign(unit.text, name.encode()) and name in self.frame(unit).body.assigns:
                 for frame, act in self._deeds(unit):

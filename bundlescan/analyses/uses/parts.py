@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterator
 from functools import reduce
 from typing import NamedTuple
 
-from bundlescan.evaluate.builtins import External
+from bundlescan.evaluate.builtins import External, constructed
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, outcomes
 from bundlescan.evaluate.functions import Call, Closure, Instance, applied, class_kind
@@ -119,7 +119,7 @@ class Holdings:
 
     def _given_by(self, closure: Closure) -> list[Value]:
         if closure.is_class:
-            return [closure.parent]
+            return [constructed(closure.parent, UNKNOWN)]  # Only its own `super()` calls the parent's constructor.
         return [applied(result, closure.envs) for result in closure.frame(None).results()]
 
 

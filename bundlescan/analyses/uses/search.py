@@ -90,6 +90,7 @@ class UseSearch:
         self._sightings: dict[object, PartUse] = {}
         self._places: dict[Value, Location] = {}
         """Where each list of arguments is written."""
+        self._first_calls: dict[ExportPath, Location] = {}
         self._walked: set[object] = set()
         self._resolved: dict[int, str] = {}
         """The key of each read of a member whose holder is known, by the identity of its term."""
@@ -285,6 +286,8 @@ class UseSearch:
 
     def _record(self, part: Part, use: Use) -> None:
         use = replace(use, subpath=part.subpath, path=part.path)
+        if use.kind == "call":
+            self._first_calls.setdefault(part.path, use.place)
         is_alike = (
             use.kind,
             use.place,
@@ -301,12 +304,7 @@ class UseSearch:
             use = replace(use, overwrites=tuple(self._overwrites[use.path]))
         if part.maker is None:
             return use
-        alike = (
-            each.use.place
-            for each in self._sightings.values()
-            if each.use.kind == "call" and each.part.path == part.maker.path
-        )
-        place = self._places.get(part.arguments) or next(alike, use.place)
+        place = self._places.get(part.arguments) or self._first_calls.get(part.maker.path, use.place)
         count = len(part.arguments.items) if type(part.arguments) is Items else 0
         arguments = tuple(Argument(self._around, [member(part.arguments, float(n))]) for n in range(count + 1))
         maker = self._with_maker(PartUse(part.maker, Use("call", place, use.subpath, part.maker.path, arguments)))

@@ -151,12 +151,15 @@ class ShownChange(ABC):
 
     def keep_at(self, member: Drift | Edit, usage: Usage) -> str | None:
         """What to add at this line. A call to another package cannot pass the option."""
-        return _keep(member) if self.needs_action and usage.relies and not usage.through else None
+        return (
+            _keep(member) if self.needs_action and usage.relies and usage.takes_option and not usage.through else None
+        )
 
     @property
     def keep(self) -> str | None:
-        """The option that keeps the old behaviour. That is of no use where only another package makes the call."""
-        return None if self._context.package.via else _keep(self.lead)
+        """The option that keeps the old behaviour. That is of no use where only a package makes the call."""
+        takers = [usage.takes_option for member in self.members for usage in member.usages if usage.relies]
+        return None if self._context.package.via or (takers and not any(takers)) else _keep(self.lead)
 
     @property
     def advice(self) -> str:
