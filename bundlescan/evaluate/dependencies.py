@@ -26,6 +26,7 @@ from bundlescan.evaluate.things import Each, Items, Thing, listed
 from bundlescan.evaluate.values import (
     EACH,
     ENVIRONMENT,
+    ENVIRONMENT_NAME,
     Borrowed,
     Lazy,
     Opaque,
@@ -252,6 +253,18 @@ def _checked(arguments: Items) -> Value:
     return None if not given else parsed(traits, given[0]) if traits and traits.shape is not UNDEFINED else given[0]
 
 
+def _from_environment(arguments: Items) -> Value:
+    """`getEnv("NAME", fallback)`, or `load({ value: options.url, variable: "NAME" })`, where the value comes first."""
+    first = opened(member(arguments, 0.0))
+    given = [member(first, key) for key in keys(first)] if type(first) is Fields else [first]
+    names = [each for each in given if type(each) is str and ENVIRONMENT_NAME.fullmatch(each)]
+    if len(names) != 1:
+        return None
+    sources = [*(each for each in given if type(each) is not str), ENVIRONMENT.member(names[0]), member(arguments, 1.0)]
+    sources = [each for each in sources if each is not UNDEFINED]
+    return reduce(lambda earlier, later: choice(unary("nullish", earlier), later, earlier), sources)
+
+
 _BEHAVIOURS: dict[FunctionRole, Callable[[Items], Value]] = {
     "assign": lambda arguments: Merged(_layers(arguments)),
     "merge": lambda arguments: _overlaid(_layers(arguments), True),
@@ -269,6 +282,7 @@ _BEHAVIOURS: dict[FunctionRole, Callable[[Items], Value]] = {
     "has": _has,
     "identity": lambda arguments: member(arguments, 0.0),
     "checked": _checked,
+    "environment": _from_environment,
     "as-list": _as_list,
 }
 """Each gives None to leave the call as it is."""
