@@ -49,7 +49,7 @@ class ReleaseIndex:
 
     def siblings(self, finding: Finding) -> list[Finding]:
         """This release's findings on the same owner, under any of its names."""
-        found = (other for name in names_of(finding) for other in self._findings.get(name, ()))
+        found = (other for name in self._names_for(finding) for other in self._findings.get(name, ()))
         return [other for other in found if other.subpath == finding.subpath]
 
     def counterpart(self, finding: Finding) -> Finding | None:
@@ -60,7 +60,7 @@ class ReleaseIndex:
 
     def find(self, finding: Finding, home: ReleaseIndex) -> Finding | None:
         """This release's finding of the same fact. One that `home` has under that very name is another fact."""
-        named = (each for name in names_of(finding) for each in self._findings.get(name, ()))
+        named = (each for name in self._names_for(finding) for each in self._findings.get(name, ()))
         ranked = [(rank, each) for each in named if (rank := closeness(each, finding)) is not None]
         free = (each for rank, each in sorted(ranked, key=itemgetter(0)) if rank < 2 or not home.counterpart(each))
         return next(free, None)
@@ -78,6 +78,11 @@ class ReleaseIndex:
         if any(gap.file is None or gap.file in files for gap in self.release.gaps):
             return True
         return not files <= self._files_read or self.entry_point(finding, home) is None
+
+    def _names_for(self, finding: Finding) -> Iterable[str]:
+        """Each file's class may be a `default`, so that name only counts for an owner that is not here by its own."""
+        is_named = finding.owner in portable_names(finding) and self.has_owner(finding.owner)
+        return portable_names(finding) if is_named else names_of(finding)
 
     def _entry_point_at(self, names: Iterable[str], subpath: str) -> EntryPoint | None:
         entries = (entry for name in names for entry in self._entry_points.get(name, ()))

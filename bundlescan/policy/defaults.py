@@ -11,7 +11,7 @@ from bundlescan.changes.values import (
     literals_in,
     show_one_result,
 )
-from bundlescan.model.facts import OTHERWISE
+from bundlescan.model.facts import OTHERWISE, Finding
 from bundlescan.model.report import RowChange
 from bundlescan.model.verdict import Verdict
 from bundlescan.policy.rule import VerdictRule, swap
@@ -135,7 +135,8 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
     if (are_both_empty or ('""' in (old.value, new.value) and not topic)) and old.via != new.via:
         return OTHER_FALLBACK()
     if old.computed and new.computed:
-        differs = topic and not show_one_result(old.value, new.value)
+        may_agree = not (is_whole(old.value) or is_whole(new.value)) and _outcomes(old) == _outcomes(new)
+        differs = topic and not (may_agree or show_one_result(old.value, new.value))
         return OTHER_RESULT() if differs or differ_only_in_literals(old.value, new.value) else OTHER_CODE()
     if not (old.computed or new.computed):
         is_renamed = differ_only_in_case(old.value, new.value)
@@ -147,7 +148,13 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
     if new.computed:
         return NOW_COMPUTED()
     is_doubtful = not topic and is_off(new.value, topic, rules) and (is_reference(old) or not is_whole(old.value))
+    is_doubtful |= old.via != new.via and not is_whole(old.value) and old.locations[0].file != new.locations[0].file
     return MAY_BE_RESPELLED() if is_doubtful else NOW_FIXED()
+
+
+def _outcomes(finding: Finding) -> set[str]:
+    """The constants that a computed default can give, and those that its results are made with."""
+    return {each for each in (finding.meaning or "").split(" | ") if " by " not in each}
 
 
 def _judge_rows(rows: list[RowChange]) -> Verdict:

@@ -8,6 +8,15 @@ from tests.analyses.analysis import findings, values
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = {
+    "a field of one kind of value": (
+        "class P {} export const go = (value, size = 1) => use(value instanceof P ? value.type : 0, size)",
+        {"go.size": "1"},
+    ),
+    "settings that are laid over a request": (
+        """export class A { constructor(o) { this.timeout = o.timeout ?? null; this.tls = o.tls }
+        go() { return use(Object.assign({ timeout: this.timeout }, this.tls)) } }""",
+        {"A.timeout": "null"},
+    ),
     "an empty text on the way": (
         "const D = { mark: '' }; export function go(o) { use(o.mark || D.mark || 'x') }",
         {"go.mark": '"x"'},

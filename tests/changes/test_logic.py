@@ -72,6 +72,11 @@ IN_A_PATCH = {
         "export const log = (part) => show(part.callId)\n"
         "export const ask = (part) => fetch('/', { body: { «|...(part.callId && { id: part.callId }), »a: part.a } })",
     ),
+    "a key whose namesake is old": (
+        "request",
+        "export const ask = (p) => fetch('/', { body: [{ id: p.callId }, "
+        "{ «|...(p.callId && { id: p.callId }), »a: 1 }] })",
+    ),
     "a method of a short name": (
         "check",
         "const ip = {}\nip.isPrivate = function (a) { «return /^10/.test(a)|if (a < 0) throw new Error('x'); g(a)» }\n"
@@ -150,8 +155,8 @@ def test_a_namesake_in_another_class_is_no_precedent():
 def test_the_default_exports_of_two_files_are_two_owners():
     files = {
         "index.js": "export { default as Aaa } from './a.js'\nexport { default as Bbb } from './b.js'",
-        "a.js": "export default function (o) { use(o.timeout« ?? 5|») }",
-        "b.js": "export default function (o) { use(o.timeout«| ?? 9») }",
+        "a.js": "export default function (o) { use(o.timeout« ?? 5|», o.size ?? 1) }",
+        "b.js": "export default function (o) { use(o.timeout«| ?? 9», o.size ?? 2) }",
     }
     assert sorted(name for name, _ in drift(files)) == ["Aaa.timeout", "Bbb.timeout"]
 

@@ -115,7 +115,8 @@ def _candidates(
         dismiss(site.frame, site.offset, option, Dismissal.NO_SWITCH)
         return
     settled = _settled(site, fallback, is_watched)
-    if settled is False and _asks_a_store(fallback):
+    is_only_copied = settled is None and site.merge is not None and bool(carried(fallback))
+    if is_only_copied or (settled is False and _asks_a_store(fallback)):
         dismiss(site.frame, site.offset, option, Dismissal.NO_VALUE)
         return
     if settled is False and type(fallback) is Choice and fallback.otherwise is fallback.test and replaces_falsy(site):

@@ -62,6 +62,9 @@ def sites_in(choice: Choice, place: Place) -> Iterator[Site]:
             if presence(test, not selects_fallback) is not option:
                 if tested is None:
                     tested = [part for part in given_in(test, 2) if part.path]
+                if _tells_a_class(test, option):
+                    dismiss(place.frame, place.offset, option, Dismissal.A_CONVERSION)
+                    continue
                 if not (any(map(option.is_under, tested)) or (type(test) is Unary and test.operand is arm)):
                     continue
                 # A helper that takes the default as an argument may ask whether it got one.
@@ -78,6 +81,11 @@ def sites_in(choice: Choice, place: Place) -> Iterator[Site]:
                 dismiss(place.frame, place.offset, option, Dismissal.REQUIRED)
             else:
                 yield Site(*place, option, fallback, choice)
+
+
+def _tells_a_class(test: Value, option: Given) -> bool:
+    """`value instanceof Typed ? value.type : 0` is about the kind of the value, and not about a key left out."""
+    return type(test) is Binary and test.operator == "instanceof" and test.left is option.parent
 
 
 def _given_by(arm: Value) -> Iterator[Given]:

@@ -148,7 +148,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     is_sent = inquiry.is_sent(detail, as_key=True)
     if not (is_sent or is_listed or (is_member and is_fixed and not tests)):
         return None
-    if not is_member and _is_set_otherwise(delta.whole.old_details if is_new else delta.whole.new_details, detail):
+    if not is_member and _is_set_otherwise(_rivals(delta, detail, is_new), detail):
         return None
     if is_sent:
         return Clue("request", detail.name, old, new, is_certain)
@@ -290,6 +290,13 @@ def _is_put_in(inquiry: Inquiry, detail: Detail) -> bool:
     key, _, position = rest.rpartition(" ")
     is_stored = (bool(key) and position == "1") or (detail.is_literal and callee in (".add", ".push"))
     return is_stored and callee.startswith(".") and inquiry.rules.means("store", callee[1:])
+
+
+def _rivals(delta: Delta, detail: Detail, is_new: bool) -> list[Detail]:
+    """A key that is spread in and not fixed has nothing to do with a namesake that both releases have."""
+    if detail.is_spread and not detail.is_literal:
+        return [*(delta.removed if is_new else delta.added), *(pair[not is_new] for pair in delta.moved)]
+    return delta.whole.old_details if is_new else delta.whole.new_details
 
 
 def _is_set_otherwise(others: list[Detail], detail: Detail) -> bool:

@@ -90,7 +90,7 @@ class ShownEdit(ShownChange):
     def reaches(self) -> list[str]:
         """First the names that a reader is most likely to know."""
         names = {name for each in self._edits for name in (each.function, *each.reaches)} - {self.edit.function}
-        ranked = sorted(names, key=lambda name: (*_obscurity(name), -self._context.options_of[name], len(name), name))
+        ranked = sorted(names, key=lambda name: _obscurity(name, self._context.options_of[name]))
         return [_NAMELESS.get(name, name) for name in ranked]
 
     @cached_property
@@ -123,9 +123,19 @@ def changes_of(context: PackageContext) -> list[ShownChange]:
     return sorted(changes, key=_rank)
 
 
-def _obscurity(name: str) -> tuple[bool, ...]:
-    """A name in capitals is a constant, which leads to code only by holding it."""
-    return name in _NAMELESS, name.isupper(), "_" in name
+def _obscurity(name: str, options: int) -> tuple[int | str, ...]:
+    """Names with options come first, then the default export. One in capitals is a constant, which only holds code."""
+    is_default = name == "default"
+    return (
+        name == "*",
+        name.isupper(),
+        "_" in name,
+        is_default or not options,
+        not is_default,
+        -options,
+        len(name),
+        name,
+    )
 
 
 def _outcome(item: Drift | Edit) -> tuple[str, str, Status]:
