@@ -177,6 +177,8 @@ class Writer:
         if is_or or otherwise is test or (otherwise is False and is_test(test)):
             sign, other = ("||", otherwise) if is_or else ("&&", then)
             return f"{self.write(test, True)} {sign} {self.write(other, True)}"
+        if type(test) is Unary and test.kind == "not" and type(test.operand) is Unary and test.operand.operand is then:
+            return self._choice(test.operand, otherwise, then)
         if type(test) is Unary and test.kind in ("nullish", "undefined") and test.operand is otherwise:
             return f"{self.write(otherwise, True)} ?? {self.write(then, True)}"
         return f"{self.write(test, True)} ? {self.write(then, True)} : {self.write(otherwise)}"

@@ -281,6 +281,7 @@ _BEHAVIOURS: dict[FunctionRole, Callable[[Items], Value]] = {
     "is-nullish": lambda arguments: unary("nullish", member(arguments, 0.0)),
     "has": _has,
     "identity": lambda arguments: member(arguments, 0.0),
+    "result": lambda arguments: call(member(arguments, 0.0), UNDEFINED, listed([])),
     "checked": _checked,
     "environment": _from_environment,
     "as-list": _as_list,

@@ -17,7 +17,7 @@ SchemaRole = Literal[
 FunctionRole = Literal[
     "assign", "merge", "defaults", "defaults-deep", "get", "default-to", "without", "identity", "checked", "as-list",
     "ambient", "inherit", "validator", "only", "defined-only", "is-undefined", "is-nullish", "is-type", "has",
-    "merge-undefined", "defaults-nullish", "debug-switch", "environment",
+    "merge-undefined", "defaults-nullish", "debug-switch", "environment", "result",
 ]  # fmt: skip
 LibraryRole = Literal[SchemaRole, FunctionRole]
 PARSING = ("parse", "safe-parse")

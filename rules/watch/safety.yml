@@ -13,6 +13,7 @@ names:
   - '\b(telemetry|analytics|tracing)( (is )?(enabled|disabled))?$|\bsensitive data$|\bpii$'
   - '\b(store|persist|logging|(record|log|capture|include) (inputs?|outputs?|(request|response) body|bodies|prompts?|content|secrets))$'
 unless:
+  - '\balloc unsafe\b'
   - '\b(on|data|vector|memory|session|state|cache|key|token|task|event|doc|document|context|root|query|file|graph|index|chat|message|kv|object|agent|app) store$'
   - '\b(transform|event|texture|rotation|scale|span|trace) origin$'
   - '^max (\w+ )?(origins|hosts|domains)$'

@@ -8,6 +8,11 @@ from tests.analyses.analysis import findings, values
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = {
+    "a callback in the place of a timeout": (
+        """function noop() {}
+        export function go(wait, done) { const cb = typeof wait === 'function' ? wait : done; use(cb || noop) }""",
+        {"go.done": "noop"},
+    ),
     "a field of one kind of value": (
         "class P {} export const go = (value, size = 1) => use(value instanceof P ? value.type : 0, size)",
         {"go.size": "1"},

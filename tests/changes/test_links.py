@@ -28,7 +28,7 @@ LINKS = {
         ["go"],
         {"index.js": "export const go = () => ask(read(new URL('./system.md', base)))", "system.md": "Be «kind|brief»"},
     ),
-    "WASM": ("loaded-file-changed", ["*"], {"index.js": USE, "core.wasm": "«1|2»"}),
+    "WASM": ("loaded-file-changed", ["*"], {"index.js": USE, "core.wasm": "«1|2»", "simd.wasm": "«1|2»"}),
     "large JSON": (
         "loaded-file-changed",
         ["go"],

@@ -114,6 +114,9 @@ NO_FAILURE = {
     "one more key beside a rest": "var __objRest = (source, exclude) => { var target = {}; for (var prop in source) "
     "if (exclude.indexOf(prop) < 0) target[prop] = source[prop]; return target }\n"
     + sending("const rest = __objRest(o, ['size', 'mode'«|, 'hours'»]); fetch(o.url, { body: { ...rest } })"),
+    "its own version with a v": "const V = '«v1.0.0|1.0.1»'\n" + sending("fetch(o.url, { headers: { sdk: V } })"),
+    "a list of names": "export const pick = (all) => all.sliced('temperature', 'tools', «|'naming', »'reasoning')",
+    "a buffer's size": "export const make = () => Buffer.allocUnsafe(«256|16384»)",
     "a key of its own": "function g(c) { «|if (c.forValidation) h(); »use(c.a, c.b) }\n"
     "export function f(x) { g({ a: x, b: x«|, forValidation: false» }) }",
 }
@@ -167,3 +170,14 @@ def test_a_class_may_take_over_the_default_of_its_methods():
       get(o) { return send(o.timeout ?? 60) }
     }"""
     assert "fail" not in [each.level for each in compared(code).drift]
+
+
+def test_a_new_option_for_an_old_inner_default_does_not_fail():
+    code = """function open(config) { return connect(config.maxRetries ?? 5) }
+    export function stream(options) { return open({ url: options.url, a: 1«|, maxRetries: options.maxAttempts» }) }"""
+    assert "fail" not in [each.level for each in compared(code).judged]
+
+
+def test_a_set_goes_by_the_name_of_its_constant():
+    code = "const ALLOWED_HOSTS = new Set(['a', 'b'«|, 'c'»])\nexport const fits = (host) => ALLOWED_HOSTS.has(host)"
+    assert [(edit.level, edit.reason) for edit in compared(code).edits] == [("fail", '`ALLOWED_HOSTS` ("c") is new')]

@@ -147,9 +147,10 @@ def _candidates(
             site.rule == OPT_OUT,
             rendered.computed and not topic,
             unit.text.endswith(b"${", 0, site.offset),  # only shown in a text
-            len(needs) > 0,
+            bool(needs and needed(site.frame, site.guard, path, written_only=True)),  # not just a required option
             rendered.value in EMPTY,
             rendered.computed,
+            any(edge.kind == "method" for edge in path),  # It sees what the constructor left.
             len(way),
             rendered.meaning or rendered.value,
             unit.first.shape,

@@ -93,8 +93,16 @@ def _given_by(arm: Value) -> Iterator[Given]:
     if type(arm) is not Choice:
         yield from carried(arm)
     elif carried(arm):
-        yield from _given_by(arm.then)
+        yield from () if _is_a_shifted_callback(arm) else _given_by(arm.then)
         yield from () if arm.otherwise is arm.test else _given_by(arm.otherwise)
+
+
+def _is_a_shifted_callback(choice: Choice) -> bool:
+    """In `typeof timeout === "function" ? timeout : callback`, the first argument only stands in for the second."""
+    test, then = choice.test, choice.then
+    if type(test) is not Binary or test.right != "function" or type(then) is not Given or len(then.path) != 1:
+        return False
+    return type(test.left) is Unary and test.left.operand is then and type(choice.otherwise) is Given
 
 
 def _unscaled(arm: Binary, fallback: Value) -> tuple[Value, Value]:

@@ -11,6 +11,7 @@ from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.code import ReleaseCode
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
+from bundlescan.changes.edits.files import changed_files
 from bundlescan.changes.edits.lines import Listing, has_the_same_tokens
 from bundlescan.changes.edits.links import changed_links
 from bundlescan.changes.edits.logic import changed_logic
@@ -22,23 +23,21 @@ from bundlescan.changes.edits.skimming import changed_bundles
 from bundlescan.changes.edits.values import changed_values
 from bundlescan.changes.edits.widening import widened
 from bundlescan.frontend.patterns import unnumbered
-from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, EditKind, Line, Motion
-from bundlescan.model.facts import Location
+from bundlescan.model.code import ChangedFunction, CodeChanges, Difference, Line, Motion
+from bundlescan.modules.versioning import STAND_IN
 from bundlescan.rulebook import Rulebook
 
 type Values = tuple[str | None, str | None]
 _FINDERS = changed_loop, changed_values, changed_options, changed_default_code, new_checks
 _CONDITIONS = ("test", "operand", "call")
 _MOST_CLUES = 40
-_BINARIES = (".wasm", ".node")
-"""A dependency often loads these, so no code of the package needs to name them."""
 
 
 def compare_code(old: ReleaseCode, new: ReleaseCode, rules: Rulebook) -> CodeChanges:
     old, new = widened(old, new)
     inquiry = Inquiry(Side(old, rules), Side(new, rules))
     bundles = changed_bundles(old, new, paths, inquiry.differing) if (paths := inquiry.pairing.skimmed) else ()
-    functions = (*_without_copies([*_changed(inquiry), *changed_links(inquiry)]), *bundles, *_changed_assets(inquiry))
+    functions = (*_without_copies([*_changed(inquiry), *changed_links(inquiry)]), *bundles, *changed_files(inquiry))
     is_plain = all(each.kind == "other" for function in functions for each in function.differences)
     return CodeChanges(
         functions=functions,
@@ -116,8 +115,10 @@ def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
         elif (clue.kind != "request" and clue.kind != "constant") or (clue.old or clue.new)[0].kind == "item":
             old, new = old or before.naming(clue.name), new or after.naming(clue.name)
         shown.update(() if clue.is_text else (*old, *new))
+        was, now = _values(clue)
+        was, now = was and was.replace(STAND_IN, before.version), now and now.replace(STAND_IN, after.version)
         yield Difference(
-            clue.kind, clue.name, clue.motion, *_values(clue), clue.is_certain, clue.is_text, old, new, _row(clue)
+            clue.kind, clue.name, clue.motion, was, now, clue.is_certain, clue.is_text, old, new, _row(clue)
         )
     logic = changed_logic(inquiry, delta, [each for clue in clues for each in (*clue.old, *clue.new)])
     old, new = before.all(logic.old), after.all(logic.new)
@@ -177,32 +178,6 @@ def _literal(details: Sequence[Detail]) -> str | None:
         if details and details[0].is_literal and all(each.kind in _CONDITIONS for each in details[1:])
         else None
     )
-
-
-def _changed_assets(inquiry: Inquiry) -> Iterator[ChangedFunction]:
-    """A file that both releases have. One that is new or gone comes with a change in the code that loads it."""
-    old, new = inquiry.old.code, inquiry.new.code
-    for path in (path for path, digest in new.assets.items() if old.assets.get(path, digest) != digest):
-        name = path.rpartition("/")[2]
-        files = [file for file in new.files.values() if name.encode() in file.source]
-        users = [top for file in files for top in file.statements if name.encode() in top.text]
-        reaches = {each for names in inquiry.new.ancestry.exports_reaching(users).values() for each in names}
-        is_loaded = bool(reaches) or path.endswith(_BINARIES)
-        if is_loaded or ("/" in path and any(map(inquiry.new.mentions, _as_a_folder(path)))):
-            yield _whole_file("file" if is_loaded else "other", path, reaches)
-    changed = (path for path, digest in new.commands.items() if old.commands.get(path, digest) != digest)
-    yield from (_whole_file("other", path, set()) for path in changed)
-
-
-def _as_a_folder(path: str) -> Iterator[str]:
-    """How code names a file's folder when it works out the file's name."""
-    folder = path.split("/")[-2]
-    return (f"{folder}{end}" for end in ("/${", '/" +', "/' +", '", ', "', "))
-
-
-def _whole_file(kind: EditKind, path: str, reaches: set[str]) -> ChangedFunction:
-    lines = (Line(Location(path, 1), path),)
-    return ChangedFunction(path, tuple(sorted(reaches or "*")), (Difference(kind, "", "replaced", new_lines=lines),))
 
 
 def _without_copies(functions: list[ChangedFunction]) -> Iterator[ChangedFunction]:

@@ -47,7 +47,7 @@ class Listing:
     """The lines of some pieces of one release, beside those of the other."""
 
     def __init__(self, pieces: Sequence[Piece], others: Sequence[Piece], version: str) -> None:
-        self._pieces, self._others, self._version = pieces, others, version
+        self._pieces, self._others, self.version = pieces, others, version
 
     @cached_property
     def _changed(self) -> list[tuple[Piece, int, bytes]]:
@@ -118,7 +118,7 @@ class Listing:
 
     def _line(self, piece: Piece, offset: int) -> Line:
         top = piece.top
-        return line_at(top.file, top.offset + (0 if top.statement.text else offset), self._version)
+        return line_at(top.file, top.offset + (0 if top.statement.text else offset), self.version)
 
 
 def line_at(file: File, at: int, version: str) -> Line:

@@ -83,8 +83,13 @@ class Search:
     def _overwritten(self) -> set[str]:
         """The keys that one release sets in another way. That can take a default away and leave its code."""
         kinds = ("write",) if self._inquiry.rebuild.is_likely else ("write", "entry")
-        inquiry = self._inquiry
-        return {each.name for each in inquiry.differing if each.kind in kinds and not inquiry.is_moved(each)}
+        setting = (each for each in self._inquiry.differing if each.kind in kinds and not self._passes_a_new_key(each))
+        return {each.name for each in setting if not self._inquiry.is_moved(each)}
+
+    def _passes_a_new_key(self, entry: Detail) -> bool:
+        """`retries: options.reconnects` is new, and only lets callers set what had its default before."""
+        key = self._appears and self._home.owns(entry.piece) and entry.fold.key_read(entry.term)
+        return bool(key) and key != entry.name and not self._inquiry.old.mentions(key or "")
 
     def _precedent(self, piece: Piece, option: str, finding: Finding) -> Precedent:
         own = [each.whole for each in self._deltas_of.get(piece, [])]
@@ -127,6 +132,8 @@ class Search:
         near = [each for each in readers if each in own or self._means_the_same(each, piece, option, len(readers))]
         outcome = contrast(self._inquiry, near, option, *assumptions)
         kind, other_value = self._scales.verdict(outcome, readers, option, text)
+        if other_value == text:
+            kind = "unknown"  # Two details were paired that have nothing to do with each other.
         at_home = [each for each in outcome.extra if self._inquiry.side_of(each) is self._home]
         in_request = any(each.value == text and self._inquiry.is_sent(each) for each in at_home)
         if text == "Infinity" and (bound := self._bound_in_its_place(own, option)):

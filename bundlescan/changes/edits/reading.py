@@ -37,6 +37,9 @@ from bundlescan.ir.terms import (
     negate,
 )
 
+_COLLECTIONS = ("Set", "Map", "Object.freeze")
+"""What one of these is made of goes by the name of the constant that holds it."""
+
 
 class DetailReader:
     def __init__(self, piece: Piece, fold: Folding) -> None:
@@ -152,7 +155,9 @@ class DetailReader:
                 label = f"{holder}.{label}"
             self._receiver(method.target, term, callee)
         self._add("call", callee, "", term, term, label).target = self._sketch.target(self._fold(term.callee))
-        first = self._fold(term.arguments[0]) if len(term.arguments) > 1 else None
+        first = self._fold(term.arguments[0]) if 1 < len(term.arguments) < 4 else None
+        if label in _COLLECTIONS and self._is_at_module_level and self._piece.path:
+            label = self._piece.path[-1]
         for position, argument in enumerate(term.arguments):
             # In `headers.set("accept", value)` and `get(options, "size", 5)`, a text names the value.
             is_keyed = position > 0 and type(first) is str and len(first) < 60

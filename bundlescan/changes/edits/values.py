@@ -10,6 +10,7 @@ from bundlescan.changes.edits.folding import without_default
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import atoms
 from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, UnaryTerm, held
+from bundlescan.modules.versioning import STAND_IN
 from bundlescan.rulebook.fact_rules import words_of
 
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
@@ -28,7 +29,7 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
             continue
         if old.place == "+" and (inquiry.rebuild.covers(delta) or _is_only_joined(delta)):
             continue
-        if old.value.replace(inquiry.old.code.version, inquiry.new.code.version) == new.value:
+        if _is_only_the_version(inquiry, old, new):
             continue
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
@@ -48,6 +49,13 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
         yield from _other_comparisons(whole, taken)
         yield from _regrouped_matches(inquiry, whole)
         yield from _other_matches(inquiry, delta, taken)
+
+
+def _is_only_the_version(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
+    """Each has its release's own version, be it with a `v` in one of them."""
+    sides = (old, inquiry.old.code.version), (new, inquiry.new.code.version)
+    was, now = (each.value.replace(version, STAND_IN).replace(f"v{STAND_IN}", STAND_IN) for each, version in sides)
+    return was == now
 
 
 def _trade_their_fallbacks(delta: Delta, old: Detail, new: Detail) -> bool:
@@ -152,9 +160,13 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
         return None
     if is_sent:
         return Clue("request", detail.name, old, new, is_certain)
-    return Clue(
-        "constant", detail.name, old, new, is_certain and not (_is_in_a_table(detail) or inquiry.is_internal(detail))
-    )
+    is_certain &= not (_is_in_a_table(detail) or inquiry.is_internal(detail) or _is_a_new_option(detail))
+    return Clue("constant", detail.name, old, new, is_certain)
+
+
+def _is_a_new_option(detail: Detail) -> bool:
+    """Its value is only the default of that option, whose own drift tells what the old release did."""
+    return detail.fold.key_read(detail.term) in detail.fold.options
 
 
 def _sides(inquiry: Inquiry, detail: Detail) -> tuple[list[Detail], list[Detail]]:
