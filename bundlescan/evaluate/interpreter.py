@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bundlescan.evaluate.builtins import MUTATORS, Builtin, Keys, PrivateField, constructed, helper
+from bundlescan.evaluate.builtins import MUTATORS, Builtin, Keys, New, PrivateField, constructed, helper
 from bundlescan.evaluate.builtins.methods import ANY_TARGET
 from bundlescan.evaluate.changing import Changing
 from bundlescan.evaluate.choices import Choice, chosen
@@ -201,7 +201,7 @@ def _after(frame: Frame, term: ir.AfterTerm) -> Value:
     method = None
     if type(called.callee) is MemberTerm:
         method = called.callee.key
-        if position == RECEIVER and type(method) is str and frame.outer is None:
+        if position == RECEIVER and type(method) is str and (frame.outer is None or type(before) in (Items, New)):
             after = changed(before, method, frame.items(called.arguments))
             if after is not None:
                 return after

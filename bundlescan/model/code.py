@@ -9,7 +9,7 @@ type EditKind = Literal[
     "constant", "request", "option", "default-code", "loop", "check", "logic", "module", "file", "bundle", "other"
 ]
 type Motion = Literal["replaced", "added", "removed", "redirected"]
-"""`redirected`: it names another of the package's functions."""
+"""`redirected`: it names another of the package's functions, or a value of the package's overrules an option."""
 type Shift = Literal[
     "condition",  # Code that both releases have runs in other cases.
     "result",  # Something that it did or gave is gone, or is another.

@@ -154,7 +154,7 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
 
 def _outcomes(finding: Finding) -> set[str]:
     """The constants that a computed default can give, and those that its results are made with."""
-    return {each for each in (finding.meaning or "").split(" | ") if " by " not in each}
+    return {each for each in (finding.meaning or finding.value).split(" | ") if " by " not in each}
 
 
 def _judge_rows(rows: list[RowChange]) -> Verdict:

@@ -107,7 +107,7 @@ def _verdicts(function: ChangedFunction, drifts: list[Drift], rules: Rulebook, u
 def _outweighs(drift: Drift, verdict: Verdict, difference: Difference) -> bool:
     """A milder drift counts where its own verdict rests on the same code."""
     is_same_option = (drift.finding.option or "").rpartition(".")[2] == difference.name
-    is_ignored = difference.kind == "option" and difference.motion == "removed"
+    is_ignored = difference.kind == "option" and difference.motion in ("removed", "redirected")
     is_changed = bool(drift.old and drift.new) and drift.own.id != RIVAL_FALLBACK.id
     is_judged = is_changed or (is_same_option and drift.own.id != NEW_EXPORT.id and not is_ignored)
     return is_judged or is_at_least(drift.level, verdict.level)

@@ -166,7 +166,12 @@ def judge_difference(difference: Difference, rules: Rulebook) -> Verdict:
                 return OPTION_HANDLING(name=name, how="is tested in another way")
             return LEFT_OUT_DIFFERS(name=name)
         case "option":
-            how = {"removed": "is no longer read", "added": "has a new use", "replaced": "is handled in another way"}
+            how = {
+                "removed": "is no longer read",
+                "added": "has a new use",
+                "replaced": "is handled in another way",
+                "redirected": "is now overruled",
+            }
             return OPTION_HANDLING(name=name, how=how[difference.motion])
         case "default-code" if is_certain:
             return (WATCHED_DEFAULT_CODE if rules.topic_of(name) else DEFAULT_CODE)(name=name)

@@ -71,6 +71,8 @@ EditWord = Literal[
     "options",
     "text",
     "prompt",
+    "tightens",
+    "loosens",
 ]
 
 

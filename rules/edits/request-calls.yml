@@ -9,6 +9,7 @@ names:
   - '(^|\.)[_#]?(request|(make|send|do|http|https|api|perform|execute)\w*Request\w*|apiCall|\w+WithRetry)$'
   - '\.(post|put|patch|setRequestHeader|setHeader|getAPIList)$'
   - '(?i)(client|api|http|https|axios)\.(get|delete|head|send)$'
+  - '(?i)(^|\.)[_#]?(ws|websocket)\.send$'
   - '^(Request|WebSocket|EventSource|axios|got|ky)$'
 examples:
   match: [fetch, .fetchWithTimeout, postJsonToApi, _client.post, _client.get, .request, makeRequest, Request]

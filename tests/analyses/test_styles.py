@@ -8,6 +8,10 @@ from tests.analyses.analysis import findings, values
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = {
+    "a list that the constructor adds to": (
+        "export class A { constructor() { this.l = ['a']; this.l.push('b') } go(o) { use(o.list ?? this.l) } }",
+        {"A.go.list": '["a", "b"]'},
+    ),
     "a callback in the place of a timeout": (
         """function noop() {}
         export function go(wait, done) { const cb = typeof wait === 'function' ? wait : done; use(cb || noop) }""",

@@ -52,6 +52,8 @@ REQUESTS = {
     "a lost key": "return o.client.messages.create({ text: o.text, n: o.n«, store: true|» })",
     "a query": "const u = new URL(o.url); «|u.searchParams.set('alt', 'sse');» return fetch(u)",
     "a later write": "const body = { n: o.n }; «|body.store = true;» return o.model.doGenerate(body)",
+    "a deleted key": "const b = { ...o.body }; «|delete b.top_p;» fetch(o.url, { body: JSON.stringify(b) })",
+    "a message on a socket": "o.ws.send(JSON.stringify({ type: 'hello', level: «1|2» }))",
     "a header that is set": "const h = new Headers(); «h.set('connection', 'close');|» fetch(o.url, { headers: h })",
     "an item's key": "fetch(o.url, { body: JSON.stringify(o.tools.map(t => ({ id: t.id, x: t.x«|, eager: 1» }))) })",
 }

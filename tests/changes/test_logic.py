@@ -77,6 +77,23 @@ IN_A_PATCH = {
         "export const ask = (p) => fetch('/', { body: [{ id: p.callId }, "
         "{ «|...(p.callId && { id: p.callId }), »a: 1 }] })",
     ),
+    "an id that is now encoded": ("request", sending("fetch(`${o.base}/files/${«o.id|encodeURIComponent(o.id)»}`)")),
+    "a limit": ("constant", "export function f(text) { «|if (text.length > 1000) return null; »return parse(text) }"),
+    "a timer": ("constant", "export const f = (x) => go({ a: x, b: x«|, signal: AbortSignal.timeout(30000)» })"),
+    "a lost bound": ("constant", "export const f = (r) => r.status !== 429« && r.status < 500|»"),
+    "a schema that is strict": ("check", "import { z } from 'zod'\nexport const S = z.object({ a: 1 })«|.strict()»"),
+    "a field that is required": (
+        "check",
+        "import { z } from 'zod'\nexport const S = z.object({ a: z.string()«.optional()|», b: z.number() })",
+    ),
+    "an error that is passed on": (
+        "check",
+        "export function f(x) { try { return go(x) } catch (error) { «return null|throw error» } }",
+    ),
+    "an option that is overruled": (
+        "option",
+        "export function f(options) { go(«{ timeout: 5, ...options }|{ ...options, timeout: 5 }») }",
+    ),
     "a method of a short name": (
         "check",
         "const ip = {}\nip.isPrivate = function (a) { «return /^10/.test(a)|if (a < 0) throw new Error('x'); g(a)» }\n"
@@ -117,6 +134,9 @@ NO_FAILURE = {
     "its own version with a v": "const V = '«v1.0.0|1.0.1»'\n" + sending("fetch(o.url, { headers: { sdk: V } })"),
     "a list of names": "export const pick = (all) => all.sliced('temperature', 'tools', «|'naming', »'reasoning')",
     "a buffer's size": "export const make = () => Buffer.allocUnsafe(«256|16384»)",
+    "a row of a lookup table": sending(
+        "fetch(o.url, { body: { format: { a: 'a1', b: 'b1'«|, c: 'c1'» }[o.format] } })"
+    ),
     "a key of its own": "function g(c) { «|if (c.forValidation) h(); »use(c.a, c.b) }\n"
     "export function f(x) { g({ a: x, b: x«|, forValidation: false» }) }",
 }

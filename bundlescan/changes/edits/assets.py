@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from xxhash import xxh3_64_intdigest
 
-from bundlescan.frontend import is_script
 from bundlescan.modules.entries import NOT_THE_PRODUCT
-from bundlescan.modules.loading import LARGEST_JSON, Program, source_of
+from bundlescan.modules.loading import LARGEST_JSON, Program, is_loadable, source_of
 
 _FOR_PEOPLE = re.compile(
     r"(^|/)(docs?/|\.|(readme|licen[sc]e|change|history|notice|authors|contributing|security)[^/]*$|package\.json$)",
@@ -25,10 +24,14 @@ def assets_of(program: Program) -> dict[str, int]:
 def _unread(program: Program) -> Iterator[str]:
     files = program.installation.files
     for path in files:
-        if path.endswith(_FOR_TOOLS) or is_script(path) or _FOR_PEOPLE.search(path) or NOT_THE_PRODUCT.search(path):
+        if path.endswith(_FOR_TOOLS) or _is_code(path) or _FOR_PEOPLE.search(path) or NOT_THE_PRODUCT.search(path):
             continue
         if path not in program.modules or (path.endswith(".json") and len(files[path]) >= LARGEST_JSON):
             yield path
+
+
+def _is_code(path: str) -> bool:
+    return is_loadable(path) and not path.endswith(".json")
 
 
 def commands_of(program: Program, version: str) -> dict[str, int]:

@@ -46,7 +46,9 @@ def changed_default_code(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         )
         if has_new_words if inquiry.rebuild.covers(delta) else gone or come:
             yield Clue("default-code", option, gone, come, is_certain=True)
-            return
+            differing = [each for each in differing if each not in come]
+            if is_whole:
+                return
 
 
 def _is_a_fallback(inquiry: Inquiry, arm: Detail) -> bool:

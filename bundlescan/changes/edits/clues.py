@@ -141,7 +141,7 @@ class Inquiry:
         return self._for_old_callers[delta, only_options]
 
     def _new_keys(self, delta: Delta, only_options: bool) -> Assumption:
-        reads = [each for each in delta.added if each.kind == "read"]
+        reads = [each for each in delta.added if each.kind == "read" and each.name != "length"]
         reads = [each for each in reads if not only_options or self.new.is_option(each.piece, each.term)]
         called = {each.place.lstrip(".") for each in delta.new_details if each.kind == "call"} if reads else set()
         old_text = delta.old.top.text if reads else b""

@@ -136,7 +136,7 @@ def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """`{ size: 5, ...options }` against `{ ...options, size: 5 }`, and `size: options.size` against `size: 5`."""
     for old, new in delta.replaced:
         if old.kind == "order" and old.term is not UNDEFINED:
-            yield Clue("option", old.name, [old], [new])
+            yield Clue("option", old.name, [old], [new], is_redirected=new.value == "after")
         elif old.kind in ("entry", "write", "argument") and not old.is_literal:
             option = old.fold.key_read(without_default(old.term))
             if not (option and _reads(delta.new_details, option) and is_option(inquiry, old)):

@@ -16,7 +16,7 @@ from bundlescan.rulebook.fact_rules import words_of
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
 _LITERAL = re.compile(r'"[^"]*"|\b\d+|true|false')
 _CONSTANT = re.compile(f"{_LITERAL.pattern}|null|undefined")
-_SHORT_TEXT = 8
+_SHORT_TEXT = _FEW = 8
 
 
 def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
@@ -31,9 +31,10 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
             continue
         if _is_only_the_version(inquiry, old, new):
             continue
+        is_other = _is_set_anew(old, new) or _is_worked_on_anew(delta, old, new)
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
-        elif _is_set_anew(old, new) and _is_sent_by_both(inquiry, delta, old, new):
+        elif is_other and _is_sent_by_both(inquiry, delta, old, new):
             yield Clue("request", new.name, [old], [new])
         elif _trade_their_fallbacks(delta, old, new):
             yield Clue("constant", new.name, [old], [new])
@@ -76,6 +77,15 @@ def _is_set_anew(old: Detail, new: Detail) -> bool:
         return True
     before, after = ({*each.value.split(" | ")} for each in (old, new))
     return bool(before & after) and any(_CONSTANT.fullmatch(each) for each in before ^ after)
+
+
+def _is_worked_on_anew(delta: Delta, old: Detail, new: Detail) -> bool:
+    """A value passes through one more of the runtime's functions, as in `encodeURIComponent(id)`, or one less."""
+    if new.kind not in ("entry", "write", "argument") or len(delta.removed) + len(delta.added) > _FEW:
+        return False
+    own = (each for each in (*delta.removed, *delta.added) if each.piece in (delta.old, delta.new))
+    calls = (f"{each.place}(" for each in own if each.kind == "call" and each.target is None)
+    return any((call in old.value) != (call in new.value) for call in calls)
 
 
 def _is_sent_by_both(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> bool:

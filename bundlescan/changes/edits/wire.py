@@ -19,6 +19,7 @@ from bundlescan.ir.terms import (
     BinaryTerm,
     ChoiceTerm,
     ClassTerm,
+    DeleteTerm,
     Entry,
     Expression,
     Invocation,
@@ -81,6 +82,8 @@ class Wire:
             while type(holder.value) is WithTerm:
                 holder = holder.value
             yield from self._written(Parcel(top, None, ()), holder)
+        elif detail.kind == "write" and type(holder) is DeleteTerm:
+            yield Parcel(top, holder, (_key_of(detail),))
         elif detail.kind == "return":
             for index, function in enumerate(top.body.functions):
                 if function is detail.piece.functions[0]:
@@ -247,7 +250,7 @@ def _read(place: Parcel, read: MemberTerm, rules: Rulebook) -> Iterator[Parcel]:
     is_computed = type(key) not in (str, float)
     if wrapping and wrapping[-1] != _RESULT and (is_computed or wrapping[-1] in (key, _ANY_KEY)):
         yield Parcel(top, read, wrapping[:-1], caller)
-    if type(key) is not str and type(term) is not Slot:
+    if type(key) is not str and type(term) not in (Slot, ObjectTerm):
         yield Parcel(top, read, wrapping, caller)  # A list is not told from its items.
 
 

@@ -77,8 +77,12 @@ def note_push(state: Lowering, written: Node | None, items: Term, call: Node) ->
 
 
 def change_constant(state: Lowering, written: Node | None, call: Slot) -> None:
-    """A module that changes one of its lists while it loads leaves the changed list to its functions."""
-    is_plain = state.function is state.module and written and PLAIN_PATH.fullmatch(state.bytes_of(written))
+    """A module that changes one of its lists while it loads leaves the changed list to its functions.
+
+    So does a constructor to the methods.
+    """
+    text = state.bytes_of(written) if written and (state.function is state.module or state.constructing) else b""
+    is_plain = PLAIN_PATH.fullmatch(text) and (state.function is state.module or text.startswith(b"this."))
     if is_plain and written and (target := target_of(state, written)):
         variable, path = target
         write(state, variable, path, AfterTerm(along(variable.term, path), call, RECEIVER))
