@@ -18,8 +18,10 @@ from bundlescan.rehearsal.verdicts import (
     history_of,
     is_agent_loop,
     is_compared,
+    is_errand,
     is_reached,
     may_outgrow_a_limit,
+    other_model_calls,
     repeated_rounds,
     runs_tools_last,
     setbacks_of,
@@ -31,7 +33,8 @@ LONG_PROBE = 150.0
 """Long enough for a window over the messages to fill."""
 CHEAP_PROBE = 5_000
 """The steps of a short probe up to which the long one is worth its time."""
-MOST_FAILED_CHECKS = 3
+MOST_REPLAYS = 4
+MOST_CALLS_IN_A_PASS = 3
 _EQUALITIES = ("==", "===", "!=", "!==")
 
 
@@ -66,17 +69,21 @@ class Found(NamedTuple):
 
 def play(machine: Performer, setting: TrialSetting | None, is_sample: bool = True) -> Performance:
     """Plays again where a loop ends for what only happens to stand-ins: a check fails, or a count of errors fills."""
-    for _ in range(MOST_FAILED_CHECKS):
+    for _ in range(MOST_REPLAYS):
         run = machine.run(setting, is_sample)
         check, calls = run.notes.last_check or (None, 0)
-        if run.is_endless or len(repeated_rounds(run)) < 2:
+        if calls_to_add := other_model_calls(machine.vocabulary, run) - machine.findings.model_calls:
+            machine.findings.model_calls |= calls_to_add
+        elif run.is_endless or len(repeated_rounds(run)) < 2:
             break
-        if setbacks := setbacks_of(machine.vocabulary, run):
+        elif setbacks := setbacks_of(machine.vocabulary, run):
             machine.findings.held.update(setbacks)
         elif check and calls == run.progress.calls and not run.is_paused and not stops_of(run):
             machine.findings.passed_checks.add(check)
         else:
             break
+    else:
+        run.doubts.add("it keeps ending for other reasons")
     return run
 
 
@@ -100,7 +107,10 @@ class CapTrial:
             if hidden or not is_agent_loop(unset, True) or not self._matters(PROBES[0]):
                 return hidden
             return Found(option.name, UNKNOWN_LOOP, unset, history_of(unset))
-        if not is_agent_loop(probe, True) or not any(map(self._matters, (*PROBES[:2], 1.0, 0.0, None))):
+        if is_errand(probe) and probe.progress.calls > MOST_CALLS_IN_A_PASS * probed:
+            return None  # At most it says how often the errand is run.
+        caps = (*PROBES[:2], 1.0, 0.0, None) if self._machine.vocabulary.is_cap(option.name) else PROBES[:2]
+        if not is_agent_loop(probe, True) or not any(map(self._matters, caps)):
             return None
         if any(each.stop is stops[0].site for each in others):
             return None  # It is an older or a wider name for the same cap.
@@ -124,7 +134,11 @@ class CapTrial:
 
     def _matters(self, cap: float | None) -> bool:
         run, unset = self._run(cap), self._unset
-        return run.is_endless != unset.is_endless or (not run.is_endless and run.progress.calls != unset.progress.calls)
+        if run.is_given_up:  # Then only its name can tell.
+            return self._machine.vocabulary.is_cap(self._option.name) and not is_errand(unset)
+        slack = run.is_paused != unset.is_paused  # The calls of a paused run are an estimate.
+        is_other_count = not run.is_endless and abs(run.progress.calls - unset.progress.calls) > slack
+        return run.is_endless != unset.is_endless or is_other_count
 
     def _counts(self, probed: float, hints: Hints) -> list[CallCount]:
         """With the cap left out, and at 0, null and 1."""

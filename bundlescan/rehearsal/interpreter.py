@@ -1,6 +1,7 @@
 """Puts the parts of the machine together, and runs an entry point."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from bundlescan.frontend.summaries import Summaries
@@ -65,6 +66,10 @@ class Performer(Machine):
         self._classes, self._most_steps = classes, most_steps
         self.steps_taken, self.can_be_primed = 0, False
 
+    @property
+    def has_steps(self) -> bool:
+        return self.steps_taken < self._most_steps
+
     def class_for(self, option: str, method: str) -> str | None:
         return class_for(self.vocabulary, self._classes, option, method)
 
@@ -126,8 +131,8 @@ class Performer(Machine):
             value = self.bindings.exported(self._module, "default")
         for number, name in enumerate(self._names[1:]):
             this = self._holder_of(value, name, this, number)
+            self._prime(this, number)
             value = self.member(this, name)
-        self._prime(this)
         result = self._use(value, this, len(self._names))
         parts = [*result.fields.values()] if type(result) is Object and not self.tally.progress.calls else []
         for stream in [each for each in (result, *parts) if self._is_stream(each, each is result)][:1]:
@@ -141,14 +146,17 @@ class Performer(Machine):
             return True
         return (may_be_unknown or type(value) is Object) and not is_nullish(self.member(value, "@@asyncIterator", True))
 
-    def _prime(self, agent: Value) -> None:
-        """Some agents take their input through a method such as `addMessage`."""
-        prototype = agent.prototype if isinstance(agent, Object) else None
-        methods = prototype.fields if isinstance(prototype, Object) else {}
-        adders = [key for key in methods if type(key) is str and "adds-message" in self.words(key)]
-        self.can_be_primed = bool(adders)
-        if adders and self.findings.is_primed:
-            self.awaited(self.send(agent, adders[0], object_of(role="user", content=CallerValue(None, "text", "text"))))
+    def _prime(self, agent: Value, number: int) -> None:
+        """Some agents take their model or their input through methods, such as `withModel` and `addMessage`."""
+        holders = [each for each in (agent, getattr(agent, "prototype", None)) if isinstance(each, Object)]
+        methods = [key for each in holders for key, value in each.fields.items() if type(value) is FunctionValue]
+        for meaning in "sets-up", "adds-message":
+            for key in [key for key in methods if type(key) is str and meaning in self.words(key)][:1]:
+                self.can_be_primed = True
+                message = object_of(role="user", content=CallerValue(None, "text", "text"))
+                if self.findings.is_primed:
+                    given = [message] if meaning == "adds-message" else arguments_for(self, (f"{number}:{key}",))
+                    attempt(partial(self.send, agent, key, *given))
 
     def _holder_of(self, value: Value, name: str, this: Value, number: int) -> Value:
         """A name such as `createAgent.run` passes through what a function gives."""

@@ -130,14 +130,14 @@ class Observations:
     def __init__(self) -> None:
         self.model_calls: set[str] = set()
         """The labels of calls that were found to ask a model, whatever their names."""
-        self.sent_messages: set[str] = set()
-        """The labels of calls that were seen with messages. Such a call asks no model when it has none."""
+        self.needs_messages: dict[str, bool] = {}
+        """For the labels of calls that were seen with messages, whether one that has none asks no model."""
         self.instances: dict[tuple[str, ...], str] = {}
         """The class of each option that is an instance of the package's own, by its path."""
         self.chosen: dict[tuple[str, ...], Value] = {}
         """What the caller must pass to get as far as a loop, such as a provider's name. True stands for anything."""
         self.is_primed = False
-        """A message is added to the object before its method is called."""
+        """The object is given a model and a message before its method is called."""
         self.has_stages = False
         """The code reads a streamed tool call from its start, its arguments and its end."""
         self.is_coarse = False
@@ -165,8 +165,12 @@ class Notes:
 
         Those of the package's own functions with the name of a model call are below 0, innermost first.
         """
+        self.given_input: set[str] = set()
+        """The labels of calls of outside code that were given something from the caller or the model."""
         self.results: dict[Code, bool | None] = {}
         """How each `if` first came out."""
+        self.depths: dict[Code, int] = {}
+        """How many functions were under way at each loop."""
         self.units: dict[Code, Unit] = {}
         """Of the comparisons."""
         self.compared_at = math.inf

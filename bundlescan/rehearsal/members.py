@@ -100,6 +100,8 @@ def _field(machine: Machine, this: Object, key: Hashable) -> Value:
         if type(holder) is not Object and (found := _built_in(machine, holder, key)) is not MISSING:
             return found
         holder = holder.prototype
+    if type(holder) is CallerValue and type(key) is str and machine.vocabulary.is_cap(key):
+        return Unknown(Trace.CAP, name=key)  # The parent class is a dependency's, and may give it a default.
     if left_out is not MISSING:
         return left_out
     if holder is not None:

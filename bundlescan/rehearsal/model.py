@@ -1,5 +1,6 @@
 """The model, which answers every call by asking for one tool."""
 
+import operator
 from collections.abc import Hashable, Iterator
 
 from bundlescan.ir.script import CallExpression
@@ -27,6 +28,7 @@ from bundlescan.rehearsal.values import (
 )
 
 DEEPEST_REQUEST = 3
+LOOP_ELSEWHERE = "a dependency runs a loop of its own"
 LONG_ROUND = 3000
 """Steps. Where a round takes more, fewer helpers are followed."""
 STAGES = "first-chunk", "tool-start", "tool-delta", "tool-end", "tool-use"
@@ -42,7 +44,8 @@ def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
     way, rounds = frozenset([each.code for each in machine.calls]), tally.progress.rounds
     if rounds and rounds[-1].site.code is site and rounds[-1].tools == tally.progress.tools:
         # The same call again with no tool in between is a retry, if the last reply may have been good enough.
-        is_inside_agent = len(machine.loops) > (way == rounds[-1].way) or rounds[0].tools < rounds[-1].tools
+        shared = sum(map(operator.is_, machine.loops, rounds[-1].loops, strict=False))
+        is_inside_agent = shared > (way == rounds[-1].way) or rounds[0].tools < rounds[-1].tools
         is_undecided = machine.paths.set_aside > notes.set_aside or any(
             fork > notes.forks for fork in machine.paths.open_forks
         )
@@ -58,7 +61,7 @@ def ask(machine: Machine, site: CallExpression, arguments: Arguments) -> Reply:
     notes.set_aside, notes.forks = machine.paths.set_aside, machine.paths.forks
     for key, value in fields_of(machine, arguments, 1):
         if machine.vocabulary.is_cap(key) and not is_nullish(value) and _count_in(value) != 1:
-            tally.doubts.add("a dependency runs a loop of its own")
+            tally.doubts.add(LOOP_ELSEWHERE)
     functions = (frame.function for frame in machine.running[1:] if frame.function)
     via = tuple((each.scope.unit, each.routine.name) for each in functions if each.routine and each.routine.name)
     tally.called_model(way, machine.calls[-1], via, tuple(machine.loops), _request(machine, site, arguments))
@@ -134,7 +137,21 @@ def _request(machine: Machine, site: CallExpression, arguments: Arguments) -> Re
         elif isinstance(each, Object | Unknown) and type(items := each.fields.get(Mark.ITEMS)) is ListValue:
             filled_at, length = filled_at or items.filled_at, max(length, len(items.values))
     is_whole = _is_list(messages) and not is_session
-    return Request(trace_of(messages, most=400), filled_at, is_whole, length, trace_of(*arguments))
+    return Request(
+        trace_of(messages, most=400),
+        filled_at,
+        is_whole,
+        length,
+        trace_of(*arguments),
+        _offers_tools(machine, arguments),
+    )
+
+
+def _offers_tools(machine: Machine, arguments: Arguments) -> bool:
+    fields = [(machine.words(key), value) for key, value in fields_of(machine, arguments, 2)]
+    tools = [value for words, value in fields if "given-tools" in words]
+    is_forbidden = any("tool-choice" in words and value == "none" for words, value in fields)
+    return not is_forbidden and any(each.items.values if type(each) is List else not is_nullish(each) for each in tools)
 
 
 def part_of(machine: Machine, reply: Reply, key: Hashable) -> Value:
@@ -237,7 +254,9 @@ def unknown_member(machine: Machine, value: Unknown, key: Hashable) -> Value:
         return CallerValue(None, "tool", "tool") if type(key) is Reply and key.part == "name" else Unknown(value.trace)
     words, is_cap = machine.words(key), machine.vocabulary.is_cap(key)
     if value.origin and ("tool-calls" in words or "tool-call" in words or "finish-reason" in words):
-        machine.findings.model_calls.add(value.origin.label)
+        if (label := value.origin.label) in machine.findings.model_calls:
+            machine.findings.needs_messages[label] = False
+        machine.findings.model_calls.add(label)
         raise Recognised
     if key.isupper() and not value.trace and value.name[:1].isupper() and "enum" in machine.words(value.name):
         return key  # as in `EventType.RUN_FINISHED`

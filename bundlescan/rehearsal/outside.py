@@ -68,6 +68,9 @@ def call_outside(
         output = CallerValue(None, "result", "result")
         output.trace = Trace.FIRST_ROUND << len(machine.tally.progress.rounds) - 1
         return output
+    elif _is_left_the_tools(machine, function, arguments):
+        machine.tally.ran_tool()
+        machine.notes.is_asked = True
     if arguments and type(first := arguments[0]) is Reply and first.part == "answer":
         return first  # It parses or checks the reply.
     result = _result_of(machine, function, this, arguments, trace)
@@ -92,7 +95,7 @@ def _asks_a_model(
     machine: Machine, site: CallExpression, function: Unknown, roles: set[str], arguments: Arguments
 ) -> bool:
     if site.label in machine.findings.model_calls:  # The same `fetch` may also ask whether the server is up.
-        return site.label not in machine.findings.sent_messages or sends_messages(machine, arguments)
+        return not machine.findings.needs_messages.get(site.label) or sends_messages(machine, arguments)
     if "model" in roles:
         # `provider.chat("some-model")` only picks one.
         return any(not isinstance(each, str) and getattr(each, "role", "") != "model" for each in arguments)
@@ -114,6 +117,16 @@ def _runs_a_tool(function: Unknown, this: Value, roles: set[str], trace: int) ->
         and function.name not in ("get", "has")
         and not _has_other_role(function.parent)
     )
+
+
+def _is_left_the_tools(machine: Machine, function: Unknown, arguments: Arguments) -> bool:
+    """Whether an adapter from elsewhere gets both the whole reply and the tools."""
+    if not any(type(each) is Reply and each.part == "answer" for each in arguments) or "logs" in machine.words(
+        function.name
+    ):
+        return False
+    has_tools = any(type(each) is CallerValue and each.role == "tools" for each in arguments)
+    return has_tools or any("given-tools" in machine.words(key) for key, _ in fields_of(machine, arguments, 1))
 
 
 def _has_other_role(option: CallerValue | None) -> bool:
@@ -142,8 +155,9 @@ def _suspect(
     """A call that is sent the messages is a model call if the code then looks for tool calls in its result."""
     if "hook" in machine.words(site.label) or Reply in map(type, given):
         return
+    machine.notes.given_input.add(site.label)
     if has_messages := messages_in(machine, given) is not None:
-        machine.findings.sent_messages.add(site.label)
+        machine.findings.needs_messages.setdefault(site.label, True)
     if is_step or type(function) is CallerValue or has_messages:
         result.origin = site
         if is_step or (machine.loops and type(function) is CallerValue):

@@ -183,6 +183,7 @@ def _repeat(machine: Machine, code: Repeat, scope: Scope) -> Outcome:
         machine.execute(code.start, scope := scope.inner())
     label = Label("break", code.label, machine.paths.target())
     machine.loops.append(CodeSite(scope.unit, code))
+    machine.notes.depths[code] = len(machine.running)
     try:
         return _within(machine, scope, label, lambda: _passes(machine, code, scope, label.target))
     finally:
@@ -274,7 +275,9 @@ def _try(machine: Machine, code: Try, scope: Scope) -> Outcome:
         inner = scope.inner()
         if code.error:
             bind(machine, code.error, outcome.value, inner, declare)
+        outer, machine.tally.within = machine.tally.within, (*machine.tally.within, CodeSite(scope.unit, code))
         outcome = attempt(lambda: _arm(machine, code.handler, inner))
+        machine.tally.within = outer
     if code.finalizer is None or outcome is DEAD_END:
         return outcome
 

@@ -49,7 +49,7 @@ class TallyEvent(Struct, eq=False):
     right: float
     holds: bool
     within: tuple[CodeSite, ...]
-    """The tests that were being worked out, outermost first."""
+    """The tests that were being worked out and the `catch` blocks that were running, outermost first."""
 
 
 class Request(Struct):
@@ -62,6 +62,7 @@ class Request(Struct):
     length: int
     other_trace: int
     """Of its other fields."""
+    offers_tools: bool
 
 
 class Round(Struct, eq=False):

@@ -8,6 +8,7 @@ from bundlescan.rehearsal.caller import is_cap
 from bundlescan.rehearsal.caps import CapTrial, Found, Hints, Option, play
 from bundlescan.rehearsal.interpreter import Performance, Performer
 from bundlescan.rehearsal.machine import TrialSetting
+from bundlescan.rehearsal.model import LOOP_ELSEWHERE
 from bundlescan.rehearsal.values import CallerValue, Trace, Value
 from bundlescan.rehearsal.verdicts import (
     count_of,
@@ -15,6 +16,7 @@ from bundlescan.rehearsal.verdicts import (
     history_of,
     is_agent_loop,
     is_chore,
+    is_errand,
     repeated_rounds,
     runs_tools_last,
     stops_of,
@@ -27,6 +29,8 @@ MOST_OPTIONS = 5
 def loops_in(machine: Performer, hints: Hints) -> list[Found]:
     """One for each option that caps the calls, or one with no option."""
     unset, model_calls = _started(machine), machine.findings.model_calls
+    if LOOP_ELSEWHERE in unset.doubts and not repeated_rounds(unset):
+        return []
     ranks, known = unset.notes.suspects, set(model_calls)
     # Where a run gets lost in the package's own model call, that call is taken as a whole.
     is_lost = (unset.is_given_up or not unset.progress.calls) and min(ranks.values(), default=0) < 0
@@ -92,17 +96,18 @@ def _loops(machine: Performer, unset: Performance, hints: Hints) -> list[Found]:
     others = [] if named and unset.progress.calls < 2 else others
     for option in [*named, *others][:MOST_OPTIONS]:
         key = option.name.rpartition(".")[2]
-        if key not in found and not (found and option in others):
+        if machine.has_steps and key not in found and not (found and option in others):
             capped = CapTrial(machine, option, unset).result(hints, found.values())
             found |= {key: capped} if capped else {}
     if unset.is_paused and not found:
         unset = play(machine, None, is_sample=False)
-    seems_endless = unset.is_endless and not unset.exits & Trace.MAY_LIMIT
-    if found or not is_agent_loop(unset, bool(named)) or is_chore(machine.vocabulary, unset):
+    seems_endless = unset.is_endless and unset.exits & (Trace.MAY_LIMIT | Trace.OUTSIDE) == Trace.OUTSIDE
+    if found or not is_agent_loop(unset, bool(named)) or is_chore(machine.vocabulary, unset) or is_errand(unset):
         return [each._replace(seems_endless=seems_endless) for each in found.values()]
     calls = count_of(unset)
     # An option with a cap's name that changes nothing, or an end with no comparison behind it, was not understood.
-    if (named and unset.is_endless) or not (unset.is_endless or stops_of(unset)):
+    # Nor is a loop known to have no end if its replies were never seen to ask for more.
+    if (unset.is_endless and (named or not unset.notes.is_asked)) or not (unset.is_endless or stops_of(unset)):
         calls = "unknown"
     name = named[0].name if named and calls == "unknown" else None
     loop = Loop(MaxCalls(calls, calls, calls), False, runs_tools_last(unset), calls)

@@ -5,13 +5,15 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from bundlescan.ir.script import BinaryExpression, Code, Fixed, ForEach, MemberExpression, Repeat
+from bundlescan.ir.script import BinaryExpression, CallExpression, Code, Fixed, ForEach, MemberExpression, Repeat, Try
 from bundlescan.model.facts import CallCount
 from bundlescan.rehearsal.interpreter import Performance
 from bundlescan.rehearsal.tally import FARTHEST, ROUNDING, SUM, Round, TallyEvent, periods_left, rounds_left
 from bundlescan.rehearsal.values import CodePlace, CodeSite, Trace
 from bundlescan.rehearsal.vocabulary import Vocabulary
 
+DEEPEST_OWN_LOOP = 4
+"""Functions that are under way."""
 _MAY_LIMIT = Trace.OUTSIDE | Trace.MAY_LIMIT
 _SHORTENED = Trace.WINDOW | Trace.CUT | Trace.TRIMMED
 
@@ -25,7 +27,9 @@ def count_of(run: Performance) -> CallCount:
     if run.doubts or run.is_paused or run.exits & (_MAY_LIMIT if run.is_endless else Trace.STOP):
         return "unknown"
     if run.is_endless:
-        return "unlimited"
+        # A real model stops asking for tools once it is offered none.
+        offers = [each.request.offers_tools for each in run.progress.rounds]
+        return "unknown" if offers[0] and not any(offers[-2:]) else "unlimited"
     repeated = repeated_rounds(run) or run.progress.rounds[:1]
     has_optional_call = any(calls and not set(calls) & set(repeated) for calls in run.progress.bypassed)
     return "unknown" if has_optional_call else run.progress.calls
@@ -95,13 +99,38 @@ def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
     return any(vocabulary.names_retries(_source_of(run, stop.site)) for stop in stops_of(run))
 
 
+def is_errand(run: Performance) -> bool:
+    """Whether the function runs an agent deep inside for its own ends, as an optimiser does: it takes no tools."""
+    loop = loop_of(run)
+    is_deep = loop is not None and run.notes.depths.get(loop.code, 0) > DEEPEST_OWN_LOOP
+    return is_deep and not any(each.role in ("tool", "tools") and each.truth for each in run.notes.options)
+
+
 def setbacks_of(vocabulary: Vocabulary, run: Performance) -> dict[Code, bool]:
     """The comparisons that count errors or repetitions and come to a limit, each with its result until then."""
     rounds = run.progress.rounds
     moving = [site for site, left in rounds_left(rounds).items() if left < FARTHEST] if run.is_paused else []
-    results = {site: rounds[-1].events[site][-1].holds for site in moving}
-    results |= {stop.site: not stop.holds for stop in stops_of(run)}
-    return {site: holds for site, holds in results.items() if vocabulary.mentions("setbacks", _source_of(run, site))}
+    results = [(event := rounds[-1].events[site][-1], event.holds) for site in moving]
+    results += [(stop, not stop.holds) for stop in stops_of(run)]
+
+    def is_setback(event: TallyEvent) -> bool:
+        source = _source_of(run, event.site)
+        is_after_error = any(type(each.code) is Try for each in event.within)
+        return vocabulary.mentions("setbacks", source) or (is_after_error and not vocabulary.names_a_cap(source))
+
+    return {event.site: holds for event, holds in results if is_setback(event)}
+
+
+def other_model_calls(vocabulary: Vocabulary, run: Performance) -> set[str]:
+    """An object that was asked for tools may be asked for a plan or a last answer through another method."""
+    labels = {each.site.code.label for each in run.progress.rounds if type(each.site.code) is CallExpression}
+    holders = {label.partition(".")[0] for label in labels if "." in label} - {""}
+    others = (label.partition(".") for label in run.notes.given_input - labels)
+    return {
+        f"{holder}.{name}"
+        for holder, _, name in others
+        if holder in holders and "generates" in vocabulary.meanings(name)
+    }
 
 
 def hides_a_cap(vocabulary: Vocabulary, run: Performance, entered: Performance) -> bool:

@@ -13,6 +13,9 @@ meanings:
   setbacks: ['.*\b(errors?|failures?|failed|fails?|repeat(s|ed)?|duplicates?|identical|stall(s|ed)?|stuck|mistakes?)\b.*']
   finds-tool-calls: ['(\w+ )*(parse|extract|find|detect)( \w+)? (tool|function) (call|use|request|invocation)s?( (from|in) \w+)?', '(\w+ )*(parse|extract) actions?']
   looks-up: ['get (?!.*\b(state|status|counts?|remaining|budget|limits?|max|quota|steps?|turns?|iterations?)\b).*']
+  generates:
+    - (\w+ )*(generate|complete|completion|answer|respond|reply|ask|chat|invoke|predict|query|send|call|stream|summari[sz]e|reflect|plan|think)( \w+)*
+  tool-choice: ['tool choice|function call']
   session: ['previous response id|(conversation|thread) id|(\w+ )*send message( stream)?']
   listens: ['(\w+ )?(on|once|handle|add listener|add event listener)']
   makes-event: ['(\w+ )*with']

@@ -20,6 +20,7 @@ meanings:
   plain-class: ['llm|default|(in )?memory']
   counter: ['(current )?(turn|step|iteration|round|loop|call)s?( (count|counter|number|index))?']
   adds-message: ['(add|append|push) (user )?message']
+  sets-up: ['(with|set|use) (chat |language )?(model|llm|provider|client|adapter)']
   front-door: ['(\w+ )*(runner|agent|runtime) (run|execute|invoke|chat|generate|stream)( async)?', '(\w+ )+forward']
   bound: ['(max|maximum)( \w+)*|(\w+ )*(limit|depth|budget|cap)|steps|turns|rounds|iterations']
 examples:

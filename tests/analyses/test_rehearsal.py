@@ -32,6 +32,29 @@ COUNTS = {
         ),
         40,
     ),
+    "a count of errors in a catch block": (
+        run(
+            f"""let e = 0; for (let n = 0; n < maxSteps; n++)
+                try {{ {PASS} if (tools.lookup.version !== 2) {{ e += 0; throw tools }} }}
+                catch {{ if (++e >= 5) return }}""",
+            "maxSteps = 40",
+        ),
+        40,
+    ),
+    "another method of the same model": (
+        run(
+            f"messages.push(await model.reflect(messages)); {FOR}"
+            "await model.countTokens(messages); return model.answer(messages)"
+        ),
+        5,
+    ),
+    "a cap that aborts": (
+        run(
+            f"""const stop = new AbortController();
+            for (let n = 1; ; n++) {{ stop.signal.throwIfAborted(); {PASS} if (n >= maxSteps) stop.abort() }}"""
+        ),
+        3,
+    ),
     "tool calls in the text of a reply": (
         run(
             """for (let n = 0; n < maxSteps; n++) { for (let attempt = 0; attempt < 2; attempt++) {
@@ -252,6 +275,49 @@ def test_options_for_a_parent_class_hide_no_method():
         async run({{ model, tools, messages, maxSteps = 4 }}) {{ await model.doGenerate({{ messages }}); {FOR} }}
     }}"""
     assert default_of(code) == {"Agent.run.maxSteps": 5}
+
+
+def test_a_cap_that_a_parent_class_from_elsewhere_keeps_is_unknown():
+    code = f"""import {{ Base }} from "agents";
+    export class Agent extends Base {{
+        async run({{ model, tools, messages }}) {{ for (let n = 0; !(n >= this.maxSteps); n++) {{ {PASS} }} }}
+    }}"""
+    assert set(default_of(code).values()) == {UNKNOWN}
+
+
+def test_a_loop_that_takes_the_tools_away_is_not_called_unlimited():
+    body = f"for (let offered = tools; ; offered = []) {{ {PASS} }}".replace(
+        "{ messages }", "{ messages, tools: offered }"
+    )
+    assert default_of(run(body, "")) == {"run": UNKNOWN}
+
+
+def test_a_builder_is_given_its_model():
+    code = f"""export const agent = () => {{
+        let model;
+        return {{
+            withModel(given) {{ model = given }},
+            async ask({{ tools, messages, maxSteps = 3 }}) {{ if (model) {{ {FOR} {ASK} }} }},
+        }};
+    }};"""
+    assert default_of(code) == {"agent.ask.maxSteps": 4}
+
+
+def test_an_optimiser_that_runs_an_agent_without_tools_has_no_loop():
+    code = f"""export class Agent {{
+        constructor(options) {{ this.options = options }}
+        async forward(messages) {{ return this.turn(this.options, messages) }}
+        async turn({{ model, tools, maxSteps = 25 }}, messages) {{ {FOR} }}
+    }}
+    const reflect = (model, text) => new Agent({{ model, tools: {{}} }}).forward([text]);
+    const round = async (model, text) => (await reflect(model, text))?.text;
+    export async function improve({{ model, text, maxReflectorRounds = 2 }}) {{
+        for (let n = 0; n < maxReflectorRounds && text; n++) text = await round(model, text);
+    }}"""
+    assert {name for name, count in default_of(code).items() if count != UNKNOWN} == {
+        "Agent.forward.maxSteps",
+        "Agent.turn.maxSteps",
+    }
 
 
 def test_a_loop_that_was_only_read_is_never_called_unlimited():

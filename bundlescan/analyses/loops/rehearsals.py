@@ -1,8 +1,10 @@
 """Rehearses the entry points that may run an agent loop, and keeps each result until code that it ran changes."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -34,6 +36,7 @@ WASTE, MOST_WASTE = 4, 100_000
 QUICK = 5_000
 """The steps within which a second way to the same function is tried."""
 WHOLLY = 3
+MOST_ALIKE, LATE_TIER = 2, 2
 LONG_LOOP = 8_000
 """Bytes. A plain loop that is this long is not rehearsed: it changes in most releases, and takes a second to play."""
 
@@ -43,6 +46,10 @@ class Rehearsed(Struct):
     steps: int
     hints: Hints
     footprint: CodeUsed
+
+    @property
+    def cost(self) -> int:
+        return self.steps if self.found else min(WASTE * self.steps, MOST_WASTE)
 
 
 class Read(Struct):
@@ -57,6 +64,13 @@ class Read(Struct):
         """The same for two builds of one function, even if one is minified."""
         loops = tuple((each.option, each.loop, each.rendered.meaning) for each in self.conclusions)
         return loops, frozenset(self.hints.defaults.items())
+
+
+class Candidate(NamedTuple):
+    spot: Spot
+    node: Node
+    read: Read
+    name: Name
 
 
 @remembered
@@ -88,7 +102,7 @@ class Rehearsals:
     def loops(self, names: dict[Spot, list[Name]], entries: Sequence[Module]) -> dict[Spot, list[Conclusion]]:
         """The likeliest entry points go first, until the steps for the release are used up."""
         candidates = [
-            (spot, node, _read(node, self._vocabulary), known[0])
+            Candidate(spot, node, _read(node, self._vocabulary), known[0])
             for spot, known in names.items()
             if (node := spot.node) and (cycles_of(node) or distances_of(node).loop < FAR)
         ]
@@ -98,7 +112,7 @@ class Rehearsals:
         in_other_builds: dict[Hashable, list[Played]] = {}
         comparisons = Comparisons(self._summaries)
         found, earlier, self._rehearsed = {}, self._rehearsed, {}
-        for spot, node, read, name in sorted(candidates, key=lambda x: _rank(x[1], x[2], x[3], self._vocabulary)):
+        for spot, node, read, name in _in_turn(candidates, self._vocabulary):
             likeness = name.text, frozenset(node.frame.function.keys), read.outline
             loops = in_other_builds.get(likeness, [])
             # Beside a long loop, the functions in which none was read mostly lead to that one.
@@ -108,12 +122,13 @@ class Rehearsals:
             is_needed = not read.is_enough and has_steps and likeness not in in_other_builds
             for text in _ways_in(names[spot]) if is_needed else ():
                 module = entries[name.build]
-                rehearsed = earlier.get(key := (module.path, text, most_steps))
+                is_repeat = (key := (module.path, text, most_steps)) in self._rehearsed
+                rehearsed = self._rehearsed.get(key) or earlier.get(key)
                 if not (rehearsed and rehearsed.hints == read.hints and rehearsed.footprint.is_unchanged(comparisons)):
                     rehearsed = self._rehearse(module, text, read.hints, classes(name.build), most_steps)
                 self._rehearsed[key] = rehearsed
                 loops = max(loops, [each.moved(rehearsed.footprint) for each in rehearsed.found], key=_understood)
-                steps_left -= rehearsed.steps if rehearsed.found else min(WASTE * rehearsed.steps, MOST_WASTE)
+                steps_left -= 0 if is_repeat else rehearsed.cost
                 if _understood(loops) == WHOLLY or rehearsed.steps > QUICK:
                     break
             if self._cut:
@@ -153,6 +168,16 @@ def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Itera
         if spot.node and spot.node.kind:
             offered = Offered(module, frozenset(key for key, _ in spot.node.kind.methods if type(key) is str))
             yield from ((name.text, offered) for name in known if (name.build, name.segments) == (build, 1))
+
+
+def _in_turn(candidates: list[Candidate], vocabulary: Vocabulary) -> list[Candidate]:
+    """The likeliest go first. Of many that are alike, such as one method in each provider's class, most can wait."""
+    seen, turns = Counter[Hashable](), []
+    for each in sorted(candidates, key=lambda each: _rank(each.node, each.read, each.name, vocabulary)):
+        build, tier, *distances, name = _rank(each.node, each.read, each.name, vocabulary)
+        seen[kind := (build, *distances, name.text.rpartition(".")[2], each.read.outline)] += 1
+        turns.append((build, max(tier, LATE_TIER * (seen[kind] > MOST_ALIKE)), seen[kind] > MOST_ALIKE, each))
+    return [each for *_, each in sorted(turns, key=lambda turn: turn[:3])]
 
 
 def _rank(node: Node, read: Read, name: Name, vocabulary: Vocabulary) -> tuple[int, int, int, int, Name]:

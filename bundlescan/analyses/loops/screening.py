@@ -18,6 +18,7 @@ from bundlescan.rehearsal.vocabulary import Vocabulary
 
 _ASKING = ("tool-calls", "tool-call", "finish-reason")
 _WAITS = re.compile(rb"\b(await|yield|then)\b")
+_OVER_A_LIST = re.compile(rb"for\s*\((?:[^;()]*\bof [\w$.]+\)|[^;]*;\s*[\w$]+\s*<\s*[\w$.]+\.length\s*;)")
 FAR = 99
 FARTHEST_LOOP, FARTHEST_MODEL, FARTHEST_TOOL = 12, 10, 7
 """In calls."""
@@ -105,17 +106,22 @@ class Screen:
         return any(map(self._vocabulary.is_cap, (*function.keys, *function.parameters)))
 
     def _may_repeat(self, node: Node) -> bool:
-        distances, text = distances_of(node), node.frame.unit.text
+        distances, function = distances_of(node), node.frame.function
         if min(distances.model, distances.tool) == FAR:
             return False
         if self.names_a_cap(node):
-            return min(distances.named_model, distances.asked) < FAR or min(distances.step, distances.runs) < 4
+            is_near = distances.step < 4 or (distances.runs < 4 and _goes_round(node))
+            return is_near or min(distances.named_model, distances.asked) < FAR
         if self._only_retries(node):
             return False
-        if any(_WAITS.search(text, loop.start, loop.end) for loop in node.frame.function.loops) or _recurs(node):
+        if _goes_round(node):
             # A model call need not have a known name.
             is_named = distances.named_model < FAR or distances.step < 3
-            return distances.asked < (FAR if is_named else 4) or (is_named and distances.runs < 4)
+            meanings = {
+                each for name in (*function.keys, *function.parameters) for each in self._vocabulary.meanings(name)
+            }
+            has_tools = distances.runs < 4 and not meanings.isdisjoint(("history", "given-tools", "tool-input"))
+            return distances.asked < (FAR if is_named else 4) or (is_named and has_tools)
         return max(distances.named_model, distances.runs) < 4 and self.reads_tool_calls(node)  # Events may drive it.
 
     def _has_handlers(self, class_: Node) -> bool:
@@ -156,6 +162,13 @@ class Screen:
                 offer(name, distance + GUESSED - 1)
             for caller in callers.get(callee, ()):
                 offer(caller, distance + 1)
+
+
+def _goes_round(node: Node) -> bool:
+    """Whether it waits for something again and again, other than for each item of a list."""
+    text = node.frame.unit.text
+    loops = (loop for loop in node.frame.function.loops if not _OVER_A_LIST.match(text, loop.start, loop.end))
+    return any(_WAITS.search(text, loop.start, loop.end) for loop in loops) or _recurs(node)
 
 
 def _recurs(node: Node) -> bool:

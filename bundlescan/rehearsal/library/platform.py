@@ -7,6 +7,7 @@ from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.machine import Builtin, Builtins, Machine
 from bundlescan.rehearsal.members import copy_into
 from bundlescan.rehearsal.operators import each_way, joined, negated
+from bundlescan.rehearsal.paths import Jump, value_of
 from bundlescan.rehearsal.tally import ROUNDING
 from bundlescan.rehearsal.values import (
     CLOCK,
@@ -198,6 +199,11 @@ def _abort_controller(machine: Machine, this: Value, arguments: Arguments) -> Va
         machine.paths.write(signal, "aborted", True)
         return UNDEFINED
 
+    def throw_if_aborted(*_: object) -> Value:
+        is_aborted = signal.fields.get("aborted", False)
+        return value_of(machine.paths.branch(is_aborted, lambda: Jump(None, Unknown(truth=True)), lambda: UNDEFINED))
+
+    signal.fields["throwIfAborted"] = Native(throw_if_aborted)
     return object_of(signal=signal, abort=Native(abort))
 
 
