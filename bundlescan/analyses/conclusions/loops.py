@@ -72,10 +72,15 @@ def _appended(read: list[Conclusion]) -> Conclusion | None:
 
 def _is_simple(node: Node) -> bool:
     """A function with a loop for each mode has counts only where they agree, so one of them can vouch for all."""
-    return any(
+    return not any(map(_holds_another, cycles_of(node))) and any(
         _has_one_call(cycle, route) and cycle.counts_evenly and not any(map(_has_a_rival, route))
         for cycle, route in cycles_of(node).items()
     )
+
+
+def _holds_another(cycle: Cycle) -> bool:
+    callees = (edge.callee for event in cycle.model_calls for edge in event.path if edge.kind == "call")
+    return any(cycles_of(each).keys() - {cycle} for each in callees)
 
 
 def _has_a_rival(edge: Edge) -> bool:
