@@ -174,6 +174,8 @@ def _rule(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: b
         return UNPROVEN  # Most often it limits only what its new parent switches on.
     if precedent.kind in _DIFFERENT and appears and not absence.has_a_row:
         return UNPROVEN
+    if precedent.kind == "told-apart" and not (appears or absence.has_option) and rules.means("off", finding.value):
+        return UNPROVEN  # The option went too, and the test that was found is of a namesake.
     if precedent.kind == "told-apart" and rules.means("implied", finding.value):
         return UNPROVEN  # The branch only keeps `undefined` from being used.
     if shown := _DIFFERENT.get(precedent.kind) or _SAME.get(precedent.kind):

@@ -226,7 +226,7 @@ def _judge_value(difference: Difference, rules: Rulebook) -> Verdict:
         return EDITED_STAMP()
     if difference.kind == "request":
         return (REQUEST_CHANGED if difference.is_certain else REQUEST_MAY_DIFFER)(what=_what(difference))
-    is_watched = difference.is_certain and rules.topic_of(difference.name)
+    is_watched = difference.is_certain and rules.is_watched(difference.name, values)
     return (WATCHED_CONSTANT if is_watched else CONSTANT_CHANGED)(what=_what(difference))
 
 

@@ -82,7 +82,12 @@ class Rulebook:
     def noise_rule(self, name: str, values: Iterable[str]) -> WatchRule | None:
         """The rule that makes a stamp of these values under this name."""
         rule = self.watch_of(name)
-        return rule if rule and rule.silences(values) else None
+        return rule if rule and rule.noise and rule.fits(values) else None
+
+    def is_watched(self, name: str, values: Iterable[str]) -> bool:
+        """`knownModel: true` names no model."""
+        rule = self.watch_of(name)
+        return rule is not None and not rule.noise and rule.fits(values)
 
     def is_noise(self, name: str) -> bool:
         rule = self.watch_of(name)

@@ -30,10 +30,10 @@ class WatchRule(Rule, tag="watch", frozen=True, kw_only=True):
     review: bool = False
     """With `noise`: a change is an item to review, where it would else be quiet."""
     values: tuple[str, ...] = ()
-    """With `noise`: only where each value, as canonical JavaScript, matches one of these."""
+    """Values as canonical JavaScript. A change is noise, or an edited constant is watched, only where each matches."""
 
-    def silences(self, values: Iterable[str]) -> bool:
-        return self.noise and (not self.values or all(_found(self.values, value) for value in values))
+    def fits(self, values: Iterable[str]) -> bool:
+        return not self.values or all(_found(self.values, value) for value in values)
 
     def covers(self, words: str) -> bool:
         return _found(self.names, words) and not _found(self.unless, words)

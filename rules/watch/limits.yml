@@ -7,6 +7,8 @@ names:
   - '\b(tokens?|size|length|bytes?|body|depth|messages?|parameter|array|context|memory) (limit|threshold|budget)$'
   - '\b(budget tokens|thinking budget|context (window|length)( size)?|last messages|chunk size|num (ctx|predict))$'
   - '^(default )?(limit|depth)$'
+values:
+  - '^(?!"[A-Za-z_]+"$)'
 examples:
   match: [maxTokens, max_output_tokens, maxBodyLength, tokenLimit, contextTokenThreshold, lastMessages, depth, limit,
     MAX_PAYLOAD_SIZE, thinking.budgetTokens]

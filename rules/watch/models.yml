@@ -7,6 +7,8 @@ names:
 unless:
   - '\b(is|has|on|wrap|create|resolve|as|to|data|view) (\w+ ){0,2}model$'
   - '\b(response|metadata|attr) model( id| name)?$'
+values:
+  - '^(?!true$|false$|-?\d)'
 examples:
   match: [model, modelName, model_id, DEFAULT_MODEL, getDefaultModel, embeddingModel]
   no_match: [modelSettings, wrapLanguageModel, isReasoningModel, response.modelId, remodel]

@@ -137,6 +137,9 @@ NO_FAILURE = {
     "a row of a lookup table": sending(
         "fetch(o.url, { body: { format: { a: 'a1', b: 'b1'«|, c: 'c1'» }[o.format] } })"
     ),
+    "a flag about a model": "export const limits = (m) => use({ most: m.most, a: 1«, knownModel: true|» })",
+    "a key that is renamed": "export const read = (v) => remap(v, { a: 'b', c: 'd'«|, max_length: 'maxLength'» })",
+    "a field with no value yet": "export class A { url = «null|undefined»; go() { return fetch(this.url) } }",
     "a key of its own": "function g(c) { «|if (c.forValidation) h(); »use(c.a, c.b) }\n"
     "export function f(x) { g({ a: x, b: x«|, forValidation: false» }) }",
 }

@@ -133,7 +133,8 @@ def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
     is_text = new.value.startswith('"') and (new.kind == "throw" or inquiry.rules.means("text", new.name))
     is_sent = not is_text and inquiry.is_sent(new) and inquiry.is_sent(old)
     is_text = is_text or (is_prose and not is_sent and not inquiry.rules.means("prompt", new.name))
-    is_certain = delta.is_in_place(old, new) and not is_prose and not _is_only_split(delta, old, new)
+    is_doubtful = is_prose or {old.value, new.value} == {"null", "undefined"} or _is_only_split(delta, old, new)
+    is_certain = delta.is_in_place(old, new) and not is_doubtful
     name = new.row.name if new.row and new.name == "default" else new.name
     return Clue("request" if is_sent else "constant", name, [old], [new], is_certain, is_text)
 
