@@ -91,6 +91,8 @@ class Imported(External):
         if role == "validator":
             return Validator(self.dialect) if rule and truth(member(member(arguments, 0.0), rule.switch)) else written
         result = _BEHAVIOURS[role](arguments) if role in _BEHAVIOURS and arguments.parts() else None
+        if result is not None and role == "checked" and rule and rule.result_key:
+            return Fields({rule.result_key: result}, written, roots_of(result))
         return written if result is None else result
 
     def construct(self, arguments: Value) -> Value:

@@ -316,7 +316,8 @@ class Opaque(Operation):
 
     def carries(self) -> Iterable[Given]:
         if self.method is not None:
-            return carried(self.target) if self.method in CONVERSIONS else ()
+            only_strips = self.method == "replace" and member(self.arguments, 1.0) == ""  # such as a closing slash
+            return carried(self.target) if self.method in CONVERSIONS or only_strips else ()
         if name_of(self.target) in CONVERSIONS:
             return carried(member(self.arguments, 0.0)) + carried(member(self.arguments, 1.0))
         return ()

@@ -30,7 +30,7 @@ class LibraryRule(Rule, tag="library", frozen=True, kw_only=True):
     methods: dict[SchemaRole, tuple[str, ...]] = field(default_factory=dict)
     """Of its schemas."""
     result_key: str = ""
-    """Where `safe-parse` puts the value."""
+    """Where `safe-parse` or `checked` puts the value."""
     switch: str = ""
     """The option without which a `validator` fills in no defaults."""
     off_switch: str = ""
