@@ -1,13 +1,16 @@
 """Every way in which a project's code comes to use one package: itself, or through the packages that it installs."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
 
 from msgspec import Struct
 
 from bundlescan.analyses.uses.codebase import FoundUses
+from bundlescan.analyses.uses.parts import ExportPath
 from bundlescan.analyses.uses.use import Use
 from bundlescan.errors import UnavailableError
+from bundlescan.frontend import is_javascript
+from bundlescan.frontend.words import words_in
 from bundlescan.gate.bumps import LockedBump
 from bundlescan.gate.installed import Installed
 from bundlescan.gate.project import Project
@@ -17,6 +20,7 @@ from bundlescan.model.facts import Location
 from bundlescan.model.verdict import Usage
 from bundlescan.policy.reach import Certainty, Touch
 
+FEW_LOADERS = 4
 LARGEST_BETWEEN = 12 * 2**20
 """A package with more JavaScript than this is not followed. It may then use anything."""
 
@@ -52,14 +56,27 @@ class Contacts:
         self._bump, self._surface = bump, surface
         self._project, self._installed, self._scopes = project, installed, scopes
         self._found: dict[str, FoundUses] = {}
+        self._words: dict[str, set[str]] = {}
+        self._followed = cache(self._follow)
+        self._handed: list[Contact] = []
         self.is_complete = True
         """False once a package on the way could not be fetched."""
 
+    def circles(self) -> Iterator[list[Contact]]:
+        """The project's own contacts: first those that take no other package's code to know, and then all."""
+        yield self.plain
+        if handed := [use for use in self._own_uses.uses if use.receiver]:
+            self._handed = self._handed or [self._in_project(use, self._own_uses.loose_keys) for use in handed]
+            yield self.plain + self._handed
+
     @cached_property
-    def own(self) -> list[Contact]:
-        project, bump = self._project, self._bump
-        uses, keys = project.uses(bump.new.name, bump.workspaces, self._surface)
-        contacts = [self._in_project(use, keys) for use in uses]
+    def _own_uses(self) -> FoundUses:
+        return self._project.uses(self._bump.new.name, self._bump.workspaces, self._surface)
+
+    @cached_property
+    def plain(self) -> list[Contact]:
+        project, bump, (uses, keys) = self._project, self._bump, self._own_uses
+        contacts = [self._in_project(use, keys) for use in uses if not use.receiver]
         contacts += [_unread(f"{path} {why}") for path, why in project.unreadable.items()]
         if not uses and bump.workspaces:
             namers = [
@@ -78,26 +95,34 @@ class Contacts:
         """The other packages that load it in production."""
         return [self._project.lockfile.packages[edge.holder].name for edge in self._scopes.loaders(self._bump)]
 
-    @cached_property
-    def foreign(self) -> list[Contact]:
-        contacts: dict[tuple[str, str], list[Contact]] = {}
-        for key, alias in self._scopes.loaders(self._bump):
-            package = self._project.lockfile.packages[key]
-            if (str(package), alias) in contacts or package.origin == "link":
-                continue
-            contacts[str(package), alias] = [_unread(f"{package.name} may use it, and was not followed")]
+    def foreign(self, sought: Collection[ExportPath] | None) -> list[Contact]:
+        """Where many packages load this one, only those are followed whose code spells one of the `sought` paths."""
+        packages, found = self._project.lockfile.packages, []
+        loaders = {(str(packages[key]), alias): (key, alias) for key, alias in self._scopes.loaders(self._bump)}
+        for key, alias in (each for each in loaders.values() if packages[each[0]].origin != "link"):
+            contacts = None
             try:
-                is_small = self._installed.summary(package).size <= LARGEST_BETWEEN
-                if is_small and (code := self._installed.inside(package).as_caller(self._scopes.subpaths[key])):
-                    contacts[str(package), alias] = [
-                        *self._through(key, code.uses(alias, self._surface.leads_on), alias)
-                    ]
+                is_small = self._installed.summary(packages[key]).size <= LARGEST_BETWEEN
+                if is_small and (sought is None or len(loaders) <= FEW_LOADERS or self._spells(key, sought)):
+                    contacts = self._followed(key, alias)
             except UnavailableError:
                 self.is_complete = False
-        tools = [
-            _unread(f"{name} may use it", in_production=False) for name in self._scopes.tools_using(self._bump)[:1]
-        ]
-        return [contact for found in contacts.values() for contact in found] + tools
+            found += (
+                [_unread(f"{packages[key].name} may use it, and was not followed")] if contacts is None else contacts
+            )
+        tools = self._scopes.tools_using(self._bump)[:1]
+        return found + [_unread(f"{name} may use it", in_production=False) for name in tools]
+
+    def _spells(self, key: str, paths: Collection[ExportPath]) -> bool:
+        if key not in self._words:
+            files = self._installed.release(self._project.lockfile.packages[key]).files
+            self._words[key] = {word for path in files if is_javascript(path) for word in words_in(files[path])}
+        return any(map(self._words[key].issuperset, paths))
+
+    def _follow(self, key: str, alias: str) -> list[Contact] | None:
+        """None for a package with too much code."""
+        code = self._installed.inside(self._project.lockfile.packages[key]).as_caller(self._scopes.subpaths[key])
+        return [*self._through(key, code.uses(alias, self._surface.leads_on), alias)] if code else None
 
     def _in_project(self, use: Use, keys: set[str]) -> Contact:
         in_production = self._project.role_of(use.place.file) == "production"

@@ -1,13 +1,14 @@
 """Finds how surely a project reaches each change of one bump."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from operator import itemgetter
 
 from bundlescan.analyses.flow.site import HANDED_TO_DEPENDENCY
 from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.inside import Arrival
+from bundlescan.analyses.uses.parts import ExportPath
 from bundlescan.analyses.uses.use import Use
 from bundlescan.gate.agent_calls import AgentLoop
 from bundlescan.gate.arrivals import escape_in_words, production_first, route_in_words, surest_arrival
@@ -50,20 +51,25 @@ class BumpReach:
         """At least one. The packages in between are read only for a change that may fail, and may still be cleared."""
         found: list[Touch] = []
         try:
-            found = self._touches(change, self._contacts.own)
-            if any(touch.in_production and touch.way >= enough for touch in found):
-                return found
+            for own in self._contacts.circles():
+                found = self._touches(change, own)
+                if any(touch.in_production and touch.way >= enough for touch in found):
+                    return found
             if not (change.fails or change.level == "fail"):
                 found += [
                     Touch(Certainty.POSSIBLE, f"{name} imports it too") for name in self._contacts.importers()[:1]
                 ]
-            elif self._contacts.foreign:
-                found = self._touches(change, self._contacts.own + self._contacts.foreign)
+            elif foreign := self._contacts.foreign(self._sought(change) if enough is Certainty.SURE else None):
+                found = self._touches(change, own + foreign)
         except Exception as error:  # Whatever stopped the search, nothing was ruled out.
             self._contacts.is_complete = False
             found.append(Touch(Certainty.POSSIBLE, explain_failure(error)))
         name = change.finding.owner if isinstance(change, Drift) else "it"
         return found or [Touch(Certainty.NONE, f"nothing uses {name}")]
+
+    def _sought(self, change: Drift | Edit | Hazard) -> Collection[ExportPath] | None:
+        """The paths under which another package would call what changed."""
+        return self._surface.target([change.old, change.new]).paths if isinstance(change, Drift) else None
 
     def sure_calls(self, change: Drift | Edit | Hazard) -> list[Touch]:
         """The project's calls that plainly leave a changed default in force. It reads no code of the package."""
@@ -71,7 +77,7 @@ class BumpReach:
             return []
         sides = [side for side in (change.old, change.new) if side]
         target = self._surface.target(sides)
-        calls = [each for each in self._contacts.own if each.use.kind == "call" and target.is_used_by(each.use)]
+        calls = [each for each in self._contacts.plain if each.use.kind == "call" and target.is_used_by(each.use)]
         is_kept = any(not each.use.maker and self._surface.leads_on(each.use.path, is_called=True) for each in calls)
         if is_kept or any(side.rows or side.needs for side in sides):  # A method may apply a default, and never run.
             return []

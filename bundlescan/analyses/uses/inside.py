@@ -90,9 +90,10 @@ class Inside:
 
     def arrival(self, uses: Sequence[Use], keys: frozenset[str], places: Sequence[Location]) -> Arrival | None:
         """`keys` are those that other code reads from this release's values. `places` may lie in several builds."""
-        if unknown := next((use for use in uses if self._is_unknown(use)), None):
+        by_subpath = {(use.subpath, use.kind == "unread"): use for use in reversed(uses)}.values()
+        if unknown := next(filter(self._is_unknown, by_subpath), None):
             return Arrival(unknown)
-        for build in range(max((len(self.builds_of(use.subpath)) for use in uses), default=0)):
+        for build in range(max((len(self.builds_of(use.subpath)) for use in by_subpath), default=0)):
             trace = self._trace(uses, keys, build)
             if loaded := [place for place in places if place.file in trace.loaded]:
                 arrivals = [found for place in loaded if (found := self._arrival_at(trace, place))]
