@@ -202,6 +202,7 @@ class Project:
         importers = {
             path: sources.importers_of_file(path) for path in self._files if self.role_of(path) == "production"
         }
+        sources.outside_production = self._mentions.outside_production
         sources.entry_files = {
             path
             for path, files in importers.items()

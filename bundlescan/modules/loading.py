@@ -27,7 +27,7 @@ from bundlescan.modules.updating import update
 from bundlescan.modules.versioning import hidden
 
 LARGEST_JSON = 1_000_000
-FEW_SUBPATHS = 8
+FEW_SUBPATHS, SMALL_ENTRY = 8, 100_000
 MOST_MATCHES = 300
 """With more specifiers than this, a computed import is not followed. Its files still count as entry points."""
 type Stale = list[tuple[Module, str]]
@@ -63,8 +63,8 @@ class Program:
         self.imported: frozenset[str] = frozenset()
         """The subpaths that a project imports. Each is an entry point, whatever its name and whoever else loads it.
 
-        The others are then loaded only where they are few and are ES modules, whose exports can be told apart
-        without linking.
+        The others never run, and all that they share with these is loaded anyway. They only give that code more
+        names, so they are loaded only where that is cheap: they are few, small, and ES modules.
         """
         self._builds: list[Pair] = []
         self._listed_for = self.imported
@@ -146,7 +146,8 @@ class Program:
         files = {path for subpath in self.imported for path in self.installation.offered(subpath)}
         subpaths = {subpath for subpath, path in self.listed if subpath in self.imported or path in files}
         if len({subpath for subpath, _ in self.listed}) <= FEW_SUBPATHS:
-            subpaths |= {subpath for subpath, path in self.listed if self.installation.is_native_esm(path)}
+            small = (entry for entry in self.listed if len(self.installation.files[entry.path]) < SMALL_ENTRY)
+            subpaths |= {subpath for subpath, path in small if self.installation.is_native_esm(path)}
         return [entry for entry in self.listed if entry.subpath in subpaths] or self.listed
 
     def _reroute(self, module: Module, before: Mapping[str, str | None]) -> bool:

@@ -79,6 +79,7 @@ def scripts_in(path: str, text: bytes) -> tuple[str, bytes]:
 class Sources:
     def __init__(self, workspace: Workspace, is_code: Callable[[str], bool] = may_be_source) -> None:
         self.workspace, self.is_release = workspace, is_code is not may_be_source
+        self.outside_production: Container[str] = ()
         self.entry_files: Container[str] = ()
         """Those whose exports a framework may call, though other files import them too."""
         self.files = {path: workspace.files[path] for path in workspace.files if is_code(path)}

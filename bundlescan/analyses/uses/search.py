@@ -59,6 +59,8 @@ from bundlescan.modules.specifiers import package_of
 type LeadsOn = Callable[[ExportPath, bool], bool]
 """Whether the package offers anything at a path or, with True, under what a call of it gives."""
 DEEPEST_HANDOVER = 5
+_CALLED_BY_A_TEST = Doubt("a test calls it too")
+"""What a test passes to production code cannot make that fail."""
 TAKES_ANY_KEY = re.compile(r"Object\.(values|entries)|Reflect\.\w+")
 
 
@@ -248,20 +250,22 @@ class UseSearch:
         """A call of the code's own function is followed when that gets a part of the package."""
         function, held_inside = made.closure.function, [*self._holdings.within(made.arguments)]
         self._escaped.update(each.function for each in held_inside if type(each) is Closure)
+        outside = self._linker.modules.sources.outside_production
+        is_a_test = scene.frame.unit.module.path in outside and made.closure.outer.unit.module.path not in outside
         if not scene.envs:
-            self._callers[function].append(made.arguments)
+            self._callers[function].append(_CALLED_BY_A_TEST if is_a_test else made.arguments)
         frame, kind = made.callee()
         if kind and made.mode == "call" and frame not in self._walked and self._holdings.has_parts(made.this):
             self._walk(Scene(frame))
         if made.closure.outer.unit in self._involved and any(type(each) is Symbolic for each in outcomes(made)):
             self._hand_over(listed(frame.results()), place, "is returned")  # The evaluation may have lost it.
         handed = frozenset((each.specifier, each.path) for each in held_inside if isinstance(each, Part))
+        if handed and (is_a_test or scene.depth >= DEEPEST_HANDOVER):
+            self._hand_over(made.arguments, place, "is handed on")
+            return
         if not handed or (function, handed, place) in self._walked:
             return
         self._walked.add((function, handed, place))
-        if scene.depth >= DEEPEST_HANDOVER:
-            self._hand_over(made.arguments, place, "is handed on")
-            return
         self._involved.add(made.closure.outer.unit)
         methods = [method.frame(kind) for _, method in kind.methods] if kind and made.mode == "new" else []
         for each in (frame, *methods):
@@ -318,7 +322,8 @@ class UseSearch:
         if function not in self._is_closed:
             self._is_closed[function] = False
             self._is_closed[function] = self._find_callers(frame)
-        return self._callers[function] if self._is_closed[function] else None
+        has_callers = any(type(each) is not Doubt for each in self._callers[function])
+        return self._callers[function] if self._is_closed[function] and has_callers else None
 
     def _find_callers(self, frame: Frame) -> bool:
         """Walks all the code that can get at a function. True when that only ever calls it."""
