@@ -105,6 +105,11 @@ class Absence:
         return any(kind[:1].isupper() and method.startswith(f"{kind}.") for kind, method in pairs)
 
     @property
+    def has_it_on_any_class(self) -> bool:
+        own = self.finding
+        return any(x.owner[:1].isupper() and x.option == own.option and same_value(x, own) for x in self._defaults())
+
+    @property
     def has_it_on_the_nested_object(self) -> bool:
         """A nested option is often a field of another public object, which has the same default at the same place."""
         own = self.finding

@@ -36,9 +36,13 @@ class Contact(Struct, frozen=True, eq=False):
     """How surely the project reaches the use."""
     keys: frozenset[str] = frozenset()
     """For an escape, the keys that the code which gets it reads."""
+    may_be_changed: bool = False
+    """The project writes into objects of the package that holds the use, so that its options may be other ones."""
 
     def touch(self, way: Certainty, note: str, takes_option: bool = False) -> Touch:
         """`note` is shown at the line, as "leaves timeout to its default" is."""
+        if takes_option and self.may_be_changed and not way:
+            way, note = Certainty.UNLIKELY, f"{note}, but the project writes into objects of {self.through}"
         way, place = min(way, self.at_most), self.place
         why = f"in {self.through}, {note}" if self.through else note
         is_checked = way in (Certainty.NONE, Certainty.SURE)
@@ -75,7 +79,7 @@ class Contacts:
 
     @cached_property
     def plain(self) -> list[Contact]:
-        project, bump, (uses, keys) = self._project, self._bump, self._own_uses
+        project, bump, (uses, keys, _) = self._project, self._bump, self._own_uses
         contacts = [self._in_project(use, keys) for use in uses if not use.receiver]
         contacts += [_unread(f"{path} {why}") for path, why in project.unreadable.items()]
         if not uses and bump.workspaces:
@@ -148,7 +152,7 @@ class Contacts:
         try:
             if self._installed.summary(package).size > LARGEST_BETWEEN:
                 return None
-            uses, keys = self._project_uses(key)
+            uses, keys, _ = self._project_uses(key)
             # The receiver may hand the value back, inside what it returns.
             named = {name for use in uses for name in use.path}
             return self._installed.inside(package).keys_read(uses, frozenset(keys)) | named
@@ -164,8 +168,9 @@ class Contacts:
     def _through(self, key: str, found: FoundUses, alias: str) -> Iterator[Contact]:
         """`found` has the uses that the package under `key` makes."""
         project, package = self._project, self._project.lockfile.packages[key]
-        inside, (inner, inner_keys) = self._installed.inside(package), found
-        outer, outer_keys = self._project_uses(key) if project.has_source and key in project.direct else ([], set())
+        inside, (inner, inner_keys, _) = self._installed.inside(package), found
+        is_direct = project.has_source and key in project.direct
+        outer, outer_keys, is_changed = self._project_uses(key) if is_direct else FoundUses([], set())
         keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
         if not outer or self._scopes.has_loaders(key):
             # Other packages call this one, and they are not followed.
@@ -194,7 +199,7 @@ class Contacts:
                     if arrival.use.kind == "call"
                     else Certainty.POSSIBLE
                 )
-                yield Contact(use, arrival.use.place, arrival.use in production, package.name, way, keys)
+                yield Contact(use, arrival.use.place, arrival.use in production, package.name, way, keys, is_changed)
 
 
 def _hands_on_all(uses: Sequence[Use]) -> bool:

@@ -99,9 +99,9 @@ class Project:
         """Call it on a deep stack. Without a `surface`, the results of all calls are followed."""
         found = FoundUses([], set())
         for alias, workspaces in self._aliases(name, edges).items():
-            uses, keys = self._code.uses(alias, surface.leads_on) if surface else self._code.uses(alias)
+            uses, keys, writes = self._code.uses(alias, surface.leads_on) if surface else self._code.uses(alias)
             found.uses.extend(use for use in uses if self._is_held_by(use.chain[-1].place.file, alias, workspaces))
-            found.loose_keys.update(keys)
+            found = FoundUses(found.uses, found.loose_keys | keys, found.writes_into_it or writes)
         return found
 
     def imported(self, name: str, edges: Iterable[LockEdge]) -> set[tuple[str, str]]:

@@ -146,10 +146,14 @@ class BumpReach:
         if not (calls and drift.old and drift.new and finding.option and finding.defined_at):
             return []
         sites = {each.locations[0] for each in self._findings if each.defined_at == finding.defined_at and each.option}
-        others = self._installed.inside(package).other_readers(finding.defined_at, sites)
-        arrived = self._arrival(package, calls, others) if others else None
-        note = f"sets {finding.option}, but the constant that is its default has another use"
-        return [arrived[0].touch(Certainty.POSSIBLE, note)] if arrived and arrived[1].is_named else []
+        inside, key = self._installed.inside(package), finding.option.rpartition(".")[2]
+        others = inside.other_readers(finding.defined_at, key, sites)
+        lines = {(place.file, place.line) for place in sites}
+        beside = [place for place in others if (place.file, place.line) in lines]
+        for way, places in (Certainty.POSSIBLE, beside), (Certainty.UNLIKELY, others):
+            if places and (arrived := self._arrival(package, calls, places)) and arrived[1].is_named:
+                return [arrived[0].touch(way, f"sets {finding.option}, but its default's constant has another use")]
+        return []
 
     def _of_default(self, drift: Drift, calls: list[Contact], contacts: list[Contact]) -> list[Touch]:
         sides = [

@@ -178,6 +178,8 @@ def _rule(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: b
         return UNPROVEN  # The option went too, and the test that was found is of a namesake.
     if precedent.kind == "told-apart" and rules.means("implied", finding.value):
         return UNPROVEN  # The branch only keeps `undefined` from being used.
+    if precedent.kind == "told-apart" and appears and not absence.has_option and absence.has_it_on_any_class:
+        return UNPROVEN  # Most often the function makes that class, and now passes its default on.
     if shown := _DIFFERENT.get(precedent.kind) or _SAME.get(precedent.kind):
         return shown
     if absence.has_it_on_the_nested_object:

@@ -36,7 +36,8 @@ def cache_dir(tmp_path_factory):
 def test_case(name, repo, registry, cache_dir):
     case = PROOF["cases"][name]
     others = publish(registry, case)
-    repo.commit(case["app"] | {"package-lock.json": lock(others | {"sdk": "1.0.0"})})
+    own = {"case.js": f"// {name}"}  # The cache is shared, and knows a project by its source.
+    repo.commit(case["app"] | own | {"package-lock.json": lock(others | {"sdk": "1.0.0"})})
     repo.write({"package-lock.json": lock(others | {"sdk": "1.0.1"})})
     report = bundlescan.check(repo.path, base="main", jobs=1, cache_dir=cache_dir)
     levels = {change.level for package in report.packages for change in package.judged}

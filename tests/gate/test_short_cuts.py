@@ -36,7 +36,8 @@ def files(values, cjs_values=None):
     return {
         "index.mjs": CODE % values + f"export {{ {', '.join(NAMES)} }};\n",
         "index.cjs": CODE % (cjs_values or values) + "".join(f"exports.{name} = {name};\n" for name in NAMES),
-        "admin.mjs": ADMIN % values + LARGE,
+        "admin.mjs": ADMIN % values + 'export * from "./table.mjs";',
+        "table.mjs": LARGE,
     }
 
 

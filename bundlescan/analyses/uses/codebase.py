@@ -20,6 +20,8 @@ class FoundUses(NamedTuple):
     uses: list[Use]
     loose_keys: set[str]
     """The keys that the code reads from objects that may be anything."""
+    writes_into_it: bool = False
+    """The code changes an object of the package."""
 
 
 class Codebase:
@@ -38,7 +40,7 @@ class Codebase:
     def uses(self, alias: str, leads_on: LeadsOn = lambda *_: True) -> FoundUses:
         """`alias` is the name that the package is imported under."""
         search = UseSearch(self.linker, alias, leads_on)
-        return FoundUses(search.uses(), search.loose_keys())
+        return FoundUses(search.uses(), search.loose_keys(), search.writes_into_it)
 
     def imported(self, alias: str) -> set[tuple[str, str]]:
         """(subpath, export) for each import of a package, with `*` where any export may be meant."""

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,15 +15,15 @@ from bundlescan.analyses.flow.statements import StatementTerms
 from bundlescan.analyses.uses.codebase import Codebase
 from bundlescan.analyses.uses.fallbacks import Fallbacks
 from bundlescan.analyses.uses.parts import parts_of
+from bundlescan.analyses.uses.sight import spelled
 from bundlescan.analyses.uses.use import Use
 from bundlescan.evaluate.budget import Budget
 from bundlescan.evaluate.choices import outcomes
 from bundlescan.evaluate.functions import Closure, Instance, class_kind
 from bundlescan.evaluate.linking import Linker
-from bundlescan.evaluate.values import Value, core, member
+from bundlescan.evaluate.values import UNKNOWN, Value, call, core, member
 from bundlescan.evaluate.values import keys as keys_of
 from bundlescan.frontend import is_script
-from bundlescan.frontend.words import spaced
 from bundlescan.ir.functions import Function
 from bundlescan.ir.terms import UNDEFINED, FunctionTerm, GlobalTerm
 from bundlescan.model.facts import Location
@@ -33,7 +34,7 @@ from bundlescan.modules.specifiers import package_of
 from bundlescan.modules.workspace import Workspace
 from bundlescan.rulebook import Rulebook
 
-MOST_BUILDS = 3
+MOST_BUILDS, MOST_READS = 3, 50
 LARGEST_CALLER = 2_000_000
 
 
@@ -110,17 +111,25 @@ class Inside:
         homes = (home for name in sorted(self._statements.body(unit).assigns) for home in _homes(unit.module, name))
         return [Lines({}).of(home, 0) for home in homes if home is not unit and key.encode() in home.text]
 
-    def other_readers(self, constant: Location, fallbacks: Collection[Location]) -> list[Location]:
-        """Those of the `fallbacks` to a module's constant whose line reads it once more."""
+    def other_readers(self, constant: Location, key: str, fallbacks: Collection[Location]) -> list[Location]:
+        """The lines of functions that read a module's constant, other than once for each of the `fallbacks`."""
         home = self._unit_at(constant)[0] if constant.file in self._modules else None
-        if home is None or len(home.statement.writes) != 1 or b"{" in home.text:  # An object holds other defaults too.
+        if home is None or len(home.statement.writes) != 1:
             return []
-        lines, name = home.module.source.split(b"\n"), home.statement.writes[0].encode()
-        own = [
-            place for place in fallbacks if place.file == constant.file and constant.line != place.line <= len(lines)
+        name, counts = home.statement.writes[0], Counter((place.file, place.line) for place in fallbacks)
+        read = re.compile(spelled(name) + (rb"\.%b\b" % re.escape(key.encode()) if b"{" in home.text else b""))
+        found = []
+        for module in (each for each in self._modules.loaded.values() if each is home.module or len(name) > 3):
+            starts = (match.start() for match in read.finditer(module.source))
+            lines = Counter(module.source.count(b"\n", 0, start) + 1 for start in islice(starts, MOST_READS))
+            found += [Location(module.path, line) for line, count in lines.items() if count > counts[module.path, line]]
+        return [
+            place for place in found if self._is_in_a_function(place) and not _is_minified(self._modules[place.file])
         ]
-        counts = Counter(place.line for place in own)
-        return [place for place in own if _reads(lines[place.line - 1], name) > counts[place.line]]
+
+    def _is_in_a_function(self, place: Location) -> bool:
+        line = self._modules[place.file].source.split(b"\n", place.line)[place.line - 1]
+        return not line.lstrip().startswith((b"*", b"//")) and (b"=>" in line or not self._functions_at(place)[1])
 
     def keys_read(self, uses: Sequence[Use], keys: frozenset[str]) -> set[str]:
         return self._trace(uses, keys, 0).named.keys
@@ -129,9 +138,10 @@ class Inside:
         """The same use as one of the dependency `alias`, where this release only re-exports what is used."""
         linker = self.code.linker
         for path in self.builds_of(use.subpath)[:1]:
-            module = self._modules[path]
-            for depth, value in enumerate(_along(linker, module, use.path)):
-                if part := next((each for each in parts_of(value) if package_of(each.specifier) == alias), None):
+            called = {len(each.path) for each in use.chain[1:]}
+            for depth, value in enumerate(_along(linker, self._modules[path], use.path, called)):
+                own = (each for each in parts_of(value) if package_of(each.specifier) == alias)
+                if part := next((each for each in own if not each.maker or not called & {*range(depth + 1)}), None):
                     maker = use.maker and self.passed_on(use.maker, alias)
                     return replace(use, subpath=part.subpath, path=part.path + use.path[depth:], maker=maker)
         return None
@@ -185,23 +195,23 @@ class Inside:
             routes.start(ordered[-1], [Need(*patch) for patch in patches])
         return routes
 
-    def _method_called(self, call: Use, module: Module) -> Closure | None:
+    def _method_called(self, use: Use, module: Module) -> Closure | None:
         """For a call such as `new Client().files.list()`, where each step on the way is an instance of one class."""
-        maker = call.maker
-        if maker is None or maker.maker or len(call.path) <= len(maker.path):
+        maker = use.maker
+        if maker is None or maker.maker or len(use.path) <= len(maker.path):
             return None
         class_ = [*_along(self._linker, module, maker.path)][-1]
         if type(constructor := core(class_)) is not Closure or not constructor.is_class:
             return None
         holder = kind.this if (kind := class_kind(class_)) else UNDEFINED
-        for key in call.path[len(maker.path) : -1]:
+        for key in use.path[len(maker.path) : -1]:
             holder = member(holder, key)
         instances = [core(each) for each in outcomes(holder)]
         if len(instances) != 1 or type(instance := instances[0]) is not Instance:
             return None
         methods = dict(instance.kind.methods)
-        is_replaced = call.path[-1] in keys_of(holder) or call.path[-1] in instance.kind.frame.body.reassigned
-        return None if is_replaced else methods.get(call.path[-1])
+        is_replaced = use.path[-1] in keys_of(holder) or use.path[-1] in instance.kind.frame.body.reassigned
+        return None if is_replaced else methods.get(use.path[-1])
 
     def _enter(self, routes: Routes[Use], use: Use, module: Module) -> None:
         first = use.chain[-1]
@@ -273,13 +283,16 @@ def _homes(module: Module, name: str) -> list[Unit]:
     return module.writers.get(name, [])[:1] if name != "exports" else []
 
 
-def _along(linker: Linker, module: Module, path: Iterable[str]) -> Iterator[Value]:
-    """The default export, and then what each key of a path leads to."""
+def _along(linker: Linker, module: Module, path: Iterable[str], called: Container[int] = ()) -> Iterator[Value]:
+    """The default export, and then what each key of a path leads to. Functions at `called` depths are called."""
     linker.budget.renew()
     yield (value := linker.exported(module, "default", None))
     for depth, key in enumerate(path):
         named = linker.exported(module, key, None) if depth == 0 else UNDEFINED
-        yield (value := member(value, key) if named is UNDEFINED else named)
+        value = member(value, key) if named is UNDEFINED else named
+        if depth + 1 in called and type(core(value)) is Closure:
+            value = call(value, UNDEFINED, UNKNOWN)
+        yield value
 
 
 def _is_top_level(closure: Closure) -> bool:
@@ -299,6 +312,6 @@ def _body_of(closure: Closure) -> Need:
     return Need(closure.outer.unit, FunctionTerm(closure.outer.body.functions.index(closure.function)))
 
 
-def _reads(line: bytes, name: bytes) -> int:
-    """A long line is minified, and has other variables of the same name."""
-    return spaced(line).split().count(name) if len(line) < 300 else 0
+def _is_minified(module: Module) -> bool:
+    """It then has other variables of the same name."""
+    return len(module.source) > 300 * (module.source.count(b"\n") + 1)

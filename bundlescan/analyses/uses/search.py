@@ -97,6 +97,7 @@ class UseSearch:
         self._resolved: dict[int, str] = {}
         """The key of each read of a member whose holder is known, by the identity of its term."""
         self._callers: dict[Function, list[Value]] = defaultdict(list)
+        self.writes_into_it = False
         self._callbacks = Callbacks()
         self._overwrites: dict[ExportPath, list[Overwrite]] = defaultdict(list)
         """By the path of the call that makes the client."""
@@ -230,6 +231,8 @@ class UseSearch:
     def _overwrite(self, scene: Scene, write: FieldWrite) -> None:
         """A subclass's instance is no part, but its members are."""
         for part in parts_of(member(scene.value(write.target), "*")):
+            if self._is_own(part) and type(core(scene.value(write.value))) is not Closure:
+                self.writes_into_it = True
             if self._is_own(part) and part.maker:
                 path, value = part.path[len(part.maker.path) : -1], Argument(self._around, [scene.value(write.value)])
                 key = scene.value(write.key)
