@@ -22,6 +22,7 @@ from bundlescan.rulebook.library_rules import LibraryRule
 
 LOOP_CAPS = "loop-caps"
 OWN_VERSIONS = "own-version"
+MODELS = "models"
 RETRIES = "retries"
 SAFETY = "safety"
 

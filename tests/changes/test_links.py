@@ -9,6 +9,11 @@ TWO_FILES = {"a.js": "export function run(o) { return x(o) }", "b.js": "export f
 USE = "\nexport const go = (o) => run(o)"
 LINKS = {
     "another package": ("import-changed", ["go"], "import { run } from '«dep|other»'" + USE),
+    "a bundler's two names for it": (
+        "import-changed",
+        ["go"],
+        "import { run } from '«a|b»'\nimport { run as run2 } from '«a|b»'\nexport const go = (o) => run(run2(o))",
+    ),
     "another export of it": ("import-changed", ["go"], "import { «fast|slow» as run } from 'dep'" + USE),
     "another module of Node": ("import-changed", ["go"], "import run from 'node:«http|https»'" + USE),
     "a re-export": ("import-changed", ["run"], "export { run } from '«dep|other»'"),
@@ -84,6 +89,7 @@ def test_it_is_counted(files):
 
 SAME = {
     "a prefix": "import run from '«|node:»http'" + USE,
+    "a namespace for its namesake": "import «{ run }|* as run» from 'dep'" + USE,
     "a chunk's hash": {
         "index.js": "import { run } from './chunk-«AAAA1111|BBBB2222».js'" + USE,
         "chunk-AAAA1111.js": "«export const run = () => g()|»",

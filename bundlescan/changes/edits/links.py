@@ -1,6 +1,7 @@
 """Finds the edits in what a package imports and exports. They change what runs, and leave every function as it was."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from bundlescan.changes.edits.behaviour import are_different
@@ -11,6 +12,7 @@ from bundlescan.changes.edits.lines import Listing, line_at
 from bundlescan.changes.edits.pieces import is_minified
 from bundlescan.changes.edits.reach import Node
 from bundlescan.changes.edits.sides import Side
+from bundlescan.frontend.patterns import unnumbered
 from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, EditKind, Line
 
 type Origin = tuple[str, str]
@@ -35,19 +37,21 @@ def changed_links(inquiry: Inquiry) -> Iterator[ChangedFunction]:
 def _swapped_imports(inquiry: Inquiry, old: File, new: File) -> Iterator[ChangedFunction]:
     """`import { parse } from "a"` became `import { parse } from "b"`, and the code that uses `parse` stayed."""
     before, after = _origins(old), _origins(new)
+    swaps: dict[tuple[str, Origin, Origin], list[Node]] = defaultdict(list)
     for key in (key for key in after if key in before and before[key] != after[key]):
         (name, is_export), was, now = key, before[key], after[key]
         is_renamed = was in after.values() or now in before.values()
         if is_renamed and (is_minified(name) or name[-1].isdigit()):
             continue  # A bundler dealt out its names anew.
         if _is_another(inquiry, old, new, key, was, now):
-            users: list[Node] = [(new, name)] if is_export else [x for x in new.users(name) if name in x.body.reads]
-            reaching = inquiry.new.ancestry.exports_reaching(users)
-            if reaches := sorted({each for names in reaching.values() for each in names}):
-                kind: EditKind = "other" if inquiry.rebuild.is_likely else "module"
-                lines = _naming(inquiry.old, old, was[0]), _naming(inquiry.new, new, now[0])
-                swap = Difference(kind, name, "replaced", _told(was), _told(now), False, False, *lines)
-                yield ChangedFunction(name, tuple(reaches), (swap,))
+            users = (top for top in new.users(name) if name in top.body.reads)
+            swaps[name if is_export else unnumbered(name), was, now] += [(new, name)] if is_export else users
+    kind: EditKind = "other" if swaps and inquiry.rebuild.is_likely else "module"
+    for (name, was, now), nodes in swaps.items():
+        if reaches := {each for names in inquiry.new.ancestry.exports_reaching(nodes).values() for each in names}:
+            lines = _naming(inquiry.old, old, was[0]), _naming(inquiry.new, new, now[0])
+            swap = Difference(kind, name, "replaced", _told(was), _told(now), old_lines=lines[0], new_lines=lines[1])
+            yield ChangedFunction(name, tuple(sorted(reaches)), (swap,))
 
 
 def _origins(file: File) -> dict[tuple[str, bool], Origin]:
@@ -66,7 +70,8 @@ def _is_another(inquiry: Inquiry, old: File, new: File, key: tuple[str, bool], w
     """Code that moved into the package or out of it shows as a function that is new or gone."""
     sources = old.targets.get(was[0]), new.targets.get(now[0])
     if not any(sources):
-        return was[0] != now[0] or not {was[1], now[1]} <= {DEFAULT, WHOLE}
+        taken = {was[1].lower(), now[1].lower()} - {DEFAULT, WHOLE}  # `{ z }` and `* as z` are mostly one thing.
+        return was[0] != now[0] or not taken <= {unnumbered(key[0]).lower()}
     if key[1] or sources[0] not in inquiry.new.code.files:
         return False  # `_swapped_exports` tells, or a chunk has another hash in its name.
     meanings = inquiry.old.bindings.named(old, key[0]), inquiry.new.bindings.named(new, key[0])

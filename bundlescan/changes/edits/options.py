@@ -134,6 +134,13 @@ def _tests(details: list[Detail], option: str) -> dict[str, Detail]:
 
 def _overruled(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     """`{ size: 5, ...options }` against `{ ...options, size: 5 }`, and `size: options.size` against `size: 5`."""
+    differing = (*delta.removed, *delta.added)
+    if (
+        delta.removed
+        and delta.added
+        and all(each.kind == "order" and each.place.startswith("...") for each in differing)
+    ):
+        yield Clue("option", delta.added[0].name.lstrip("."), delta.removed[:1], delta.added[:1])
     for old, new in delta.replaced:
         if old.kind == "order" and old.term is not UNDEFINED:
             yield Clue("option", old.name, [old], [new], is_redirected=new.value == "after")

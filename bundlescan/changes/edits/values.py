@@ -6,22 +6,20 @@ from collections.abc import Iterator
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail, Key
-from bundlescan.changes.edits.folding import without_default
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.sketches import atoms
 from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, UnaryTerm, held
 from bundlescan.modules.versioning import STAND_IN
-from bundlescan.rulebook.fact_rules import words_of
+from bundlescan.rulebook.book import MODELS
 
-_PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
+PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
 _LITERAL = re.compile(r'"[^"]*"|\b\d+|true|false')
 _CONSTANT = re.compile(f"{_LITERAL.pattern}|null|undefined")
 _SHORT_TEXT = _FEW = 8
 
 
 def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
-    has_values = any(each.kind not in ("call", "read", "test", "order") for each in (*whole.removed, *whole.added))
-    delta = inquiry.for_old_callers(whole) if has_values else whole
+    delta = old_callers_part(inquiry, whole)
     taken: set[Detail] = set()
     for old, new in delta.replaced:
         taken |= {old, new}
@@ -31,10 +29,10 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
             continue
         if _is_only_the_version(inquiry, old, new):
             continue
-        is_other = _is_set_anew(old, new) or _is_worked_on_anew(delta, old, new)
+        is_other = _is_set_anew(old, new) or _is_worked_on_anew(inquiry, delta, old, new)
         if old.is_literal and new.is_literal and not _is_borrowed(old, new):
             yield _replaced(inquiry, delta, old, new)
-        elif is_other and _is_sent_by_both(inquiry, delta, old, new):
+        elif is_other and is_sent_by_both(inquiry, delta, old, new):
             yield Clue("request", new.name, [old], [new])
         elif _trade_their_fallbacks(delta, old, new):
             yield Clue("constant", new.name, [old], [new])
@@ -44,12 +42,14 @@ def changed_values(inquiry: Inquiry, whole: Delta) -> Iterator[Clue]:
             taken.add(detail)
             yield clue
     if not inquiry.rebuild.covers(delta):
-        yield from _under_another_condition(inquiry, delta)
-        yield from _behind_a_new_option(inquiry, whole, delta)
-        yield from _sent_from_old_data(inquiry, whole, delta)
         yield from _other_comparisons(whole, taken)
         yield from _regrouped_matches(inquiry, whole)
         yield from _other_matches(inquiry, delta, taken)
+
+
+def old_callers_part(inquiry: Inquiry, whole: Delta) -> Delta:
+    has_values = any(each.kind not in ("call", "read", "test", "order") for each in (*whole.removed, *whole.added))
+    return inquiry.for_old_callers(whole) if has_values else whole
 
 
 def _is_only_the_version(inquiry: Inquiry, old: Detail, new: Detail) -> bool:
@@ -79,16 +79,21 @@ def _is_set_anew(old: Detail, new: Detail) -> bool:
     return bool(before & after) and any(_CONSTANT.fullmatch(each) for each in before ^ after)
 
 
-def _is_worked_on_anew(delta: Delta, old: Detail, new: Detail) -> bool:
-    """A value passes through one more of the runtime's functions, as in `encodeURIComponent(id)`, or one less."""
-    if new.kind not in ("entry", "write", "argument") or len(delta.removed) + len(delta.added) > _FEW:
+def _is_worked_on_anew(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> bool:
+    """A value is wrapped in a call, a list or a text, as in `encodeURIComponent(id)`, or no longer is."""
+    own = [each for each in (*delta.removed, *delta.added) if each.piece in (delta.old, delta.new)]
+    if new.kind not in ("entry", "write", "argument") or len(own) > _FEW:
         return False
-    own = (each for each in (*delta.removed, *delta.added) if each.piece in (delta.old, delta.new))
-    calls = (f"{each.place}(" for each in own if each.kind == "call" and each.target is None)
-    return any((call in old.value) != (call in new.value) for call in calls)
+    for bare, wrapped in (old.value, new.value), (new.value, old.value):
+        if bare.startswith(".") and (wrapped == "[]" or wrapped.endswith(f'" + {bare}')):
+            return True
+    is_wrapped = old.value in new.value or new.value in old.value  # Else code may only have moved into a helper.
+    calls = (each for each in own if each.kind == "call" and (each.target is None or is_wrapped))
+    names = (f"{each.place}(" for each in calls if not inquiry.is_moved(each))
+    return any((name in old.value) != (name in new.value) for name in names)
 
 
-def _is_sent_by_both(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> bool:
+def is_sent_by_both(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> bool:
     return not inquiry.rebuild.covers(delta) and inquiry.is_sent(new, as_key=True) and inquiry.is_sent(old, as_key=True)
 
 
@@ -129,7 +134,7 @@ def _is_borrowed(old: Detail, new: Detail) -> bool:
 
 
 def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
-    is_prose = bool(_PROSE.search(old.value) or _PROSE.search(new.value)) and new.value.startswith('"')
+    is_prose = bool(PROSE.search(old.value) or PROSE.search(new.value)) and new.value.startswith('"')
     is_text = new.value.startswith('"') and (new.kind == "throw" or inquiry.rules.means("text", new.name))
     is_sent = not is_text and inquiry.is_sent(new) and inquiry.is_sent(old)
     is_text = is_text or (is_prose and not is_sent and not inquiry.rules.means("prompt", new.name))
@@ -143,7 +148,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     if detail.row and detail.kind == "entry" and detail.name == "default" and _has_the_row(delta, detail.row):
         return Clue("constant", detail.row.name, *_sides(inquiry, detail), inquiry.is_fixed(detail))
     is_member = detail.kind in ("entry", "item") and delta.stays(detail)
-    if not (is_member or _is_put_in(inquiry, detail)) or inquiry.rules.means("text", detail.name):
+    if not (is_member or is_put_in(inquiry, detail)) or inquiry.rules.means("text", detail.name):
         return None
     if inquiry.has_left(delta, detail):
         return _moved_to_another_case(inquiry, delta, detail)
@@ -156,10 +161,10 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     ):
         return None
     tests = inquiry.tests_of_one_side(delta, detail)
-    is_new_feature = any(map(is_a_case, tests)) or (
+    is_new_feature = opens_a_case(inquiry, detail, tests) or (
         not is_fixed and (detail.kind == "item" or detail.piece in delta.callers)
     )
-    if is_new_feature or _PROSE.search(detail.value):
+    if is_new_feature or PROSE.search(detail.value):
         return None
     old, new = _sides(inquiry, detail)
     is_certain = is_fixed and not tests and delta.is_small and (is_new or not _may_be_merged(delta, detail))
@@ -220,45 +225,13 @@ def _is_a_match(inquiry: Inquiry, detail: Detail) -> bool:
     if detail.kind == "argument":
         return detail.is_literal and len(detail.value) > 3 and inquiry.rules.means("matcher", detail.name)
     is_in_a_constant = detail.kind in ("item", "variable") and len(detail.piece.top.body.functions) == 1
-    return is_in_a_constant and detail.is_literal and detail.value[0] in '"/' and not _PROSE.search(detail.value)
+    return is_in_a_constant and detail.is_literal and detail.value[0] in '"/' and not PROSE.search(detail.value)
 
 
 def _is_anywhere(other: Side, detail: Detail) -> bool:
     """A compiler moves code about, so in rebuilt code only a word that the other release lacks is telling."""
     word = detail.name if detail.kind in ("entry", "write") and not detail.row else detail.value.strip('"')
     return other.mentions(word)
-
-
-def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
-    """A fixed header or key is sent in other cases than before."""
-    for old, new in delta.moved:
-        if new.is_literal and _is_put_in(inquiry, new) and inquiry.is_sent(new, as_key=True):
-            tests = {*map(id, (*inquiry.tests_of_one_side(delta, old), *inquiry.tests_of_one_side(delta, new)))}
-            if tests and not _PROSE.search(new.value):
-                sides = (
-                    [each for each in details if id(each.holder) in tests] for details in (delta.removed, delta.added)
-                )
-                yield Clue("request", new.name, [old, *next(sides)], [new, *next(sides)])
-
-
-def _behind_a_new_option(inquiry: Inquiry, whole: Delta, for_old_callers: Delta) -> Iterator[Clue]:
-    """A key that old callers sent is now sent only with an option that they do not set."""
-    gone = {each.key for each in for_old_callers.removed} if for_old_callers is not whole else ()
-    for old, new in whole.moved:
-        if old.key in gone and _is_put_in(inquiry, new) and _is_sent_by_both(inquiry, whole, old, new):
-            yield Clue("request", new.name, [old], [new])
-
-
-def _sent_from_old_data(inquiry: Inquiry, whole: Delta, for_old_callers: Delta) -> Iterator[Clue]:
-    """`...(part.callId && { id: part.callId })` is new, and `callId` is no new option: old data has it."""
-    kept = {each.key for each in for_old_callers.added} if for_old_callers is not whole else None
-    for entry in whole.added if kept is not None else ():
-        if entry.kind in ("entry", "write") and entry.key not in (kept or ()) and _is_put_in(inquiry, entry):
-            read = without_default(entry.term)
-            key = entry.fold.key_read(read) or ""
-            is_data = " " in words_of(key) and not inquiry.new.is_option(entry.piece, read)
-            if is_data and inquiry.old.mentions(f".{key}") and inquiry.is_sent(entry, as_key=True):
-                yield from () if inquiry.is_moved(entry) else [Clue("request", entry.name, [], [entry])]
 
 
 def _regrouped_matches(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
@@ -305,7 +278,7 @@ def _is_in_a_table(detail: Detail) -> bool:
     )
 
 
-def _is_put_in(inquiry: Inquiry, detail: Detail) -> bool:
+def is_put_in(inquiry: Inquiry, detail: Detail) -> bool:
     """`body.store = true`, `...(store && { store })`, `headers.set("accept", type)` or `betas.add("files")`."""
     if detail.kind != "argument":
         return detail.kind == "write" or (detail.kind == "entry" and detail.is_spread)
@@ -316,8 +289,8 @@ def _is_put_in(inquiry: Inquiry, detail: Detail) -> bool:
 
 
 def _rivals(delta: Delta, detail: Detail, is_new: bool) -> list[Detail]:
-    """A key that is spread in and not fixed has nothing to do with a namesake that both releases have."""
-    if detail.is_spread and not detail.is_literal:
+    """A namesake that both releases have is no other spelling of a key that is spread in, or that is taken out."""
+    if (detail.is_spread and not detail.is_literal) or detail.value == "undefined":
         return [*(delta.removed if is_new else delta.added), *(pair[not is_new] for pair in delta.moved)]
     return delta.whole.old_details if is_new else delta.whole.new_details
 
@@ -332,6 +305,12 @@ def _is_set_otherwise(others: list[Detail], detail: Detail) -> bool:
 
 def is_wording(inquiry: Inquiry, detail: Detail) -> bool:
     return detail.value.startswith('"') and inquiry.rules.means("text", detail.name)
+
+
+def opens_a_case(inquiry: Inquiry, detail: Detail, tests: list[Term]) -> bool:
+    """A model that a new test names is no new kind of input: callers could name it all along."""
+    cases = (each for each in tests if is_a_case(each) and type(each) is BinaryTerm)
+    return any(inquiry.rules.topic_of(detail.fold.key_read(each.left) or "") != MODELS for each in cases)
 
 
 def is_a_case(test: Term) -> bool:
