@@ -154,7 +154,7 @@ class _Following:
             return False
 
     def answer(self, change: ReportItem) -> _Answer:
-        is_weighty = _is_weighty(change, self._report)
+        is_weighty = _is_weighty(change, self._report) and not _is_an_idle_switch(change)
         enough = (
             Certainty.UNLIKELY if change.level == "review" else Certainty.POSSIBLE if is_weighty else Certainty.SURE
         )
@@ -189,6 +189,11 @@ def _is_weighty(change: ReportItem, report: PackageReport) -> bool:
     ids = change.facts if isinstance(change, Hazard) else [change.fact]
     facts = [fact for fact in report.facts if fact.id in ids and not _ENUM_MEMBER.fullmatch(fact.option or "")]
     return any(fact.topic or fact.kind != "default" for fact in facts)
+
+
+def _is_an_idle_switch(change: ReportItem) -> bool:
+    """A default of `false` that came or went mostly does what `undefined` does."""
+    return isinstance(change, Drift) and reach.is_unproven(change.own) and change.finding.value == "false"
 
 
 def _name(change: ReportItem) -> object:
