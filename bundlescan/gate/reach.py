@@ -283,6 +283,10 @@ class BumpReach:
         package, passage = (self._bump.new, edit.new) if edit.new else (self._bump.old, edit.old)
         if passage is None:
             return [Touch(Certainty.POSSIBLE, "its place is not known")]
+        if edit.kind in ("module", "file"):  # It lies in no function, so only the names of the exports tell.
+            is_whole = "*" in edit.reaches or "default" in edit.reaches
+            near = (each for each in contacts if is_whole or not each.use.path or each.use.path[0] in edit.reaches)
+            return [each.touch(Certainty.POSSIBLE, f"uses {each.use.name}") for each in near]
         for group in production_first(contacts):
             if arrived := self._arrival(package, group, [Location(passage.file, passage.line, passage.column)]):
                 contact, arrival = arrived

@@ -13,6 +13,7 @@ from xxhash import xxh3_128
 from bundlescan.frontend.words import words_in
 from bundlescan.model.facts import Export, Focus
 from bundlescan.model.release import Release
+from bundlescan.modules.assets import may_be_loaded
 from bundlescan.modules.entries import bare
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import WHOLE, Module, Unit
@@ -47,7 +48,7 @@ def footprint_of(program: Program | None, release: Release, uses: Focus) -> Foot
     reach = Reachable(program, uses if is_narrowed else None)
     # Another major version of a schema library gives the same code other defaults.
     tables = [release.manifest.get(key) for key in ("dependencies", "peerDependencies")]
-    digest = reach.digest + _MINOR.sub("", repr(tables))
+    digest = reach.digest + _MINOR.sub("", repr(tables)) + repr(sorted(may_be_loaded(program).items()))
     return Footprint(digest, frozenset(reach.exports()) if is_narrowed else None)
 
 

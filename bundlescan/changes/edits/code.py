@@ -11,14 +11,15 @@ from itertools import accumulate
 from msgspec import Struct
 
 from bundlescan.changes.edits.asides import Aside, asides_of
-from bundlescan.changes.edits.assets import assets_of, commands_of
 from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.functions import Body
 from bundlescan.model.facts import Finding, Location
+from bundlescan.modules.assets import assets_of, commands_of
 from bundlescan.modules.entries import EntryFile
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import Module
+from bundlescan.modules.specifiers import Json, subpaths_of
 
 _ONLY_WORDS = bytes(byte if re.match(rb"[\w$.]", bytes([byte])) else 32 for byte in range(256))
 """A table that leaves words and the dots between them."""
@@ -130,6 +131,8 @@ class ReleaseCode:
         self.entries: list[EntryFile] = []
         self.listed: set[str] = set()
         """The subpaths that package.json names."""
+        self.offered: Json = {}
+        """Its `exports`, by subpath or pattern."""
         self.copies: dict[str, tuple[str, bytes]] = {}
         """The files of other builds that only repeat one of `files`: (that file, their own text)."""
         self.asides: dict[str, Aside] = {}
@@ -142,6 +145,7 @@ class ReleaseCode:
         self.summaries, self.aside_entries = program.summaries, program.asides
         self.entries, self.listed = [*program.entries], {subpath for subpath, _ in program.listed}
         self.copies = {path: (each.original.path, each.source) for path, each in program.copies.by_path.items()}
+        self.offered = subpaths_of(program.installation.manifest("").get("exports"))
         self.asides = asides_of(program, self.version)
         self.assets, self.commands = assets_of(program), commands_of(program, self.version)
         for path, module in program.modules.items():

@@ -8,9 +8,8 @@ from bundlescan.changes.edits.clues import Inquiry
 from bundlescan.changes.edits.sides import Side
 from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, EditKind, Line
 from bundlescan.model.facts import Location
+from bundlescan.modules.assets import BINARIES
 
-_BINARIES = (".wasm", ".node")
-"""A dependency often loads these, so no code of the package needs to name them."""
 _AFTER_A_FOLDER = ("/${", '/" +', "/' +", '", ', "', ")
 """How code goes on when it works out the name of a file in that folder."""
 
@@ -21,7 +20,7 @@ def changed_files(inquiry: Inquiry) -> Iterator[ChangedFunction]:
     groups: dict[tuple[EditKind, str], dict[str, set[str]]] = defaultdict(dict)
     for path in _changed(old.assets, new.assets):
         reaches = _reaches(inquiry.new, path)
-        if reaches or path.endswith(_BINARIES):
+        if reaches or path.endswith(BINARIES):
             groups["file", posixpath.splitext(path)[1]][path] = reaches
         elif "/" in path and any(inquiry.new.mentions(path.split("/")[-2] + end) for end in _AFTER_A_FOLDER):
             groups["other", posixpath.splitext(path)[1]][path] = set()

@@ -14,6 +14,7 @@ from bundlescan.changes.edits.reach import Node
 from bundlescan.changes.edits.sides import Side
 from bundlescan.frontend.patterns import unnumbered
 from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, EditKind, Line
+from bundlescan.modules.specifiers import key_for
 
 type Origin = tuple[str, str]
 """A specifier, and the name that is taken from it."""
@@ -145,8 +146,10 @@ def _lost_exports(inquiry: Inquiry) -> Iterator[ChangedFunction]:
         if successor is file and not file.stars:
             continue
         before, after = old.ancestry.names(file), new.ancestry.names(successor) if successor else set()
+        offered = new.code.offered
+        is_withdrawn = subpath in old.code.offered and bool(offered) and key_for(offered, subpath) is None
         for name in sorted(before - after):
-            is_certain = subpath in old.code.listed and _is_gone(name, file, successor, before, after)
+            is_certain = is_withdrawn or (subpath in old.code.listed and _is_gone(name, file, successor, before, after))
             if is_certain or (successor and not inquiry.rebuild.is_likely) or not _is_gone_anyway(inquiry, file, name):
                 lost["module" if is_certain and not name.startswith("_") else "other"].setdefault(name, file)
     for kind, homes in lost.items():

@@ -1,5 +1,6 @@
 """The files that code loads and that are not read as code: WASM, native addons, prompts and large JSON."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -12,6 +13,8 @@ _FOR_PEOPLE = re.compile(
     r"(^|/)(docs?/|\.|(readme|licen[sc]e|change|history|notice|authors|contributing|security)[^/]*$|package\.json$)",
     re.IGNORECASE,
 )
+BINARIES = (".wasm", ".node")
+"""A dependency often loads these, so no code of the package needs to name them."""
 _FOR_TOOLS = (".map", ".ts", ".mts", ".cts", ".flow", ".tsbuildinfo")
 
 
@@ -19,6 +22,19 @@ def assets_of(program: Program) -> dict[str, int]:
     """The digest of each."""
     files = program.installation.files
     return {path: xxh3_64_intdigest(files[path]) for path in _unread(program)}
+
+
+def may_be_loaded(program: Program) -> dict[str, int]:
+    """The assets whose type the code names."""
+    assets, modules = assets_of(program), program.modules.values()
+    ends = {_end_of(path) for path in assets}
+    named = {end for end in ends if any(end.encode(errors="replace") in module.source for module in modules)}
+    return {path: digest for path, digest in assets.items() if _end_of(path) in (*named, *BINARIES)}
+
+
+def _end_of(path: str) -> str:
+    """JSON is mostly for tools, so it needs its whole name."""
+    return posixpath.basename(path) if path.endswith(".json") else posixpath.splitext(path)[1]
 
 
 def _unread(program: Program) -> Iterator[str]:
