@@ -79,7 +79,9 @@ EditWord = Literal[
 ProjectWord = Literal["test", "tool", "chore", "route", "start", "native-build", "model"]
 
 
-DefaultWord = Literal["off", "implied", "permission", "trial-prefix", "settings", "holds-defaults", "timer", "state"]
+DefaultWord = Literal[
+    "off", "implied", "permission", "trial-prefix", "settings", "holds-defaults", "timer", "state", "log"
+]
 
 
 class DefaultRule(Rule, tag="default", frozen=True, kw_only=True):

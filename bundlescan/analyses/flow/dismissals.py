@@ -18,6 +18,7 @@ class Dismissal(StrEnum):
     REQUIRED = "without the option, the function exits before it gets there"
     NO_NAME = "a caller cannot set it by name: it is an item of a list, a private key, or not from the arguments"
     STATE = "its name says that it holds the state of a run, and no setting"
+    LOGGED = "its text is only written to a log"
     ANOTHER_OPTION = "it falls back to another option, and is not watched"
     NOT_REACHED = "it is not reached when the option is left out"
     NO_SWITCH = "it is only compared with false, and may take other values than true and false"

@@ -6,6 +6,7 @@ from bundlescan.analyses.flow.afterwards import follow_up, without_steps
 from bundlescan.analyses.flow.arms import MOST_ARMS, Place, sites_in
 from bundlescan.analyses.flow.graph import Node
 from bundlescan.analyses.flow.guards import is_typed
+from bundlescan.analyses.flow.logged import is_only_logged
 from bundlescan.analyses.flow.lookups import looked_up
 from bundlescan.analyses.flow.site import FIXED, HANDED_TO_DEPENDENCY, Site
 from bundlescan.analyses.memory import remembered
@@ -71,7 +72,7 @@ def is_a_switch(site: Site, topic: str | None) -> bool:
 
 
 def sites_of(node: Node, rules: Rulebook) -> list[Site]:
-    sites = [] if node.kind else [*_sites(node, rules)]
+    sites = [] if node.kind else [site for site in _sites(node, rules) if not is_only_logged(site, rules)]
     follow_up(node.frame, sites)
     return without_steps(node.frame, sites)
 
