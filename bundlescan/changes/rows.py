@@ -18,7 +18,9 @@ def changed_rows(old: Finding | None, new: Finding | None) -> list[RowChange]:
         return []
     before, after = (side.rows or (Row(OTHERWISE, side.value),) for side in (old, new))
     tests = dict.fromkeys(test for row in (*after, *before) for test in row.tests)
-    by_test = [RowChange(_written(test), _selected(before, test), _selected(after, test), test) for test in tests]
+    by_test = [
+        RowChange(_written(test), _selected(before, test, old), _selected(after, test, new), test) for test in tests
+    ]
     was, now = ({row.condition: row.value for row in rows if not row.tests} for rows in (before, after))
     by_text = [RowChange(condition, was.get(condition), now.get(condition)) for condition in now | was]
     return [row for row in (*by_test, *by_text) if row.old != row.new]
@@ -35,8 +37,12 @@ def options_in(condition: str) -> list[str]:
     return _OPTION.findall(re.sub(r'"(?:\\.|[^"\\])*"|/.*/\.test|\.\w+(?=\()', "", condition))
 
 
-def _selected(rows: Sequence[Row], test: RowTest) -> str | None:
-    """The value for the text that the test names. A row that one side lacks is compared with what applies there."""
+def _selected(rows: Sequence[Row], test: RowTest, finding: Finding) -> str | None:
+    """The value for the text that the test names. A row that one side lacks is compared with what applies there.
+
+    Where the default passes on the tested option, its last row only holds for a caller who leaves that out.
+    """
+    rows = rows[:-1] if finding.inherits == test[0] else rows
     found = (row for row in rows if row.condition == OTHERWISE or any(_implies(test, each) for each in row.tests))
     return next((row.value for row in found), None)
 

@@ -204,3 +204,11 @@ def test_a_new_option_for_an_old_inner_default_does_not_fail():
 def test_a_set_goes_by_the_name_of_its_constant():
     code = "const ALLOWED_HOSTS = new Set(['a', 'b'«|, 'c'»])\nexport const fits = (host) => ALLOWED_HOSTS.has(host)"
     assert [(edit.level, edit.reason) for edit in compared(code).edits] == [("fail", '`ALLOWED_HOSTS` ("c") is new')]
+
+
+def test_a_new_alias_of_a_model_is_not_compared_with_the_default_model():
+    code = """export function ask(o) {
+      const model = o.model ?? 'small'
+      return send(o.name ?? (model === 'large' ? 'large-1' : «|model === 'huge' ? 'huge-1' : »model))
+    }"""
+    assert [(row.old, row.new) for each in compared(code).drift for row in each.rows] == [(None, '"huge-1"')]
