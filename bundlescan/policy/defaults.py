@@ -147,7 +147,11 @@ def judge_changed(change: FactChange, topic: str | None, rules: Rulebook) -> Ver
         return MAY_BE_RESPELLED()
     if new.computed:
         return NOW_COMPUTED()
-    is_doubtful = not topic and is_off(new.value, topic, rules) and (is_reference(old) or not is_whole(old.value))
+    is_doubtful = (
+        not topic
+        and is_off(new.value, topic, rules)
+        and (is_reference(old) or not is_whole(old.value) or old.via != new.via)
+    )
     is_doubtful |= old.via != new.via and not is_whole(old.value) and old.locations[0].file != new.locations[0].file
     return MAY_BE_RESPELLED() if is_doubtful else NOW_FIXED()
 

@@ -140,6 +140,8 @@ NO_FAILURE = {
     "a flag about a model": "export const limits = (m) => use({ most: m.most, a: 1«, knownModel: true|» })",
     "a key that is renamed": "export const read = (v) => remap(v, { a: 'b', c: 'd'«|, max_length: 'maxLength'» })",
     "a field with no value yet": "export class A { url = «null|undefined»; go() { return fetch(this.url) } }",
+    "a word for an origin": "export const tell = (issue) => show({ origin: '«valor|value»', at: issue.at })",
+    "keys that a helper renames": sending("const b = { ...o }; «|delete b[o.key];» fetch(o.url, { body: b })"),
     "a key of its own": "function g(c) { «|if (c.forValidation) h(); »use(c.a, c.b) }\n"
     "export function f(x) { g({ a: x, b: x«|, forValidation: false» }) }",
 }

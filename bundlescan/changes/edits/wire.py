@@ -82,7 +82,7 @@ class Wire:
             while type(holder.value) is WithTerm:
                 holder = holder.value
             yield from self._written(Parcel(top, None, ()), holder)
-        elif detail.kind == "write" and type(holder) is DeleteTerm:
+        elif detail.kind == "write" and type(holder) is DeleteTerm and _key_of(detail) != _ANY_KEY:
             yield Parcel(top, holder, (_key_of(detail),))
         elif detail.kind == "return":
             for index, function in enumerate(top.body.functions):
