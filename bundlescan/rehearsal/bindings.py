@@ -13,7 +13,9 @@ from bundlescan.rehearsal.paths import attempt
 from bundlescan.rehearsal.tally import GivenUp
 from bundlescan.rehearsal.values import MISSING, Accessor, Arguments, Cells, Native, Object, Unknown, Value, argument
 
-MOST_STEPS = 50_000
+MOST_STEPS, LONGEST_SHORT_STATEMENT = 50_000, 8_000
+SHORT_STATEMENT = 200
+"""Bytes."""
 
 
 class Bindings:
@@ -79,17 +81,23 @@ class Bindings:
         script = self.footprint.started[unit] = self._summaries.script(unit.first, unit.text)
         here, progress = machine.paths.last, machine.tally.progress
         running, machine.running = machine.running, [scope.frame]  # No helper is to blame for these steps.
-        steps_left = machine.steps_left
+        steps_left, is_short = machine.steps_left, len(unit.text) < SHORT_STATEMENT
+        allowance = machine.steps_left = LONGEST_SHORT_STATEMENT if is_short else MOST_STEPS
         self._starting.append(unit)
         try:
             if type(script) is Routine and script.name:
                 machine.rebind(unit, script.name, FunctionValue(script, scope))
             else:
                 attempt(lambda: machine.execute(script, scope))
+        except GivenUp:
+            if not is_short:
+                raise
+            for name in unit.first.writes:  # It works out a large table, such as a tokeniser's.
+                machine.rebind(unit, name, Unknown(truth=True))
         finally:
             self._starting.pop()
             machine.running = running
-            self.steps_taken += steps_left - machine.steps_left
+            self.steps_taken += allowance - machine.steps_left
             machine.steps_left = steps_left
             machine.paths.last, machine.tally.progress = here, progress
 

@@ -101,7 +101,7 @@ class CapTrial:
         if self._never_goes_round():
             return None
         # A probe goes round often enough to show the history, and is stopped by the cap.
-        probed = next((cap for cap in PROBES if _is_telling(run(cap)) or _is_futile(run(cap), cap)), None)
+        probed = next((cap for cap in PROBES if _is_telling(run(cap)) or self._is_futile(cap)), None)
         if probed is None or not (stops := stops_of(probe := run(probed))):
             hidden = self._hidden_cap()
             if hidden or not is_agent_loop(unset, True) or not self._matters(PROBES[0]):
@@ -131,6 +131,11 @@ class CapTrial:
             return False
         is_ignored = first.steps <= self._unset.steps and not first.is_refused and not is_reached(first, PROBES[0])
         return is_ignored or self._run(PROBES[1]).progress.calls < 2
+
+    def _is_futile(self, cap: float) -> bool:
+        """Whether no other value of the option would show more."""
+        run, is_named = self._run(cap), self._machine.vocabulary.is_cap(self._option.name)
+        return run.is_given_up or (run.is_endless and not (is_named and is_compared(run, cap)))
 
     def _matters(self, cap: float | None) -> bool:
         run, unset = self._run(cap), self._unset
@@ -214,11 +219,6 @@ def _is_telling(run: Performance) -> bool:
     if not repeated_rounds(run):
         return False
     return (not run.is_endless and len(repeated_rounds(run)) > 2 and bool(stops_of(run))) or bool(run.doubts)
-
-
-def _is_futile(run: Performance, cap: float) -> bool:
-    """Whether no other value of the option would show more."""
-    return run.is_given_up or (run.is_endless and not is_compared(run, cap))
 
 
 def _trusted(run: Performance, probe: Performance) -> CallCount:

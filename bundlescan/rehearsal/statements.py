@@ -158,8 +158,15 @@ def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
         if label.kind == code.kind and (label.name == code.label if code.label else not label.needs_name):
             return Jump(label.target, value)
     frame = scope.frame
-    if _is_misled(machine, frame):
+    if code in machine.findings.excused or _is_misled(machine, frame):
         return Jump(frame.labels[0].target, Unknown())
+    is_passed_on = bool(machine.tally.within)  # In a `catch` block.
+    if (
+        frame.labels
+        and frame.function
+        and not (machine.tally.progress.calls or is_passed_on or machine.paths.open_forks[3:])
+    ):
+        machine.notes.thrown = None if machine.vocabulary.names_a_cap(frame.function.source) else code
     return Jump(None, value)
 
 

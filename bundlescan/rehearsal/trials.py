@@ -28,6 +28,7 @@ MOST_OPTIONS = 5
 
 def loops_in(machine: Performer, hints: Hints) -> list[Found]:
     """One for each option that caps the calls, or one with no option."""
+    machine.findings.was_read = bool(hints.caps)
     unset, model_calls = _started(machine), machine.findings.model_calls
     if LOOP_ELSEWHERE in unset.doubts and not repeated_rounds(unset):
         return []
@@ -76,6 +77,8 @@ def _started(machine: Performer) -> Performance:
             findings.chosen.update([run.notes.offers.popitem()])
         elif run.notes.refusal and not (run.progress.calls or run.is_given_up):
             findings.passed_checks.add(run.notes.refusal)
+        elif run.notes.thrown and not (run.progress.calls or run.is_given_up) and (run.is_refused or findings.was_read):
+            findings.excused.add(run.notes.thrown)
         else:
             break
         run = play(machine, None)

@@ -81,7 +81,7 @@ def is_agent_loop(run: Performance, has_cap: bool) -> bool:
     is_fed_back = bool(rounds[-1].request.other_trace & Trace.ROUNDS)
     if rounds[-1].tools > rounds[0].tools:
         return run.notes.is_asked or is_fed_back
-    return run.notes.is_asked and (is_fed_back or has_cap)
+    return (run.notes.is_asked and (is_fed_back or has_cap)) or (run.notes.is_planned and has_cap)
 
 
 def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
@@ -102,7 +102,7 @@ def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
 def is_errand(run: Performance) -> bool:
     """Whether the function runs an agent deep inside for its own ends, as an optimiser does: it takes no tools."""
     loop = loop_of(run)
-    is_deep = loop is not None and run.notes.depths.get(loop.code, 0) > DEEPEST_OWN_LOOP
+    is_deep = not run.is_endless and loop is not None and run.notes.depths.get(loop.code, 0) > DEEPEST_OWN_LOOP
     return is_deep and not any(each.role in ("tool", "tools") and each.truth for each in run.notes.options)
 
 

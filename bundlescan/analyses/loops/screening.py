@@ -122,7 +122,8 @@ class Screen:
             }
             has_tools = distances.runs < 4 and not meanings.isdisjoint(("history", "given-tools", "tool-input"))
             return distances.asked < (FAR if is_named else 4) or (is_named and has_tools)
-        return max(distances.named_model, distances.runs) < 4 and self.reads_tool_calls(node)  # Events may drive it.
+        # Events or a callback may drive it.
+        return distances.runs < (4 if distances.named_model < 4 else 3) and self.reads_tool_calls(node)
 
     def _has_handlers(self, class_: Node) -> bool:
         """Whether it may hand an engine the steps of a loop, as listeners. Any of its methods may then start one."""

@@ -10,8 +10,10 @@ from bundlescan.rehearsal.paths import Jump, Outcome, value_of
 from bundlescan.rehearsal.values import (
     MISSING,
     Arguments,
+    CallerValue,
     Cells,
     List,
+    Unknown,
     Value,
     argument,
 )
@@ -30,6 +32,8 @@ def _searcher(gives: str, wanted: bool = True, backwards: bool = False, compares
                 if compares
                 else machine.call(sought, UNDEFINED, (item, float(index), this))
             )
+            if test is False and type(this) is CallerValue and this.role == "messages" and machine.tally.progress.calls:
+                test = Unknown(type="boolean")  # The caller's model may have added its reply to them.
             found = {"item": item, "index": float(index), "truth": wanted}[gives]
             return paths.branch(test if wanted else negated(machine, test), lambda: Jump(end, found), lambda: UNDEFINED)
 
