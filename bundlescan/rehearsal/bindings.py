@@ -13,7 +13,7 @@ from bundlescan.rehearsal.paths import attempt
 from bundlescan.rehearsal.tally import GivenUp
 from bundlescan.rehearsal.values import MISSING, Accessor, Arguments, Cells, Native, Object, Unknown, Value, argument
 
-MOST_STEPS, LONGEST_SHORT_STATEMENT = 50_000, 8_000
+MOST_STEPS, LONGEST_SHORT_STATEMENT = 75_000, 25_000
 SHORT_STATEMENT = 200
 """Bytes."""
 

@@ -98,7 +98,6 @@ class Performer(Machine):
         allowance = min(MOST_STEPS * (2 if self.findings.is_coarse else 1), self._most_steps - self.steps_taken)
         self.notes, self.steps_left, is_endless, is_given_up = Notes(setting), allowance, False, False
         outcome: Outcome = UNDEFINED
-        self.notes.is_planned = self.findings.was_read
         try:
             if (outcome := attempt(self._play)) is DEAD_END:
                 tally.doubts.add("it waits for something that was not followed")
@@ -168,9 +167,7 @@ class Performer(Machine):
         return value
 
     def _use(self, function: Value, this: Value, number: int) -> Value:
-        self.notes.lost_at = self.steps_left - min(LONGEST_START, self._most_steps // 10) * (
-            3 if self.findings.was_read else 1
-        )
+        self.notes.lost_at = self.steps_left - min(LONGEST_START, self._most_steps // 10)
         arguments = arguments_for(self, (str(number),))
         prototype = function.fields.get("prototype") if type(function) is FunctionValue else None
         if type(function) is FunctionValue and (

@@ -136,8 +136,6 @@ class Observations:
         """The class of each option that is an instance of the package's own, by its path."""
         self.chosen: dict[tuple[str, ...], Value] = {}
         """What the caller must pass to get as far as a loop, such as a provider's name. True stands for anything."""
-        self.was_read = False
-        """Reading has found an agent loop with a cap in it, so its replies need not look like calls of tools."""
         self.excused: set[Code] = set()
         """The `throw` statements that kept the run from its first model call. Each returns instead."""
         self.is_primed = False
@@ -187,15 +185,13 @@ class Notes:
         self.lacks_a_choice = False
         """The code threw right after one."""
         self.thrown: Code | None = None
-        """The last `throw` on the way to the first model call, in a function that names no cap."""
+        """The last `throw`, unless its function names a cap."""
         self.refusal: Code | None = None
         """The last `if` that gave back an error before the first model call."""
         self.last_check: tuple[Code, int] | None = None
         """The last `if` that threw, and the model calls before it."""
         self.is_asked = False
         """Whether the code looked for tool calls in a reply."""
-        self.is_planned = False
-        """The model may ask for work in another form, such as a list of actions."""
         self.is_asked_in_text = False
         self.guessing: Counter[Routine] = Counter()
         """The steps that each helper has spent on undecided tests before the first model call."""

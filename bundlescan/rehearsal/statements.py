@@ -160,12 +160,7 @@ def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
     frame = scope.frame
     if code in machine.findings.excused or _is_misled(machine, frame):
         return Jump(frame.labels[0].target, Unknown())
-    is_passed_on = bool(machine.tally.within)  # In a `catch` block.
-    if (
-        frame.labels
-        and frame.function
-        and not (machine.tally.progress.calls or is_passed_on or machine.paths.open_forks[3:])
-    ):
+    if frame.function and not machine.tally.within:  # A `catch` block only passes an error on.
         machine.notes.thrown = None if machine.vocabulary.names_a_cap(frame.function.source) else code
     return Jump(None, value)
 

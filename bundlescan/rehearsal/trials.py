@@ -28,7 +28,6 @@ MOST_OPTIONS = 5
 
 def loops_in(machine: Performer, hints: Hints) -> list[Found]:
     """One for each option that caps the calls, or one with no option."""
-    machine.findings.was_read = bool(hints.caps)
     unset, model_calls = _started(machine), machine.findings.model_calls
     if LOOP_ELSEWHERE in unset.doubts and not repeated_rounds(unset):
         return []
@@ -77,7 +76,7 @@ def _started(machine: Performer) -> Performance:
             findings.chosen.update([run.notes.offers.popitem()])
         elif run.notes.refusal and not (run.progress.calls or run.is_given_up):
             findings.passed_checks.add(run.notes.refusal)
-        elif run.notes.thrown and not (run.progress.calls or run.is_given_up) and (run.is_refused or findings.was_read):
+        elif run.notes.thrown and run.is_refused:
             findings.excused.add(run.notes.thrown)
         else:
             break

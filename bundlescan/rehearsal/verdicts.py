@@ -81,7 +81,7 @@ def is_agent_loop(run: Performance, has_cap: bool) -> bool:
     is_fed_back = bool(rounds[-1].request.other_trace & Trace.ROUNDS)
     if rounds[-1].tools > rounds[0].tools:
         return run.notes.is_asked or is_fed_back
-    return (run.notes.is_asked and (is_fed_back or has_cap)) or (run.notes.is_planned and has_cap)
+    return run.notes.is_asked and (is_fed_back or has_cap)
 
 
 def is_chore(vocabulary: Vocabulary, run: Performance) -> bool:
@@ -177,6 +177,8 @@ def _source_of(run: Performance, site: Code) -> bytes:
 def loop_of(run: Performance) -> CodeSite | None:
     """The innermost loop that holds two of the calls. A recursion has none."""
     rounds = repeated_rounds(run)
+    if len(rounds) > 2 and len(rounds[-1].loops) > len(rounds[-2].loops) > len(rounds[-3].loops):
+        return None  # It recurs from inside a loop, such as one over the tool calls.
     pairs = [pair for pair in pairwise(rounds) if pair[1].tools > pair[0].tools] or [*pairwise(rounds)]
     shared = [[one for one, other in zip(a.loops, b.loops, strict=False) if one is other] for a, b in pairs]
     return next(reversed(max(shared, key=len, default=[])), None)

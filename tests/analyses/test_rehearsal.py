@@ -48,6 +48,27 @@ COUNTS = {
         ),
         5,
     ),
+    "a table that takes long to work out": (
+        run(
+            f"if (tokens.ready) {{ {FOR} {ASK} }}",
+            before="""function build() { let n = 0; for (const a of Array(300)) for (const b of Array(300)) { n = a } }
+            const tokens = build();""",
+        ),
+        4,
+    ),
+    "a helper that knows no such tool": (
+        run(
+            f"const kind = kindOf(tools.lookup); {FOR} {ASK}",
+            before="function kindOf(tool) { if (tool.isLocal) return 'local'; throw new TypeError() }",
+        ),
+        4,
+    ),
+    "a stream that is part of the result": (
+        run(
+            f"{ASK} return {{ stream: {{ async *[Symbol.asyncIterator]() {{ {FOR} }} }} }}",
+        ),
+        4,
+    ),
     "a cap that aborts": (
         run(
             f"""const stop = new AbortController();
@@ -290,6 +311,19 @@ def test_a_loop_that_takes_the_tools_away_is_not_called_unlimited():
         "{ messages }", "{ messages, tools: offered }"
     )
     assert default_of(run(body, "")) == {"run": UNKNOWN}
+
+
+def test_a_callback_may_drive_the_loop():
+    code = """async function follow(reply, { tools, messages }, respond) {
+        for (const call of reply.toolCalls) return respond([...messages, await tools[call.name].execute(call.input)]);
+    }
+    export class Client {
+        async send(messages, tools) {
+            const reply = await (await fetch(this.url, { body: JSON.stringify({ messages }) })).json();
+            return follow(reply, { tools, messages }, (next) => this[this.method ?? "send"](next, tools));
+        }
+    }"""
+    assert default_of(code) == {"Client.send": ANY}
 
 
 def test_a_builder_is_given_its_model():

@@ -26,13 +26,17 @@ def _searcher(gives: str, wanted: bool = True, backwards: bool = False, compares
         paths, sought, end = machine.paths, argument(arguments, 0), machine.paths.target()
         values = [*enumerate(present(machine, items_of(machine, this)))]
 
+        may_have_grown = (
+            type(this) is CallerValue and "history" in machine.words(this.name) and machine.tally.progress.calls
+        )
+
         def look(index: int, item: Value) -> Outcome:
             test = (
                 equal(machine, item, sought)
                 if compares
                 else machine.call(sought, UNDEFINED, (item, float(index), this))
             )
-            if test is False and type(this) is CallerValue and this.role == "messages" and machine.tally.progress.calls:
+            if test is False and may_have_grown:
                 test = Unknown(type="boolean")  # The caller's model may have added its reply to them.
             found = {"item": item, "index": float(index), "truth": wanted}[gives]
             return paths.branch(test if wanted else negated(machine, test), lambda: Jump(end, found), lambda: UNDEFINED)
