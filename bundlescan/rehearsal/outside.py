@@ -6,7 +6,7 @@ from bundlescan.rehearsal.caller import cast, is_cap, require
 from bundlescan.rehearsal.engines import drive
 from bundlescan.rehearsal.graphs import use_graph
 from bundlescan.rehearsal.machine import FunctionValue, Machine
-from bundlescan.rehearsal.model import ask, fields_of, messages_in, sends_messages
+from bundlescan.rehearsal.model import ask, chunks_of, fields_of, messages_in, sends_messages
 from bundlescan.rehearsal.promises import schedule
 from bundlescan.rehearsal.values import (
     Arguments,
@@ -43,7 +43,7 @@ def call_outside(
     words = machine.words(labels[0]) | machine.words(function.name)
     trace = trace_of(*arguments, most=40)
     if site and _asks_a_model(machine, site, function, roles, arguments):
-        return ask(machine, site, arguments)
+        return _told_to_listeners(machine, ask(machine, site, arguments), arguments)
     if (result_of_graph := use_graph(machine, machine.words(function.name), this, arguments)) is not Mark.MISSING:
         return result_of_graph
     if words and (driven := drive(machine, words, this, arguments)) is not Mark.MISSING:
@@ -89,6 +89,19 @@ def call_outside(
     if "trims" in words and spans_rounds(result.trace):
         result.trace |= Trace.TRIMMED
     return result
+
+
+def _told_to_listeners(machine: Machine, reply: Reply, arguments: Arguments) -> Reply:
+    """A model may stream its reply to a function that comes after the request, or to one inside it."""
+    listeners = [(machine.words(key), value) for key, value in fields_of(machine, arguments, 1)]
+    listeners += [(machine.words("onChunk"), each) for each in arguments[1:]]
+    for words, listener in listeners:
+        if type(listener) is FunctionValue and "hears-tool-call" in words:
+            machine.call(listener, UNDEFINED, [machine.member(reply, "toolCall")])
+        elif type(listener) is FunctionValue and "hears-chunks" in words:
+            for chunk in chunks_of(machine, reply):
+                machine.call(listener, UNDEFINED, [chunk])
+    return reply
 
 
 def _asks_a_model(

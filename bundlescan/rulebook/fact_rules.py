@@ -44,11 +44,11 @@ Meaning = Literal[
     "ceiling", "common-method", "compacts", "copies", "counter", "defers", "emits", "ending", "endpoint", "enum",
     "finds-tool-calls", "finish-reason", "first-chunk", "front-door", "generates", "given", "given-messages",
     "given-model", "given-text", "given-tool", "given-tools", "graph-end", "graph-limit", "graph-start", "graph-tools",
-    "history", "holder", "hook", "kind", "last-chunk", "limits", "listens", "logs", "looks-up", "makes-event",
-    "messages", "mishap", "model-part", "plain-class", "repeats-until", "repeats-while", "reply-list", "reply-part",
-    "reply-text", "request", "runs-graph", "runs-tools", "session", "setbacks", "sets-up", "stores", "token-count",
-    "tokens", "tool-body", "tool-call", "tool-calls", "tool-choice", "tool-delta", "tool-end", "tool-input",
-    "tool-name", "tool-source", "tool-start", "tool-use", "transport", "trims", "wraps-in-list",
+    "hears-chunks", "hears-tool-call", "history", "holder", "hook", "kind", "last-chunk", "limits", "listens", "logs",
+    "looks-up", "makes-event", "messages", "mishap", "model-part", "plain-class", "repeats-until", "repeats-while",
+    "reply-list", "reply-part", "reply-text", "request", "runs-graph", "runs-tools", "session", "setbacks", "sets-up",
+    "stores", "token-count", "tokens", "tool-body", "tool-call", "tool-calls", "tool-choice", "tool-delta", "tool-end",
+    "tool-input", "tool-name", "tool-source", "tool-start", "tool-use", "transport", "trims", "wraps-in-list",
 ]  # fmt: skip
 """What a name can tell a rehearsal. docs/loops.md explains each."""
 

@@ -16,6 +16,8 @@ meanings:
   generates:
     - (\w+ )*(generate|complete|completion|answer|respond|reply|ask|chat|invoke|predict|query|send|call|stream|summari[sz]e|reflect|plan|think)( \w+)*
   tool-choice: ['tool choice|function call']
+  hears-chunks: ['on (stream )?(chunk|event|delta|part)']
+  hears-tool-call: ['on (tool|function) (call|use)']
   session: ['previous response id|(conversation|thread) id|(\w+ )*send message( stream)?']
   listens: ['(\w+ )?(on|once|handle|add listener|add event listener)']
   makes-event: ['(\w+ )*with']

@@ -69,6 +69,15 @@ COUNTS = {
         ),
         4,
     ),
+    "a reply that is streamed to a listener": (
+        run(
+            f"""for (let n = 0; n < maxSteps; n++) {{
+                const reply = {{ toolCalls: [] }};
+                await model.streamChat(messages, (part) => part.type === "tool_call" && reply.toolCalls.push(part));
+                {ACT} }} {ASK}"""
+        ),
+        4,
+    ),
     "a cap that aborts": (
         run(
             f"""const stop = new AbortController();
