@@ -116,7 +116,7 @@ class TrialSetting(NamedTuple):
     value: Value
 
 
-class Failure(NamedTuple):
+class CapThrown(NamedTuple):
     """The `if` with which a cap threw, and the model calls and the forks before it."""
 
     check: Code
@@ -177,7 +177,7 @@ class Notes:
         """Of the comparisons."""
         self.compared_at = math.inf
         """The steps that were left at the last comparison."""
-        self.failure: Failure | None = None
+        self.failure: CapThrown | None = None
         self.offers: dict[tuple[str, ...], str] = {}
         """For each option that is left out, the first text that it was compared with."""
         self.offered_at = math.inf

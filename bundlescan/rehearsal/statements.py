@@ -19,7 +19,7 @@ from bundlescan.ir.script import (
 from bundlescan.ir.terms import UNDEFINED
 from bundlescan.rehearsal.caller import is_cap, require
 from bundlescan.rehearsal.iteration import if_present
-from bundlescan.rehearsal.machine import Activation, Failure, FunctionValue, Handlers, Label, Machine, Scope
+from bundlescan.rehearsal.machine import Activation, CapThrown, FunctionValue, Handlers, Label, Machine, Scope
 from bundlescan.rehearsal.members import keys_of
 from bundlescan.rehearsal.operators import equal
 from bundlescan.rehearsal.paths import DEAD_END, Jump, JumpTarget, Outcome, attempt
@@ -90,7 +90,7 @@ def _if(machine: Machine, code: If, scope: Scope) -> Outcome:
     elif truth and code.only_throws and not _names_a_cap(machine, code, scope):
         machine.notes.last_check = code, machine.tally.progress.calls
     elif truth and code.only_throws:
-        machine.notes.failure = Failure(code, machine.tally.progress.calls, machine.paths.forks)
+        machine.notes.failure = CapThrown(code, machine.tally.progress.calls, machine.paths.forks)
     if machine.tally.progress.calls:
         machine.notes.results.setdefault(code, truth)
     if truth is not None:

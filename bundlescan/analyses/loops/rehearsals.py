@@ -66,7 +66,7 @@ class Read(Struct):
         return loops, frozenset(self.hints.defaults.items())
 
 
-class Candidate(NamedTuple):
+class Prospect(NamedTuple):
     spot: Spot
     node: Node
     read: Read
@@ -102,7 +102,7 @@ class Rehearsals:
     def loops(self, names: dict[Spot, list[Name]], entries: Sequence[Module]) -> dict[Spot, list[Conclusion]]:
         """The likeliest entry points go first, until the steps for the release are used up."""
         candidates = [
-            Candidate(spot, node, _read(node, self._vocabulary), known[0])
+            Prospect(spot, node, _read(node, self._vocabulary), known[0])
             for spot, known in names.items()
             if (node := spot.node) and (cycles_of(node) or distances_of(node).loop < FAR)
         ]
@@ -170,7 +170,7 @@ def _classes(names: dict[Spot, list[Name]], build: int, module: Module) -> Itera
             yield from ((name.text, offered) for name in known if (name.build, name.segments) == (build, 1))
 
 
-def _in_turn(candidates: list[Candidate], vocabulary: Vocabulary) -> list[Candidate]:
+def _in_turn(candidates: list[Prospect], vocabulary: Vocabulary) -> list[Prospect]:
     """The likeliest go first. Of many that are alike, such as one method in each provider's class, most can wait."""
     seen, turns = Counter[Hashable](), []
     for each in sorted(candidates, key=lambda each: _rank(each.node, each.read, each.name, vocabulary)):
