@@ -165,6 +165,21 @@ class Contacts:
             self._found[key] = self._project.uses(self._project.lockfile.packages[key].name, self._project.direct[key])
         return self._found[key]
 
+    def _uses_by_loaders(self, key: str) -> tuple[list[Use], frozenset[str]] | None:
+        """What other packages do with one, and the keys that they and the project read. None if there are many."""
+        uses: list[Use] = []
+        keys = self._project_uses(key).loose_keys.copy()
+        loaders = self._scopes.loaders_of(key)
+        for holder, alias in loaders:
+            package = self._project.lockfile.packages[holder]
+            is_small = len(loaders) <= FEW_LOADERS and self._installed.summary(package).size <= LARGEST_BETWEEN
+            if not (code := is_small and self._installed.inside(package).as_caller(self._scopes.subpaths[holder])):
+                return None
+            found = code.uses(alias)
+            uses += found.uses
+            keys |= found.loose_keys
+        return uses, frozenset(keys)
+
     def _through(self, key: str, found: FoundUses, alias: str) -> Iterator[Contact]:
         """`found` has the uses that the package under `key` makes."""
         project, package = self._project, self._project.lockfile.packages[key]
@@ -172,13 +187,16 @@ class Contacts:
         is_direct = project.has_source and key in project.direct
         outer, outer_keys, is_changed = self._project_uses(key) if is_direct else FoundUses([], set())
         keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
-        if not outer or self._scopes.has_loaders(key):
-            # Other packages call this one, and they are not followed.
-            yield from (
-                Contact(use.opened(False) if use.is_export else use, None, True, package.name, Certainty.POSSIBLE, keys)
-                for use in inner
-            )
-        yield from (self._in_project(use, outer_keys) for each in outer if (use := inside.passed_on(each, alias)))
+        if not outer or self._scopes.loaders_of(key):
+            # Other packages call this one. What their code does not name probably does not run.
+            callers = self._uses_by_loaders(key) if outer else None
+            for use in inner:
+                arrival = callers and not use.is_export and inside.arrival(callers[0], callers[1], [use.place])
+                is_idle = callers and use.kind == "call" and not (arrival and arrival.is_named)
+                way = Certainty.UNLIKELY if is_idle else Certainty.POSSIBLE
+                yield Contact(use.opened(False) if use.is_export else use, None, True, package.name, way, keys)
+        passed_on = (inside.passed_on(each, alias) for each in outer)
+        yield from (self._in_project(each, outer_keys) for each in passed_on if each)
         production = [use for use in outer if project.role_of(use.place.file) == "production"]
         for use in inner if outer else ():
             if use.is_export:

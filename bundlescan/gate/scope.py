@@ -40,8 +40,8 @@ class Scopes:
             if edge in bump.dependents or edge.alias not in self._packages[edge.holder].dependencies
         }
 
-    def has_loaders(self, key: str) -> bool:
-        return key in self._loads
+    def loaders_of(self, key: str) -> list[LockEdge]:
+        return [*self._loads.get(key, ())]
 
     def tools_using(self, bump: LockedBump) -> list[str]:
         holders = [edge.holder for edge in bump.dependents if edge not in self.loaders(bump)]

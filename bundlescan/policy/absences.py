@@ -200,7 +200,7 @@ def _rule(absence: Absence, precedent: Precedent, rules: Rulebook, *, appears: b
     if precedent.has_idle_code and finding.value == "false" and appears and not absence.has_option:
         return UNPROVEN  # A new switch is off, and the code around it changed too.
     matters = (topic or precedent.in_request) and not is_off(finding.value, topic, rules)
-    return IS_ON if matters and not _may_be_harmless(absence, appears=appears) else UNPROVEN
+    return IS_ON if matters and not _may_be_harmless(absence, rules, appears=appears) else UNPROVEN
 
 
 def _internal(precedent: Precedent, *, appears: bool) -> VerdictRule:
@@ -210,9 +210,11 @@ def _internal(precedent: Precedent, *, appears: bool) -> VerdictRule:
     return STAYS if precedent.kind == "still-there" else UNPROVEN
 
 
-def _may_be_harmless(absence: Absence, *, appears: bool) -> bool:
+def _may_be_harmless(absence: Absence, rules: Rulebook, *, appears: bool) -> bool:
     """Guesses, which can lower a failure to a review and no further."""
     finding = absence.finding
+    if appears and not absence.has_option and rules.means("pace", finding.option or ""):
+        return True
     if finding.value == f"this.{finding.option}":  # A method's option falls back to the constructor's.
         return not (appears and absence.has_option)
     if "=>" in finding.value and appears and absence.has_option and not finding.rows:

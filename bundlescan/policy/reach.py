@@ -62,8 +62,8 @@ MAY_REACH = VerdictRule(
     "may-reach",
     "review",
     "could not check whether it reaches the project{why}",
-    "Production code may reach the change, but nothing shows that it does. The option is not a watched one, or it is "
-    "not known to behave differently and only other packages make the call.",
+    "Production code may reach the change, but nothing shows that it does. The option is not a watched one, or its "
+    "default came or went and only other packages make the call.",
     _example("export const handler = (options) => ask(options);", "indent"),
 )
 UNLIKELY_TO_REACH = VerdictRule(
@@ -95,6 +95,13 @@ TRANSITIVE_EDIT = VerdictRule(
     "the project does not import this package itself",
     "An edit, or a change in how a default is computed, in a package that only other packages import. They were "
     "written against it, and often changed with it.",
+)
+SET_BY_OTHERS = VerdictRule(
+    "transitive-default",
+    "review",
+    "only other packages make the call{why}",
+    "A default or a limit came or went in a function that only other packages call. Most such changes are a new guard "
+    "against hostile input, or belong to a new feature.",
 )
 OUT_OF_REACH = VerdictRule(
     "out-of-reach",
@@ -152,8 +159,8 @@ def without_source(is_direct: bool, is_weighty: bool, is_edit: bool) -> Verdict:
 
 
 def is_unproven(own: Verdict) -> bool:
-    """Whether a change fails on suspicion. Where only other packages make the call, that takes a sure one."""
-    return own.id == absences.IS_ON.id
+    """Whether a default came or went, and nothing shows that the other release had another value there."""
+    return own.id in (absences.IS_ON.id, absences.NO_LIMIT.id)
 
 
 def is_changed_code(own: Verdict) -> bool:
@@ -176,8 +183,10 @@ def by_touches(touches: Sequence[Touch], *, is_weighty: bool, is_unproven: bool 
         return OUTSIDE_PRODUCTION(why="only tests or development tools reach it")
     # A report shows each usage with its own note.
     why = "" if worst.usage else f": {worst.why}"
-    if worst.way is Certainty.SURE:
-        return RELIED_ON(why=why)
     if worst.way is Certainty.UNLIKELY:
         return UNLIKELY_TO_REACH(why=why)
-    return (NOT_RULED_OUT if is_weighty and (worst.is_direct or not is_unproven) else MAY_REACH)(why=why)
+    is_own = any(touch.is_direct and touch.in_production and touch.way > Certainty.UNLIKELY for touch in live)
+    is_weak = is_unproven and not is_own
+    if worst.way is Certainty.SURE:
+        return (SET_BY_OTHERS if is_weak else RELIED_ON)(why=why)
+    return (NOT_RULED_OUT if is_weighty and not is_weak else MAY_REACH)(why=why)

@@ -80,7 +80,7 @@ ProjectWord = Literal["test", "tool", "chore", "route", "start", "native-build",
 
 
 DefaultWord = Literal[
-    "off", "implied", "permission", "trial-prefix", "settings", "holds-defaults", "timer", "state", "log"
+    "off", "implied", "permission", "pace", "trial-prefix", "settings", "holds-defaults", "timer", "state", "log"
 ]
 
 

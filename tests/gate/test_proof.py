@@ -21,7 +21,7 @@ def publish(registry, case):
         registry.publish("sdk", version, {k: re.sub(r"«(.*?)\|(.*?)»", side, v) for k, v in files.items()}, **manifest)
     locked = {}
     for name, code in case.get("others", {}).items():
-        dependencies = {"sdk": "*"} if "sdk" in code else {}
+        dependencies = dict.fromkeys(re.findall(r'require\("(\w+)', code), "*")
         registry.publish(name, "1.0.0", {"index.js": code}, dependencies=dependencies)
         locked[name] = {"version": "1.0.0", "dependencies": dependencies}
     return locked

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bundlescan.analyses.uses.doubts import Doubt
+from bundlescan.analyses.uses.doubts import Doubt, Guarded
 from bundlescan.analyses.uses.late_writes import CallerLinker
 from bundlescan.analyses.uses.lending import Loan
 from bundlescan.analyses.uses.parts import Part, parts_of
@@ -77,6 +77,12 @@ class _Leaf(NamedTuple):
     conditions: tuple[tuple[Value, Value, bool], ...] = ()
     """(test, the value that it is about, how it came out) for each choice that led here."""
 
+    def guarding(self, inner: Value) -> Value:
+        """The same tests hold for a value that this one holds, or is worked out from."""
+        return (
+            Guarded(inner, lambda: [(test, holds) for test, _, holds in self.conditions]) if self.conditions else inner
+        )
+
 
 class Argument:
     def __init__(
@@ -87,8 +93,6 @@ class Argument:
         self._holders: dict[tuple[Value, tuple[str, ...]], None] = {}
         """The objects that it was read from and that other code may have too, each with the keys from there."""
         self._shared: list[Value] = []
-        self._tests: Sequence[tuple[Value, bool]] = ()
-        """Those that hold where it is worked out, as for the inner `n` of `n ? Number(n) : 5`."""
 
     @cached_property
     def cases(self) -> list[Possibility]:
@@ -141,7 +145,7 @@ class Argument:
     def makers(self) -> list[tuple[Part, Argument]]:
         """The calls into a package that it may be the result of, each with its arguments."""
         made = ((part, leaf) for leaf in self._leaves for part in parts_of(leaf.value) if part.maker)
-        return [(part, self._inside(leaf, part.arguments)) for part, leaf in made]
+        return [(part, self._with([leaf.guarding(part.arguments)])) for part, leaf in made]
 
     def is_own(self, part: Part) -> bool:
         return self._around.is_own(part)
@@ -158,15 +162,7 @@ class Argument:
         return found
 
     def _with(self, values: Sequence[Value]) -> Argument:
-        other = Argument(self._around, values, self._module, self._literal)
-        other._tests = self._tests
-        return other
-
-    def _inside(self, leaf: _Leaf, value: Value) -> Argument:
-        """A value that a leaf is worked out from."""
-        inner = self._with([value])
-        inner._tests = [(test, holds) for test, _, holds in leaf.conditions]
-        return inner
+        return Argument(self._around, values, self._module, self._literal)
 
     @cached_property
     def _leaves(self) -> list[_Leaf]:
@@ -175,11 +171,14 @@ class Argument:
     @cached_property
     def _all_leaves(self) -> list[_Leaf]:
         found: list[_Leaf] = []
-        waiting = [(_Leaf(x, tuple((test, x, holds) for test, holds in self._tests)), 0) for x in self._values]
+        waiting = [(_Leaf(value), 0) for value in self._values]
         for (value, conditions), depth in waiting:
             value = opened(value)
             if depth > DEEPEST or len(waiting) > MOST_LEAVES:
                 found.append(_Leaf(UNKNOWN, conditions))
+            elif type(value) is Guarded:
+                known = ((test, value.value, holds) for test, holds in value.tests() if truth(test) is None)
+                waiting.append((_Leaf(value.value, (*conditions, *known)), depth))
             elif type(value) is Choice:
                 arms = (value.then, True), (value.otherwise, False)
                 waiting += [(_Leaf(arm, (*conditions, (value.test, arm, holds))), depth + 1) for arm, holds in arms]
@@ -237,7 +236,7 @@ class Argument:
             values, lacks = self._entry(leaf.value, key, depth) if depth < DEEPEST else ([UNKNOWN], False)
             is_shared = leaf.value is not self._literal
             later = self._around.linker.stored(leaf.value, key, self._module) if is_shared and type(key) is str else []
-            found += values + later
+            found += [*map(leaf.guarding, values), *later]
             self._shared += [leaf.value] if is_shared and isinstance(leaf.value, Fields) else []
             may_lack |= lacks
         return found, may_lack
@@ -271,7 +270,7 @@ class Argument:
         if type(value) is Given and value.root is ENVIRONMENT and len(value.path) == 1:
             return [Possibility(UNDEFINED), *(Possibility(text, False) for text in TEXTS)]
         if type(value) is Opaque and name_of(value.target) in ("Number", "parseInt", "parseFloat"):
-            inner = self._inside(leaf, member(value.arguments, 0.0)).cases
+            inner = self._with([leaf.guarding(member(value.arguments, 0.0))]).cases
             exact = [Possibility(as_number(c.value)) for c in inner if c.is_exact and not isinstance(c.value, Symbolic)]
             return exact + [Possibility(number, False) for number in NUMBERS if len(exact) < len(inner)]
         if value.is_object or any(map(self._around.is_own, parts_of(value))):

@@ -1,6 +1,6 @@
-"""The values that a caller's code may have besides the one that the plain evaluation gives."""
+"""What is known about a value in a caller's code, beyond what the plain evaluation gives."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 from bundlescan.evaluate.choices import choice
@@ -25,6 +25,16 @@ class Doubt(Symbolic):
 
     def send(self, name: str, arguments: Value) -> Value:
         return self
+
+
+class Guarded(Symbolic):
+    """A value in a place where some tests hold, as `key` is in `if (key) ask({ key })`."""
+
+    __slots__ = ("tests", "value")
+
+    def __init__(self, value: Value, tests: Callable[[], Iterable[tuple[Value, bool]]]) -> None:
+        super().__init__()
+        self.value, self.tests = value, tests
 
 
 def any_of(values: Iterable[Value]) -> Value:

@@ -12,7 +12,7 @@ from bundlescan.analyses.findings import Lines
 from bundlescan.analyses.uses.acts import Deed, deeds_in
 from bundlescan.analyses.uses.arguments import Argument, Surroundings
 from bundlescan.analyses.uses.callbacks import Callbacks, callbacks_among
-from bundlescan.analyses.uses.doubts import Doubt
+from bundlescan.analyses.uses.doubts import Doubt, Guarded
 from bundlescan.analyses.uses.edges import Edges
 from bundlescan.analyses.uses.instances import has_foreign_parent
 from bundlescan.analyses.uses.late_writes import CallerLinker
@@ -40,7 +40,7 @@ from bundlescan.evaluate.values import (
     opened,
     parts,
 )
-from bundlescan.ir.functions import Function
+from bundlescan.ir.functions import Function, Guard, guards
 from bundlescan.ir.terms import (
     UNDEFINED,
     UNKNOWN_TERM,
@@ -70,6 +70,11 @@ class Scene(NamedTuple):
     frame: Frame
     envs: tuple[Env, ...] = ()
     depth: int = 0
+    guard: Guard | None = None
+    """What holds at the act in hand."""
+
+    def guarding(self, value: Value) -> Value:
+        return Guarded(value, lambda: [(self.value(each.test), True) for each in guards(self.guard)])
 
     def value(self, term: Term) -> Value:
         return applied(self.frame.evaluate(term), self.envs)
@@ -141,7 +146,7 @@ class UseSearch:
         for deed in deeds_in(start.frame):
             self._walked.add(start.frame if start.envs else deed.frame)
             self._linker.budget.renew()
-            scene, act = start._replace(frame=deed.frame), deed.act
+            scene, act = start._replace(frame=deed.frame, guard=deed.act.guard), deed.act
             place = self._lines.of(deed.frame.unit, act.offset)
             self._reads(scene, deed, place)
             invocation = term.call if type(term := held(act.term)) is SchemaTerm else term
@@ -247,7 +252,10 @@ class UseSearch:
         literals = {n for n, each in enumerate(term.arguments) if type(each) is ObjectTerm}
         listed = [member(values, float(n)) for n in range(len(values.items) + 1 if type(values) is Items else 1)]
         module = scene.frame.unit.module
-        return tuple(Argument(self._around, [x], module, x if n in literals else None) for n, x in enumerate(listed))
+        return tuple(
+            Argument(self._around, [scene.guarding(x)], module, x if n in literals else None)
+            for n, x in enumerate(listed)
+        )
 
     def _enter(self, scene: Scene, made: Call, place: Location) -> None:
         """A call of the code's own function is followed when that gets a part of the package."""
@@ -256,7 +264,7 @@ class UseSearch:
         outside = self._linker.modules.sources.outside_production
         is_a_test = scene.frame.unit.module.path in outside and made.closure.outer.unit.module.path not in outside
         if not scene.envs:
-            self._callers[function].append(_CALLED_BY_A_TEST if is_a_test else made.arguments)
+            self._callers[function].append(_CALLED_BY_A_TEST if is_a_test else scene.guarding(made.arguments))
         frame, kind = made.callee()
         if kind and made.mode == "call" and frame not in self._walked and self._holdings.has_parts(made.this):
             self._walk(Scene(frame))
