@@ -432,6 +432,17 @@ def test_a_loop_that_is_not_found_is_reported_with_its_cap():
     assert (unread.public, unread.value, unread.locations[0].line) == (False, "limits.maxSteps || 25", 3)
 
 
+def test_a_capped_loop_over_a_channel_is_reported():
+    code = """export async function act(port, options) {
+        for (let n = 0; !(n >= options.maxRounds); n++) {
+            const toolCalls = [];
+            await port.open((part) => toolCalls.push(part));
+        }
+    }"""
+    (unread,) = [each for each in Analyzer(rules()).analyze(release(code)).findings if each.loop]
+    assert unread.loop.max_calls.default == UNKNOWN
+
+
 def test_a_change_in_code_that_only_the_rehearsal_ran_is_seen():
     def code(step):
         loop = f"const meter = new (meters.get('calls'))(); while (meter.used < maxSteps) {{ meter.tick(); {PASS} }}"

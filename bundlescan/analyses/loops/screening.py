@@ -74,7 +74,8 @@ class Screen:
         repeating = [*filter(self._may_repeat, functions)]
         repeating += [edge.callee for node in nodes if node.kind and self._has_handlers(node) for edge in node.edges]
         self._spread("loop", repeating, callers, FARTHEST_LOOP)
-        self._suspects = [node for node in self._suspects if node.frame.unit.is_current] + repeating
+        kept = [node for node in self._suspects if node.frame.unit.is_current]
+        self._suspects = [*kept, *repeating, *filter(self._looks_like_one, functions)]
 
     def likeliest(self) -> Node | None:
         """The function that looks most like an agent loop, if any has both a model or a cap, and tools."""
@@ -90,7 +91,7 @@ class Screen:
             if loops and not any(loop.repeats for loop in loops):
                 return False  # It never goes round.
             if self.names_a_cap(node):
-                return min(distances.named_model, distances.asked) < FAR
+                return min(distances.named_model, distances.asked) < FAR or self._looks_like_one(node)
             # A web framework has streams and handlers too, but neither tool calls nor messages.
             has_messages = any("history" in self._vocabulary.meanings(key) for key in node.frame.function.keys)
             return distances.runs < FAR and (distances.asked < FAR or (has_messages and distances.named_model < FAR))
@@ -104,6 +105,11 @@ class Screen:
     def names_a_cap(self, node: Node) -> bool:
         function = node.frame.function
         return any(map(self._vocabulary.is_cap, (*function.keys, *function.parameters)))
+
+    def _looks_like_one(self, node: Node) -> bool:
+        """It has a loop, a cap and tool calls, even if no call of a model or a tool is known in it."""
+        has_cap = bool(node.frame.function.loops) and self.names_a_cap(node)
+        return has_cap and self._vocabulary.mentions("tool-calls", source_of(node))
 
     def _may_repeat(self, node: Node) -> bool:
         distances, function = distances_of(node), node.frame.function
