@@ -333,3 +333,14 @@ def test_a_range_that_takes_an_edit_back_is_quiet(registry, scanner):
         registry.publish("sdk", f"1.0.{patch}", f"export const read = (bytes) => bytes.toString('{encoding}')")
     assert [edit.verdict.id for edit in scanner.scan("sdk@1.0.0..1.0.2").edits] == ["edit-undone"] * 2
     assert [edit.level for edit in scanner.scan("sdk@1.0.0,1.0.1").edits] == ["review"]
+
+
+def test_a_key_whose_value_is_a_choice_is_part_of_the_request():
+    body = "return fetch(o.url, { body: JSON.stringify({ text: o.text, n: o.n«, top_p: o.topP ?? o.nucleus|» }) })"
+    assert ("review", "request") in shown(sending(body))
+
+
+@pytest.mark.parametrize(("key", "edits"), [("«max_tokens|max_new_tokens»", 1), ("«maxTokens|maxNewTokens»", 0)])
+def test_a_renamed_key_of_a_protocol_is_shown_wherever_it_goes(key, edits):
+    body = f"return o.transport({{ text: o.text, {key}: o.limit }})"
+    assert shown(sending(body)) == [("review", "constant")] * edits

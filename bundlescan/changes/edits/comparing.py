@@ -18,6 +18,7 @@ from bundlescan.changes.edits.logic import changed_logic
 from bundlescan.changes.edits.options import changed_options
 from bundlescan.changes.edits.pieces import Piece, is_minified
 from bundlescan.changes.edits.precedents import one_sided_defaults
+from bundlescan.changes.edits.renamed_keys import renamed_keys
 from bundlescan.changes.edits.sending import changed_sending
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.skimming import changed_bundles
@@ -29,7 +30,15 @@ from bundlescan.modules.versioning import STAND_IN
 from bundlescan.rulebook import Rulebook
 
 type Values = tuple[str | None, str | None]
-_FINDERS = changed_loop, changed_values, changed_sending, changed_options, changed_default_code, new_checks
+_FINDERS = (
+    renamed_keys,
+    changed_loop,
+    changed_values,
+    changed_sending,
+    changed_options,
+    changed_default_code,
+    new_checks,
+)
 _CONDITIONS = ("test", "operand", "call")
 _MOST_CLUES = 40
 

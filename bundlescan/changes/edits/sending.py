@@ -7,7 +7,7 @@ from bundlescan.changes.edits.deltas import Delta
 from bundlescan.changes.edits.details import Detail
 from bundlescan.changes.edits.folding import without_default
 from bundlescan.changes.edits.sketches import atoms
-from bundlescan.changes.edits.values import PROSE, is_put_in, is_sent_by_both, old_callers_part
+from bundlescan.changes.edits.values import holds_prose, is_put_in, is_sent_by_both, old_callers_part
 from bundlescan.ir.functions import guards
 from bundlescan.rulebook.fact_rules import words_of
 
@@ -30,7 +30,7 @@ def _under_another_condition(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
     for old, new in delta.moved:
         if new.is_literal and is_put_in(inquiry, new) and inquiry.is_sent(new, as_key=True):
             tests = {*map(id, (*inquiry.tests_of_one_side(delta, old), *inquiry.tests_of_one_side(delta, new)))}
-            if tests and not PROSE.search(new.value):
+            if tests and not holds_prose(new.value):
                 sides = (
                     [each for each in details if id(each.holder) in tests] for details in (delta.removed, delta.added)
                 )

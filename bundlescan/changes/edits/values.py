@@ -12,7 +12,8 @@ from bundlescan.ir.terms import BinaryTerm, ChoiceTerm, Term, UnaryTerm, held
 from bundlescan.modules.versioning import STAND_IN
 from bundlescan.rulebook.book import MODELS
 
-PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
+_PROSE = re.compile(r"[A-Za-z]{2}[,.:]? +\S+ +\S*[a-z]{2}")
+_TEXT = re.compile(r'"(?:\\.|[^"\\])*"')
 _LITERAL = re.compile(r'"[^"]*"|\b\d+|true|false')
 _CONSTANT = re.compile(f"{_LITERAL.pattern}|null|undefined")
 _SHORT_TEXT = _FEW = 8
@@ -134,7 +135,7 @@ def _is_borrowed(old: Detail, new: Detail) -> bool:
 
 
 def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
-    is_prose = bool(PROSE.search(old.value) or PROSE.search(new.value)) and new.value.startswith('"')
+    is_prose = (holds_prose(old.value) or holds_prose(new.value)) and new.value.startswith('"')
     is_text = new.value.startswith('"') and (new.kind == "throw" or inquiry.rules.means("text", new.name))
     is_sent = not is_text and inquiry.is_sent(new) and inquiry.is_sent(old)
     is_text = is_text or (is_prose and not is_sent and not inquiry.rules.means("prompt", new.name))
@@ -164,7 +165,7 @@ def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     is_new_feature = opens_a_case(inquiry, detail, tests) or (
         not is_fixed and (detail.kind == "item" or detail.piece in delta.callers)
     )
-    if is_new_feature or PROSE.search(detail.value):
+    if is_new_feature or holds_prose(detail.value):
         return None
     old, new = _sides(inquiry, detail)
     is_certain = is_fixed and not tests and delta.is_small and (is_new or not _may_be_merged(delta, detail))
@@ -225,7 +226,7 @@ def _is_a_match(inquiry: Inquiry, detail: Detail) -> bool:
     if detail.kind == "argument":
         return detail.is_literal and len(detail.value) > 3 and inquiry.rules.means("matcher", detail.name)
     is_in_a_constant = detail.kind in ("item", "variable") and len(detail.piece.top.body.functions) == 1
-    return is_in_a_constant and detail.is_literal and detail.value[0] in '"/' and not PROSE.search(detail.value)
+    return is_in_a_constant and detail.is_literal and detail.value[0] in '"/' and not _PROSE.search(detail.value)
 
 
 def _is_anywhere(other: Side, detail: Detail) -> bool:
@@ -301,6 +302,11 @@ def _is_set_otherwise(others: list[Detail], detail: Detail) -> bool:
         return any(each.value == detail.value for each in others)
     name = detail.name.lower()
     return any(each.name.lower() == name and each.kind in ("entry", "write", "argument") for each in others)
+
+
+def holds_prose(sketch: str) -> bool:
+    """Only its texts count: the sketch of a choice or a call has spaces too."""
+    return any(map(_PROSE.search, _TEXT.findall(sketch)))
 
 
 def is_wording(inquiry: Inquiry, detail: Detail) -> bool:
