@@ -112,6 +112,14 @@ TO_REVIEW = {
     "a bound": ("constant", "export const fits = (text) => text.length «<|<=» 100"),
     "one more status": ("constant", "export const isFinal = (s) => s !== 408«| && s !== 429»"),
     "a forced option": ("option", "export function f(options) { const o = { ...options }; «|o.raw = true; »use(o) }"),
+    "an option that is no longer stored": (
+        "option",
+        "export class C { size; constructor(given) { «this.size = given.size|» } run() { return use(this.size) } }",
+    ),
+    "a key that leaves one of many like rows": (
+        "constant",
+        "export const T = { a: { x: 1, «y: true|» }, b: { x: 2, y: true }, c: { x: 3 }, d: { x: 4, y: false } }",
+    ),
     "a warning that throws": ("check", "export function f(o) { if (o.bad) «warn('bad')|throw new Error('bad')» }"),
     "a value that is now fixed": ("request", sending("fetch(o.url, { body: { a: o.a, stream: «o.stream|true» } })")),
     "a key behind a new option": (

@@ -21,6 +21,7 @@ def changed_options(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         yield from _reordered(delta)
         yield from _used_anew(inquiry, delta)
         yield from _forced(inquiry, delta)
+        yield from _no_longer_stored(inquiry, delta)
 
 
 def _handling(inquiry: Inquiry, delta: Delta, option: str) -> Iterator[Clue]:
@@ -90,6 +91,16 @@ def _forced(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         is_options = any(inquiry.rules.means("options", name) for name in names)
         if is_options and not inquiry.is_moved(write) and not inquiry.tests_of_one_side(delta, write):
             yield Clue("option", write.name, [], [write])
+
+
+def _no_longer_stored(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
+    """`this.size = fields.size` is gone, though the class still declares the field and uses it."""
+    for write in (each for each in delta.removed if each.kind == "write" and not inquiry.is_moved(each)):
+        if write.fold.key_read(write.term) != write.place or write.place.encode() not in delta.new.text:
+            continue
+        is_set = any(each.name == write.name and each.value != "undefined" for each in delta.whole.new_details)
+        if not is_set and f"this.{write.place}".encode() in delta.new.top.text:
+            yield Clue("option", write.name, [write])
 
 
 def _suspects(inquiry: Inquiry, delta: Delta) -> dict[str, None]:

@@ -148,7 +148,8 @@ def _replaced(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> Clue:
 def _on_one_side(inquiry: Inquiry, delta: Delta, detail: Detail) -> Clue | None:
     if detail.row and detail.kind == "entry" and detail.name == "default" and _has_the_row(delta, detail.row):
         return Clue("constant", detail.row.name, *_sides(inquiry, detail), inquiry.is_fixed(detail))
-    is_member = detail.kind in ("entry", "item") and delta.stays(detail)
+    left_its_row = detail.row and inquiry.old.owns(detail.piece) and _has_the_row(delta, detail.row)
+    is_member = detail.kind in ("entry", "item") and bool(left_its_row or delta.stays(detail))
     if not (is_member or is_put_in(inquiry, detail)) or inquiry.rules.means("text", detail.name):
         return None
     if inquiry.has_left(delta, detail):
