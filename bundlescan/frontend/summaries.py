@@ -22,6 +22,8 @@ Pieces = list[tuple[int, Outline]]
 
 TREE_BUDGET = 2_000_000
 """Bytes of source whose trees, some forty times larger, are kept for lowering. Past this, code is parsed again."""
+LONGEST_JOIN = 60_000
+"""A longer run of pieces that does not parse is inside a bundler's wrapper, so the rest of the file goes with it."""
 ENCLOSING = {
     "statement": (b"", b""),
     "declarator": (b"var ", b";"),
@@ -65,7 +67,7 @@ class Summaries:
         while index < len(texts):
             count, text = 1, texts[index]
             while (outline := self._piece(text)).errors and index + count < len(texts):
-                count *= 2
+                count = 2 * count if len(text) < LONGEST_JOIN else len(texts) - index
                 text = b"\n".join(texts[index : index + count])
             pieces.append((offset, outline))
             index += count
