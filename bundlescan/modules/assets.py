@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from bundlescan.modules.entries import NOT_THE_PRODUCT
 from bundlescan.modules.loading import LARGEST_JSON, Program, is_loadable, source_of
+from bundlescan.modules.specifiers import subpaths_of
 
 _FOR_PEOPLE = re.compile(
     r"(^|/)(docs?/|\.|(readme|licen[sc]e|change|history|notice|authors|contributing|security)[^/]*$|package\.json$)",
@@ -15,6 +16,7 @@ _FOR_PEOPLE = re.compile(
 )
 BINARIES = (".wasm", ".node")
 """A dependency often loads these, so no code of the package needs to name them."""
+_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 _FOR_TOOLS = (".map", ".ts", ".mts", ".cts", ".flow", ".tsbuildinfo")
 
 
@@ -48,6 +50,16 @@ def _unread(program: Program) -> Iterator[str]:
 
 def _is_code(path: str) -> bool:
     return is_loadable(path) and not path.endswith(".json")
+
+
+def terms_of_loading(program: Program) -> set[str]:
+    """What package.json says of where the package runs and how it is installed and loaded, each as a line."""
+    manifest = program.installation.manifest("")
+    engines, scripts = (each if isinstance(each := manifest.get(key), dict) else {} for key in ("engines", "scripts"))
+    found = {f"engines.{name}: {versions}" for name, versions in engines.items()}
+    found |= {f"scripts.{name}: {scripts[name]}" for name in _INSTALL_SCRIPTS if name in scripts}
+    main = subpaths_of(manifest.get("exports")).get(".")
+    return found | {f"exports: {name}" for name in (main if isinstance(main, dict) else ()) if name != "types"}
 
 
 def commands_of(program: Program, version: str) -> dict[str, int]:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.changes.test_edits import ESM, compared
+from tests.pairs.running import diff
 
 CJS = {"main": "index.js"}
 TWO_FILES = {"a.js": "export function run(o) { return x(o) }", "b.js": "export function run(o) { return y(o, 1) }"}
@@ -103,3 +104,14 @@ SAME = {
 @pytest.mark.parametrize("files", SAME.values(), ids=SAME)
 def test_it_is_not_shown(files):
     assert shown(files) == []
+
+
+def test_a_build_that_is_gone_is_counted(isolated, tmp_path):
+    manifest = '{"name": "p", "exports": {"import": "./a.mjs"%s}}'
+    files = {"a.mjs": "export const f = () => g()", "a.cjs": "exports.f = () => g()"}
+    case = {
+        "old": {"package.json": manifest % ', "require": "./a.cjs"', **files},
+        "new": {"package.json": manifest % ""},
+    }
+    edits = diff(case, tmp_path, jobs=1).packages[0].edits
+    assert ("package.json", "exports: require") in [(edit.function, edit.old.text) for edit in edits]

@@ -15,7 +15,7 @@ from bundlescan.frontend.outline import Statement
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.functions import Body
 from bundlescan.model.facts import Finding, Location
-from bundlescan.modules.assets import assets_of, commands_of
+from bundlescan.modules.assets import assets_of, commands_of, terms_of_loading
 from bundlescan.modules.entries import EntryFile
 from bundlescan.modules.loading import Program
 from bundlescan.modules.module import Module
@@ -138,6 +138,7 @@ class ReleaseCode:
         self.asides: dict[str, Aside] = {}
         self.assets: dict[str, int] = {}
         self.commands: dict[str, int] = {}
+        self.loading_terms: set[str] = set()
         if program:
             self._read(program, earlier)
 
@@ -146,6 +147,7 @@ class ReleaseCode:
         self.entries, self.listed = [*program.entries], {subpath for subpath, _ in program.listed}
         self.copies = {path: (each.original.path, each.source) for path, each in program.copies.by_path.items()}
         self.offered = subpaths_of(program.installation.manifest("").get("exports"))
+        self.loading_terms = terms_of_loading(program)
         self.asides = asides_of(program, self.version)
         self.assets, self.commands = assets_of(program), commands_of(program, self.version)
         for path, module in program.modules.items():

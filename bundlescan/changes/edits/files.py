@@ -10,6 +10,7 @@ from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, EditK
 from bundlescan.model.facts import Location
 from bundlescan.modules.assets import BINARIES
 
+_WIDTH = 200
 _AFTER_A_FOLDER = ("/${", '/" +', "/' +", '", ', "', ")
 """How code goes on when it works out the name of a file in that folder."""
 
@@ -30,6 +31,14 @@ def changed_files(inquiry: Inquiry) -> Iterator[ChangedFunction]:
         lines = tuple(Line(Location(path, 1), path) for path in [*paths][:MOST_LINES])
         names = sorted({name for reaches in paths.values() for name in reaches or "*"})
         yield ChangedFunction(next(iter(paths)), tuple(names), (Difference(kind, "", "replaced", new_lines=lines),))
+    if old.files and new.files and old.loading_terms != new.loading_terms:
+        gone, come = (
+            tuple(Line(Location("package.json", 1), text[:_WIDTH]) for text in sorted(own - other)[:MOST_LINES])
+            for own, other in ((old.loading_terms, new.loading_terms), (new.loading_terms, old.loading_terms))
+        )
+        yield ChangedFunction(
+            "package.json", ("*",), (Difference("other", "", "replaced", old_lines=gone, new_lines=come),)
+        )
 
 
 def _changed(before: dict[str, int], after: dict[str, int]) -> list[str]:
