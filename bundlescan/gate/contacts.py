@@ -168,17 +168,23 @@ class Contacts:
     def _uses_by_loaders(self, key: str) -> tuple[list[Use], frozenset[str]] | None:
         """What other packages do with one, and the keys that they and the project read. None if there are many."""
         uses: list[Use] = []
-        keys = self._project_uses(key).loose_keys.copy()
-        loaders = self._scopes.loaders_of(key)
+        project, loaders = self._project, self._scopes.loaders_of(key)
+        keys = set[str]()
         for holder, alias in loaders:
-            package = self._project.lockfile.packages[holder]
+            package = project.lockfile.packages[holder]
             is_small = len(loaders) <= FEW_LOADERS and self._installed.summary(package).size <= LARGEST_BETWEEN
             if not (code := is_small and self._installed.inside(package).as_caller(self._scopes.subpaths[holder])):
                 return None
             found = code.uses(alias)
-            uses += found.uses
+            if project.has_source and holder in project.direct and not self._scopes.loaders_of(holder):
+                # Only the project gets the instances that this one gives out, so its keys tell which methods run.
+                own = self._project_uses(holder)
+                keys |= own.loose_keys | {name for use in own.uses for name in use.path}
+                uses += (use.opened(False) if use.is_export and use.maker else use for use in found.uses)
+            else:
+                uses += found.uses
             keys |= found.loose_keys
-        return uses, frozenset(keys)
+        return (uses, frozenset(keys)) if any(use.kind != "load" for use in uses) else None
 
     def _through(self, key: str, found: FoundUses, alias: str) -> Iterator[Contact]:
         """`found` has the uses that the package under `key` makes."""
@@ -189,7 +195,7 @@ class Contacts:
         keys = frozenset(inner_keys | outer_keys | {name for use in outer for name in use.path})
         if not outer or self._scopes.loaders_of(key):
             # Other packages call this one. What their code does not name probably does not run.
-            callers = self._uses_by_loaders(key) if outer else None
+            callers = self._uses_by_loaders(key)
             for use in inner:
                 arrival = callers and not use.is_export and inside.arrival(callers[0], callers[1], [use.place])
                 is_idle = callers and use.kind == "call" and not (arrival and arrival.is_named)
