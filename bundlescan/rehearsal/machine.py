@@ -136,8 +136,6 @@ class Observations:
         """The class of each option that is an instance of the package's own, by its path."""
         self.chosen: dict[tuple[str, ...], Value] = {}
         """What the caller must pass to get as far as a loop, such as a provider's name. True stands for anything."""
-        self.excused: set[Code] = set()
-        """The `throw` statements that kept the run from its first model call. Each returns instead."""
         self.is_primed = False
         """The object is given a model and a message before its method is called."""
         self.has_stages = False
@@ -184,8 +182,6 @@ class Notes:
         """The steps that were left at the last such comparison."""
         self.lacks_a_choice = False
         """The code threw right after one."""
-        self.thrown: Code | None = None
-        """The last `throw`, unless its function names a cap."""
         self.refusal: Code | None = None
         """The last `if` that gave back an error before the first model call."""
         self.last_check: tuple[Code, int] | None = None

@@ -158,10 +158,8 @@ def _leave(machine: Machine, code: Leave, scope: Scope) -> Outcome:
         if label.kind == code.kind and (label.name == code.label if code.label else not label.needs_name):
             return Jump(label.target, value)
     frame = scope.frame
-    if code in machine.findings.excused or _is_misled(machine, frame):
+    if _is_misled(machine, frame):
         return Jump(frame.labels[0].target, Unknown())
-    if frame.function and not machine.tally.within:  # A `catch` block only passes an error on.
-        machine.notes.thrown = None if machine.vocabulary.names_a_cap(frame.function.source) else code
     return Jump(None, value)
 
 

@@ -76,8 +76,6 @@ def _started(machine: Performer) -> Performance:
             findings.chosen.update([run.notes.offers.popitem()])
         elif run.notes.refusal and not (run.progress.calls or run.is_given_up):
             findings.passed_checks.add(run.notes.refusal)
-        elif run.notes.thrown and run.is_refused:
-            findings.excused.add(run.notes.thrown)
         else:
             break
         run = play(machine, None)
@@ -108,8 +106,9 @@ def _loops(machine: Performer, unset: Performance, hints: Hints) -> list[Found]:
         return [each._replace(seems_endless=seems_endless) for each in found.values()]
     calls = count_of(unset)
     # An option with a cap's name that changes nothing, or an end with no comparison behind it, was not understood.
-    # Nor is a loop known to have no end if its replies were never seen to ask for more.
-    if (unset.is_endless and (named or not unset.notes.is_asked)) or not (unset.is_endless or stops_of(unset)):
+    # Nor was a loop whose model calls may be left out, and whose replies were never seen to ask for more.
+    is_aside = not unset.notes.is_asked and unset.progress.bypassed
+    if (unset.is_endless and (named or is_aside)) or not (unset.is_endless or stops_of(unset)):
         calls = "unknown"
     name = named[0].name if named and calls == "unknown" else None
     loop = Loop(MaxCalls(calls, calls, calls), False, runs_tools_last(unset), calls)

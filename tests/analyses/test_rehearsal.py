@@ -56,12 +56,13 @@ COUNTS = {
         ),
         4,
     ),
-    "a helper that knows no such tool": (
+    "an assertion that fails before the first call": (
         run(
-            f"const kind = kindOf(tools.lookup); {FOR} {ASK}",
-            before="function kindOf(tool) { if (tool.isLocal) return 'local'; throw new TypeError() }",
+            f"for (let n = 1; ; n++) {{ check(maxSteps > n); {PASS} }}",
+            "maxSteps = 1",
+            "function check(holds) { if (!holds) throw new Error() }",
         ),
-        4,
+        0,
     ),
     "a stream that is part of the result": (
         run(
