@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bundlescan.analyses.uses.codebase import FoundUses
 from bundlescan.analyses.uses.parts import ExportPath
@@ -184,6 +185,8 @@ class Contacts:
             else:
                 uses += found.uses
             keys |= found.loose_keys
+        # What is only read here may be exported again, as `exports.json = parser.json` is.
+        uses = [replace(use, kind="escape") if use.kind == "read" and not use.maker else use for use in uses]
         return (uses, frozenset(keys)) if any(use.kind != "load" for use in uses) else None
 
     def _through(self, key: str, found: FoundUses, alias: str) -> Iterator[Contact]:

@@ -135,12 +135,18 @@ class _Following:
         """Inside a huge package, only what decides the exit code is followed."""
         if not self._is_huge():
             return [*map(self.answer, changes)]
-        calls = [self._reach.sure_calls(change) for change in changes]
-        causes = {x.cause for x, sure in zip(changes, calls, strict=True) if sure and isinstance(x, Drift) and x.fails}
+        plain = [self._answer_from(change, self._reach.plain_calls(change)) for change in changes]
+        failing = {
+            change.cause: answer.verdict
+            for change, answer in zip(changes, plain, strict=True)
+            if isinstance(change, Drift) and change.fails and answer.verdict.level == "fail"
+        }
         found = []
-        for change, sure in zip(changes, calls, strict=True):
-            if sure or (isinstance(change, Drift) and change.cause in causes):
-                found.append(_Answer(reach.RELIED_ON(why=""), usages(sure)))
+        for change, answer in zip(changes, plain, strict=True):
+            if answer.verdict.level == "fail":
+                found.append(answer)
+            elif isinstance(change, Drift) and change.cause in failing:
+                found.append(_Answer(failing[change.cause], []))
             elif change.fails or change.level == "fail":
                 found.append(self.answer(change))
             else:
@@ -154,13 +160,13 @@ class _Following:
             return False
 
     def answer(self, change: ReportItem) -> _Answer:
-        is_weighty = _is_weighty(change, self._report) and not _is_an_idle_switch(change)
-        enough = (
-            Certainty.UNLIKELY if change.level == "review" else Certainty.POSSIBLE if is_weighty else Certainty.SURE
-        )
-        touches = self._reach.touches(change, enough)
-        verdict = reach.by_touches(touches, is_weighty=is_weighty, is_unproven=reach.is_unproven(change.own))
-        return _Answer(verdict, usages(touches))
+        failing = Certainty.POSSIBLE if _is_weighty(change, self._report) else Certainty.SURE
+        enough = Certainty.UNLIKELY if change.level == "review" else failing
+        return self._answer_from(change, self._reach.touches(change, enough))
+
+    def _answer_from(self, change: ReportItem, touches: list[Touch]) -> _Answer:
+        is_weighty, is_unproven = _is_weighty(change, self._report), reach.is_unproven(change.own)
+        return _Answer(reach.by_touches(touches, is_weighty=is_weighty, is_unproven=is_unproven), usages(touches))
 
     @cached_property
     def contacts(self) -> Contacts:
@@ -186,6 +192,8 @@ def usages(touches: Sequence[Touch]) -> list[Usage]:
 def _is_weighty(change: ReportItem, report: PackageReport) -> bool:
     if isinstance(change, Edit):
         return change.kind == "request" or (change.kind != "option" and change.own.level == "fail")
+    if _is_an_idle_switch(change):
+        return False
     ids = change.facts if isinstance(change, Hazard) else [change.fact]
     facts = [fact for fact in report.facts if fact.id in ids and not _ENUM_MEMBER.fullmatch(fact.option or "")]
     return any(fact.topic or fact.kind != "default" for fact in facts)

@@ -71,8 +71,8 @@ class BumpReach:
         """The paths under which another package would call what changed."""
         return self._surface.target([change.old, change.new]).paths if isinstance(change, Drift) else None
 
-    def sure_calls(self, change: Drift | Edit | Hazard) -> list[Touch]:
-        """The project's calls that plainly leave a changed default in force. It reads no code of the package."""
+    def plain_calls(self, change: Drift | Edit | Hazard) -> list[Touch]:
+        """How the project's own calls stand to a changed default. It reads no code of the package."""
         if not isinstance(change, Drift) or change.finding.kind != "default" or not change.finding.option:
             return []
         sides = [side for side in (change.old, change.new) if side]
@@ -81,8 +81,7 @@ class BumpReach:
         is_kept = any(not each.use.maker and self._surface.leads_on(each.use.path, is_called=True) for each in calls)
         if is_kept or any(side.rows or side.needs for side in sides):  # A method may apply a default, and never run.
             return []
-        found = [each.touch(*max(self._at_first_sight(each.use, side) for side in sides), True) for each in calls]
-        return found if _is_sure(found) else []
+        return [each.touch(*max(self._at_first_sight(each.use, side) for side in sides), True) for each in calls]
 
     def _touches(self, change: Drift | Edit | Hazard, contacts: list[Contact]) -> list[Touch]:
         unread = [each.touch(Certainty.POSSIBLE, each.use.note) for each in contacts if each.use.kind == "unread"]
