@@ -101,13 +101,15 @@ def _loops(machine: Performer, unset: Performance, hints: Hints) -> list[Found]:
             found |= {key: capped} if capped else {}
     if unset.is_paused and not found:
         unset = play(machine, None, is_sample=False)
-    seems_endless = unset.is_endless and unset.exits & (Trace.MAY_LIMIT | Trace.OUTSIDE) == Trace.OUTSIDE
+    is_aside = bool(unset.progress.bypassed) and not unset.notes.is_asked
+    seems_endless = (
+        not is_aside and unset.is_endless and unset.exits & (Trace.MAY_LIMIT | Trace.OUTSIDE) == Trace.OUTSIDE
+    )
     if found or not is_agent_loop(unset, bool(named)) or is_chore(machine.vocabulary, unset) or is_errand(unset):
         return [each._replace(seems_endless=seems_endless) for each in found.values()]
     calls = count_of(unset)
     # An option with a cap's name that changes nothing, or an end with no comparison behind it, was not understood.
     # Nor was a loop whose model calls may be left out, and whose replies were never seen to ask for more.
-    is_aside = not unset.notes.is_asked and unset.progress.bypassed
     if (unset.is_endless and (named or is_aside)) or not (unset.is_endless or stops_of(unset)):
         calls = "unknown"
     name = named[0].name if named and calls == "unknown" else None
