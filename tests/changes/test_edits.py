@@ -352,3 +352,17 @@ def test_a_key_whose_value_is_a_choice_is_part_of_the_request():
 def test_a_renamed_key_of_a_protocol_is_shown_wherever_it_goes(key, edits):
     body = f"return o.transport({{ text: o.text, {key}: o.limit }})"
     assert shown(sending(body)) == [("review", "constant")] * edits
+
+
+@pytest.mark.parametrize(
+    ("test", "edits"),
+    [
+        ("reply.stop_reason «!==|===» 'stop'", [("review", "loop")]),
+        ("Boolean(o.tools.size «&&|&& !o.done &&» reply.stop_reason !== 'stop')", [("review", "loop")]),
+        ("reply.text «!==|===» 'stop'", []),
+    ],
+)
+def test_a_test_that_ends_a_run_is_turned_round(test, edits):
+    assert (
+        shown(f"export async function step(o) {{ const reply = await o.model.doGenerate(o); return {test} }}") == edits
+    )

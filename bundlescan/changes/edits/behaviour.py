@@ -107,7 +107,7 @@ def changed_loop(inquiry: Inquiry, delta: Delta) -> Iterator[Clue]:
         exits = [[], []]  # A minifier drops the tests whose outcome it knows.
     stores = [[each for each in side if _changes_messages(inquiry, each)] for side in (delta.removed, delta.added)]
     stores = stores if len(stores[0]) != len(stores[1]) and not inquiry.rebuild.covers(delta) else []
-    if (any(exits) or messages or stores) and _drives_a_model(inquiry.new, delta.new.top):
+    if (any(exits) or messages or stores) and drives_a_model(inquiry.new, delta.new.top):
         if any(exits):
             yield Clue("loop", (exits[1] or exits[0])[0].name, exits[0], exits[1])
         if stores:
@@ -139,15 +139,20 @@ def _decides_the_end(inquiry: Inquiry, delta: Delta, detail: Detail) -> bool:
     if detail.kind not in ("test", "operand", "item", "call") or detail.place == "+":
         return False
     is_compared = detail.kind == "operand" or (detail.kind == "item" and detail.is_literal)
-    if is_compared and (inquiry.rules.means("exit", detail.name) or inquiry.rules.topic_of(detail.name) == LOOP_CAPS):
+    if is_compared and is_an_exit(inquiry, detail):
         return True
     if inquiry.rebuild.covers(delta) or detail.kind == "item":
         return False
-    tests = (test for function in detail.piece.functions for test in _exit_tests(function))
+    tests = (test for function in detail.piece.functions for test in exit_tests(function))
     return any(atom is detail.holder for test in tests for atom in atoms(test))
 
 
-def _exit_tests(function: Function) -> Iterator[Term]:
+def is_an_exit(inquiry: Inquiry, compared: Detail) -> bool:
+    """By its name, as `finishReason` and `maxSteps` are."""
+    return inquiry.rules.means("exit", compared.name) or inquiry.rules.topic_of(compared.name) == LOOP_CAPS
+
+
+def exit_tests(function: Function) -> Iterator[Term]:
     """The tests of the loops that call a model, and of the branches that leave them."""
     for loop in function.loops:
         if any(call.role in ("model", "step") and loop.start < call.end <= loop.end for call in function.calls):
@@ -157,11 +162,11 @@ def _exit_tests(function: Function) -> Iterator[Term]:
                     yield from (each.test for each in guards(leaving.guard) if each.written and each.start > loop.start)
 
 
-def _drives_a_model(side: Side, top: TopLevel, hops: int = 2) -> bool:
+def drives_a_model(side: Side, top: TopLevel, hops: int = 2) -> bool:
     body = top.body
     if any(call.role == "model" for function in body.functions for call in function.calls):
         return True
     if any(call.role == "step" for function in body.functions if function.loops for call in function.calls):
         return True
     meanings = (side.bindings.named(top.file, name) for name in sorted(body.reads) if hops)
-    return any(type(each) is Binding and _drives_a_model(side, each.top, hops - 1) for each in meanings)
+    return any(type(each) is Binding and drives_a_model(side, each.top, hops - 1) for each in meanings)

@@ -22,6 +22,7 @@ from bundlescan.changes.edits.renamed_keys import renamed_keys
 from bundlescan.changes.edits.sending import changed_sending
 from bundlescan.changes.edits.sides import Side
 from bundlescan.changes.edits.skimming import changed_bundles
+from bundlescan.changes.edits.turned_exits import turned_exits
 from bundlescan.changes.edits.values import changed_values
 from bundlescan.changes.edits.widening import widened
 from bundlescan.frontend.patterns import unnumbered
@@ -32,6 +33,7 @@ from bundlescan.rulebook import Rulebook
 type Values = tuple[str | None, str | None]
 _FINDERS = (
     renamed_keys,
+    turned_exits,
     changed_loop,
     changed_values,
     changed_sending,
@@ -139,7 +141,7 @@ def _differences(inquiry: Inquiry, delta: Delta) -> Iterator[Difference]:
 
 def _clues(inquiry: Inquiry, delta: Delta) -> list[Clue]:
     if delta.is_empty:
-        return []
+        return [*turned_exits(inquiry, delta)]
     clues = [clue for finder in _FINDERS for clue in finder(inquiry, delta)]
     _confirm(inquiry, delta, [clue for clue in clues if clue.is_certain and clue.kind in ("request", "constant")])
     telling = (
