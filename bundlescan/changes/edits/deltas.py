@@ -105,6 +105,14 @@ class Delta:
         keys = {each: key(old, each) for each in self.removed} | {each: key(new, each) for each in self.added}
         return match(self.removed, self.added, keys.__getitem__)
 
+    @cached_property
+    def old_values(self) -> set[str]:
+        return {each.value for each in self.old_details}
+
+    @cached_property
+    def new_values(self) -> set[str]:
+        return {each.value for each in self.new_details}
+
     @property
     def is_empty(self) -> bool:
         return not (self.removed or self.added or self.moved or self.redirected)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from bundlescan.changes.edits.clues import Clue, Inquiry
 from bundlescan.changes.edits.deltas import Delta
@@ -82,7 +83,8 @@ def _is_set_anew(old: Detail, new: Detail) -> bool:
 
 def _is_worked_on_anew(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) -> bool:
     """A value is wrapped in a call, a list or a text, as in `encodeURIComponent(id)`, or no longer is."""
-    own = [each for each in (*delta.removed, *delta.added) if each.piece in (delta.old, delta.new)]
+    differing = (each for each in chain(delta.removed, delta.added) if each.piece in (delta.old, delta.new))
+    own = [*islice(differing, _FEW + 1)]  # A table may have thousands.
     if new.kind not in ("entry", "write", "argument") or len(own) > _FEW:
         return False
     for bare, wrapped in (old.value, new.value), (new.value, old.value):
@@ -100,11 +102,7 @@ def is_sent_by_both(inquiry: Inquiry, delta: Delta, old: Detail, new: Detail) ->
 
 def _is_only_regrouped(delta: Delta, old: Detail, new: Detail) -> bool:
     """Among many changes, a case that went and one that came are no pair if either text stays in the function."""
-    if not old.value.startswith('"'):
-        return False
-    return any(each.value == old.value for each in delta.new_details) or any(
-        each.value == new.value for each in delta.old_details
-    )
+    return old.value.startswith('"') and (old.value in delta.new_values or new.value in delta.old_values)
 
 
 def _may_be_merged(delta: Delta, gone: Detail) -> bool:
