@@ -366,3 +366,8 @@ def test_a_test_that_ends_a_run_is_turned_round(test, edits):
     assert (
         shown(f"export async function step(o) {{ const reply = await o.model.doGenerate(o); return {test} }}") == edits
     )
+
+
+def test_strict_mode_that_goes_is_counted():
+    report = compared("«'use strict';|»\nexports.f = function () { return this }", manifest={"main": "index.js"})
+    assert [(edit.level, edit.function) for edit in report.edits] == [("quiet", "index.js")]

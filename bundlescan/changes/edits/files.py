@@ -1,16 +1,19 @@
 """Finds the edits of the kind `file`: code loads something that is no code, and that has other bytes."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from bundlescan.changes.edits.clues import Inquiry
+from bundlescan.changes.edits.code import File
 from bundlescan.changes.edits.sides import Side
 from bundlescan.model.code import MOST_LINES, ChangedFunction, Difference, EditKind, Line
 from bundlescan.model.facts import Location
 from bundlescan.modules.assets import BINARIES
 
-_WIDTH = 200
+_WIDTH, _LONGEST_HEAD = 200, 5000
+_STRICT = re.compile(rb"""["']use strict["']""")
 _AFTER_A_FOLDER = ("/${", '/" +', "/' +", '", ', "', ")
 """How code goes on when it works out the name of a file in that folder."""
 
@@ -27,6 +30,9 @@ def changed_files(inquiry: Inquiry) -> Iterator[ChangedFunction]:
             groups["other", posixpath.splitext(path)[1]][path] = set()
     for path in _changed(old.commands, new.commands):
         groups["other", path][path] = set()
+    for path, file in new.files.items():
+        if (was := old.files.get(path)) and was is not file and _is_strict(was) != _is_strict(file):
+            groups["other", "strict mode"][path] = set()
     for (kind, _), paths in groups.items():
         lines = tuple(Line(Location(path, 1), path) for path in [*paths][:MOST_LINES])
         names = sorted({name for reaches in paths.values() for name in reaches or "*"})
@@ -39,6 +45,10 @@ def changed_files(inquiry: Inquiry) -> Iterator[ChangedFunction]:
         yield ChangedFunction(
             "package.json", ("*",), (Difference("other", "", "replaced", old_lines=gone, new_lines=come),)
         )
+
+
+def _is_strict(file: File) -> bool:
+    return file.is_esm or _STRICT.search(file.source, 0, _LONGEST_HEAD) is not None
 
 
 def _changed(before: dict[str, int], after: dict[str, int]) -> list[str]:
