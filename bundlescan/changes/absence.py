@@ -123,6 +123,13 @@ class Absence:
         """Another entry point has the same loop."""
         return any(each.kind == "loop" and same_value(each, self.finding) for each in self._other.release.findings)
 
+    @property
+    def has_a_loop_with_its_cap(self) -> bool:
+        cap = self.finding.option
+        return cap is not None and any(
+            each.kind == "loop" and each.option == cap for each in self._other.release.findings
+        )
+
     @cached_property
     def _entry(self) -> EntryPoint | None:
         return self._other.entry_point(self.finding, self._home)

@@ -131,6 +131,8 @@ def _rule(absence: Absence, precedent: Precedent, *, appears: bool) -> VerdictRu
         return absences.LOST
     if absence.is_cut_short:
         return absences.CUT_SHORT
+    if finding.loop and finding.loop.max_calls.default == "unknown" and absence.has_a_loop_with_its_cap:
+        return absences.LOST  # It is hard to follow, so the way to it was most likely missed in the other release.
     if not appears:
         return LOOP_REMOVED
     return NEWLY_OFFERED if finding.via and not absence.has_option and absence.has_the_loop_elsewhere else LOOP_ADDED

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from bundlescan.frontend.summaries import Summaries
 from bundlescan.ir.script import Routine
-from bundlescan.ir.terms import UNDEFINED
+from bundlescan.ir.terms import UNDEFINED, HelperTerm, held
 from bundlescan.modules.module import WHOLE, Module, Unit
 from bundlescan.rehearsal.footprints import CodeUsed
 from bundlescan.rehearsal.library.platform import global_named, imported_from_outside
@@ -15,7 +15,9 @@ from bundlescan.rehearsal.values import MISSING, Accessor, Arguments, Cells, Nat
 
 MOST_STEPS, LONGEST_SHORT_STATEMENT = 75_000, 25_000
 SHORT_STATEMENT = 200
-"""Bytes."""
+"""Bytes, as is the next."""
+LONGEST_COPIER = 400
+COPYING = ("assign", "rest")
 
 
 class Bindings:
@@ -58,8 +60,18 @@ class Bindings:
                 variables.fields[name] = helper
             elif not self._run_writers(module, name):
                 return variables
+            elif role := self._copying_role(module, name):
+                variables.fields[name] = self._machine.native(f"helper.{role}")
             self._ready.add((module, name))
         return variables
+
+    def _copying_role(self, module: Module, name: str) -> str | None:
+        """Of a minified helper that copies keys. Its own code would miss the caller's, which cannot be listed."""
+        match module.writers.get(name):
+            case [unit] if len(unit.text) < LONGEST_COPIER and b" in " in unit.text:
+                terms = map(held, self._summaries.body(unit.first, unit.text).writes.values())
+                return next((each.role for each in terms if type(each) is HelperTerm and each.role in COPYING), None)
+        return None
 
     def _run_writers(self, module: Module, name: str) -> bool:
         """A statement that is running sees what those before it wrote, and the first that declares a name."""

@@ -84,6 +84,10 @@ REVIEW = {
     "new and code": ([entry("f")], [d("f:now", "Date.now")]),
     "under a new parent": ([entry("f")], [d("f:retry.delay", "5")]),
     "internal": ([d("f:timeout", "1", public=False)], [d("f:timeout", "2", public=False)]),
+    "an uncounted loop shows under one more entry point": (
+        [loop("run:maxTurns"), entry("f", "maxTurns")],
+        [loop("run:maxTurns"), loop("f:maxTurns", ("unknown",) * 3, "turn++ < most")],
+    ),
     "to unknown": ([loop("f:cap")], [loop("f:cap", ("unknown", 0, 10))]),
     "from unknown": ([loop("f:cap", ("unknown",) * 3)], [loop("f:cap", (1, "unlimited", 1))]),
     **{
