@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from xxhash import xxh3_64_intdigest
 
+from bundlescan.errors import UnavailableError
 from bundlescan.modules.entries import NOT_THE_PRODUCT
-from bundlescan.modules.loading import LARGEST_JSON, Program, is_loadable, source_of
+from bundlescan.modules.loading import LARGEST_JSON, Program, is_loadable
 from bundlescan.modules.specifiers import subpaths_of
+from bundlescan.modules.versioning import hidden
 
 _FOR_PEOPLE = re.compile(
     r"(^|/)(docs?/|\.|(readme|licen[sc]e|change|history|notice|authors|contributing|security)[^/]*$|package\.json$)",
@@ -20,15 +22,21 @@ _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 _FOR_TOOLS = (".map", ".ts", ".mts", ".cts", ".flow", ".tsbuildinfo")
 
 
-def assets_of(program: Program) -> dict[str, int]:
+def assets_of(program: Program, version: str) -> dict[str, int]:
     """The digest of each."""
-    files = program.installation.files
-    return {path: xxh3_64_intdigest(files[path]) for path in _unread(program)}
+    return {path: xxh3_64_intdigest(_content(program, path, version)) for path in _unread(program)}
 
 
-def may_be_loaded(program: Program) -> dict[str, int]:
+def _content(program: Program, path: str, version: str) -> bytes:
+    try:
+        return program.installation.files[path]
+    except UnavailableError:
+        return version.encode()  # It is too large to compare, so it counts as changed in every release.
+
+
+def may_be_loaded(program: Program, version: str) -> dict[str, int]:
     """The assets whose type the code names."""
-    assets, modules = assets_of(program), program.modules.values()
+    assets, modules = assets_of(program, version), program.modules.values()
     ends = {_end_of(path) for path in assets}
     named = {end for end in ends if any(end.encode(errors="replace") in module.source for module in modules)}
     return {path: digest for path, digest in assets.items() if _end_of(path) in (*named, *BINARIES)}
@@ -69,4 +77,4 @@ def commands_of(program: Program, version: str) -> dict[str, int]:
     listed = named.values() if isinstance(named, dict) else [named]
     paths = (each.removeprefix("./") for each in listed if isinstance(each, str))
     unread = (path for path in paths if path in installation.files and path not in program.modules)
-    return {path: xxh3_64_intdigest(source_of(path, installation.files[path], version)) for path in unread}
+    return {path: xxh3_64_intdigest(hidden(_content(program, path, version), version)) for path in unread}

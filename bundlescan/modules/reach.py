@@ -48,7 +48,7 @@ def footprint_of(program: Program | None, release: Release, uses: Focus) -> Foot
     reach = Reachable(program, uses if is_narrowed else None)
     # Another major version of a schema library gives the same code other defaults.
     tables = [release.manifest.get(key) for key in ("dependencies", "peerDependencies")]
-    digest = reach.digest + _MINOR.sub("", repr(tables)) + repr(sorted(may_be_loaded(program).items()))
+    digest = reach.digest + _MINOR.sub("", repr(tables)) + repr(sorted(may_be_loaded(program, release.version).items()))
     return Footprint(digest, frozenset(reach.exports()) if is_narrowed else None)
 
 

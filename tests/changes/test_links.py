@@ -1,7 +1,11 @@
 """A change outside all functions is shown too: in an import, an export, or a file that code loads."""
 
+import json
+
 import pytest
 
+import bundlescan
+from bundlescan.npm import limits
 from tests.changes.test_edits import ESM, compared
 from tests.pairs.running import diff
 
@@ -115,3 +119,16 @@ def test_a_build_that_is_gone_is_counted(isolated, tmp_path):
     }
     edits = diff(case, tmp_path, jobs=1).packages[0].edits
     assert ("package.json", "exports: require") in [(edit.function, edit.old.text) for edit in edits]
+
+
+def test_a_binary_that_is_too_large_to_read_counts_as_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
+    for version in ("1.0.0", "1.0.1"):
+        (folder := tmp_path / version).mkdir()
+        (folder / "package.json").write_text(json.dumps({"name": "p", "version": version, "bin": "cli"}))
+        (folder / "index.js").write_text("exports.go = () => run()")
+        for name in ("engine.node", "cli"):
+            (folder / name).write_bytes(b"0" * 2000)
+    report = bundlescan.diff(str(tmp_path / "1.0.0"), str(tmp_path / "1.0.1"), jobs=1, cache_dir=tmp_path / "cache")
+    assert report.exit_code == 0
+    assert [each.function for each in report.packages[0].edits if each.level == "review"] == ["engine.node"]

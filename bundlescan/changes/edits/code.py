@@ -149,7 +149,7 @@ class ReleaseCode:
         self.offered = subpaths_of(program.installation.manifest("").get("exports"))
         self.loading_terms = terms_of_loading(program)
         self.asides = asides_of(program, self.version)
-        self.assets, self.commands = assets_of(program), commands_of(program, self.version)
+        self.assets, self.commands = assets_of(program, self.version), commands_of(program, self.version)
         for path, module in program.modules.items():
             file = earlier.files.get(path) if earlier else None
             is_same = file is not None and file.source == module.source and file.targets == module.targets
