@@ -6,6 +6,7 @@ from bundlescan.model.facts import CallCount, Finding, Gap, Location
 from bundlescan.model.report import Fact, PackageReport, Passage, Usage
 from bundlescan.report.text import count
 
+_MOST_OUTCOMES = 3
 _HASH = re.compile(r" ?#[0-9a-f]{8}$")
 ABSENT = "absent"
 
@@ -95,7 +96,8 @@ def _own_outcomes(finding: Finding, other: Finding) -> str:
     """For two computed defaults that read alike, what only this one can give."""
     theirs = ("computed", *(outcomes(other) or "").split(" | "))
     own = [each for each in (outcomes(finding) or "").split(" | ") if each and each not in theirs]
-    return f"can give {', '.join(own)}" if own else value_of(finding)
+    shortest = sorted(own, key=len)[:_MOST_OUTCOMES]
+    return f"can give {', '.join(shortest)}" + ", …" * (len(own) > _MOST_OUTCOMES) if own else value_of(finding)
 
 
 def outcomes(finding: Finding) -> str | None:

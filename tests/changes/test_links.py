@@ -132,3 +132,8 @@ def test_a_binary_that_is_too_large_to_read_counts_as_changed(tmp_path, monkeypa
     report = bundlescan.diff(str(tmp_path / "1.0.0"), str(tmp_path / "1.0.1"), jobs=1, cache_dir=tmp_path / "cache")
     assert report.exit_code == 0
     assert [each.function for each in report.packages[0].edits if each.level == "review"] == ["engine.node"]
+
+
+def test_an_import_keeps_the_number_in_its_own_name():
+    report = compared("import { v4 } from '«ids|other-ids»'\nexport const go = () => v4()")
+    assert [edit.function for edit in report.edits] == ["v4"]

@@ -222,3 +222,10 @@ def test_two_facts_from_one_line_share_a_row():
 
     assert "Sub.timeout +1 more 5" in lines_of(table(client(3, 3)))
     assert {"Base.timeout 5", "Sub.timeout 5"} <= set(lines_of(table(client(3, 9))))
+
+
+def test_a_computed_default_that_reads_alike_lists_a_few_of_its_own_results():
+    def sized(meaning):
+        return [default("ask:maxTokens", "limitOf(model)", computed=True, meaning=meaning)]
+
+    assert "can give 1, 2, 3, …" in table(sized("1 | 2 | 3 | 40 | 9"), sized("9")).replace("«", "").replace("»", "")

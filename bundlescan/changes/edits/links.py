@@ -46,7 +46,8 @@ def _swapped_imports(inquiry: Inquiry, old: File, new: File) -> Iterator[Changed
             continue  # A bundler dealt out its names anew.
         if _is_another(inquiry, old, new, key, was, now):
             users = (top for top in new.users(name) if name in top.body.reads)
-            swaps[name if is_export else unnumbered(name), was, now] += [(new, name)] if is_export else users
+            is_as_written = is_export or name == now[1]  # The number in `v4` is no bundler's.
+            swaps[name if is_as_written else unnumbered(name), was, now] += [(new, name)] if is_export else users
     kind: EditKind = "other" if swaps and inquiry.rebuild.is_likely else "module"
     for (name, was, now), nodes in swaps.items():
         if reaches := {each for names in inquiry.new.ancestry.exports_reaching(nodes).values() for each in names}:
