@@ -96,18 +96,12 @@ class Absence:
     @property
     def has_it_on_the_class(self) -> bool:
         """The method's class has the same default, or a method of the class does."""
-        own = self.finding
-        pairs = (
-            sorted((each.owner, own.owner))
-            for each in self._defaults()
-            if each.option == own.option and same_value(each, own)
-        )
+        pairs = (sorted((owner, self.finding.owner)) for owner in self._owners_with_it())
         return any(kind[:1].isupper() and method.startswith(f"{kind}.") for kind, method in pairs)
 
     @property
     def has_it_on_any_class(self) -> bool:
-        own = self.finding
-        return any(x.owner[:1].isupper() and x.option == own.option and same_value(x, own) for x in self._defaults())
+        return any(owner[:1].isupper() for owner in self._owners_with_it())
 
     @property
     def has_it_on_the_nested_object(self) -> bool:
@@ -136,6 +130,10 @@ class Absence:
 
     def _reads(self, *options: str) -> bool:
         return not self.finding.is_traced or reads(self._entry, *options)
+
+    def _owners_with_it(self) -> list[str]:
+        own = self.finding
+        return [each.owner for each in self._defaults() if each.option == own.option and same_value(each, own)]
 
     def _defaults(self) -> list[Finding]:
         return [each for each in self._other.release.findings if each.public and each.kind == "default"]

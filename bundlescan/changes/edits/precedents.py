@@ -45,6 +45,7 @@ class Search:
         """`home` is the release that has the defaults."""
         self._inquiry, self._pairing, self._home = inquiry, inquiry.pairing, home
         self._appears = home is inquiry.new
+        self._other = inquiry.old if self._appears else inquiry.new
         self._scales, self._effort = Scales(inquiry, home), 0
         self._unchanged_deltas: dict[Piece, list[Delta]] = {}
         self._found: dict[tuple[Piece, str, str], Precedent] = {}
@@ -63,6 +64,10 @@ class Search:
         if key not in self._found:
             self._found[key] = self._precedent(piece, key[1], finding)
         return self._found[key]
+
+    def _others_details(self, deltas: list[Delta]) -> list[Detail]:
+        """Those of the release that lacks the default."""
+        return [each for delta in deltas for each in (delta.old_details if self._appears else delta.new_details)]
 
     def _name_in(self, piece: Piece, option: str, finding: Finding) -> str:
         """A caller's `protocolTimeout` may be `timeout` in the function that gives it its default."""
@@ -106,7 +111,7 @@ class Search:
         if not has_changed and option not in self._overwritten:
             return Precedent("still-there")
         if not any(self._is_touched(delta, option) for delta in own):
-            others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
+            others = self._others_details(own)
             is_set = any(each.name.lstrip("_#") == option and each.kind not in ("read", "order") for each in others)
             partner = self._pairing.partner_of(piece)
             is_set = is_set or bool(partner and self._pairing.side_of(partner).has_default_in(partner.top, option))
@@ -158,9 +163,10 @@ class Search:
             for each in self._inquiry.differing
             if each.kind == "write" and each.name == option and each.is_literal and not self._home.owns(each.piece)
         ]
-        side = self._inquiry.old if self._appears else self._inquiry.new
         filled = {
-            each.value for each in writes if side.condition(each) in (f"undefined .{option}", f"nullish .{option}")
+            each.value
+            for each in writes
+            if self._other.condition(each) in (f"undefined .{option}", f"nullish .{option}")
         }
         return (
             filled.pop() if len(filled) == 1 and value not in filled and constant_of(value) is not UNDEFINED else None
@@ -168,27 +174,25 @@ class Search:
 
     def _has_the_list(self, own: list[Delta], value: str) -> bool:
         """Whether the other release's function has all the items of a list, in place or in a constant that it names."""
-        side = self._inquiry.old if self._appears else self._inquiry.new
-        details = [each for delta in own for each in (delta.old_details if self._appears else delta.new_details)]
-        named = filter(None, map(side.piece_named_by, details)) if value.startswith("[") else ()
+        details = self._others_details(own)
+        named = filter(None, map(self._other.piece_named_by, details)) if value.startswith("[") else ()
         items = {
             each.value
-            for each in (*details, *(x for piece in named for x in side.details(piece)))
+            for each in (*details, *(x for piece in named for x in self._other.details(piece)))
             if each.kind == "item"
         }
         return value.startswith("[") and set() < literals_in(value) <= items
 
     def _has_dropped(self, own: list[Delta], value: str) -> bool:
         """Whether only the other release writes this number or text, in the function or in one that it names."""
-        side = self._inquiry.old if self._appears else self._inquiry.new
-        details = [each for delta in own for each in (delta.old_details if self._appears else delta.new_details)]
-        near = {each.piece for each in details} | {side.piece_named_by(each) for each in details}
+        details = self._others_details(own)
+        near = {each.piece for each in details} | {self._other.piece_named_by(each) for each in details}
         theirs = (each for each in self._inquiry.differing if each.piece in near)
         return value not in ("true", "false") and any(each.is_literal and each.value == value for each in theirs)
 
     def _reads_only_the_field(self, own: list[Delta], option: str) -> bool:
         """The other release has `this.size` where this one has `options.size ?? this.size`."""
-        others = (each for delta in own for each in (delta.old_details if self._appears else delta.new_details))
+        others = self._others_details(own)
         reads = [each for each in others if each.kind == "read" and each.name == option]
         return bool(reads) and all(type(held(each.fold.root(each.term))) is ThisTerm for each in reads)
 
@@ -216,9 +220,8 @@ class Search:
             reads = (each for each in reader.new_details if each.kind == "read" and each.name == option)
             if any(type(held(each.fold.root(each.term))) is ThisTerm for each in reads):
                 return True
-        other = self._inquiry.old if self._appears else self._inquiry.new
         top = reader.old.top if self._appears else reader.new.top
-        if other.has_default_in(top, option):
+        if self._other.has_default_in(top, option):
             return False  # That one is about another caller's option.
         return not reader.is_empty and (readers <= _FEW_READERS or " " in words_of(option))
 

@@ -190,7 +190,7 @@ def _sides(inquiry: Inquiry, detail: Detail) -> tuple[list[Detail], list[Detail]
 
 
 def _has_the_row(delta: Delta, row: Detail) -> bool:
-    """Whether both releases declare the option, as in `{ timeout: { default: 5 } }`."""
+    """Whether both releases have this row of a table, such as `timeout` in `{ timeout: { default: 5 } }`."""
     return row not in delta.removed and row not in delta.added
 
 
